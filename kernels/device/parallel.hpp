@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace gridkiln {
+
+/// Caps the CPU threads of every later parallel call.
+void set_thread_count(int threads);
+int thread_count();
+
+/// Calls `body(begin, end)` on disjoint ranges that cover [0, count), in no fixed order. Ranges shorter
+/// than `grain` are not split further. May be nested. Rethrows one of the exceptions that `body` throws.
+void parallel_ranges(std::int64_t count, std::int64_t grain,
+                     const std::function<void(std::int64_t, std::int64_t)>& body);
+
+void parallel_for(std::int64_t count, const std::function<void(std::int64_t)>& body);
+
+/// The grain that makes a range of rows worth a task.
+inline std::int64_t row_grain(std::int64_t row_length) { return 1 + 32768 / row_length; }
+
+}  // namespace gridkiln

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/filters/samples.hpp"
+
+namespace gridkiln {
+
+enum class Colormap : std::uint8_t { inferno, viridis, coolwarm, gray, classic };
+
+const std::vector<std::string>& colormap_names();
+std::optional<Colormap> colormap_named(const std::string& name);
+
+/// What a Palette needs beside the name.
+const std::vector<float>& colormap_table(Colormap colormap);
+
+struct Rgb {
+  float red;
+  float green;
+  float blue;
+};
+
+struct Palette {
+  Colormap colormap;
+  const float* table;
+
+  /// `level` must lie in [0, 1].
+  GK_PORTABLE Rgb operator()(float level) const {
+    if (colormap == Colormap::gray) return {level, level, level};
+    if (colormap == Colormap::classic) return {classic(level, 0), classic(level, 8), classic(level, 4)};
+    const int first = 3 * smaller(static_cast<int>(level * 256), 255);
+    return {table[first], table[first + 1], table[first + 2]};
+  }
+
+ private:
+  /// One primary of HSL with lightness `level`, saturation 1 and hue 180° + 360° · level, in twelfths of a
+  /// turn.
+  GK_PORTABLE static float classic(float level, float primary) {
+    const float turned = primary + 6 + 12 * level;
+    const float hue = turned - 12 * std::floor(turned / 12);
+    return level - smaller(level, 1 - level) * larger(-1.0F, smaller(smaller(hue - 3, 9 - hue), 1.0F));
+  }
+};
+
+}  // namespace gridkiln

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <vector>
+
+#include "kernels/filters/border.hpp"
+#include "kernels/filters/samples.hpp"
+
+namespace gridkiln::filters {
+
+/// Read access to one channel. On the CPU it is float32 in memory. On the GPU it is a texture, which may
+/// still hold the file's interleaved samples: the first filter converts as it reads.
+struct PlaneView {
+  GridSize size;
+  float* cells = nullptr;  // null while the samples are interleaved
+  std::int64_t pitch = 0;  // cells
+  std::uint64_t texture = 0;
+  int step = 1;  // the channel is at texel x * step + offset
+  int offset = 0;
+  SampleType type = SampleType::float32;
+
+#ifdef __CUDACC__
+  __device__ __forceinline__ std::uint32_t fetch(int x, int y) const {
+    return tex2D<unsigned>(texture, static_cast<float>(x * step + offset), static_cast<float>(y));
+  }
+#endif
+
+  /// The position must be inside.
+  GK_PORTABLE float operator()(int x, int y) const {
+#ifdef __CUDA_ARCH__
+    return decode_sample(fetch(x, y), type);
+#else
+    return cells[y * pitch + x];
+#endif
+  }
+
+  GK_PORTABLE float operator()(int x, int y, Border border) const {
+    x = border_position(x, size.width, border);
+    y = border_position(y, size.height, border);
+    return x == kOutside || y == kOutside ? 0.0F : (*this)(x, y);
+  }
+};
+
+/// A channel that is written once and then only read, so images share the ones that a filter leaves alone.
+struct Plane {
+  std::shared_ptr<void> owner;
+  PlaneView view;
+};
+
+/// OpenEXR's windows: where the pixels lie, and the frame that is shown.
+struct Placement {
+  Cell origin;
+  Box display;
+};
+
+struct Image {
+  std::vector<Plane> planes;  // the colours, then alpha if there is one, then extras
+  int colours = 1;
+  bool has_alpha = false;
+  bool is_premultiplied = false;  // filters convert when they need the other form
+  Placement placement = {};
+
+  [[nodiscard]] GridSize size() const { return planes[0].view.size; }
+  [[nodiscard]] int channels() const { return static_cast<int>(planes.size()); }
+  [[nodiscard]] const PlaneView& alpha() const { return planes[colours].view; }
+};
+
+/// The image does not suit a filter; the message says how.
+struct FilterError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace gridkiln::filters

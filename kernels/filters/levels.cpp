@@ -1,0 +1,172 @@
+#include "kernels/filters/levels.hpp"
+
+#include <numeric>
+
+#include "kernels/filters/alpha.hpp"
+#include "kernels/filters/map_pixels.hpp"
+
+namespace gridkiln::filters {
+namespace {
+
+constexpr int kBins = 1 << 16;
+constexpr int kNoBin = -1;
+
+// The type of CUDA's 64-bit atomics.
+using Count = unsigned long long;
+using Histogram = std::vector<Count>;
+
+#ifdef __CUDACC__
+/// Whole numbers add up the same in any order.
+struct CountBin {
+  Count* counts;
+  __device__ void operator()(int, int, int bin) const {
+    // Neighbours often share a bin, and atomics on one address queue up.
+    const unsigned peers = __match_any_sync(__activemask(), bin);
+    if (bin != kNoBin && threadIdx.x % 32 == __ffs(peers) - 1)
+      atomicAdd(counts + bin, Count{1} * __popc(peers));
+  }
+};
+#endif
+
+template <class Bin>
+struct BinOfPixel {
+  PlaneView plane;
+  Bin bin;
+  GK_PORTABLE int operator()(int x, int y) const {
+    const float value = plane(x, y);
+    return is_finite(value) ? bin(value) : kNoBin;
+  }
+};
+
+template <class Bin>
+Histogram count_bins([[maybe_unused]] Workspace& workspace, const Image& image, Bin bin) {
+  Histogram counts(kBins);
+  const GridSize size = image.size();
+#ifdef __CUDACC__
+  if (workspace.stream() != nullptr) {
+    const Table<Count> table = workspace.table(counts);
+    for (int colour = 0; colour < image.colours; ++colour) {
+      pixel_kernel<<<tiles_over(size), kTileThreads, 0, stream_of(workspace)>>>(
+          size, BinOfPixel<Bin>{image.planes[colour].view, bin}, CountBin{table.values});
+    }
+    check_launch("counting levels");
+    workspace.copy_out(counts.data(), table.values, counts.size() * sizeof(Count));
+    return counts;
+  }
+#endif
+  for (int colour = 0; colour < image.colours; ++colour) {
+    const BinOfPixel<Bin> bin_of{image.planes[colour].view, bin};
+    for (int y = 0; y < size.height; ++y) {
+      for (int x = 0; x < size.width; ++x) {
+        if (const int found = bin_of(x, y); found != kNoBin) ++counts[found];
+      }
+    }
+  }
+  return counts;
+}
+
+struct UpperKeyBits {
+  GK_PORTABLE int operator()(float value) const { return (order_key(value) >> 16) + kBins / 2; }
+};
+
+struct LowerKeyBits {
+  int upper;
+  GK_PORTABLE int operator()(float value) const {
+    return UpperKeyBits{}(value) == upper ? order_key(value) & 0xffff : kNoBin;
+  }
+};
+
+/// A page's values in ascending order, without sorting them: two histograms find the bits of any one.
+class SortedValues {
+ public:
+  SortedValues(Workspace& workspace, const Image& image)
+      : workspace_(workspace), image_(image), upper_(count_bins(workspace, image, UpperKeyBits{})) {}
+
+  [[nodiscard]] Count size() const { return std::accumulate(upper_.begin(), upper_.end(), Count{0}); }
+
+  float operator[](Count rank) const {
+    const int upper = find(upper_, rank);
+    const int lower = find(count_bins(workspace_, image_, LowerKeyBits{upper}), rank);
+    return from_order_key((upper - kBins / 2) * kBins + lower);
+  }
+
+ private:
+  /// Leaves in `rank` the place within the bin.
+  static int find(const Histogram& counts, Count& rank) {
+    int bin = 0;
+    for (; rank >= counts[bin]; ++bin) rank -= counts[bin];
+    return bin;
+  }
+
+  Workspace& workspace_;
+  const Image& image_;
+  Histogram upper_;
+};
+
+struct EvenBins {
+  double low;
+  double bins_per_unit;
+  GK_PORTABLE int operator()(float value) const {
+    const double position = (value - low) * bins_per_unit;
+    return position > 0 ? static_cast<int>(smaller(position, kBins - 1.0)) : 0;
+  }
+};
+
+/// The last bin of the lower class: the first that gives the greatest variance between the classes.
+int otsu_bin(const Histogram& counts) {
+  double total = 0;
+  double moment = 0;
+  for (int bin = 0; bin < kBins; ++bin) {
+    total += static_cast<double>(counts[bin]);
+    moment += static_cast<double>(counts[bin]) * bin;
+  }
+  int best = 0;
+  double greatest = 0;
+  double below = 0;
+  double moment_below = 0;
+  for (int bin = 0; bin < kBins; ++bin) {
+    below += static_cast<double>(counts[bin]);
+    moment_below += static_cast<double>(counts[bin]) * bin;
+    if (below == 0 || below == total) continue;
+    const double gap = moment_below / below - (moment - moment_below) / (total - below);
+    const double variance = below * (total - below) * gap * gap;
+    if (variance > greatest) best = bin;
+    greatest = larger(greatest, variance);
+  }
+  return best;
+}
+
+struct AboveLevel {
+  PlaneView plane;
+  float level;
+  GK_PORTABLE float operator()(int x, int y) const { return plane(x, y) > level ? 1.0F : 0.0F; }
+};
+
+/// The greatest value that falls in the lower class, or below it.
+float otsu_level(Workspace& workspace, const Image& image) {
+  const SortedValues values(workspace, image);
+  if (values.size() == 0) return 0;
+  const float low = values[0];
+  const float high = values[values.size() - 1];
+  if (low == high) return high;
+  const EvenBins bins{low, kBins / (double{high} - low)};
+  const int last = otsu_bin(count_bins(workspace, image, bins));
+  std::int64_t inside = order_key(low);
+  for (std::int64_t outside = order_key(high); outside - inside > 1;) {
+    const std::int64_t middle = inside + (outside - inside) / 2;
+    (bins(from_order_key(static_cast<std::int32_t>(middle))) <= last ? inside : outside) = middle;
+  }
+  return from_order_key(static_cast<std::int32_t>(inside));
+}
+
+}  // namespace
+
+Image threshold(Workspace& workspace, Image image, std::optional<float> level) {
+  image = straight(workspace, std::move(image));
+  const float limit = level ? *level : otsu_level(workspace, image);
+  return filter_colours(workspace, std::move(image), [&](const Plane& plane) {
+    return map_pixels(workspace, plane.view.size, AboveLevel{plane.view, limit});
+  });
+}
+
+}  // namespace gridkiln::filters

@@ -1,0 +1,123 @@
+#pragma once
+
+// Runs a filter's arithmetic, written once as a function object, over every pixel on either device.
+// Files that include this are compiled by nvcc in a build with CUDA, and as plain C++ without.
+#include <array>
+
+#include "kernels/device/parallel.hpp"
+#include "kernels/filters/workspace.hpp"
+
+#ifdef __CUDACC__
+#include "kernels/device/cuda_check.cuh"
+#endif
+
+namespace gridkiln::filters {
+
+/// std::array is a host type.
+template <class T, int Count>
+struct Several {
+  T items[Count];
+  GK_PORTABLE T& operator[](int index) { return items[index]; }
+  GK_PORTABLE const T& operator[](int index) const { return items[index]; }
+};
+
+/// Where results go: a float into one new plane, or Several floats into as many.
+template <int Count>
+struct PlaneSink {
+  Several<float*, Count> cells;
+  std::int64_t pitch;
+
+  GK_PORTABLE void operator()(int x, int y, float value) const { cells[0][y * pitch + x] = value; }
+  GK_PORTABLE void operator()(int x, int y, const Several<float, Count>& values) const {
+    GK_UNROLL
+    for (int plane = 0; plane < Count; ++plane) cells[plane][y * pitch + x] = values[plane];
+  }
+};
+
+template <int Count>
+PlaneSink<Count> new_planes(Workspace& workspace, GridSize size, std::array<Plane, Count>& planes) {
+  PlaneSink<Count> sink{};
+  for (int index = 0; index < Count; ++index) {
+    planes[index] = workspace.new_plane(size);
+    sink.cells[index] = planes[index].view.cells;
+    sink.pitch = planes[index].view.pitch;
+  }
+  return sink;
+}
+
+#ifdef __CUDACC__
+/// A block covers kTileWidth by kTileHeight pixels. A thread takes several rows, to keep fetches in flight.
+constexpr int kTileWidth = 64;
+constexpr int kThreadRows = 4;
+constexpr int kTileHeight = 4 * kThreadRows;
+constexpr dim3 kTileThreads(kTileWidth, kTileHeight / kThreadRows);
+
+inline dim3 tiles_over(GridSize size, int tile_height = kTileHeight) {
+  return dim3(divide_up(size.width, kTileWidth), divide_up(size.height, tile_height));
+}
+
+inline cudaStream_t stream_of(const Workspace& workspace) {
+  return static_cast<cudaStream_t>(workspace.stream());
+}
+
+/// Computes all of a thread's rows before it stores any, since a fetch cannot move ahead of a store.
+template <class Compute, class Sink>
+__device__ __forceinline__ void compute_thread_rows(GridSize size, Compute compute, const Sink& sink) {
+  const int x = blockIdx.x * kTileWidth + threadIdx.x;
+  const int top = blockIdx.y * kTileHeight + threadIdx.y * kThreadRows;
+  if (x >= size.width || top >= size.height) return;
+  decltype(compute(0, 0, 0)) results[kThreadRows];
+#pragma unroll
+  for (int row = 0; row < kThreadRows; ++row)
+    results[row] = compute(x, smaller(top + row, size.height - 1), row);
+#pragma unroll
+  for (int row = 0; row < kThreadRows; ++row) {
+    if (top + row < size.height) sink(x, top + row, results[row]);
+  }
+}
+
+template <class Op, class Sink>
+__global__ void pixel_kernel(GridSize size, const __grid_constant__ Op op,
+                             const __grid_constant__ Sink sink) {
+  compute_thread_rows(size, [&](int x, int y, int) { return op(x, y); }, sink);
+}
+#endif
+
+// The arguments are copies, so that the compiler can see that no store changes them.
+template <class Op, class Sink>
+GK_VECTORISED void pixel_rows(int width, int begin, int end, const Op op, const Sink sink) {
+  for (int y = begin; y < end; ++y) {
+    GK_INDEPENDENT_ITERATIONS
+    for (int x = 0; x < width; ++x) sink(x, y, op(x, y));
+  }
+}
+
+/// Calls `sink(x, y, op(x, y))` for every pixel, in no fixed order.
+template <class Op, class Sink>
+void for_each_pixel([[maybe_unused]] Workspace& workspace, GridSize size, const Op& op, const Sink& sink) {
+#ifdef __CUDACC__
+  if (workspace.stream() != nullptr) {
+    pixel_kernel<<<tiles_over(size), kTileThreads, 0, stream_of(workspace)>>>(size, op, sink);
+    check_launch("starting a filter");
+    return;
+  }
+#endif
+  parallel_ranges(size.height, row_grain(size.width), [&](std::int64_t begin, std::int64_t end) {
+    pixel_rows(size.width, static_cast<int>(begin), static_cast<int>(end), op, sink);
+  });
+}
+
+template <int Count, class Op>
+std::array<Plane, Count> map_pixels_to(Workspace& workspace, GridSize size, const Op& op) {
+  std::array<Plane, Count> planes;
+  for_each_pixel(workspace, size, op, new_planes<Count>(workspace, size, planes));
+  return planes;
+}
+
+/// A new plane of `op(x, y)`.
+template <class Op>
+Plane map_pixels(Workspace& workspace, GridSize size, const Op& op) {
+  return map_pixels_to<1>(workspace, size, op)[0];
+}
+
+}  // namespace gridkiln::filters

@@ -1,0 +1,78 @@
+#include "kernels/filters/transfer.hpp"
+
+#include "kernels/filters/map_pixels.hpp"
+
+namespace gridkiln::filters {
+namespace {
+
+template <int Count>
+struct ReadPixel {
+  Several<PlaneView, Count> planes;
+  GK_PORTABLE Several<float, Count> operator()(int x, int y) const {
+    Several<float, Count> values;
+    GK_UNROLL
+    for (int index = 0; index < Count; ++index) values[index] = planes[index](x, y);
+    return values;
+  }
+};
+
+/// With `IsWhole`, the pixel has just these `Count` channels, and the compiler knows the step.
+template <int Count, bool IsWhole, SampleType Type, class Stored>
+struct StorePixel {
+  Stored* samples;
+  std::int64_t width;
+  int channels;
+  GK_PORTABLE void operator()(int x, int y, const Several<float, Count>& values) const {
+    Stored* const pixel = samples + (y * width + x) * (IsWhole ? Count : channels);
+    GK_UNROLL
+    for (int index = 0; index < Count; ++index)
+      pixel[index] = static_cast<Stored>(encode_sample(values[index], Type));
+  }
+};
+
+template <SampleType Type, class Stored>
+void pack_as(Workspace& workspace, const Image& image, Stored* samples) {
+  const auto store = [&]<int Count, bool IsWhole>(int first) {
+    ReadPixel<Count> read{};
+    for (int index = 0; index < Count; ++index) read.planes[index] = image.planes[first + index].view;
+    for_each_pixel(
+        workspace, image.size(), read,
+        StorePixel<Count, IsWhole, Type, Stored>{samples + first, image.size().width, image.channels()});
+  };
+  if (image.channels() == 1) return store.template operator()<1, true>(0);
+  if (image.channels() == 3) return store.template operator()<3, true>(0);
+  for (int channel = 0; channel < image.channels(); ++channel) store.template operator()<1, false>(channel);
+}
+
+}  // namespace
+
+Image upload(Workspace& workspace, const PixelFormat& format, const void* pixels) {
+  return {workspace.upload(format, pixels),
+          format.colours,
+          format.has_alpha,
+          format.is_premultiplied,
+          {{}, {0, 0, format.size.width, format.size.height}}};
+}
+
+void pack(Workspace& workspace, const Image& image, SampleType type, void* pixels) {
+  switch (type) {
+    case SampleType::uint8:
+      return pack_as<SampleType::uint8>(workspace, image, static_cast<std::uint8_t*>(pixels));
+    case SampleType::uint16:
+      return pack_as<SampleType::uint16>(workspace, image, static_cast<std::uint16_t*>(pixels));
+    case SampleType::half:
+      return pack_as<SampleType::half>(workspace, image, static_cast<std::uint16_t*>(pixels));
+    default:
+      return pack_as<SampleType::float32>(workspace, image, static_cast<std::uint32_t*>(pixels));
+  }
+}
+
+void download(Workspace& workspace, const Image& image, SampleType type, void* pixels) {
+  if (workspace.stream() == nullptr) return pack(workspace, image, type, pixels);
+  const std::size_t bytes = image.size().cells() * image.channels() * sample_bytes(type);
+  const std::shared_ptr<void> packed = workspace.allocate(bytes);
+  pack(workspace, image, type, packed.get());
+  workspace.copy_out(pixels, packed.get(), bytes);
+}
+
+}  // namespace gridkiln::filters

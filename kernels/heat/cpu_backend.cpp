@@ -1,0 +1,269 @@
+// The CPU path. A thread walks down a tile and keeps three rows of each time level in its cache.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "kernels/device/parallel.hpp"
+#include "kernels/heat/backend.hpp"
+#include "kernels/heat/tiling.hpp"
+#include "kernels/heat/update.hpp"
+
+namespace gridkiln::heat {
+namespace {
+
+constexpr int kDepth = 12;
+constexpr int kRowBytes = 4096;
+constexpr int kTileRows = 256;
+constexpr int kCacheLine = 64;
+
+/// Consecutive held cells of a row, as offsets from a tile's left edge.
+struct Run {
+  int begin;
+  int end;
+};
+
+void find_runs(const std::uint32_t* held, std::int64_t origin, int begin, int end, std::vector<Run>& runs) {
+  runs.clear();
+  const auto skip = [&](int x, bool set) {
+    while (x < end) {
+      const std::int64_t bit = origin + x;
+      const std::uint32_t others = (set ? ~held[bit / 32] : held[bit / 32]) >> bit % 32;
+      if (others != 0) return std::min(end, x + std::countr_zero(others));
+      x += static_cast<int>(32 - bit % 32);
+    }
+    return end;
+  };
+  for (int x = skip(begin, false); x < end; x = skip(runs.back().end, false))
+    runs.push_back({x, skip(x, true)});
+}
+
+template <class Real>
+void step_row(Real* __restrict out, const Real* north, const Real* centre, const Real* south, Real k,
+              int begin, int end, const std::vector<Run>& held) {
+  for (int x = begin; x < end; ++x) {
+    out[x] = update(centre[x], north[x], south[x], centre[x - 1], centre[x + 1], k);
+  }
+  for (const Run run : held) {
+    for (int x = std::max(run.begin, begin); x < std::min(run.end, end); ++x) out[x] = centre[x];
+  }
+}
+
+template <class Real>
+struct TilePass {
+  const Real* in;  // all three at the tile's corner
+  Real* out;
+  std::int64_t held_origin;
+  const std::uint32_t* held;
+  std::int64_t pitch;
+  GridSize size;
+  int depth;
+  Real k;
+};
+
+template <class Real>
+void step_tile(const TilePass<Real>& tile) {
+  constexpr int kRowCells = kRowBytes / sizeof(Real);
+  constexpr int kLineCells = kCacheLine / sizeof(Real);
+  // The spare line keeps the rows from all falling on the same cache sets.
+  struct alignas(kCacheLine) Row : std::array<Real, kRowCells + 3 * kLineCells> {};
+  thread_local std::vector<std::array<Row, 3>> level_store(kDepth);
+  thread_local std::array<std::vector<Run>, kHalo> run_store;
+  std::array<Row, 3>* const levels = level_store.data();
+  std::array<std::vector<Run>, kHalo>& runs = run_store;
+
+  // Inner levels cover the whole halo: whole vectors cost less than a ragged end.
+  const int wide_end = round_up(tile.size.width, kHalo) + kHalo;
+  const auto row_at = [&](int level, int y) {
+    return levels[level - 1][(y + 3 * kHalo) % 3].data() + kLineCells + kHalo;
+  };
+  for (int lead = 1 - tile.depth; lead < tile.size.height + tile.depth - 1; ++lead) {
+    find_runs(tile.held, tile.held_origin + lead * tile.pitch, -tile.depth, tile.size.width + tile.depth,
+              runs[(lead + kHalo) % kHalo]);
+    for (int level = 1; level <= tile.depth; ++level) {
+      const int y = lead - (level - 1);
+      if (y < level - tile.depth) break;
+      const auto source = [&](int row) {
+        return level == 1 ? tile.in + row * tile.pitch : row_at(level - 1, row);
+      };
+      const bool last = level == tile.depth;
+      step_row(last ? tile.out + y * tile.pitch : row_at(level, y), source(y - 1), source(y), source(y + 1),
+               tile.k, last ? 0 : -kHalo, last ? tile.size.width : wide_end, runs[(y + kHalo) % kHalo]);
+    }
+  }
+}
+
+// Multiversioning does not extend to templates in every compiler.
+GK_VECTORISED void run_tile(const TilePass<float>& tile) { step_tile(tile); }
+GK_VECTORISED void run_tile(const TilePass<double>& tile) { step_tile(tile); }
+
+template <class Real>
+class CpuBackend final : public Backend<Real> {
+ public:
+  CpuBackend(const Layout& layout, std::span<const Problem> problems)
+      : layout_(layout),
+        problems_(problems),
+        tiling_(choose_tiling(layout)),
+        field_(layout.cells()),
+        next_(layout.cells()),
+        held_(layout.held_words()) {}
+
+  void write(int member, const Real* cells) override {
+    copy_grid(&field_[layout_.index(member, 0, 0)], layout_.pitch, cells, layout_.grid.width);
+  }
+
+  void read(int member, Real* cells) override {
+    copy_grid(cells, layout_.grid.width, &field_[layout_.index(member, 0, 0)], layout_.pitch);
+  }
+
+  void release_all() override { std::ranges::fill(held_, 0U); }
+
+  void paint(int member, const Region& region, Real temperature, bool hold) override {
+    // Rows share no word of held bits, since ghosts lie between them.
+    parallel_ranges(region.box.height, row_grain(region.box.width),
+                    [&](std::int64_t begin, std::int64_t end) {
+                      for (auto row = static_cast<int>(begin); row < end; ++row) {
+                        region.for_each_cell_of_row(row, [&](int x, int y) {
+                          field_[layout_.index(member, x, y)] = temperature;
+                          if (hold) set_held(member, {x, y});
+                        });
+                      }
+                    });
+  }
+
+  void hold_ghosts() override {
+    for (int member = 0; member < layout_.members; ++member) {
+      for (std::int64_t number = 0; number < layout_.ghosts(); ++number) {
+        const Cell ghost = layout_.ghost(number);
+        if (is_ghost_held(held_.data(), layout_, member, problems_[member].edges, ghost))
+          set_held(member, ghost);
+      }
+    }
+  }
+
+  [[nodiscard]] int best_depth() const override { return kDepth; }
+
+  void expect_samples(std::size_t rows) override { samples_.reserve(rows * row_of_samples()); }
+
+  void pass(int depth, std::uint32_t sampled) override {
+    refresh_ghosts();
+    if (sampled != 0) sample_probes(sampled);
+    const std::int64_t grain = row_grain(tiling_.tile.cells());
+    parallel_ranges(tiling_.count, grain, [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t number = begin; number < end; ++number) {
+        const auto [member, box] = tiling_[static_cast<unsigned>(number)];
+        const std::int64_t corner = layout_.index(member, box.x, box.y);
+        run_tile(TilePass<Real>{&field_[corner], &next_[corner], layout_.held_bit(member, box.x, box.y),
+                                held_.data(), layout_.pitch, GridSize{box.width, box.height}, depth,
+                                static_cast<Real>(problems_[member].k)});
+      }
+    });
+    field_.swap(next_);
+  }
+
+  std::vector<Real> finish() override { return std::exchange(samples_, {}); }
+
+ private:
+  static Tiling choose_tiling(const Layout& layout) {
+    const int widest = kRowBytes / static_cast<int>(sizeof(Real)) - 2 * kHalo;
+    const int width = round_up(divide_up(layout.grid.width, divide_up(layout.grid.width, widest)), kHalo);
+    // Shorter tiles repeat more of their margins, but leave no thread idle.
+    int rows = kTileRows;
+    while (rows > 32 && thread_count() > 1 && Tiling(layout, {width, rows}).count < 2L * thread_count())
+      rows /= 2;
+    return {layout, {width, rows}};
+  }
+
+  void copy_grid(Real* to, std::int64_t to_pitch, const Real* from, std::int64_t from_pitch) const {
+    const GridSize grid = layout_.grid;
+    parallel_ranges(grid.height, row_grain(grid.width), [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t y = begin; y < end; ++y)
+        std::copy_n(from + y * from_pitch, grid.width, to + y * to_pitch);
+    });
+  }
+
+  void set_held(int member, Cell cell) {
+    const std::int64_t bit = layout_.held_bit(member, cell.x, cell.y);
+    held_[bit / 32] |= 1U << bit % 32;
+  }
+
+  void refresh_ghosts() {
+    const int padded_rows = layout_.grid.height + 2 * kHalo;
+    const int width = layout_.grid.width;
+    parallel_ranges(std::int64_t{padded_rows} * layout_.members, 512,
+                    [&](std::int64_t begin, std::int64_t end) {
+                      for (std::int64_t row = begin; row < end; ++row) {
+                        const auto member = static_cast<int>(row / padded_rows);
+                        const int y = static_cast<int>(row % padded_rows) - kHalo;
+                        const bool inside = y >= 0 && y < layout_.grid.height;
+                        for (int x = -kHalo; x < width + kHalo; x = inside && x == -1 ? width : x + 1) {
+                          refresh_ghost(field_.data(), layout_, member, problems_[member].edges, {x, y});
+                        }
+                      }
+                    });
+  }
+
+  [[nodiscard]] std::size_t row_of_samples() const { return problems_.size() * problems_[0].probes.size(); }
+
+  /// A pass keeps no inner state, so each probe steps its own small neighbourhood.
+  void sample_probes(std::uint32_t sampled) {
+    const std::size_t first = samples_.size();
+    const std::size_t stride = row_of_samples();
+    const std::size_t probes = problems_[0].probes.size();
+    samples_.resize(first + std::popcount(sampled) * stride);
+    parallel_ranges(static_cast<std::int64_t>(stride), 16, [&](std::int64_t begin, std::int64_t end) {
+      for (auto column = static_cast<std::size_t>(begin); column < static_cast<std::size_t>(end); ++column) {
+        const auto member = static_cast<int>(column / probes);
+        trace(member, problems_[member].probes[column % probes], sampled, &samples_[first + column]);
+      }
+    });
+  }
+
+  void trace(int member, Cell probe, std::uint32_t sampled, Real* out) const {
+    constexpr int kSide = 2 * kHalo + 1;
+    constexpr int kMiddle = kHalo * kSide + kHalo;
+    std::array<std::array<Real, std::size_t{kSide} * kSide>, 2> patch;
+    const int reach = 31 - std::countl_zero(sampled);
+    const auto k = static_cast<Real>(problems_[member].k);
+    for (int level = 0; level <= reach; ++level) {
+      const auto& before = patch[(level + 1) % 2];
+      for (int dy = level - reach; dy <= reach - level; ++dy) {
+        for (int dx = level - reach; dx <= reach - level; ++dx) {
+          const int at = kMiddle + dy * kSide + dx;
+          Real& value = patch[level % 2][at];
+          if (level == 0) {
+            value = field_[layout_.index(member, probe.x + dx, probe.y + dy)];
+          } else if (is_set(held_.data(), layout_.held_bit(member, probe.x + dx, probe.y + dy))) {
+            value = before[at];
+          } else {
+            value =
+                update(before[at], before[at - kSide], before[at + kSide], before[at - 1], before[at + 1], k);
+          }
+        }
+      }
+      if ((sampled >> level & 1U) == 0) continue;
+      *out = patch[level % 2][kMiddle];
+      out += row_of_samples();
+    }
+  }
+
+  Layout layout_;
+  std::span<const Problem> problems_;
+  Tiling tiling_;
+  std::vector<Real> field_;
+  std::vector<Real> next_;
+  std::vector<std::uint32_t> held_;
+  std::vector<Real> samples_;
+};
+
+}  // namespace
+
+template <class Real>
+std::unique_ptr<Backend<Real>> make_cpu_backend(const Layout& layout, std::span<const Problem> problems) {
+  return std::make_unique<CpuBackend<Real>>(layout, problems);
+}
+
+template std::unique_ptr<Backend<float>> make_cpu_backend(const Layout&, std::span<const Problem>);
+template std::unique_ptr<Backend<double>> make_cpu_backend(const Layout&, std::span<const Problem>);
+
+}  // namespace gridkiln::heat

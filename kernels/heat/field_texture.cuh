@@ -1,0 +1,91 @@
+#pragma once
+
+// The texture-backed buffer that holds a batch of fields on the GPU, and a lane's access to it.
+#include <cstring>
+#include <vector>
+
+#include "kernels/device/owners.cuh"
+#include "kernels/heat/tiling.hpp"
+
+namespace gridkiln::heat {
+
+/// Textures have no float64 format, so both precisions travel as 16 untyped bytes.
+using Texel = uint4;
+
+template <class Real>
+constexpr int kTexelCells = sizeof(Texel) / sizeof(Real);
+
+/// Reads consecutive cells of one row after another, from a starting cell downward.
+template <class Real>
+struct RowReader {
+  cudaTextureObject_t texture;
+  int texel;
+  int pitch;
+
+  template <int Count>
+  __device__ __forceinline__ void next(Real (&cells)[Count]) {
+#pragma unroll
+    for (int part = 0; part < Count / kTexelCells<Real>; ++part) {
+      const Texel bits = tex1Dfetch<Texel>(texture, texel + part);
+      memcpy(cells + part * kTexelCells<Real>, &bits, sizeof bits);
+    }
+    texel += pitch;
+  }
+};
+
+/// Stores one texel's worth of cells; `to` must be aligned to a texel. The compiler turns a plain `if` into
+/// a branch, which splits the unrolled loop around it.
+template <class Real>
+__device__ __forceinline__ void store_texel_if(bool wanted, Real* to, const Real* cells) {
+  Texel bits;
+  memcpy(&bits, cells, sizeof bits);
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global.v4.u32 [%1], {%2, %3, %4, %5}; }" ::"r"(
+                   static_cast<unsigned>(wanted)),
+               "l"(to), "r"(bits.x), "r"(bits.y), "r"(bits.z), "r"(bits.w));
+}
+
+template <class Real>
+class FieldTexture {
+ public:
+  FieldTexture(const Layout& layout, TextureWindows windows, cudaStream_t stream) : cells_(layout.cells()) {
+    cells_.clear(stream);
+    for (std::int64_t top = 0; top < layout.rows(); top += windows.stride) {
+      const std::int64_t count =
+          smaller(windows.rows, layout.rows() - top) * layout.pitch / kTexelCells<Real>;
+      windows_.push_back(Texture::linear<Texel>(cells_.data() + top * layout.pitch, count));
+    }
+  }
+
+  Real* cells() const { return cells_.data(); }
+  cudaTextureObject_t window(std::int64_t number) const { return windows_[number].handle(); }
+
+ private:
+  DeviceArray<Real> cells_;
+  std::vector<Texture> windows_;
+};
+
+/// What one launch of a stepping kernel works on: a block for each tile that starts in one window.
+template <class Real>
+struct PassArguments {
+  cudaTextureObject_t window;
+  std::int64_t window_top;
+  unsigned first_tile;
+  Real* out;
+  const std::uint32_t* held;
+  const Real* k;  // for each member
+  Layout layout;
+  Tiling tiling;
+
+  __device__ __forceinline__ Tile tile() const { return tiling[first_tile + blockIdx.x]; }
+
+  /// `x` must be a multiple of 4.
+  __device__ __forceinline__ RowReader<Real> reader(int member, int x, int y) const {
+    const int pitch = static_cast<int>(layout.pitch / kTexelCells<Real>);
+    const int row = static_cast<int>(layout.row(member, y) - window_top);
+    return {window, row * pitch + (kHalo + x) / kTexelCells<Real>, pitch};
+  }
+};
+
+constexpr unsigned kWholeWarp = 0xffffffffU;
+
+}  // namespace gridkiln::heat

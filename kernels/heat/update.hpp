@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cmath>
+
+#include "kernels/device/portable.hpp"
+
+namespace gridkiln::heat {
+
+/// One step of one free cell. The order of these operations is part of the numerics version.
+template <class Real>
+GK_PORTABLE Real update(Real centre, Real north, Real south, Real west, Real east, Real k) {
+  return std::fma(k, std::fma(Real{-4}, centre, (north + south) + (west + east)), centre);
+}
+
+}  // namespace gridkiln::heat

@@ -1,0 +1,58 @@
+cmake_minimum_required(VERSION 3.25)
+
+file(STRINGS runner/version.hpp version_line REGEX "kVersion")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(gridkiln VERSION ${version} LANGUAGES C CXX)
+
+option(GRIDKILN_CUDA "Build the GPU paths if nvcc is found" ON)
+option(GRIDKILN_TESTS "Build the tests and benchmarks" ON)
+option(GRIDKILN_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+set(has_cuda OFF)
+if(GRIDKILN_CUDA)
+  # sm_80 code also runs on 86 and 89; newer cards compile the PTX.
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "GPU architectures")
+  endif()
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    enable_language(CUDA)
+    set(has_cuda ON)
+  endif()
+endif()
+message(STATUS "gridkiln: GPU paths ${has_cuda}")
+
+# The same bits everywhere need every multiply and add rounded as written. The other two options change no
+# value; they let loops with square roots and comparisons vectorise.
+set(host_options -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra -Wshadow)
+set(cuda_options -fmad=false)
+if(GRIDKILN_WERROR)
+  list(APPEND host_options -Werror)
+  list(APPEND cuda_options --Werror=all-warnings)
+endif()
+list(JOIN host_options "," joined_host_options)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${host_options}>"
+                    "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options};-Xcompiler=${joined_host_options}>")
+include_directories(${PROJECT_SOURCE_DIR})
+
+add_subdirectory(kernels)
+add_subdirectory(runner)
+install(TARGETS gridkiln)
+
+if(GRIDKILN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(tools/benchmarks)
+endif()

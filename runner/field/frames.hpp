@@ -1,0 +1,19 @@
+#pragma once
+
+#include "runner/field/field.hpp"
+#include "runner/io/raster.hpp"
+
+namespace gridkiln {
+
+constexpr const char* kFinalImage = "final.png";
+constexpr const char* kFramesFolder = "frames";
+
+/// Relative to the output folder. Padded with zeros, so that names sort by time.
+std::string frame_name(const Recording& recording, std::int64_t state);
+
+/// The size of a coloured frame: the grid's, or its longer side brought down to `max_size`.
+GridSize frame_size(GridSize grid, int max_size);
+
+Raster colour_frame(const Field& field, Colormap colormap, TemperatureRange range, int max_size);
+
+}  // namespace gridkiln

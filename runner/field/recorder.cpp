@@ -1,0 +1,173 @@
+#include "runner/field/recorder.hpp"
+
+#include <cmath>
+
+#include "runner/field/frames.hpp"
+#include "runner/io/image_writer.hpp"
+#include "runner/io/json_text.hpp"
+#include "runner/io/paths.hpp"
+#include "runner/system/log.hpp"
+
+namespace gridkiln {
+
+std::int64_t next_recorded_state(const Recording& recording, std::int64_t state) {
+  const std::int64_t snapshot = recording.snapshots.next(state);
+  return recording.frames ? std::min(snapshot, recording.frames->next(state)) : snapshot;
+}
+
+Recorder::Recorder(OutputFolder& folder, const FolderView& view, Setup setup)
+    : folder_(folder),
+      setup_(std::move(setup)),
+      snapshots_(folder, {setup_.grid, setup_.precision, setup_.recording.snapshots, setup_.job},
+                 setup_.recording.compresses),
+      probes_(folder, kProbesFile) {
+  view.for_each_record([&](const Record& record) {
+    for (const FileDigest& output : record.outputs) {
+      if (output.path.starts_with(kFramesFolder)) earlier_outputs_.emplace(output.path, output.sha256);
+    }
+  });
+}
+
+std::optional<std::int64_t> Recorder::resume(Field& field) {
+  for (const std::string& path : list_checkpoints(folder_.work_path())) {
+    const std::optional<Checkpoint> checkpoint = load_checkpoint(path, field);
+    if (checkpoint && take_over(*checkpoint)) return checkpoint->state;
+    log::warn(display_path(path) +
+              (checkpoint ? " does not match the files written up to it" : " is damaged") +
+              "; going back further");
+    remove_file(path);
+  }
+  return std::nullopt;
+}
+
+bool Recorder::take_over(const Checkpoint& checkpoint) {
+  const Recording& recording = setup_.recording;
+  if (checkpoint.identity != setup_.identity || checkpoint.state < 0 ||
+      checkpoint.state > recording.snapshots.last)
+    return false;
+  const auto resumes = [&](Spool& spool, const char* name) {
+    return checkpoint.spools.contains(name) && spool.resume(checkpoint.spools.at(name));
+  };
+  if (!resumes(snapshots_.spool(), kTemperatureFile)) return false;
+  if (!recording.probe_names.empty() && !resumes(probes_, kProbesFile)) return false;
+  range_ = checkpoint.range;
+  if (!recording.frames) return true;
+  const Schedule& frames = *recording.frames;
+  for (std::int64_t index = 0; index < frames.count() && frames[index] <= checkpoint.state; ++index) {
+    const std::string name = frame_name(recording, frames[index]);
+    const auto [first, last] = earlier_outputs_.equal_range(name);
+    const auto intact = std::find_if(
+        first, last, [&](const auto& noted) { return has_digest(folder_.path(name), noted.second); });
+    if (intact == last) return false;
+    remember({name, intact->second});
+  }
+  return true;
+}
+
+void Recorder::start(TemperatureRange range) {
+  range_ = setup_.recording.range.value_or(range);
+  snapshots_.start();
+  if (setup_.recording.probe_names.empty()) return;
+  std::string header = "time";
+  for (const std::string& name : setup_.recording.probe_names) header += "," + csv_field(name);
+  probes_.start();
+  probes_.append(header + "\n");
+}
+
+void Recorder::record(std::int64_t state, const Field& field) {
+  const Recording& recording = setup_.recording;
+  if (!is_finite(field)) throw NotFinite(state);
+  if (recording.frames && recording.frames->has(state)) {
+    const std::string name = frame_name(recording, state);
+    if (recording.colormap) {
+      // Encoding is the slow part and needs only the small frame, so several go on while the field moves on.
+      auto encode = [this, name,
+                     frame = colour_frame(field, *recording.colormap, range_, recording.max_size)] {
+        write_image(name, frame.format, frame.bytes.data());
+      };
+      frames_.push_back(std::async(setup_.frames_at_once > 1 ? std::launch::async : std::launch::deferred,
+                                   std::move(encode)));
+      wait_for_frames(setup_.frames_at_once - 1);
+    } else {
+      const SampleType type =
+          setup_.precision == Precision::float32 ? SampleType::float32 : SampleType::float64;
+      write_image(name, {.size = setup_.grid, .type = type}, field.bytes().data());
+    }
+  }
+  if (recording.snapshots.has(state)) snapshots_.append(field);
+}
+
+template <class Real>
+void Recorder::add_probe_rows(std::span<const std::int64_t> states, const Real* values, std::size_t stride) {
+  const std::size_t probes = setup_.recording.probe_names.size();
+  if (probes == 0) return;
+  std::string rows;
+  for (std::size_t row = 0; row < states.size(); ++row) {
+    rows += std::to_string(states[row]);
+    for (const Real value : std::span(values + row * stride, probes)) {
+      if (!std::isfinite(value)) throw NotFinite(states[row]);
+      rows += ',';
+      rows += number_text(value);
+    }
+    rows += '\n';
+  }
+  probes_.append(rows);
+}
+
+template void Recorder::add_probe_rows(std::span<const std::int64_t>, const float*, std::size_t);
+template void Recorder::add_probe_rows(std::span<const std::int64_t>, const double*, std::size_t);
+
+void Recorder::checkpoint(std::int64_t state, const Field& field) {
+  wait_for_frames(0);
+  Checkpoint checkpoint{setup_.identity, state, range_};
+  checkpoint.spools[kTemperatureFile] = snapshots_.spool().mark();
+  if (!setup_.recording.probe_names.empty()) checkpoint.spools[kProbesFile] = probes_.mark();
+  if (exists(folder_.path(kFramesFolder))) sync_folder(folder_.path(kFramesFolder));
+  folder_.sync_journal();
+  save_checkpoint(folder_.work_path(), checkpoint, field);
+}
+
+void Recorder::finish(const Field& field) {
+  const Recording& recording = setup_.recording;
+  const Raster frame =
+      colour_frame(field, recording.colormap.value_or(Colormap::inferno), range_, recording.max_size);
+  write_image(kFinalImage, frame.format, frame.bytes.data());
+  wait_for_frames(0);
+  if (!recording.probe_names.empty()) remember(probes_.publish());
+  remember(snapshots_.publish());
+}
+
+std::vector<FileDigest> Recorder::outputs() {
+  frames_.clear();
+  // A job that fails sooner than an earlier try must still own that try's frames.
+  for (const auto& [name, digest] : earlier_outputs_) {
+    if (!outputs_.contains(name) && has_digest(folder_.path(name), digest)) outputs_[name] = digest;
+  }
+  std::vector<FileDigest> outputs;
+  outputs.reserve(outputs_.size());
+  for (const auto& [name, digest] : outputs_) outputs.push_back({name, digest});
+  return outputs;
+}
+
+void Recorder::write_image(const std::string& name, const PixelFormat& format, const void* pixels) {
+  PendingFile pending = folder_.create(name);
+  write_still_image(pending.file(), format, pixels);
+  const Record record{.outputs = {{name, sha256(pending.file())}}};
+  folder_.publish(record, {&pending, 1});
+  remember(record.outputs[0]);
+}
+
+void Recorder::remember(const FileDigest& output) {
+  const std::scoped_lock lock(outputs_mutex_);
+  outputs_[output.path] = output.sha256;
+}
+
+void Recorder::wait_for_frames(std::size_t at_most) {
+  while (frames_.size() > at_most) {
+    std::future<void> oldest = std::move(frames_.front());
+    frames_.pop_front();
+    oldest.get();
+  }
+}
+
+}  // namespace gridkiln

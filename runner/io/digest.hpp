@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct evp_md_ctx_st;
+
+namespace gridkiln {
+
+class File;
+
+/// Digests are lower-case hexadecimal, as sha256sum prints them.
+class Sha256 {
+ public:
+  Sha256();
+  void add(std::string_view bytes);
+
+  /// Adds up to `size` bytes from the start of `file`, and returns how many there were.
+  std::uint64_t add(const File& file, std::uint64_t size);
+
+  /// Of all that was added so far; more may follow.
+  [[nodiscard]] std::string digest() const;
+
+ private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
+
+std::string sha256(std::string_view bytes);
+std::string sha256(const File& file);
+std::string sha256_of_file(const std::string& path);
+
+/// False too if the file cannot be read.
+bool has_digest(const std::string& path, const std::string& digest);
+
+}  // namespace gridkiln

@@ -1,0 +1,207 @@
+#include "runner/io/files.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+#include <memory>
+#include <random>
+#include <system_error>
+#include <utility>
+
+#include "runner/io/paths.hpp"
+
+namespace gridkiln {
+namespace {
+
+constexpr mode_t kFileMode = 0666;  // less the umask
+constexpr mode_t kFolderMode = 0777;
+
+int open_flags(File::Mode mode) {
+  if (mode == File::Mode::read) return O_RDONLY;
+  return mode == File::Mode::update ? O_RDWR : O_RDWR | O_CREAT | O_EXCL;
+}
+
+/// Repeats a system call that a signal interrupted.
+template <class Call>
+auto retrying(Call call) {
+  auto result = call();
+  while (result < 0 && errno == EINTR) result = call();
+  return result;
+}
+
+}  // namespace
+
+FileError::FileError(std::string_view doing, const std::string& path, int error_number)
+    : std::runtime_error("cannot " + std::string(doing) + " " + display_path(path) + ": " +
+                         std::generic_category().message(error_number)),
+      code(error_number) {}
+
+File::File(const std::string& path, Mode mode, std::string label)
+    : label_(label.empty() ? path : std::move(label)),
+      descriptor_(retrying([&] { return open(path.c_str(), open_flags(mode) | O_CLOEXEC, kFileMode); })) {
+  if (descriptor_ < 0) throw FileError(mode == Mode::read ? "read" : "write", label_, errno);
+}
+
+File::File(File&& other) noexcept
+    : label_(std::move(other.label_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(label_, other.label_);
+  std::swap(descriptor_, other.descriptor_);
+  return *this;
+}
+
+File::~File() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+std::size_t File::read_at(std::uint64_t offset, void* data, std::size_t size) const {
+  std::size_t done = 0;
+  while (done < size) {
+    const ssize_t got = retrying([&] {
+      return pread(descriptor_, static_cast<char*>(data) + done, size - done,
+                   static_cast<off_t>(offset + done));
+    });
+    if (got < 0) throw FileError("read", label_, errno);
+    if (got == 0) break;
+    done += got;
+  }
+  return done;
+}
+
+void File::write_at(std::uint64_t offset, std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t put =
+        retrying([&] { return pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset)); });
+    if (put < 0) throw FileError("write", label_, errno);
+    offset += put;
+    bytes.remove_prefix(put);
+  }
+}
+
+void File::resize(std::uint64_t size) const {
+  if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) throw FileError("write", label_, errno);
+}
+
+void File::sync() const {
+  // EINVAL: this file system has no such thing.
+  if (retrying([&] { return fsync(descriptor_); }) != 0 && errno != EINVAL)
+    throw FileError("write", label_, errno);
+}
+
+std::uint64_t File::size() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) throw FileError("read", label_, errno);
+  return status.st_size;
+}
+
+PendingFile::PendingFile(const std::string& temporary_folder, std::string final_path)
+    : temporary_(temporary_folder + "/.pending-" + unique_token()),
+      file_(temporary_, File::Mode::create, std::move(final_path)) {}
+
+PendingFile::PendingFile(PendingFile&& other) noexcept
+    : temporary_(std::exchange(other.temporary_, {})), file_(std::move(other.file_)) {}
+
+PendingFile::~PendingFile() {
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void PendingFile::commit() {
+  file_.sync();
+  rename_file(temporary_, file_.label());
+  temporary_.clear();
+}
+
+bool PendingFile::commit_if_absent() {
+  file_.sync();
+  if (link(temporary_.c_str(), file_.label().c_str()) == 0) return true;
+  if (exists(file_.label())) return false;
+  commit();  // the file system has no hard links
+  return true;
+}
+
+std::string unique_token() {
+  static const std::string kProcess = [] {
+    std::random_device device;
+    return std::to_string(std::uint64_t{device()} << 32U | device());
+  }();
+  static std::atomic<std::uint64_t> count = 0;
+  return kProcess + "-" + std::to_string(count++);
+}
+
+std::string read_file(const std::string& path, std::size_t limit) {
+  const File file(path, File::Mode::read);
+  std::string bytes(std::min<std::size_t>(limit, file.size() + 1), '\0');
+  std::size_t done = 0;
+  while (done < limit) {
+    if (done == bytes.size()) bytes.resize(std::min(limit, 2 * done + 4096));
+    const ssize_t got = retrying([&] { return read(file.descriptor(), &bytes[done], bytes.size() - done); });
+    if (got < 0) throw FileError("read", path, errno);
+    if (got == 0) break;
+    done += got;
+  }
+  bytes.resize(done);
+  return bytes;
+}
+
+void write_atomically(const std::string& path, std::string_view bytes, const std::string& temporary_folder) {
+  PendingFile pending(temporary_folder, path);
+  pending.file().write_at(0, bytes);
+  pending.commit();
+}
+
+void make_folders(const std::string& path) {
+  if (is_folder(path)) return;
+  make_folders(parent_of(path));
+  if (mkdir(path.c_str(), kFolderMode) == 0) return;
+  const int error = errno;
+  if (!is_folder(path)) throw FileError("create the folder", path, error);
+}
+
+void rename_file(const std::string& from, const std::string& to) {
+  if (rename(from.c_str(), to.c_str()) != 0) throw FileError("write", to, errno);
+}
+
+void sync_folder(const std::string& path) { File(path, File::Mode::read).sync(); }
+
+void remove_file(const std::string& path) {
+  if (unlink(path.c_str()) != 0 && errno != ENOENT) throw FileError("remove", path, errno);
+}
+
+void remove_tree(const std::string& path) {
+  std::error_code error;
+  std::filesystem::remove_all(path, error);
+  if (error) throw FileError("remove", path, error.value());
+}
+
+std::vector<FolderEntry> list_folder(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+  if (!folder && (errno == ENOENT || errno == ENOTDIR)) return {};
+  if (!folder) throw FileError("list", path, errno);
+  std::vector<FolderEntry> entries;
+  while (const dirent* entry = readdir(folder.get())) {
+    const std::string name = entry->d_name;
+    if (name == "." || name == "..") continue;
+    const bool is_unsure = entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN;
+    entries.push_back({name, is_unsure ? is_folder(path + "/" + name) : entry->d_type == DT_DIR});
+  }
+  std::sort(entries.begin(), entries.end());
+  return entries;
+}
+
+std::uint64_t free_disk_space(std::string path) {
+  while (!exists(path) && path.size() > 1) path = parent_of(path);
+  struct statvfs status{};
+  // Some network file systems report no size at all.
+  if (statvfs(path.c_str(), &status) != 0 || status.f_blocks == 0)
+    return std::numeric_limits<std::uint64_t>::max();
+  return std::uint64_t{geteuid() == 0 ? status.f_bfree : status.f_bavail} * status.f_frsize;
+}
+
+}  // namespace gridkiln

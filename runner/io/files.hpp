@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gridkiln {
+
+/// Reads like "cannot write out/room/final.png: No space left on device".
+struct FileError : std::runtime_error {
+  FileError(std::string_view doing, const std::string& path, int error_number);
+  int code;
+};
+
+inline std::string_view as_bytes(const void* data, std::size_t size) {
+  return {static_cast<const char*>(data), size};
+}
+
+/// An open file. Every failure throws FileError.
+class File {
+ public:
+  enum class Mode : std::uint8_t { read, update, create };
+
+  /// Messages speak of `label`, if given, since a temporary name tells the user nothing.
+  File(const std::string& path, Mode mode, std::string label = "");
+  File(File&& other) noexcept;
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  /// Reads less than `size` only at the end of the file.
+  std::size_t read_at(std::uint64_t offset, void* data, std::size_t size) const;
+  void write_at(std::uint64_t offset, std::string_view bytes) const;
+  void resize(std::uint64_t size) const;
+  void sync() const;
+  [[nodiscard]] std::uint64_t size() const;
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] const std::string& label() const { return label_; }
+
+ private:
+  std::string label_;
+  int descriptor_;
+};
+
+/// A file under a temporary name, removed unless it is given its final one.
+class PendingFile {
+ public:
+  PendingFile(const std::string& temporary_folder, std::string final_path);
+  PendingFile(PendingFile&& other) noexcept;
+  PendingFile& operator=(PendingFile&&) = delete;
+  ~PendingFile();
+
+  [[nodiscard]] const File& file() const { return file_; }
+  [[nodiscard]] const std::string& temporary_path() const { return temporary_; }
+
+  /// Syncs the bytes, then renames.
+  void commit();
+
+  /// The same, but leaves an existing file alone and returns false.
+  bool commit_if_absent();
+
+ private:
+  std::string temporary_;
+  File file_;
+};
+
+/// Differs between calls, processes and machines.
+std::string unique_token();
+
+/// Also reads pipes. Stops after `limit` bytes.
+std::string read_file(const std::string& path, std::size_t limit = std::numeric_limits<std::size_t>::max());
+
+void write_atomically(const std::string& path, std::string_view bytes, const std::string& temporary_folder);
+void make_folders(const std::string& path);
+void rename_file(const std::string& from, const std::string& to);
+
+/// Makes the renames in a folder survive a power cut.
+void sync_folder(const std::string& path);
+
+/// A missing file is no error.
+void remove_file(const std::string& path);
+void remove_tree(const std::string& path);
+
+struct FolderEntry {
+  std::string name;
+  bool is_folder = false;  // after following links
+  bool operator<(const FolderEntry& other) const { return name < other.name; }
+};
+
+/// Sorted; empty for a missing folder.
+std::vector<FolderEntry> list_folder(const std::string& path);
+
+/// Of the file system that `path` is on, or would be.
+std::uint64_t free_disk_space(std::string path);
+
+}  // namespace gridkiln

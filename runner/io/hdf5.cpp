@@ -1,0 +1,37 @@
+#include "runner/io/hdf5.hpp"
+
+namespace gridkiln::hdf5 {
+
+std::unique_lock<std::mutex> lock() {
+  static std::mutex mutex;
+  std::unique_lock held(mutex);
+  // Its exit handler crashes on a file that could not be closed, as on a full disk.
+  [[maybe_unused]] static const herr_t kNoCleanUp = H5dont_atexit();
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  return held;
+}
+
+void fail() {
+  std::string cause;
+  const auto innermost = [](unsigned number, const H5E_error2_t* error, void* text) -> herr_t {
+    if (number == 0 && error->desc != nullptr) *static_cast<std::string*>(text) = error->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, innermost, &cause);
+  // A failed system call is described with the time, addresses and, in quotes, what the user needs.
+  constexpr std::string_view kMark = "error message = '";
+  if (const std::size_t at = cause.find(kMark); at != std::string::npos) {
+    cause.erase(0, at + kMark.size());
+    cause.erase(std::min(cause.find('\''), cause.size()));
+  }
+  throw Error(cause.empty() ? "HDF5 gave no cause" : cause);
+}
+
+Handle file_access() {
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_file_locking(access, false, true));
+  check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  return access;
+}
+
+}  // namespace gridkiln::hdf5

@@ -1,0 +1,45 @@
+#pragma once
+
+// The formats that gridkiln writes, and what each can hold.
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/filters/samples.hpp"
+
+namespace gridkiln {
+
+struct ImageFormat {
+  std::string name;
+  std::string plugin;                          // OpenImageIO's name for it
+  std::vector<std::string> extensions;         // the first is the one written
+  std::vector<SampleType> types;               // narrowest first
+  std::vector<std::string> compressions = {};  // the first is the default
+  bool holds_gray = true;
+  bool holds_alpha = false;
+  bool holds_gray_with_alpha = false;
+  bool holds_any_channels = false;
+  bool holds_pages = false;
+};
+
+const std::vector<ImageFormat>& image_formats();
+
+/// Each gives null for none of them.
+const ImageFormat* format_named(const std::string& name);
+const ImageFormat* format_by_extension(const std::string& path);
+const ImageFormat* format_by_signature(std::string_view first_bytes);
+
+std::string type_name(SampleType type);
+
+/// What a `save` asks for. What it leaves open follows the input.
+struct SaveOptions {
+  const ImageFormat* format = nullptr;
+  std::optional<SampleType> depth = std::nullopt;
+  std::optional<int> quality = std::nullopt;
+  std::string compression = {};
+};
+
+/// The nearest thing to `wanted` that `format` holds. Adds a sentence to `losses` for each thing lost.
+PixelFormat fit_to_format(PixelFormat wanted, const ImageFormat& format, std::vector<std::string>& losses);
+
+}  // namespace gridkiln

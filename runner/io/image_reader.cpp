@@ -1,0 +1,178 @@
+#include "runner/io/image_reader.hpp"
+
+#include <algorithm>
+
+#include "runner/io/files.hpp"
+#include "runner/io/oiio.hpp"
+#include "runner/io/paths.hpp"
+#include "runner/io/webp.hpp"
+#include "runner/system/resources.hpp"
+
+namespace gridkiln {
+namespace {
+
+constexpr int kLongestSide = 1 << 28;
+
+SampleType sample_type(OIIO::TypeDesc type) {
+  const auto* const found = std::ranges::find(kOiioTypes, type.basetype);
+  return found != kOiioTypes.end() ? static_cast<SampleType>(found - kOiioTypes.begin())
+                                   : SampleType::float64;
+}
+
+PixelFormat pixel_format(const OIIO::ImageSpec& spec, const std::string& plugin) {
+  PixelFormat format{.size = {spec.width, spec.height},
+                     .channels = spec.nchannels,
+                     .colours = spec.nchannels,
+                     .type = spec.channelformats.empty() ? sample_type(spec.format) : SampleType::float32};
+  int alpha = spec.alpha_channel;
+  if (plugin == "gif") alpha = 3;  // it reports 4 of 4
+  if (alpha > 0 && alpha < spec.nchannels) {
+    format.colours = alpha;
+    format.has_alpha = true;
+    format.is_premultiplied =
+        plugin == "openexr" || (plugin == "tiff" && spec.get_int_attribute("tiff:UnassociatedAlpha") == 0);
+  } else if (plugin == "openexr" && spec.channel_name(0) == "Y") {
+    format.colours = 1;
+  } else if (plugin == "openexr" && spec.channel_name(0) == "R" && spec.channel_name(2) == "B") {
+    format.colours = 3;
+  }
+  return format;
+}
+
+class OiioReader final : public ImageReader {
+ public:
+  OiioReader(std::string path, const ImageFormat* format) : path_(std::move(path)), format_(format) {
+    OIIO::ImageSpec config;
+    config.attribute("oiio:UnassociatedAlpha", 1);  // or it premultiplies in the file's few bits
+    input_ = OIIO::ImageInput::create(format != nullptr ? format->plugin : path_, false, &config);
+    if (!input_) {
+      OIIO::geterror();
+      throw ImageError("not an image in any format that can be read");
+    }
+    OIIO::ImageSpec first;
+    require(input_->open(path_, first, config));
+    while (input_->seek_subimage(pages_, 0)) ++pages_;
+    // Seeking also ends at a page that is damaged.
+    if (const std::string error = input_->geterror(); !error.empty() && !is_just_the_end(error)) fail(error);
+  }
+
+  [[nodiscard]] int page_count() const override { return pages_; }
+
+  Page next_page() override {
+    ++current_;
+    const bool has_smaller_levels = input_->seek_subimage(current_, 1);
+    input_->geterror();
+    require(input_->seek_subimage(current_, 0));
+    const OIIO::ImageSpec& spec = input_->spec();
+    if (spec.deep) throw ImageError("it is a deep image, with many samples a pixel; flatten it first");
+    if (spec.depth > 1) throw ImageError("it is a volume; save its slices as pages");
+    if (std::min({spec.width, spec.height, spec.nchannels}) < 1 ||
+        std::max(spec.width, spec.height) > kLongestSide ||
+        spec.image_bytes() > OIIO::imagesize_t{1} << 50U) {
+      throw ImageError("its header claims an absurd size, " + std::to_string(spec.width) + " by " +
+                       std::to_string(spec.height));
+    }
+    const std::string plugin = input_->format_name();
+    Page page = page_from_spec(spec, pixel_format(spec, plugin));
+    page.file_format = format_;
+    page.was_converted = spec.get_string_attribute("tiff:ColorSpace") == "CMYK" ||
+                         spec.get_string_attribute("jpeg:ColorSpace") == "CMYK" ||
+                         spec.get_string_attribute("jpeg:ColorSpace") == "YCbCrK";
+    const bool mixes_in_whole_numbers = std::ranges::count(spec.channelformats, OIIO::TypeDesc::UINT32) != 0;
+    page.survives_reencoding = plugin != "jpeg" && plugin != "gif" && !mixes_in_whole_numbers;
+    if (mixes_in_whole_numbers)
+      page.losses.emplace_back("uint32 channels beside others pass through float32");
+    if (has_smaller_levels)
+      page.losses.emplace_back("only the full-size level of a MIP map is filtered and saved");
+    const int bits = spec.get_int_attribute("oiio:BitsPerSample");
+    if (plugin == "tiff" && bits < 8 * sample_bytes(page.format.type) &&
+        spec.get_string_attribute("tiff:ColorSpace").empty())
+      page.bits = bits;
+    type_ = page.format.type;
+    return page;
+  }
+
+  void read_pixels(void* pixels) override {
+    require(input_->read_image(current_, 0, 0, input_->spec().nchannels, oiio_type(type_), pixels));
+  }
+
+ private:
+  static bool is_just_the_end(const std::string& error) {
+    return error.find("Unknown error") != std::string::npos;
+  }
+
+  /// A truncated JPEG reads as a success, with an error on the side.
+  void require(bool succeeded) const {
+    if (!succeeded || input_->has_error()) fail(input_->geterror());
+  }
+
+  [[noreturn]] void fail(const std::string& error) const {
+    throw ImageError("cannot decode it as " + std::string(input_->format_name()) + ": " +
+                     tidy_oiio_error(error, path_));
+  }
+
+  std::string path_;
+  const ImageFormat* format_;
+  std::unique_ptr<OIIO::ImageInput> input_;
+  int pages_ = 1;
+  int current_ = -1;
+  SampleType type_ = SampleType::uint8;
+};
+
+}  // namespace
+
+void prepare_oiio() {
+  [[maybe_unused]] static const bool kIsPrepared = [] {
+    OIIO::attribute("threads", 1);
+    OIIO::attribute("exr_threads", -1);
+    OIIO::attribute("oiio:print_uncaught_errors", 0);
+    return true;
+  }();
+}
+
+std::string tidy_oiio_error(const std::string& message, const std::string& path) {
+  std::string first_line = message.substr(0, message.find('\n'));
+  for (std::size_t at = first_line.rfind(path); at != std::string::npos; at = first_line.rfind(path, at)) {
+    first_line.replace(at, path.size(), name_of(path));
+    if (at-- == 0) break;
+  }
+  return first_line.empty() ? "the file is damaged or cut short" : first_line;
+}
+
+Page page_from_spec(const OIIO::ImageSpec& spec, const PixelFormat& format) {
+  const int orientation = spec.get_int_attribute("Orientation", 1);
+  return {.format = format,
+          .orientation = orientation >= 1 && orientation <= 8 ? orientation : 1,
+          .placement = {{spec.x, spec.y}, {spec.full_x, spec.full_y, spec.full_width, spec.full_height}},
+          .metadata = std::make_shared<const PageMetadata>(PageMetadata{spec})};
+}
+
+std::unique_ptr<ImageReader> ImageReader::open(const std::string& path) {
+  prepare_oiio();
+  const std::string first_bytes = read_file(path, 16);
+  if (first_bytes.empty()) throw ImageError("the file is empty");
+  const ImageFormat* format = format_by_signature(first_bytes);
+  if (format == nullptr && format_by_extension(path) != nullptr) {
+    throw ImageError("not an image: it does not start as a " + format_by_extension(path)->name +
+                     " file does, or any other");
+  }
+  if (format != nullptr && format->name == "webp") return open_webp(path);
+  return std::make_unique<OiioReader>(path, format);
+}
+
+Raster read_still_image(const std::string& path) {
+  const std::unique_ptr<ImageReader> reader = ImageReader::open(path);
+  if (reader->page_count() > 1)
+    throw ImageError("it has " + std::to_string(reader->page_count()) + " pages, and one is needed");
+  const Page page = reader->next_page();
+  require_host_memory(page.format.bytes() * (page.orientation == 1 ? 1 : 2));
+  Raster stored(page.format);
+  reader->read_pixels(stored.bytes.data());
+  if (page.orientation == 1) return stored;
+  Raster upright(page.format);
+  upright.format.size = upright_size(page.format.size, page.orientation);
+  turn_upright(stored.bytes.data(), page.format, page.orientation, upright.bytes.data());
+  return upright;
+}
+
+}  // namespace gridkiln

@@ -1,0 +1,160 @@
+#include "runner/io/image_writer.hpp"
+
+#include <OpenImageIO/filesystem.h>
+
+#include "runner/io/output_spec.hpp"
+#include "runner/io/webp.hpp"
+
+namespace gridkiln {
+namespace {
+
+/// Passes an encoder's writes on to a File, and keeps a failure to itself: told of a full disk, some
+/// encoders report success and one exits the process.
+class FileProxy final : public OIIO::Filesystem::IOProxy {
+ public:
+  explicit FileProxy(const File& file) : IOProxy(file.label(), Write), file_(file) {}
+
+  [[nodiscard]] const char* proxytype() const override { return "gridkiln"; }
+  [[nodiscard]] std::size_t size() const override { return size_; }
+
+  std::size_t write(const void* data, std::size_t count) override {
+    pwrite(data, count, m_pos);
+    m_pos += static_cast<std::int64_t>(count);
+    return count;
+  }
+
+  std::size_t pwrite(const void* data, std::size_t count, std::int64_t offset) override {
+    // Encoders write a few bytes at a time.
+    constexpr std::size_t kBufferBytes = 1 << 18;
+    if (offset != buffer_offset_ + std::ssize(buffer_) || buffer_.size() >= kBufferBytes) drain();
+    if (buffer_.empty()) buffer_offset_ = offset;
+    buffer_.append(as_bytes(data, count));
+    size_ = std::max(size_, offset + count);
+    return count;
+  }
+
+  // TIFF reads its directories back to link them.
+  std::size_t read(void* data, std::size_t count) override {
+    const std::size_t got = pread(data, count, m_pos);
+    m_pos += static_cast<std::int64_t>(got);
+    return got;
+  }
+
+  std::size_t pread(void* data, std::size_t count, std::int64_t offset) override {
+    drain();
+    std::size_t got = 0;
+    attempt([&] { got = file_.read_at(offset, data, count); });
+    return got;
+  }
+
+  void throw_any_failure() {
+    drain();
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  template <class Action>
+  void attempt(Action action) {
+    try {
+      if (!failure_) action();
+    } catch (const FileError&) {
+      failure_ = std::current_exception();
+    }
+  }
+
+  void drain() {
+    attempt([&] { file_.write_at(buffer_offset_, buffer_); });
+    buffer_.clear();
+  }
+
+  const File& file_;
+  std::string buffer_;
+  std::int64_t buffer_offset_ = 0;
+  std::size_t size_ = 0;
+  std::exception_ptr failure_;
+};
+
+class OiioWriter final : public ImageWriter {
+ public:
+  explicit OiioWriter(const WriterSetup& setup)
+      : setup_(setup), proxy_(setup.file), output_(OIIO::ImageOutput::create(setup.options.format->plugin)) {
+    if (!output_)
+      throw ImageError("this OpenImageIO cannot write " + setup.options.format->name + ": " +
+                       OIIO::geterror());
+    require(output_->set_ioproxy(&proxy_));
+    // OpenEXR wants every part's header before any pixels, so the pixels wait on disk.
+    if (setup.pages > 1 && setup.options.format->name == "exr")
+      held_pixels_.emplace(setup.scratch_folder, setup.file.label());
+  }
+
+  std::vector<std::string> add_page(const OutputPage& page, const void* pixels) override {
+    std::vector<std::string> losses;
+    OIIO::ImageSpec spec = output_spec(page, setup_, losses);
+    if (setup_.options.format->name == "gif")
+      losses.emplace_back("gif cannot hold more than 256 colours; they are reduced");
+    if (held_pixels_) {
+      held_pixels_->file().write_at(held_pixels_->file().size(), as_bytes(pixels, page.format.bytes()));
+      held_specs_.push_back(std::move(spec));
+      held_formats_.push_back(page.format);
+    } else {
+      require(
+          output_->open(setup_.file.label(), spec, std::exchange(mode_, OIIO::ImageOutput::AppendSubimage)));
+      require(output_->write_image(oiio_type(page.format.type), pixels));
+    }
+    return losses;
+  }
+
+  void finish() override {
+    std::uint64_t offset = 0;
+    for (std::size_t part = 0; held_pixels_ && part < held_specs_.size(); ++part) {
+      require(
+          part == 0
+              ? output_->open(setup_.file.label(), static_cast<int>(held_specs_.size()), held_specs_.data())
+              : output_->open(setup_.file.label(), held_specs_[part], OIIO::ImageOutput::AppendSubimage));
+      Raster raster(held_formats_[part]);
+      offset += held_pixels_->file().read_at(offset, raster.bytes.data(), raster.bytes.size());
+      require(output_->write_image(oiio_type(raster.format.type), raster.bytes.data()));
+    }
+    require(output_->close());
+    output_.reset();  // some writers flush only now
+    proxy_.throw_any_failure();
+  }
+
+ private:
+  void require(bool succeeded) {
+    if (succeeded && !output_->has_error()) return;
+    const std::string error = tidy_oiio_error(output_->geterror(), setup_.file.label());
+    proxy_.throw_any_failure();
+    throw ImageError("cannot encode it as " + setup_.options.format->name + ": " + error);
+  }
+
+  WriterSetup setup_;
+  FileProxy proxy_;
+  std::unique_ptr<OIIO::ImageOutput> output_;
+  OIIO::ImageOutput::OpenMode mode_ = OIIO::ImageOutput::Create;
+  std::optional<PendingFile> held_pixels_;
+  std::vector<OIIO::ImageSpec> held_specs_;
+  std::vector<PixelFormat> held_formats_;
+};
+
+}  // namespace
+
+std::unique_ptr<ImageWriter> ImageWriter::create(const WriterSetup& setup) {
+  prepare_oiio();
+  const ImageFormat& format = *setup.options.format;
+  if (setup.pages > 1 && !format.holds_pages) {
+    throw ImageError("it has " + std::to_string(setup.pages) + " pages, and " + format.name +
+                     " holds only one; save it as tiff");
+  }
+  if (format.name == "webp") return create_webp(setup);
+  return std::make_unique<OiioWriter>(setup);
+}
+
+void write_still_image(const File& file, const PixelFormat& format, const void* pixels) {
+  const std::unique_ptr<ImageWriter> writer =
+      ImageWriter::create({file, {format_by_extension(file.label())}});
+  writer->add_page({format}, pixels);
+  writer->finish();
+}
+
+}  // namespace gridkiln

@@ -1,0 +1,187 @@
+#include "runner/io/manifest.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+#include <nlohmann/json.hpp>
+#include <unordered_map>
+
+#include "runner/io/json_text.hpp"
+#include "runner/io/paths.hpp"
+#include "runner/version.hpp"
+
+namespace gridkiln {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// The three lists, written as text: a tree of 100,000 entries would cost more than the rerun that it serves.
+struct Lists {
+  std::string inputs;
+  std::string outputs;
+  std::string failures;
+
+  void add(const Record& record, const char* separator) {
+    const std::string item = record.item.empty() ? "" : R"(, "item": )" + json_string(record.item);
+    const auto append = [&](std::string& list, const std::string& path, const char* key,
+                            const std::string& value, const std::string& more) {
+      list += list.empty() ? "" : ",";
+      list += separator + (R"({"path": )" + json_string(path)) + ", \"" + key + "\": " + json_string(value) +
+              item + more + "}";
+    };
+    if (!record.input.sha256.empty()) append(inputs, record.input.path, "sha256", record.input.sha256, "");
+    const std::string codec = record.codec.empty() ? "" : R"(, "codec": )" + json_string(record.codec);
+    for (const FileDigest& output : record.outputs)
+      append(outputs, output.path, "sha256", output.sha256, codec);
+    if (!record.error.empty()) append(failures, record.input.path, "error", record.error, "");
+  }
+};
+
+std::string text_of(const Json& entry, const char* key) {
+  return restore_bytes(entry.at(key).get<std::string>());
+}
+
+std::vector<Record> read_lists(const Json& file) {
+  std::vector<Record> records;
+  std::unordered_map<std::string, std::size_t> by_item;
+  const auto record_for = [&](const Json& entry) -> Record& {
+    if (!entry.contains("item")) return records.emplace_back();
+    const auto [found, is_new] = by_item.emplace(text_of(entry, "item"), records.size());
+    return is_new ? records.emplace_back(Record{found->first}) : records[found->second];
+  };
+  for (const Json& entry : file.at("inputs"))
+    record_for(entry).input = {text_of(entry, "path"), text_of(entry, "sha256")};
+  for (const Json& entry : file.at("outputs")) {
+    Record& record = record_for(entry);
+    record.outputs.push_back({text_of(entry, "path"), text_of(entry, "sha256")});
+    // These are the files that --force deletes.
+    if (!stays_inside(record.outputs.back().path))
+      throw std::invalid_argument("an output outside its folder");
+    if (entry.contains("codec")) record.codec = text_of(entry, "codec");
+  }
+  for (const Json& entry : file.at("failures")) {
+    Record& record = record_for(entry);
+    record.input.path = text_of(entry, "path");
+    record.error = text_of(entry, "error");
+  }
+  return records;
+}
+
+void flatten(const Json& values, const std::string& prefix,
+             std::vector<std::pair<std::string, std::string>>& flat) {
+  for (const auto& [key, value] : values.items()) {
+    if (value.is_object()) {
+      flatten(value, prefix + restore_bytes(key) + ".", flat);
+    } else {
+      flat.emplace_back(prefix + restore_bytes(key),
+                        value.is_number_float() ? number_text(value.get<double>()) : value.dump());
+    }
+  }
+}
+
+Json describe_run(const RunFacts& run) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  Json slurm = Json::object();
+  for (const char* name : {"JOB_ID", "ARRAY_JOB_ID", "ARRAY_TASK_ID", "RESTART_COUNT"}) {
+    if (const char* value = std::getenv(("SLURM_" + std::string(name)).c_str()))
+      slurm[lower_case(name)] = value;
+  }
+  return {{"version", kVersion},
+          {"device", run.device},
+          {"gpu", run.gpu_name.empty() ? Json() : Json(run.gpu_name)},
+          {"host", host.data()},
+          {"slurm", slurm},
+          {"started", run.started},
+          {"finished", utc_now()},
+          {"compute_seconds", run.compute_seconds}};
+}
+
+std::string indented(const Json& value) {
+  std::string text;
+  for (const char c : value.dump(2, ' ', false, Json::error_handler_t::replace))
+    text += c == '\n' ? "\n  " : std::string(1, c);
+  return text;
+}
+
+/// Copying and printing a tree recurse, so a file that is nothing but brackets must not get that far.
+bool is_shallow(const Json& value, int depth = 0) {
+  if (!value.is_structured()) return true;
+  return depth < 64 &&
+         std::ranges::all_of(value, [&](const Json& part) { return is_shallow(part, depth + 1); });
+}
+
+}  // namespace
+
+std::string manifest_json(const std::string& job, const std::vector<Record>& records,
+                          const std::string& results, const RunFacts& run) {
+  Lists lists;
+  for (const Record& record : records) lists.add(record, "\n    ");
+  std::string text = "{\n  \"format\": " + std::to_string(kFormat);
+  const auto add = [&](const char* key, const std::string& value) {
+    text += std::string(",\n  \"") + key + "\": " + value;
+  };
+  const auto bracketed = [](const std::string& list) { return "[" + list + (list.empty() ? "]" : "\n  ]"); };
+  add("status", json_string(lists.failures.empty() ? "done" : "failed"));
+  add("numerics", std::to_string(kNumerics));
+  add("job", indented(Json::parse(job)));
+  add("inputs", bracketed(lists.inputs));
+  add("outputs", bracketed(lists.outputs));
+  add("failures", bracketed(lists.failures));
+  add("results", indented(Json::parse(results)));
+  add("run", indented(describe_run(run)));
+  return text + "\n}\n";
+}
+
+std::optional<Manifest> parse_manifest(const std::string& text) {
+  try {
+    const Json file = Json::parse(text);
+    Manifest manifest;
+    manifest.format = file.at("format").get<int>();
+    manifest.numerics = file.at("numerics").get<int>();
+    if (manifest.format > kFormat) return manifest;
+    if (!is_shallow(file.at("job")) || !is_shallow(file.at("results"))) return std::nullopt;
+    manifest.is_done = file.at("status") == "done";
+    manifest.job = file["job"].dump();
+    manifest.records = read_lists(file);
+    flatten(file["results"], "", manifest.results);
+    return manifest;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  } catch (const std::invalid_argument&) {
+    return std::nullopt;
+  }
+}
+
+std::string journal_line(const Record& record) {
+  Lists lists;
+  lists.add(record, "");
+  return R"({"inputs": [)" + lists.inputs + R"(], "outputs": [)" + lists.outputs + R"(], "failures": [)" +
+         lists.failures + "]}\n";
+}
+
+std::vector<Record> parse_journal(const std::string& text) {
+  std::vector<Record> records;
+  for (const std::string& line : split(text, '\n')) {
+    try {
+      if (line.empty()) continue;
+      for (Record& record : read_lists(Json::parse(line))) records.push_back(std::move(record));
+    } catch (const Json::exception&) {
+      continue;
+    } catch (const std::invalid_argument&) {
+      continue;
+    }
+  }
+  return records;
+}
+
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts))};
+}
+
+}  // namespace gridkiln

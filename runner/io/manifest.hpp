@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace gridkiln {
+
+/// Of manifests, identities, journals, checkpoints and HDF5 files.
+constexpr int kFormat = 1;
+
+/// Goes up whenever the same job would give other values.
+constexpr int kNumerics = 1;
+
+struct FileDigest {
+  std::string path;
+  std::string sha256;
+  bool operator==(const FileDigest&) const = default;
+};
+
+/// What came of one input image; or, with no `item`, files and failures of the job as a whole.
+struct Record {
+  std::string item = {};
+  FileDigest input = {};
+  std::vector<FileDigest> outputs = {};  // relative to the folder
+  std::string codec = {};
+  std::string error = {};
+  bool operator==(const Record&) const = default;
+};
+
+struct RunFacts {
+  std::string device;
+  std::string gpu_name;
+  std::string started;
+  double compute_seconds = 0;
+};
+
+/// `job` and `results` are JSON. The status follows from the records.
+std::string manifest_json(const std::string& job, const std::vector<Record>& records,
+                          const std::string& results, const RunFacts& run);
+
+struct Manifest {
+  int format = 0;
+  int numerics = 0;
+  bool is_done = false;
+  std::string job;  // compact JSON
+  std::vector<Record> records;
+  std::vector<std::pair<std::string, std::string>> results;  // flattened: probes.door
+};
+
+/// Gives nothing for text that is no whole manifest. Of a newer format it reads only the number.
+std::optional<Manifest> parse_manifest(const std::string& text);
+
+std::string journal_line(const Record& record);
+
+/// Passes over a line that a kill cut short.
+std::vector<Record> parse_journal(const std::string& text);
+
+/// As in 2030-01-31T12:00:00Z.
+std::string utc_now();
+
+}  // namespace gridkiln

@@ -1,0 +1,95 @@
+#pragma once
+
+// A job's output folder, and the order of writes that keeps it sound after a kill at any moment:
+//   1. identity.json says whose the folder is, before anything else is there;
+//   2. the manifest moves into the work folder before a finished folder changes;
+//   3. each output is written under a temporary name, noted in a journal, synced, and then renamed;
+//   4. the manifest is written, and the work folder removed.
+// So manifests and journals together name every file that gridkiln may replace or delete. Nothing here
+// depends on the lock, which some shared file systems do not honour: two runs write the same bytes.
+#include <mutex>
+#include <optional>
+#include <span>
+
+#include "runner/io/files.hpp"
+#include "runner/io/manifest.hpp"
+
+namespace gridkiln {
+
+constexpr const char* kIdentityFile = "identity.json";
+constexpr const char* kManifestFile = "manifest.json";
+constexpr const char* kWorkFolder = ".gridkiln";
+
+/// What a folder says about itself at one moment.
+struct FolderView {
+  bool exists = false;
+  std::optional<std::string> identity;  // the file's text
+  bool has_manifest_file = false;
+  std::optional<Manifest> manifest;  // if that file is sound
+  bool has_work = false;
+  std::vector<Record> journal;  // withdrawn manifests included
+  std::string stamp;            // changes when the manifest is replaced
+
+  template <class Visit>
+  void for_each_record(Visit visit) const {
+    for (const Record& record : journal) visit(record);
+    if (!manifest) return;
+    for (const Record& record : manifest->records) visit(record);
+  }
+};
+
+FolderView inspect_folder(const std::string& path);
+
+/// Cheaply tells whether inspecting a finished folder again would give the same.
+bool is_unchanged(const std::string& path, const FolderView& view);
+
+/// Whether some job, finished or not, has its outputs in `path`.
+bool is_output_folder(const std::string& path);
+
+class OutputFolder {
+ public:
+  /// Creates the folder if need be.
+  explicit OutputFolder(std::string path);
+
+  /// Held until destruction, or the death of the process. Shards share it.
+  bool try_lock(bool shared);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] std::string path(const std::string& relative) const { return path_ + "/" + relative; }
+  [[nodiscard]] std::string work_path() const { return path(kWorkFolder); }
+
+  /// Steps 1 and 2. Throws if another job claimed the folder since `view` was taken.
+  void begin(const std::string& identity, const FolderView& view);
+
+  // These four may be called from several threads.
+  [[nodiscard]] PendingFile create(const std::string& relative) const;
+  void note(const Record& record);
+
+  /// Step 3, for the files that are `record`'s outputs.
+  void publish(const Record& record, std::span<PendingFile> files);
+  FileDigest write(const std::string& relative, std::string_view bytes);
+
+  /// Journals are not synced line by line: after a power cut, work whose line is lost is only done again.
+  void sync_journal();
+
+  /// Removes a file, and the folders that this leaves empty.
+  void remove(const std::string& relative) const;
+
+  /// Step 4. A failed job that can go on later keeps its work.
+  void finish(const std::string& manifest, const std::vector<Record>& records, bool keep_work = false);
+  void remove_work() const;
+
+  /// Deletes what the view's records name and `more`, then the work folder, and last the identity.
+  void clear(const FolderView& view, const std::vector<std::string>& more) const;
+
+ private:
+  void withdraw_manifest() const;
+
+  std::string path_;
+  std::optional<File> lock_;
+  std::mutex journal_mutex_;
+  std::optional<File> journal_;
+  std::uint64_t journal_size_ = 0;
+};
+
+}  // namespace gridkiln

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "runner/io/image_writer.hpp"
+#include "runner/io/oiio.hpp"
+
+namespace gridkiln {
+
+/// The header for a page: the source's metadata, less what no longer holds, and the encoder's settings.
+OIIO::ImageSpec output_spec(const OutputPage& page, const WriterSetup& setup,
+                            std::vector<std::string>& losses);
+
+/// Empty if there is none.
+std::string_view colour_profile(const OIIO::ImageSpec& spec);
+
+}  // namespace gridkiln

@@ -1,0 +1,27 @@
+#pragma once
+
+// Pixels on the host, in the type that a file stores.
+#include <vector>
+
+#include "kernels/filters/orientation.hpp"
+#include "kernels/filters/samples.hpp"
+
+namespace gridkiln {
+
+struct Raster {
+  explicit Raster(const PixelFormat& pixel_format) : format(pixel_format), bytes(format.bytes()) {}
+  PixelFormat format;
+  std::vector<std::uint8_t> bytes;
+};
+
+/// Sample `index` as a number: a whole one is divided by its type's greatest.
+double sample_value(const void* samples, SampleType type, std::size_t index);
+
+/// For the types that kernels do not convert. The buffers may not overlap.
+void convert_to_float(const void* samples, SampleType type, std::size_t count, float* values);
+void convert_from_float(const float* values, std::size_t count, SampleType type, void* samples);
+
+/// `format` describes `stored`.
+void turn_upright(const void* stored, const PixelFormat& format, int orientation, void* upright);
+
+}  // namespace gridkiln

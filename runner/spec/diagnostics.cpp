@@ -1,0 +1,96 @@
+#include "runner/spec/diagnostics.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <tuple>
+
+namespace gridkiln {
+namespace {
+
+constexpr std::size_t kMostMistakes = 200;
+constexpr std::size_t kLongestQuote = 200;
+
+/// Insertions, deletions, substitutions and swaps of neighbours, ignoring case.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  const auto same = [&](std::size_t i, std::size_t j) {
+    return std::tolower(static_cast<unsigned char>(a[i - 1])) ==
+           std::tolower(static_cast<unsigned char>(b[j - 1]));
+  };
+  std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
+  for (std::size_t i = 0; i <= a.size(); ++i) {
+    for (std::size_t j = 0; j <= b.size(); ++j) {
+      cost[i][j] = i + j;
+      if (i == 0 || j == 0) continue;
+      cost[i][j] =
+          std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1, cost[i - 1][j - 1] + (same(i, j) ? 0 : 1)});
+      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j))
+        cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
+    }
+  }
+  return cost[a.size()][b.size()];
+}
+
+}  // namespace
+
+std::string Location::to_string() const {
+  if (line == 0) return source->name;
+  return source->name + ":" + std::to_string(line) + ":" + std::to_string(column);
+}
+
+bool Diagnostics::Mistake::operator<(const Mistake& other) const {
+  return std::tie(source, line, column, text) < std::tie(other.source, other.line, other.column, other.text);
+}
+
+void Diagnostics::add(const Location& where, const std::string& message) {
+  const auto source =
+      static_cast<std::size_t>(std::ranges::find(sources_, where.source->name) - sources_.begin());
+  if (source == sources_.size()) sources_.push_back(where.source->name);
+  Mistake mistake{source, where.line, where.column, where.to_string() + ": " + message};
+  if (mistakes_.size() < kMostMistakes) {
+    mistakes_.insert(std::move(mistake));
+  } else if (!mistakes_.contains(mistake)) {
+    overflowed_ = true;
+  }
+}
+
+void Diagnostics::throw_if_any() const {
+  if (empty()) return;
+  std::vector<std::string> lines;
+  lines.reserve(mistakes_.size() + 1);
+  for (const Mistake& mistake : mistakes_) lines.push_back(mistake.text);
+  if (overflowed_) lines.emplace_back("there are more errors; mend these first");
+  throw UsageError(join(lines, "\n"));
+}
+
+std::string quote(std::string_view text) {
+  std::string out = "\"";
+  for (const char c : text.substr(0, kLongestQuote)) out += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+  return out + (text.size() > kLongestQuote ? "...\"" : "\"");
+}
+
+std::string join(const std::vector<std::string>& words, std::string_view separator) {
+  std::string out;
+  for (const std::string& word : words) {
+    if (&word != words.data()) out += separator;
+    out += word;
+  }
+  return out;
+}
+
+std::string suggest(std::string_view word, const std::vector<std::string>& candidates) {
+  if (candidates.empty()) return "; nothing is expected here";
+  word = word.substr(0, kLongestQuote);
+  const std::string* best = nullptr;
+  std::size_t best_distance = 1 + (word.size() + 1) / 3;
+  for (const std::string& candidate : candidates) {
+    const bool abbreviates = word.size() >= 3 && candidate.find(word) != std::string::npos;
+    const std::size_t distance = abbreviates ? 1 : edit_distance(word, candidate);
+    if (distance >= best_distance) continue;
+    best = &candidate;
+    best_distance = distance;
+  }
+  return best != nullptr ? "; did you mean " + quote(*best) + "?"
+                         : "; expected one of: " + join(candidates, ", ");
+}
+
+}  // namespace gridkiln

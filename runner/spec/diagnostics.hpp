@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gridkiln {
+
+/// A job file, a manifest or a --set option.
+struct Source {
+  std::string name;
+  std::string directory;      // absolute; where its relative paths start
+  bool is_generated = false;  // its paths are final: `~` and `${VAR}` mean nothing in them
+};
+
+struct Location {
+  std::shared_ptr<const Source> source;
+  int line = 0;  // from 1; 0 when the source has no lines to speak of
+  int column = 0;
+  [[nodiscard]] std::string to_string() const;
+};
+
+/// The request itself is wrong, and nothing was run or written. One mistake a line.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Collects mistakes so that they are reported together. A repeated one counts once.
+class Diagnostics {
+ public:
+  void add(const Location& where, const std::string& message);
+  [[nodiscard]] bool empty() const { return mistakes_.empty(); }
+
+  /// Throws UsageError, with each file's mistakes in the order of its lines.
+  void throw_if_any() const;
+
+ private:
+  struct Mistake {
+    std::size_t source;
+    int line;
+    int column;
+    std::string text;
+    bool operator<(const Mistake& other) const;
+  };
+  std::vector<std::string> sources_;
+  std::set<Mistake> mistakes_;
+  bool overflowed_ = false;
+};
+
+/// In double quotes, shortened and on one line.
+std::string quote(std::string_view text);
+
+std::string join(const std::vector<std::string>& words, std::string_view separator);
+
+/// `; did you mean "x"?` for the candidate nearest to `word`, or else the list of candidates.
+std::string suggest(std::string_view word, const std::vector<std::string>& candidates);
+
+}  // namespace gridkiln

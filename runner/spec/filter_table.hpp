@@ -1,0 +1,20 @@
+#pragma once
+
+#include "runner/spec/image_settings.hpp"
+#include "runner/spec/types.hpp"
+
+namespace gridkiln::spec {
+
+/// A row drives validation, `gridkiln filters`, and the tests that loop over all filters.
+struct FilterRow {
+  std::string name;
+  std::string help;
+  std::string example;  // its parameters, as YAML
+  std::vector<Field> fields;
+  filters::Image (*apply)(StageContext& context, filters::Image image, const Node& parameters);
+  RecordRules rules = {};
+};
+
+const std::vector<FilterRow>& filter_table();
+
+}  // namespace gridkiln::spec

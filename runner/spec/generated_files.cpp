@@ -1,0 +1,149 @@
+#include "runner/spec/generated_files.hpp"
+
+#include <nlohmann/json.hpp>
+#include <unordered_map>
+
+#include "runner/io/files.hpp"
+#include "runner/io/json_text.hpp"
+#include "runner/io/paths.hpp"
+#include "runner/spec/frozen_list.hpp"
+#include "runner/spec/yaml_text.hpp"
+
+namespace gridkiln {
+namespace spec {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string text_of(const Json& value) { return restore_bytes(value.get<std::string>()); }
+
+std::vector<std::string> texts_of(const Json& values) {
+  std::vector<std::string> texts;
+  for (const Json& value : values) texts.push_back(text_of(value));
+  return texts;
+}
+
+/// Makes equal values one node, or the points of a frozen sweep would each hold a whole tree.
+class NodeMaker {
+ public:
+  explicit NodeMaker(Location where) : where_(std::move(where)) {}
+
+  NodePtr make(const Json& value) {
+    Node node{.where = where_};
+    std::string signature;
+    const auto child = [&](const Json& part) {
+      NodePtr made = make(part);
+      signature += std::to_string(reinterpret_cast<std::uintptr_t>(made.get())) + ",";
+      return made;
+    };
+    if (value.is_object()) {
+      node.kind = Node::Kind::map;
+      for (const auto& [key, part] : value.items()) {
+        signature += json_string(key);
+        node.entries.push_back({restore_bytes(key), where_, child(part)});
+      }
+    } else if (value.is_array()) {
+      node.kind = Node::Kind::list;
+      for (const Json& part : value) node.items.push_back(child(part));
+    } else if (!value.is_null()) {
+      node.kind = Node::Kind::text;
+      signature = node.text = value.is_string() ? text_of(value) : value.dump();
+    }
+    NodePtr& known = known_[static_cast<char>(node.kind) + signature];
+    if (!known) known = share(std::move(node));
+    return known;
+  }
+
+ private:
+  Location where_;
+  std::unordered_map<std::string, NodePtr> known_;
+};
+
+Document thaw(const Json& entry, NodeMaker& maker, const Document* before) {
+  Document document{maker.make(entry.at("job"))};
+  if (entry.contains("sweep")) {
+    const Json& sweep = entry["sweep"];
+    const Sweep own{text_of(sweep.at("output")), texts_of(sweep.at("keys"))};
+    const bool continues = before != nullptr && before->sweep && before->sweep->output == own.output &&
+                           before->sweep->keys == own.keys;
+    document.sweep = continues ? before->sweep : std::make_shared<const Sweep>(own);
+    document.sweep_values = texts_of(sweep.at("values"));
+  }
+  if (entry.contains("files")) {
+    std::vector<InputImage> inputs;
+    for (const Json& file : entry["files"]) {
+      inputs.push_back({text_of(file.at(0)), text_of(file.at(1))});
+      if (!stays_inside(inputs.back().item)) throw std::invalid_argument("an item leads out of its folder");
+    }
+    document.inputs = std::make_shared<const std::vector<InputImage>>(std::move(inputs));
+  }
+  return document;
+}
+
+std::string json_strings(const std::vector<std::string>& texts) {
+  std::string out;
+  for (const std::string& text : texts) out += (out.empty() ? "" : ",") + json_string(text);
+  return "[" + out + "]";
+}
+
+}  // namespace
+
+std::vector<Document> read_generated(const std::string& path, Source source, Diagnostics& diagnostics) {
+  source.is_generated = true;
+  const Location where{std::make_shared<const Source>(std::move(source))};
+  NodeMaker maker(where);
+  std::vector<Document> documents;
+  std::string section;
+  // Only the jobs are kept, one at a time: the rest of a manifest can be very large.
+  const auto keep = [&](int depth, Json::parse_event_t event, Json& value) {
+    if (depth > kMaxNesting) throw std::invalid_argument(kTooDeep);
+    if (depth == 1 && event == Json::parse_event_t::key) {
+      section = value.get<std::string>();
+      return section == "format" || section == "job" || section == "frozen_jobs";
+    }
+    if (depth != 2 || event != Json::parse_event_t::object_end || section != "frozen_jobs") return true;
+    documents.push_back(thaw(value, maker, documents.empty() ? nullptr : &documents.back()));
+    return false;
+  };
+  const std::string bytes = read_file(path);
+  if (bytes.find("\"format\"") == std::string::npos) return {};
+  try {
+    const Json file = Json::parse(bytes, keep);
+    if (!file.contains("format") || (documents.empty() && !file.contains("job"))) return {};
+    if (file["format"] != 1)
+      throw std::invalid_argument("it has format " + file["format"].dump() + ", not 1");
+    if (documents.empty()) documents.push_back({maker.make(file["job"])});
+  } catch (const Json::parse_error&) {
+    return {};  // the YAML reader says where
+  } catch (const std::exception& error) {
+    diagnostics.add(where, std::string("cannot take this file as a job: ") + error.what());
+    diagnostics.throw_if_any();
+  }
+  return documents;
+}
+
+}  // namespace spec
+
+std::string frozen_list_json(const std::vector<Job>& jobs) {
+  std::string out = R"({"format":1,"frozen_jobs":[)";
+  for (const Job& job : jobs) {
+    out += (&job == jobs.data() ? "\n" : ",\n") + (R"({"job":)" + job_file_json(job, job.output, nullptr));
+    if (job.sweep) {
+      out += R"(,"sweep":{"output":)" + json_string(job.sweep->output) + R"(,"keys":)" +
+             spec::json_strings(job.sweep->keys) + R"(,"values":)" + spec::json_strings(job.sweep_values) +
+             "}";
+    }
+    if (job.frozen_inputs) {
+      out += R"(,"files":[)";
+      for (const InputImage& input : *job.frozen_inputs) {
+        out += (&input == job.frozen_inputs->data() ? "\n" : ",\n") +
+               spec::json_strings({input.path, input.item});
+      }
+      out += "]";
+    }
+    out += "}";
+  }
+  return out + "\n]}\n";
+}
+
+}  // namespace gridkiln

@@ -1,0 +1,156 @@
+// What the `image` section may say.
+#include <algorithm>
+
+#include "runner/io/paths.hpp"
+#include "runner/spec/filter_table.hpp"
+#include "runner/spec/sections.hpp"
+
+namespace gridkiln {
+namespace spec {
+namespace {
+
+constexpr std::array kDepths{SampleType::uint8, SampleType::uint16, SampleType::half, SampleType::float32};
+
+SaveOptions read_save(const Node& save) {
+  SaveOptions options;
+  if (const Node* format = save.find("format")) options.format = format_named(format->text);
+  if (const Node* depth = save.find("depth"))
+    options.depth = *std::ranges::find(kDepths, depth->text, type_name);
+  if (const Node* quality = save.find("quality")) options.quality = quality->small_whole();
+  if (const Node* compression = save.find("compression")) options.compression = compression->text;
+  return options;
+}
+
+std::string check_save(const Node& save) {
+  const SaveOptions options = read_save(save);
+  if (options.format == nullptr) return "";
+  const ImageFormat& format = *options.format;
+  if (!options.compression.empty() && std::ranges::count(format.compressions, options.compression) == 0) {
+    return format.name + " has no compression " + quote(options.compression) +
+           suggest(options.compression, format.compressions);
+  }
+  return "";
+}
+
+TypePtr save_type(std::vector<Field> fields) {
+  std::vector<std::string> formats;
+  std::set<std::string> compressions;
+  for (const ImageFormat& format : image_formats()) {
+    formats.push_back(format.name);
+    if (format.extensions[0] != "." + format.name) formats.push_back(format.extensions[0].substr(1));
+    compressions.insert(format.compressions.begin(), format.compressions.end());
+  }
+  std::vector<std::string> depths(kDepths.size());
+  std::ranges::transform(kDepths, depths.begin(), type_name);
+  fields.insert(fields.end(), {optional("format", one_of(formats)), optional("depth", one_of(depths)),
+                               optional("quality", whole_number(1, 100)),
+                               optional("compression", one_of({compressions.begin(), compressions.end()}))});
+  return record(std::move(fields), {.check = check_save});
+}
+
+/// A filter's name, or a map from that name to its parameters.
+class Step final : public Type {
+ public:
+  Step() {
+    for (const FilterRow& row : filter_table()) add(row.name, record(row.fields, row.rules));
+    add("save", save_type({required("name", plain_name())}));
+  }
+
+  NodePtr resolve(const NodePtr& written, std::string_view key, Resolver& resolver) const override {
+    const NodePtr node = longhand(written, "");
+    if (node->entries.empty()) return refuse(*node, key, resolver);
+    if (node->entries.size() > 1) {
+      return resolver.fail(node->entries[1].where,
+                           quote(node->entries[1].key) + " stands beside " + quote(node->entries[0].key) +
+                               "; indent a parameter further, or start another step with a dash");
+    }
+    const Entry& step = node->entries[0];
+    const Type* parameters = child(step.key);
+    if (parameters == nullptr)
+      return resolver.fail(step.where, "unknown filter " + quote(step.key) + suggest(step.key, names_));
+    const NodePtr resolved = resolver.resolve(*parameters, step.value, step.key);
+    return resolved->is_broken ? resolved : make_map(node->where, {{step.key, step.where, resolved}});
+  }
+
+  [[nodiscard]] std::string describe() const override {
+    return "a filter, as in `sobel` or `box_blur: {radius: 2}`";
+  }
+
+  [[nodiscard]] const Type* child(std::string_view key) const override {
+    const auto found = std::ranges::find(names_, key);
+    return found != names_.end() ? types_[found - names_.begin()].get() : nullptr;
+  }
+
+  [[nodiscard]] NodePtr longhand(const NodePtr& node, std::string_view /*key*/) const override {
+    return node->is_scalar()
+               ? make_map(node->where, {{node->text, node->where, share({.where = node->where})}})
+               : node;
+  }
+
+ private:
+  void add(const std::string& name, TypePtr type) {
+    names_.push_back(name);
+    types_.push_back(std::move(type));
+  }
+  std::vector<std::string> names_;
+  std::vector<TypePtr> types_;
+};
+
+/// A save in the chain that names no format takes what it leaves open from the job's.
+SaveOptions inherit(SaveOptions own, const SaveOptions& job) {
+  if (own.format != nullptr) return own;
+  return {job.format, own.depth ? own.depth : job.depth, own.quality ? own.quality : job.quality,
+          own.compression.empty() ? job.compression : own.compression};
+}
+
+}  // namespace
+
+TypePtr image_section() {
+  return record({required("inputs", list_of(search_pattern(), {.min = 1, .takes_bare_item = true})),
+                 defaulted("exclude", list_of(search_pattern(), {.takes_bare_item = true}), "[]"),
+                 defaulted("chain", list_of(std::make_shared<Step>(), {.takes_bare_item = true}), "[]"),
+                 defaulted("save", save_type({}), "{}"), defaulted("codec", one_of({"cpu"}), "cpu")});
+}
+
+void check_image(const Node& image, Diagnostics& diagnostics) {
+  const Node* chain = image.find("chain");
+  if (chain == nullptr) return;
+  std::set<std::string> taken{kImagesFolder, "inputs", "manifest.json", "identity.json", "report.html"};
+  for (const NodePtr& step : chain->items) {
+    const Node* save = step->find("save");
+    if (save == nullptr) continue;
+    const Node& name = (*save)["name"];
+    if (name.text.starts_with('.') || !taken.insert(lower_case(name.text)).second) {
+      diagnostics.add(name.where,
+                      "the name " + quote(name.text) + " is taken in the output folder; choose another");
+    }
+  }
+}
+
+}  // namespace spec
+
+ImageSettings image_settings(const Job& job) {
+  const spec::Node& image = *job.settings;
+  ImageSettings settings;
+  for (const spec::NodePtr& pattern : image["inputs"].items)
+    settings.inputs.push_back({pattern->text, pattern->where});
+  for (const spec::NodePtr& pattern : image["exclude"].items) settings.exclude.push_back(pattern->text);
+  const SaveOptions last_save = spec::read_save(image["save"]);
+  for (const spec::NodePtr& item : image["chain"].items) {
+    const spec::Entry& step = item->entries[0];
+    if (step.key == "save") {
+      settings.chain.emplace_back(
+          Save{(*step.value)["name"].text, spec::inherit(spec::read_save(*step.value), last_save)});
+      continue;
+    }
+    const auto apply = std::ranges::find(spec::filter_table(), step.key, &spec::FilterRow::name)->apply;
+    settings.chain.emplace_back(
+        Stage{step.key, [apply, parameters = step.value](StageContext& context, filters::Image input) {
+                return apply(context, std::move(input), *parameters);
+              }});
+  }
+  settings.chain.emplace_back(Save{kImagesFolder, last_save});
+  return settings;
+}
+
+}  // namespace gridkiln

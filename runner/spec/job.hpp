@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runner/spec/diagnostics.hpp"
+
+namespace gridkiln {
+
+namespace spec {
+struct Node;
+}
+
+/// What the points of one sweep share.
+struct Sweep {
+  std::string output;
+  std::vector<std::string> keys;
+};
+
+/// A path from a job file, made absolute.
+struct LocatedPath {
+  std::string path;
+  Location where;
+};
+
+/// One image of a batch. `item` is its path below the fixed part of the pattern that found it.
+struct InputImage {
+  std::string path;
+  std::string item;
+};
+
+enum class JobKind : std::uint8_t { heat, image };
+
+/// A checked job. Its typed settings are built on demand (heat_settings, image_settings), because the
+/// points of a large sweep share most of `settings` and would not share those.
+struct Job {
+  std::string name;
+  std::string output;  // absolute
+  Location where;
+  JobKind kind = JobKind::heat;
+  std::shared_ptr<const spec::Node> settings;  // opaque outside spec/
+  std::shared_ptr<const Sweep> sweep = nullptr;
+  std::vector<std::string> sweep_values = {};
+  std::shared_ptr<const std::vector<InputImage>> frozen_inputs = nullptr;  // replaces the search
+};
+
+const char* section_name(JobKind kind);
+
+/// The files whose contents are part of the job's identity, each once.
+std::vector<LocatedPath> named_files(const Job& job);
+
+using FileNamer = std::function<std::string(const std::string& path)>;
+
+/// As JSON, what decides the results: the settings without `inputs` and `exclude`.
+std::string defining_json(const Job& job, const FileNamer& name_file);
+
+/// As JSON, a job file that says everything. Files keep their paths if `name_file` is null.
+std::string job_file_json(const Job& job, const std::string& output, const FileNamer& name_file);
+
+}  // namespace gridkiln

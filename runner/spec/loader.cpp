@@ -1,0 +1,185 @@
+#include "runner/spec/loader.hpp"
+
+#include <algorithm>
+
+#include "runner/io/files.hpp"
+#include "runner/io/paths.hpp"
+#include "runner/spec/generated_files.hpp"
+#include "runner/spec/sections.hpp"
+#include "runner/spec/sweep.hpp"
+#include "runner/spec/yaml_reader.hpp"
+#include "runner/spec/yaml_text.hpp"
+
+namespace gridkiln {
+namespace {
+
+using spec::Node;
+using spec::NodePtr;
+
+/// Stands in the descriptor so that a misspelt `sweep` gets its hint; SweepGrid reads the value.
+class SweepType final : public spec::Type {
+ public:
+  NodePtr resolve(const NodePtr& node, std::string_view /*key*/,
+                  spec::Resolver& /*resolver*/) const override {
+    return node;
+  }
+  [[nodiscard]] std::string describe() const override { return "a map from paths to their values"; }
+};
+
+const spec::Type& job_type() {
+  using namespace spec;
+  static const TypePtr kType = record(
+      {optional("version", number({1, 1, false, "the only job file format that this version reads"})),
+       optional("name", plain_name()), optional("output", folder_path()), optional("heat", heat_section()),
+       optional("image", image_section()), optional("sweep", std::make_shared<SweepType>())},
+      {.alternatives = {"heat", "image"}, .needs_alternative = true});
+  return *kType;
+}
+
+bool is_section(std::string_view key) { return key == "heat" || key == "image"; }
+
+class Loader {
+ public:
+  explicit Loader(const LoadRequest& request) : request_(request) {}
+
+  std::vector<Job> run() {
+    for (const std::string& assignment : request_.assignments) {
+      if (auto change = spec::parse_override(assignment, diagnostics_))
+        overrides_.push_back(std::move(*change));
+    }
+    used_.resize(overrides_.size());
+    for (const std::string& file : request_.files) load_file(file);
+    diagnostics_.throw_if_any();
+    for (std::size_t index = 0; index < overrides_.size(); ++index) {
+      if (used_[index]) continue;
+      diagnostics_.add(overrides_[index].where, "none of the jobs has the section that this path is in");
+    }
+    diagnostics_.throw_if_any();
+    return std::move(jobs_);
+  }
+
+ private:
+  void load_file(const std::string& file) {
+    const std::string path = absolute_path(file, working_directory());
+    const auto source = std::make_shared<const Source>(Source{file, parent_of(path)});
+    std::vector<spec::Document> documents;
+    try {
+      // A manifest grows with its batch, so the size limit is not for it.
+      if (path.ends_with(".json")) documents = spec::read_generated(path, *source, diagnostics_);
+      if (documents.empty()) documents = read_documents(read_file(path, spec::kMaxFileBytes + 1), source);
+    } catch (const FileError& error) {
+      diagnostics_.add({source}, error.what());
+    }
+    for (const spec::Document& document : documents) load_document(document, stem_of(path));
+  }
+
+  std::vector<spec::Document> read_documents(const std::string& bytes,
+                                             const std::shared_ptr<const Source>& source) {
+    if (bytes.size() > spec::kMaxFileBytes) {
+      diagnostics_.add({source}, "a job file may not be larger than 16 MiB");
+      return {};
+    }
+    const bool was_clean = diagnostics_.empty();
+    std::vector<spec::Document> documents;
+    for (const NodePtr& root : spec::read_yaml(bytes, source, diagnostics_)) {
+      Node job = *root;
+      std::erase_if(job.entries, [](const spec::Entry& entry) { return entry.key.starts_with("x-"); });
+      documents.push_back({spec::share(std::move(job))});
+    }
+    if (documents.empty() && was_clean && diagnostics_.empty()) {
+      diagnostics_.add({source}, "there is no job in this file; a job has a heat or an image section");
+    }
+    return documents;
+  }
+
+  NodePtr with_overrides(NodePtr root) {
+    for (std::size_t index = 0; index < overrides_.size(); ++index) {
+      const std::vector<std::string>& path = overrides_[index].path;
+      const std::string section =
+          path[0] == "sweep" && path.size() > 1 ? spec::split_path(path[1])[0] : path[0];
+      if (is_section(section) && root->find(section) == nullptr) continue;
+      used_[index] = true;
+      root = spec::apply(overrides_[index], root, job_type(), diagnostics_);
+    }
+    return root;
+  }
+
+  void load_document(const spec::Document& document, const std::string& default_name) {
+    if (document.root->kind != Node::Kind::map) {
+      diagnostics_.add(document.root->where,
+                       "a job is a map with a heat or an image section, one `key: value` a line");
+      return;
+    }
+    const NodePtr root = with_overrides(document.root);
+    const std::size_t first = jobs_.size();
+    const Node* sweep = root->find("sweep");
+    const spec::SweepGrid grid(sweep != nullptr ? *sweep : Node{},
+                               root->find("image") != nullptr ? "image" : "heat", overrides_, diagnostics_);
+    jobs_asked_for_ += grid.size();
+    if (jobs_asked_for_ > spec::kMaxJobs) {
+      diagnostics_.add(sweep != nullptr ? sweep->where : root->where,
+                       "more than 100,000 jobs; split the work");
+      diagnostics_.throw_if_any();
+    }
+    if (grid.keys().empty()) {
+      add_job(root, default_name);
+      if (jobs_.size() == first) return;
+      jobs_.back().sweep = document.sweep;
+      jobs_.back().sweep_values = document.sweep_values;
+      jobs_.back().frozen_inputs = document.inputs;
+      return;
+    }
+    std::shared_ptr<const Sweep> shared;
+    for (std::size_t number = 0; number < grid.size(); ++number) {
+      spec::SweepGrid::Point point = grid.point(number);
+      NodePtr changed = root;
+      for (const spec::Override& change : point.overrides)
+        changed = spec::apply(change, changed, job_type(), diagnostics_);
+      if (!add_job(changed, default_name)) continue;
+      Job& job = jobs_.back();
+      if (!shared) shared = std::make_shared<const Sweep>(Sweep{job.output, grid.keys()});
+      job.name += "/" + point.name;
+      job.output += "/" + point.name;
+      job.sweep = shared;
+      job.sweep_values = std::move(point.values);
+    }
+  }
+
+  bool add_job(const NodePtr& root, const std::string& default_name) {
+    const NodePtr resolved = resolver_.resolve(job_type(), root, "a job");
+    if (const Node* heat = resolved->find("heat")) spec::check_heat(*heat, diagnostics_);
+    if (const Node* image = resolved->find("image")) spec::check_image(*image, diagnostics_);
+    if (resolved->is_broken) return false;
+
+    const JobKind kind = resolved->find("heat") != nullptr ? JobKind::heat : JobKind::image;
+    const Node* name = resolved->find("name");
+    const Node* output = resolved->find("output");
+    Job job{.name = name != nullptr ? name->text : default_name,
+            .output = {},
+            .where = root->where,
+            .kind = kind,
+            .settings = resolved->entry(section_name(kind))->value};
+    if (request_.out) {
+      job.output = absolute_path(job.name, absolute_path(*request_.out, working_directory()));
+    } else {
+      job.output =
+          output != nullptr ? output->text : absolute_path("out/" + job.name, root->where.source->directory);
+    }
+    jobs_.push_back(std::move(job));
+    return true;
+  }
+
+  const LoadRequest& request_;
+  Diagnostics diagnostics_;
+  spec::Resolver resolver_{diagnostics_};
+  std::vector<spec::Override> overrides_;
+  std::vector<bool> used_;
+  std::vector<Job> jobs_;
+  std::size_t jobs_asked_for_ = 0;
+};
+
+}  // namespace
+
+std::vector<Job> load_jobs(const LoadRequest& request) { return Loader(request).run(); }
+
+}  // namespace gridkiln

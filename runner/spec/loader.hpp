@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "runner/spec/job.hpp"
+
+namespace gridkiln {
+
+struct LoadRequest {
+  std::vector<std::string> files;  // job files, manifests, or lists that `submit` froze
+  std::vector<std::string> assignments = {};
+  std::optional<std::string> out = std::nullopt;
+};
+
+/// Reads and checks every job, with sweeps expanded. Opens no file but those named in `request.files`.
+/// Throws UsageError with all the mistakes.
+std::vector<Job> load_jobs(const LoadRequest& request);
+
+}  // namespace gridkiln

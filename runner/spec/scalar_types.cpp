@@ -1,0 +1,163 @@
+// The descriptors of numbers, words and paths.
+#include <algorithm>
+#include <cmath>
+
+#include "runner/io/paths.hpp"
+#include "runner/io/search.hpp"
+#include "runner/spec/types.hpp"
+
+namespace gridkiln::spec {
+namespace {
+
+bool has_decimal_comma(std::string text) {
+  std::ranges::replace(text, ',', '_');
+  return Decimal::parse(text).has_value();
+}
+
+class NumberType : public Type {
+ public:
+  NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
+    const std::optional<Decimal> typed = node->is_scalar() ? Decimal::parse(node->text) : std::nullopt;
+    if (!typed && has_decimal_comma(node->text)) {
+      return resolver.fail(node->where,
+                           std::string(key) + ": " + quote(node->text) +
+                               " has a decimal comma; write a point, and no thousands separator");
+    }
+    const std::optional<Decimal> value = typed ? accept(*typed) : std::nullopt;
+    if (!value) return refuse(*node, key, resolver);
+    return share({.kind = Node::Kind::number, .where = node->where, .text = value->to_string()});
+  }
+
+ private:
+  [[nodiscard]] virtual std::optional<Decimal> accept(Decimal typed) const = 0;
+};
+
+class WholeNumber final : public NumberType {
+ public:
+  WholeNumber(Wide min, Wide max) : min_(min), max_(max) {}
+  [[nodiscard]] std::string describe() const override {
+    return "a whole number from " + Decimal{min_}.to_string() + " to " + Decimal{max_}.to_string();
+  }
+
+ private:
+  [[nodiscard]] std::optional<Decimal> accept(Decimal typed) const override {
+    const std::optional<Wide> value = typed.in_units(0);
+    return value && *value >= min_ && *value <= max_ ? std::optional(typed) : std::nullopt;
+  }
+  Wide min_;
+  Wide max_;
+};
+
+class RealNumber final : public NumberType {
+ public:
+  explicit RealNumber(Bounds bounds) : bounds_(bounds) {}
+  [[nodiscard]] std::string describe() const override {
+    std::vector<std::string> limits;
+    if (std::isfinite(bounds_.min)) {
+      limits.push_back((bounds_.excludes_min ? "above " : "of at least ") +
+                       Decimal::of(bounds_.min).to_string());
+    }
+    if (std::isfinite(bounds_.max)) limits.push_back("at most " + Decimal::of(bounds_.max).to_string());
+    const std::string reason = bounds_.reason != nullptr ? std::string(" (") + bounds_.reason + ")" : "";
+    return (limits.empty() ? "a finite number" : "a number " + join(limits, " and ")) + reason;
+  }
+
+ private:
+  [[nodiscard]] std::optional<Decimal> accept(Decimal typed) const override {
+    const double value = typed.to_double();
+    const bool above_min = bounds_.excludes_min ? value > bounds_.min : value >= bounds_.min;
+    return std::isfinite(value) && above_min && value <= bounds_.max ? std::optional(Decimal::of(value))
+                                                                     : std::nullopt;
+  }
+  Bounds bounds_;
+};
+
+class Word final : public Type {
+ public:
+  Word(std::vector<std::string> words, TypePtr other) : words_(std::move(words)), other_(std::move(other)) {}
+
+  NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
+    if (std::ranges::find(words_, node->text) != words_.end()) return node;
+    const bool is_word = node->is_scalar() && !node->text.empty() && std::isalpha(node->text[0] & 0x7F) != 0;
+    if (other_ && !is_word && node->kind != Node::Kind::empty) return resolver.resolve(*other_, node, key);
+    if (!is_word || other_) return refuse(*node, key, resolver);
+    return resolver.fail(
+        node->where, "unknown " + std::string(key) + " " + quote(node->text) + suggest(node->text, words_));
+  }
+
+  [[nodiscard]] std::string describe() const override {
+    return other_ ? join(words_, ", ") + " or " + other_->describe() : "one of " + join(words_, ", ");
+  }
+  [[nodiscard]] const Type* child(std::string_view key) const override {
+    return other_ ? other_->child(key) : nullptr;
+  }
+  [[nodiscard]] NodePtr longhand(const NodePtr& node, std::string_view /*key*/) const override {
+    return node->is_scalar() && other_ ? make_map(node->where, {}) : node;
+  }
+
+ private:
+  std::vector<std::string> words_;
+  TypePtr other_;
+};
+
+class PlainName final : public Type {
+ public:
+  NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
+    // The name of a sweep point, as a manifest gives it, has the sweep's before it.
+    const bool may_nest = node->where.source->is_generated;
+    const bool fits = stays_inside(node->text) && (may_nest || node->text.find('/') == std::string::npos);
+    return fits ? node : refuse(*node, key, resolver);
+  }
+  [[nodiscard]] std::string describe() const override { return "a name for a folder, without slashes"; }
+};
+
+class PathType final : public Type {
+ public:
+  enum class Use : std::uint8_t { file, folder, pattern };
+  explicit PathType(Use use) : use_(use) {}
+
+  NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
+    if (node->text.empty() || node->text.find('\0') != std::string::npos) return refuse(*node, key, resolver);
+    const Source& source = *node->where.source;
+    try {
+      const auto expand = [&](const Escape& escape) {
+        return source.is_generated ? node->text : expand_variables(node->text, escape);
+      };
+      std::string path = absolute_path(expand(nullptr), source.directory);
+      if (use_ == Use::pattern) {
+        // A file may well be called scan[1].tif.
+        path = !source.is_generated && exists(path)
+                   ? escape_pattern(path)
+                   : absolute_path(expand(escape_pattern), escape_pattern(source.directory));
+      }
+      return share({.kind = use_ == Use::file ? Node::Kind::file : Node::Kind::text,
+                    .where = node->where,
+                    .text = path});
+    } catch (const std::invalid_argument& error) {
+      return resolver.fail(node->where, std::string(key) + ": " + error.what());
+    }
+  }
+
+  [[nodiscard]] std::string describe() const override {
+    if (use_ == Use::pattern) return "a file, folder or glob";
+    return use_ == Use::file ? "the path of a file" : "the path of a folder";
+  }
+
+ private:
+  Use use_;
+};
+
+}  // namespace
+
+TypePtr whole_number(Wide min, Wide max) { return std::make_shared<WholeNumber>(min, max); }
+TypePtr number(Bounds bounds) { return std::make_shared<RealNumber>(bounds); }
+TypePtr one_of(std::vector<std::string> words) { return word_or(std::move(words), nullptr); }
+TypePtr word_or(std::vector<std::string> words, TypePtr other) {
+  return std::make_shared<Word>(std::move(words), std::move(other));
+}
+TypePtr plain_name() { return std::make_shared<PlainName>(); }
+TypePtr input_file() { return std::make_shared<PathType>(PathType::Use::file); }
+TypePtr folder_path() { return std::make_shared<PathType>(PathType::Use::folder); }
+TypePtr search_pattern() { return std::make_shared<PathType>(PathType::Use::pattern); }
+
+}  // namespace gridkiln::spec

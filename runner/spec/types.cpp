@@ -1,0 +1,222 @@
+// The resolver, and the descriptors of lists and maps.
+#include "runner/spec/types.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "runner/spec/yaml_reader.hpp"
+
+namespace gridkiln::spec {
+namespace {
+
+std::string describe_value(const Node& node) {
+  if (node.is_scalar()) return quote(node.text);
+  if (node.kind == Node::Kind::list) return "a list of " + std::to_string(node.items.size());
+  return node.kind == Node::Kind::map ? "a map" : "empty";
+}
+
+void add_resolved(Node& map, const std::string& key, const Location& where, NodePtr value) {
+  map.is_broken |= value->is_broken;
+  map.entries.push_back({key, where, std::move(value)});
+}
+
+class List final : public Type {
+ public:
+  List(TypePtr item, ListShape shape) : item_(std::move(item)), shape_(shape) {}
+
+  NodePtr resolve(const NodePtr& written, std::string_view key, Resolver& resolver) const override {
+    const NodePtr node = longhand(written, "");
+    if (node->kind != Node::Kind::list || node->items.size() < shape_.min ||
+        node->items.size() > shape_.max) {
+      return refuse(*written, key, resolver);
+    }
+    Node list{.kind = Node::Kind::list, .where = node->where};
+    list.items.reserve(node->items.size());
+    const std::string item_key = "an item of " + std::string(key);
+    for (const NodePtr& item : node->items) {
+      list.items.push_back(resolver.resolve(*item_, item, item_key));
+      list.is_broken |= list.items.back()->is_broken;
+    }
+    return share(std::move(list));
+  }
+
+  [[nodiscard]] std::string describe() const override {
+    std::string size = shape_.min > 0 ? " of at least " + std::to_string(shape_.min) : "";
+    if (shape_.min == shape_.max) size = " of " + std::to_string(shape_.min);
+    return "a list" + size + ", each " + item_->describe();
+  }
+  [[nodiscard]] const Type* child(std::string_view /*key*/) const override { return item_.get(); }
+  [[nodiscard]] NodePtr longhand(const NodePtr& node, std::string_view /*key*/) const override {
+    if (node->kind == Node::Kind::empty) return share({.kind = Node::Kind::list, .where = node->where});
+    if (node->is_scalar() && shape_.takes_bare_item) {
+      return share({.kind = Node::Kind::list, .where = node->where, .items = {node}});
+    }
+    return node;
+  }
+
+ private:
+  TypePtr item_;
+  ListShape shape_;
+};
+
+class Interval final : public Type {
+ public:
+  NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
+    if (node->items.size() != 2) return refuse(*node, key, resolver);
+    NodePtr ends = pair_.resolve(node, key, resolver);
+    if (ends->is_broken || ends->items[0]->number() < ends->items[1]->number()) return ends;
+    return resolver.fail(node->where, std::string(key) + " must go from a lower to a higher number");
+  }
+  [[nodiscard]] std::string describe() const override { return "two numbers, [low, high]"; }
+  [[nodiscard]] const Type* child(std::string_view key) const override { return pair_.child(key); }
+  [[nodiscard]] NodePtr longhand(const NodePtr& node, std::string_view key) const override {
+    return pair_.longhand(node, key);
+  }
+
+ private:
+  List pair_{number(), {}};
+};
+
+class Dictionary final : public Type {
+ public:
+  explicit Dictionary(TypePtr value) : value_(std::move(value)) {}
+
+  NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
+    if (node->kind != Node::Kind::map && node->kind != Node::Kind::empty) return refuse(*node, key, resolver);
+    Node map{.kind = Node::Kind::map, .where = node->where};
+    for (const Entry& entry : node->entries) {
+      add_resolved(map, entry.key, entry.where, resolver.resolve(*value_, entry.value, entry.key));
+    }
+    return share(std::move(map));
+  }
+  [[nodiscard]] std::string describe() const override {
+    return "a map of names, each to " + value_->describe();
+  }
+  [[nodiscard]] const Type* child(std::string_view /*key*/) const override { return value_.get(); }
+
+ private:
+  TypePtr value_;
+};
+
+class Record final : public Type {
+ public:
+  Record(std::vector<Field> fields, RecordRules rules)
+      : fields_(std::move(fields)), rules_(std::move(rules)) {
+    const auto source = std::make_shared<const Source>(Source{"a default", "/"});
+    Diagnostics diagnostics;
+    Resolver resolver(diagnostics);
+    for (const Field& field : fields_) {
+      keys_.push_back(field.key);
+      const std::vector<NodePtr> fallback = read_yaml(field.fallback, source, diagnostics, false);
+      defaults_.push_back(fallback.empty() ? nullptr : resolver.resolve(*field.type, fallback[0], field.key));
+    }
+    diagnostics.throw_if_any();
+  }
+
+  NodePtr resolve(const NodePtr& written, std::string_view key, Resolver& resolver) const override {
+    const NodePtr node = longhand(written, "");
+    if (node->kind != Node::Kind::map && node->kind != Node::Kind::empty) return refuse(*node, key, resolver);
+    Node map{.kind = Node::Kind::map, .where = node->where};
+    map.entries.reserve(fields_.size());
+    const auto fail = [&](const Location& where, const std::string& message) {
+      map.is_broken = resolver.fail(where, message)->is_broken;
+    };
+
+    std::string hints;  // a key that was misspelt is not reported as missing too
+    const Entry* alternative = nullptr;
+    for (const Entry& entry : node->entries) {
+      if (child(entry.key) == nullptr) {
+        const std::string hint = hint_for(entry.key);
+        fail(entry.where, "unknown key " + quote(entry.key) + hint);
+        hints += hint;
+      } else if (is_alternative(entry.key) && std::exchange(alternative, &entry) != nullptr) {
+        fail(entry.where, std::string(key) + " takes only one of " + join(rules_.alternatives, ", "));
+      }
+    }
+    if (rules_.needs_alternative && alternative == nullptr && hints.empty()) {
+      fail(node->where, std::string(key) + " needs one of " + join(rules_.alternatives, ", "));
+    }
+
+    for (std::size_t index = 0; index < fields_.size(); ++index) {
+      const Field& field = fields_[index];
+      if (const Entry* entry = node->entry(field.key)) {
+        add_resolved(map, field.key, entry->where, resolver.resolve(*field.type, entry->value, field.key));
+      } else if (defaults_[index] && (alternative == nullptr || !is_alternative(field.key))) {
+        add_resolved(map, field.key, node->where, defaults_[index]);
+      } else if (field.is_required && hints.find(quote(field.key)) == std::string::npos) {
+        fail(node->where, std::string(key) + " needs " + quote(field.key) + ", " + field.type->describe());
+      }
+    }
+    if (!map.is_broken && rules_.check) {
+      if (const std::string mistake = rules_.check(map); !mistake.empty()) fail(node->where, mistake);
+    }
+    return share(std::move(map));
+  }
+
+  [[nodiscard]] std::string describe() const override { return "a map {" + join(keys_, ", ") + "}"; }
+
+  [[nodiscard]] const Type* child(std::string_view key) const override {
+    const auto found = std::ranges::find(fields_, key, &Field::key);
+    return found != fields_.end() ? found->type.get() : nullptr;
+  }
+
+  [[nodiscard]] NodePtr longhand(const NodePtr& node, std::string_view key) const override {
+    if (!node->is_scalar() || rules_.bare_key.empty()) return node;
+    if (is_alternative(key)) return make_map(node->where, {});
+    return make_map(node->where, {{rules_.bare_key, node->where, node}});
+  }
+
+ private:
+  [[nodiscard]] bool is_alternative(std::string_view key) const {
+    return std::ranges::find(rules_.alternatives, key) != rules_.alternatives.end();
+  }
+
+  [[nodiscard]] std::string hint_for(const std::string& key) const {
+    const std::size_t colon = key.find(':');
+    if (colon == std::string::npos) return suggest(key, keys_);
+    return "; put a space after the colon of " + quote(key.substr(0, colon));
+  }
+
+  std::vector<Field> fields_;
+  RecordRules rules_;
+  std::vector<std::string> keys_;
+  std::vector<NodePtr> defaults_;
+};
+
+}  // namespace
+
+NodePtr Resolver::resolve(const Type& type, const NodePtr& node, std::string_view key) {
+  if (node->is_rebuilt) return type.resolve(node, key, *this);
+  const std::pair request{&type, node};
+  if (const auto found = known_.find(request); found != known_.end()) return found->second;
+  return known_[request] = type.resolve(node, key, *this);
+}
+
+NodePtr Resolver::fail(const Location& where, const std::string& message) {
+  diagnostics_.add(where, message);
+  return share({.where = where, .is_broken = true});
+}
+
+NodePtr Type::refuse(const Node& node, std::string_view key, Resolver& resolver) const {
+  return resolver.fail(node.where,
+                       std::string(key) + " must be " + describe() + ", but is " + describe_value(node));
+}
+
+TypePtr list_of(TypePtr item, ListShape shape) { return std::make_shared<List>(std::move(item), shape); }
+TypePtr interval() { return std::make_shared<Interval>(); }
+TypePtr dictionary_of(TypePtr value) { return std::make_shared<Dictionary>(std::move(value)); }
+TypePtr record(std::vector<Field> fields, RecordRules rules) {
+  return std::make_shared<Record>(std::move(fields), std::move(rules));
+}
+
+Field required(std::string key, TypePtr type, std::string help) {
+  return {std::move(key), std::move(type), std::move(help), "", true};
+}
+Field optional(std::string key, TypePtr type, std::string help) {
+  return defaulted(std::move(key), std::move(type), "", std::move(help));
+}
+Field defaulted(std::string key, TypePtr type, std::string fallback, std::string help) {
+  return {std::move(key), std::move(type), std::move(help), std::move(fallback), false};
+}
+
+}  // namespace gridkiln::spec

@@ -1,0 +1,34 @@
+#pragma once
+
+// What must be known about a job file's text before the YAML parser sees it.
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gridkiln::spec {
+
+constexpr std::size_t kMaxFileBytes = std::size_t{16} << 20U;
+constexpr int kMaxNesting = 64;
+constexpr std::size_t kMaxNodes = 5'000'000;
+constexpr const char* kTooDeep = "nesting deeper than 64 levels";
+constexpr const char* kTooManyNodes = "more than 5 million nodes, counting each use of an alias";
+
+/// UTF-8 with `\n` line ends and no byte order mark, from that or UTF-16 or UTF-32 with any line ends.
+std::string clean_text(std::string_view bytes);
+
+struct Slip {
+  int line = 0;
+  int column = 0;
+  std::string cause;
+};
+
+/// Mistakes that the parser misses, misplaces, or takes gigabytes to notice.
+struct Slips {
+  std::optional<Slip> certain;
+  std::optional<Slip> suspected;  // legal in itself, but the likely cause of a parse error after it
+};
+
+Slips find_slips(std::string_view text);
+
+}  // namespace gridkiln::spec

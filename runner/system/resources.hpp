@@ -1,0 +1,21 @@
+#pragma once
+
+// What this process may really use, which under a scheduler is less than the machine has.
+#include <cstddef>
+#include <string>
+
+namespace gridkiln {
+
+/// The least of the affinity mask, the cgroup's quota and SLURM_CPUS_PER_TASK. Tests pass a made-up `root`.
+int usable_cpus(const std::string& root = "");
+
+/// The least of what the machine, the cgroup and the address-space limit leave.
+std::size_t free_host_memory(const std::string& root = "");
+
+/// Throws OutOfMemory.
+void require_host_memory(std::size_t bytes);
+
+/// Raises the limit as far as allowed, and returns it.
+std::size_t open_file_limit();
+
+}  // namespace gridkiln

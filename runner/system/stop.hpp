@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+#include <limits>
+#include <string>
+
+#include "runner/system/stopwatch.hpp"
+
+namespace gridkiln {
+
+/// From now on SIGTERM, SIGINT, SIGUSR1 and SIGUSR2 only ask for a stop, however often they come.
+void catch_stop_signals();
+
+/// Decides when a run stops with work left: on a signal, or before its time is up.
+class StopControl {
+ public:
+  /// The time counts from construction.
+  explicit StopControl(double max_seconds = std::numeric_limits<double>::infinity())
+      : max_seconds_(max_seconds) {}
+
+  /// The time limit holds only after this, so that every run gets somewhere.
+  void note_progress() { has_progressed_ = true; }
+
+  /// `needed` is the time that going on a little and then stopping would take.
+  [[nodiscard]] bool should_stop(double needed = 0) const;
+
+  /// For waits, which make no progress however long they last.
+  [[nodiscard]] bool should_stop_waiting() const;
+
+  [[nodiscard]] static std::string reason();
+
+ private:
+  Stopwatch clock_;
+  double max_seconds_;
+  std::atomic<bool> has_progressed_ = false;
+};
+
+}  // namespace gridkiln

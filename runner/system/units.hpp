@@ -1,0 +1,19 @@
+#pragma once
+
+// Quantities as people read and type them.
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gridkiln {
+
+/// Three significant digits and an SI prefix: "2.85 Tcell/s", "46.1 MB".
+std::string with_prefix(double value, const std::string& unit);
+
+/// "0.25s", "12s", "3m05s", "2h10m".
+std::string duration_text(double seconds);
+
+/// Seconds, from "0.5s", "55m", "2h", "1d" or "1h30m".
+std::optional<double> parse_duration(std::string_view text);
+
+}  // namespace gridkiln

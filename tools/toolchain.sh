@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# Sourced by the scripts here: installs the compiler and libraries, and builds.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+toolchains=${GRIDKILN_TOOLCHAINS:-$root/.toolchain}
+build_folder=${GRIDKILN_BUILD:-$root/build}
+
+debian_packages=(g++ cmake ninja-build libyaml-cpp-dev libopenimageio-dev openimageio-tools python3-openimageio
+  libopenexr-dev libwebp-dev libhdf5-dev zlib1g-dev libspdlog-dev libcli11-dev nlohmann-json3-dev libssl-dev
+  libtbb-dev doctest-dev python3-pytest python3-h5py python3-h5netcdf python3-xarray python3-scipy python3-pil
+  python3-skimage)
+
+say() { echo "gridkiln: $*" >&2; }
+
+# The pinned versions are for x86-64 Linux.
+conda_tool() {
+  [[ $(uname -sm) == "Linux x86_64" ]] || return 1
+  local tool
+  for tool in micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}"; do
+    type -P "$tool" && return
+  done
+  return 1
+}
+
+# Makes the environment NAME from FILE, unless it is there and was made from the same file in the same place.
+make_environment() {
+  local prefix=$toolchains/$1 file=$2 stamp
+  stamp="$(cksum <"$file") $prefix"
+  [[ -f $prefix/.made-from && $(<"$prefix/.made-from") == "$stamp" ]] && return
+  say "installing ${file#"$root"/} into $prefix"
+  rm -rf "$prefix"
+  local packages
+  mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^ *- *\([^ #]*\).*/\1/p' "$file")
+  "$(conda_tool)" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" >&2
+  echo "$stamp" >"$prefix/.made-from"
+}
+
+install_debian_packages() {
+  local missing=() package as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  say "installing with apt: ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
+}
+
+# Sets `cmake_options`, and puts the tools on the PATH.
+set_up() {
+  local prefix=$toolchains/build
+  if conda_tool >/dev/null || [[ -f $prefix/.made-from ]]; then
+    make_environment build "$root/tools/environment.yml"
+    PATH=$prefix/bin:$PATH
+    unset LIBRARY_PATH CUDA_HOME CUDA_PATH # another toolkit's files must not mix with this one's
+    local compilers=$prefix/bin/x86_64-conda-linux-gnu
+    cmake_options=(-DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_C_COMPILER="$compilers-gcc" -DCMAKE_CXX_COMPILER="$compilers-g++"
+      -DCMAKE_CUDA_COMPILER="$prefix/bin/nvcc" -DCMAKE_CUDA_HOST_COMPILER="$compilers-g++"
+      -DGRIDKILN_PYTHON="$prefix/bin/python")
+  elif type -P apt-get >/dev/null; then
+    install_debian_packages "${debian_packages[@]}"
+    cmake_options=(-DGRIDKILN_PYTHON=/usr/bin/python3)
+  else
+    say "found neither micromamba, mamba, conda nor apt. Install micromamba, which needs no root; or install a"
+    say "C++20 compiler, CMake 3.25, yaml-cpp, OpenImageIO, libwebp, HDF5, zlib, spdlog, CLI11, nlohmann-json,"
+    say "OpenSSL 3, oneTBB, doctest and, for the GPU, the CUDA Toolkit. Then: cmake -B build && cmake --build build"
+    return 1
+  fi
+}
+
+# Builds the targets given, or all. GRIDKILN_CMAKE_OPTIONS adds to the configuration.
+build() {
+  local more_options configuration
+  read -ra more_options <<<"${GRIDKILN_CMAKE_OPTIONS:-}"
+  configuration="$root ${cmake_options[*]} ${more_options[*]}"
+  if [[ ! -f $build_folder/.configured || $(<"$build_folder/.configured") != "$configuration" ]]; then
+    cmake --fresh -S "$root" -B "$build_folder" -G Ninja --log-level=WARNING --no-warn-unused-cli \
+      "${cmake_options[@]}" "${more_options[@]}" >&2
+    echo "$configuration" >"$build_folder/.configured"
+  fi
+  cmake --build "$build_folder" --parallel "$(nproc)" --target "${@:-all}" >&2
+}

@@ -1,1 +1,3 @@
-int main() {}
+#include "runner/cli/command_line.hpp"
+
+int main(int argc, char** argv) { return static_cast<int>(gridkiln::run_command_line(argc, argv)); }

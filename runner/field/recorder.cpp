@@ -64,8 +64,15 @@ bool Recorder::take_over(const Checkpoint& checkpoint) {
   return true;
 }
 
-void Recorder::start(TemperatureRange range) {
+void Recorder::start(TemperatureRange range, std::uint64_t snapshot_bytes) {
   range_ = setup_.recording.range.value_or(range);
+  snapshots_.spool().discard_earlier();
+  const std::uint64_t available = free_disk_space(folder_.path());
+  if (!setup_.recording.compresses && snapshot_bytes > available) {
+    throw std::runtime_error(std::string(FileError("write", folder_.path(kTemperatureFile), ENOSPC).what()) +
+                             ": " + std::to_string(snapshot_bytes) + " bytes needed, " +
+                             std::to_string(available) + " bytes free");
+  }
   snapshots_.start();
   if (setup_.recording.probe_names.empty()) return;
   std::string header = "time";

@@ -34,8 +34,8 @@ class Recorder {
   /// Loads the newest checkpoint whose files are all sound, and returns its state.
   std::optional<std::int64_t> resume(Field& field);
 
-  /// `range` is for frames whose settings give none.
-  void start(TemperatureRange range);
+  /// `range` is for frames whose settings give none. Throws if the disk has no room for `snapshot_bytes`.
+  void start(TemperatureRange range, std::uint64_t snapshot_bytes);
 
   /// Writes what is due at `state`. Throws NotFinite.
   void record(std::int64_t state, const Field& field);

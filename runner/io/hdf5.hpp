@@ -4,6 +4,7 @@
 #include <hdf5.h>
 
 #include <mutex>
+#include <stdexcept>
 #include <string>
 #include <utility>
 

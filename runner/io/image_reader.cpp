@@ -167,9 +167,10 @@ Raster read_still_image(const std::string& path) {
   const Page page = reader->next_page();
   require_host_memory(page.format.bytes() * (page.orientation == 1 ? 1 : 2));
   Raster stored(page.format);
+  stored.bits = page.bits;
   reader->read_pixels(stored.bytes.data());
   if (page.orientation == 1) return stored;
-  Raster upright(page.format);
+  Raster upright = stored;
   upright.format.size = upright_size(page.format.size, page.orientation);
   turn_upright(stored.bytes.data(), page.format, page.orientation, upright.bytes.data());
   return upright;

@@ -155,6 +155,8 @@ std::optional<Manifest> parse_manifest(const std::string& text) {
   }
 }
 
+std::string compact_json(const std::string& text) { return Json::parse(text).dump(); }
+
 std::string journal_line(const Record& record) {
   Lists lists;
   lists.add(record, "");

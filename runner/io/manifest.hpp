@@ -52,6 +52,9 @@ struct Manifest {
 /// Gives nothing for text that is no whole manifest. Of a newer format it reads only the number.
 std::optional<Manifest> parse_manifest(const std::string& text);
 
+/// Spelt as Manifest::job is.
+std::string compact_json(const std::string& text);
+
 std::string journal_line(const Record& record);
 
 /// Passes over a line that a kill cut short.

@@ -41,9 +41,12 @@ double sample_value(const void* samples, SampleType type, std::size_t index) {
   });
 }
 
-void convert_to_float(const void* samples, SampleType type, std::size_t count, float* values) {
-  for (std::size_t index = 0; index < count; ++index)
-    values[index] = static_cast<float>(sample_value(samples, type, index));
+void convert_to_float(const void* samples, SampleType type, std::size_t count, int bits, float* values) {
+  const double levels = std::ldexp(1.0, bits) - 1;
+  for (std::size_t index = 0; index < count; ++index) {
+    const double value = sample_value(samples, type, index);
+    values[index] = static_cast<float>(bits == 0 ? value : std::nearbyint(value * levels) / levels);
+  }
 }
 
 void convert_from_float(const float* values, std::size_t count, SampleType type, void* samples) {

@@ -12,13 +12,14 @@ struct Raster {
   explicit Raster(const PixelFormat& pixel_format) : format(pixel_format), bytes(format.bytes()) {}
   PixelFormat format;
   std::vector<std::uint8_t> bytes;
+  int bits = 0;  // as in Page
 };
 
 /// Sample `index` as a number: a whole one is divided by its type's greatest.
 double sample_value(const void* samples, SampleType type, std::size_t index);
 
-/// For the types that kernels do not convert. The buffers may not overlap.
-void convert_to_float(const void* samples, SampleType type, std::size_t count, float* values);
+/// For the types that kernels do not convert. Unless `bits` is 0, the samples were stretched from that many.
+void convert_to_float(const void* samples, SampleType type, std::size_t count, int bits, float* values);
 void convert_from_float(const float* values, std::size_t count, SampleType type, void* samples);
 
 /// `format` describes `stored`.

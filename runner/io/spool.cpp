@@ -34,8 +34,12 @@ bool Spool::resume(const SpoolMark& mark) {
   return false;
 }
 
-void Spool::start() {
+void Spool::discard_earlier() const {
   for (const std::string& path : earlier_files()) remove_file(path);
+}
+
+void Spool::start() {
+  discard_earlier();
   file_.emplace(path_, File::Mode::create, folder_.path(output_name_));
   hash_ = {};
   size_ = 0;

@@ -23,6 +23,7 @@ class Spool {
 
   /// Takes over an earlier run's file, if one starts with the marked bytes.
   bool resume(const SpoolMark& mark);
+  void discard_earlier() const;
   void start();
 
   void append(std::string_view bytes);

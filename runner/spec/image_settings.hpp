@@ -12,6 +12,7 @@ constexpr const char* kImagesFolder = "images";
 
 struct StageContext {
   filters::Workspace& workspace;
+  std::function<filters::Image(const std::string& path)> load_image;
 };
 
 /// A filter with its settings. It may run on several threads at once.

@@ -23,8 +23,9 @@ void catch_stop_signals() {
   for (const auto& [number, name] : kSignals) sigaction(number, &action, nullptr);
 }
 
-bool StopControl::should_stop(double needed) const {
-  return caught_signal != 0 || (has_progressed_ && clock_.seconds() + needed >= max_seconds_);
+bool StopControl::should_stop(double needed, bool saves_progress) const {
+  return caught_signal != 0 ||
+         ((has_progressed_ || saves_progress) && clock_.seconds() + needed >= max_seconds_);
 }
 
 bool StopControl::should_stop_waiting() const {

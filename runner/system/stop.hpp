@@ -22,7 +22,8 @@ class StopControl {
   void note_progress() { has_progressed_ = true; }
 
   /// `needed` is the time that going on a little and then stopping would take.
-  [[nodiscard]] bool should_stop(double needed = 0) const;
+  /// With `saves_progress`, the stop itself is the progress.
+  [[nodiscard]] bool should_stop(double needed = 0, bool saves_progress = false) const;
 
   /// For waits, which make no progress however long they last.
   [[nodiscard]] bool should_stop_waiting() const;

@@ -31,6 +31,13 @@ std::string duration_text(double seconds) {
          std::to_string(minor % 60) + (in_hours ? "m" : "s");
 }
 
+std::optional<int> parse_count(std::string_view text) {
+  int value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc{} && end == text.data() + text.size() && value >= 0 ? std::optional(value)
+                                                                                : std::nullopt;
+}
+
 std::optional<double> parse_duration(std::string_view text) {
   constexpr std::string_view kUnits = "smhd";
   constexpr std::array kSeconds{1.0, 60.0, 3600.0, 86400.0};

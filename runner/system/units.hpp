@@ -13,6 +13,9 @@ std::string with_prefix(double value, const std::string& unit);
 /// "0.25s", "12s", "3m05s", "2h10m".
 std::string duration_text(double seconds);
 
+/// Digits alone.
+std::optional<int> parse_count(std::string_view text);
+
 /// Seconds, from "0.5s", "55m", "2h", "1d" or "1h30m".
 std::optional<double> parse_duration(std::string_view text);
 

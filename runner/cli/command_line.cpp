@@ -1,0 +1,195 @@
+#include "runner/cli/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+
+#include "kernels/device/parallel.hpp"
+#include "runner/cli/device_choice.hpp"
+#include "runner/system/log.hpp"
+#include "runner/system/resources.hpp"
+#include "runner/system/units.hpp"
+#include "runner/version.hpp"
+
+namespace gridkiln {
+namespace {
+
+constexpr int kMostThreads = 4096;
+constexpr int kMostShards = 1'000'000;
+
+struct Arguments {
+  LoadRequest request{{}};
+  RunOptions run;
+  SubmitOptions submit;
+  std::string log_level = "info";
+  std::string log_format = "text";
+  std::string name;  // of a folder or a filter
+  bool as_json = false;
+  bool reruns = false;
+};
+
+void add_duration(CLI::App& command, const std::string& flag, double& seconds, const std::string& help) {
+  const auto take = [flag, &seconds](const std::string& text) {
+    const std::optional<double> parsed = parse_duration(text);
+    if (!parsed)
+      throw CLI::ValidationError(flag, quote(text) + " is no duration; write it like 0.5s, 55m or 2h");
+    seconds = *parsed;
+  };
+  command.add_option_function<std::string>(flag, take, help)->type_name("T");
+}
+
+void add_shard(CLI::App& command, std::optional<Shard>& shard) {
+  const auto take = [&shard](const std::string& text) {
+    const std::size_t slash = text.find('/');
+    const std::optional<int> index = parse_count(std::string_view(text).substr(0, slash));
+    const std::optional<int> count =
+        slash == std::string::npos ? std::nullopt : parse_count(std::string_view(text).substr(slash + 1));
+    if (!index || !count || *index >= *count)
+      throw CLI::ValidationError("--shard", quote(text) + " is not I/N with I from 0 to N - 1");
+    shard = Shard{*index, *count};
+  };
+  command
+      .add_option_function<std::string>("--shard", take,
+                                        "Take only share I of N of the work; I counts from 0")
+      ->type_name("I/N");
+}
+
+void add_job_options(CLI::App& command, LoadRequest& request) {
+  command.add_option("FILE", request.files, "Job files, or the manifest.json of a result")->required();
+  command.add_option("--set", request.assignments, "Change a setting, as in heat.k=0.1; repeatable")
+      ->type_name("PATH=VALUE")
+      ->allow_extra_args(false)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  command
+      .add_option_function<std::string>(
+          "--out", [&request](const std::string& folder) { request.out = folder; },
+          "Write each job to DIR/<name>")
+      ->type_name("DIR");
+}
+
+void add_machine_options(CLI::App& command, Arguments& arguments) {
+  command.add_option("--device", arguments.run.device, "auto (default), cpu, gpu or gpu:N")
+      ->check([](const std::string& text) {
+        return is_device_request(text) ? "" : quote(text) + " is not auto, cpu, gpu or gpu:N";
+      });
+  command
+      .add_option("--threads", arguments.run.threads, "CPU threads; by default all that the process may use")
+      ->check(CLI::Range(1, kMostThreads));
+  command.add_option("--log-level", arguments.log_level, "info by default")
+      ->check(CLI::IsMember(log::level_names()));
+  command.add_option("--log-format", arguments.log_format, "text by default")
+      ->check(CLI::IsMember({"text", "json"}));
+}
+
+void add_run_options(CLI::App& command, Arguments& arguments) {
+  add_job_options(command, arguments.request);
+  add_machine_options(command, arguments);
+  add_duration(command, "--max-time", arguments.run.max_seconds,
+               "Stop cleanly, with exit code 75, within this time");
+  add_duration(command, "--checkpoint-every", arguments.run.checkpoint_seconds, "10m by default");
+  command.add_flag("--force", arguments.run.force, "Remove the results of another job from an output folder");
+}
+
+/// The options of `submit` that its tasks are given too, as they were typed.
+std::vector<std::string> arguments_for_tasks(const CLI::App& submit) {
+  std::vector<std::string> words;
+  for (const char* flag :
+       {"--device", "--threads", "--max-time", "--checkpoint-every", "--log-level", "--log-format"}) {
+    if (submit.count(flag) != 0) words.insert(words.end(), {flag, submit.get_option(flag)->results().back()});
+  }
+  return words;
+}
+
+ExitCode parse_and_run(int argc, char** argv) {
+  Arguments arguments;
+  CLI::App app("Runs image filter chains and heat simulations from YAML job files.", "gridkiln");
+  app.set_version_flag("--version", std::string("gridkiln ") + kVersion);
+  app.require_subcommand(0, 1);
+  app.option_defaults()->take_last();
+
+  CLI::App& run = *app.add_subcommand("run", "Check every job, then run what is not done yet");
+  add_run_options(run, arguments);
+  add_shard(run, arguments.run.shard);
+
+  CLI::App& plan = *app.add_subcommand("plan", "Check jobs and show their state, without running or writing");
+  add_job_options(plan, arguments.request);
+  add_shard(plan, arguments.run.shard);
+  plan.add_flag("--json", arguments.as_json, "Print JSON");
+
+  CLI::App& verify = *app.add_subcommand("verify", "Check finished folders against their manifests");
+  verify.add_option("DIR", arguments.name, "An output folder, or a tree of them")
+      ->required()
+      ->check(CLI::ExistingDirectory);
+  verify.add_flag("--rerun", arguments.reruns, "Also recompute in a scratch folder, and compare the values");
+  add_machine_options(verify, arguments);
+
+  CLI::App& submit =
+      *app.add_subcommand("submit", "Submit the jobs as a Slurm array; options after -- go to sbatch");
+  add_run_options(submit, arguments);
+  submit.add_option("--shards", arguments.submit.shards, "The number of tasks")
+      ->required()
+      ->check(CLI::Range(1, kMostShards));
+  submit
+      .add_option("--max-requeues", arguments.submit.max_requeues,
+                  "How often a task may requeue itself; 20 by default")
+      ->check(CLI::NonNegativeNumber);
+  submit.add_flag("--dry-run", arguments.submit.is_dry_run, "Print the script, and submit and write nothing");
+
+  CLI::App& filters = *app.add_subcommand("filters", "Describe the image filters");
+  filters.add_option("NAME", arguments.name, "One filter");
+  const CLI::App& devices = *app.add_subcommand("devices", "List the GPUs, or say why there are none");
+
+  const std::vector<std::string> words(argv, argv + argc);
+  if (const auto dashes = std::ranges::find(words, "--");
+      argc > 1 && words[1] == "submit" && dashes != words.end()) {
+    arguments.submit.sbatch_options.assign(dashes + 1, words.end());
+    argc = static_cast<int>(dashes - words.begin());
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? ExitCode::done : ExitCode::usage;
+  }
+
+  log::configure(arguments.log_level, arguments.log_format == "json");
+  set_thread_count(arguments.run.threads > 0 ? arguments.run.threads : usable_cpus());
+  if (run.parsed()) return run_command(arguments.request, arguments.run);
+  if (plan.parsed()) return plan_command(arguments.request, arguments.run.shard, arguments.as_json);
+  if (verify.parsed()) return verify_command(arguments.name, arguments.reruns, arguments.run);
+  if (filters.parsed()) return filters_command(arguments.name);
+  if (devices.parsed()) return devices_command();
+  if (!submit.parsed()) throw UsageError(app.help());
+  arguments.submit.run_arguments = arguments_for_tasks(submit);
+  return submit_command(arguments.request, arguments.run, arguments.submit);
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
+      std::fflush(stdout) != 0) {  // NOLINT(bugprone-suspicious-stringview-data-usage)
+    throw FileError("write", "standard output", errno);
+  }
+}
+
+ExitCode run_command_line(int argc, char** argv) {
+  // Past a file size limit a write should fail with its cause, not kill the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return parse_and_run(argc, argv);
+  } catch (const UsageError& error) {
+    log::mistakes(error.what());
+    return ExitCode::usage;
+  } catch (const DeviceUnusable& error) {
+    log::error(error.what());
+    return ExitCode::device_unusable;
+  } catch (const std::bad_alloc&) {
+    log::error("out of host memory");
+    return ExitCode::failed;
+  } catch (const std::exception& error) {
+    log::error(error.what());
+    return ExitCode::failed;
+  }
+}
+
+}  // namespace gridkiln

@@ -1,0 +1,51 @@
+#include "runner/cli/compare.hpp"
+
+#include "runner/field/temperature_file.hpp"
+#include "runner/io/digest.hpp"
+#include "runner/io/image_reader.hpp"
+#include "runner/io/paths.hpp"
+#include "runner/system/resources.hpp"
+
+namespace gridkiln {
+namespace {
+
+bool have_same_snapshots(const std::string& first, const std::string& second) {
+  const StoredSeries series = describe_snapshots(first);
+  const StoredSeries other = describe_snapshots(second);
+  if (series.grid != other.grid || series.count != other.count) return false;
+  require_host_memory(2 * series.grid.cells() * sizeof(double));
+  Field ours(series.grid, Precision::float64);
+  Field theirs(series.grid, Precision::float64);
+  for (std::int64_t index = 0; index < series.count; ++index) {
+    read_snapshot(first, index, ours);
+    read_snapshot(second, index, theirs);
+    if (ours.bytes() != theirs.bytes()) return false;
+  }
+  return true;
+}
+
+bool have_same_pixels(const std::string& first, const std::string& second) {
+  const std::unique_ptr<ImageReader> ours = ImageReader::open(first);
+  const std::unique_ptr<ImageReader> theirs = ImageReader::open(second);
+  if (ours->page_count() != theirs->page_count()) return false;
+  for (int page = 0; page < ours->page_count(); ++page) {
+    const PixelFormat format = ours->next_page().format;
+    if (theirs->next_page().format != format) return false;
+    Raster our_pixels(format);
+    Raster their_pixels(format);
+    ours->read_pixels(our_pixels.bytes.data());
+    theirs->read_pixels(their_pixels.bytes.data());
+    if (our_pixels.bytes != their_pixels.bytes) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+bool have_same_values(const std::string& first, const std::string& second) {
+  if (sha256_of_file(first) == sha256_of_file(second)) return true;
+  if (extension_of(first) == ".h5") return have_same_snapshots(first, second);
+  return format_by_extension(first) != nullptr && have_same_pixels(first, second);
+}
+
+}  // namespace gridkiln

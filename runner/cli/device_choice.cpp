@@ -1,0 +1,80 @@
+#include "runner/cli/device_choice.hpp"
+
+#include "kernels/device/parallel.hpp"
+#include "runner/cli/commands.hpp"
+#include "runner/system/log.hpp"
+#include "runner/system/resources.hpp"
+#include "runner/system/units.hpp"
+
+namespace gridkiln {
+namespace {
+
+constexpr std::string_view kNumbered = "gpu:";
+
+/// The variable by which Slurm, LSF or Grid Engine says that it granted a GPU, or null.
+const char* scheduler_grant() {
+  if (const char* count = std::getenv("SLURM_GPUS_ON_NODE");
+      count != nullptr && parse_count(count).value_or(0) > 0)
+    return "SLURM_GPUS_ON_NODE";
+  for (const char* name : {"SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "CUDA_VISIBLE_DEVICES_ORIG", "SGE_HGR_gpu"}) {
+    if (const char* value = std::getenv(name); value != nullptr && *value != '\0') return name;
+  }
+  return nullptr;
+}
+
+ChosenDevice open_numbered(int index) {
+  const GpuSurvey survey = survey_gpus();
+  if (survey.gpus.empty()) throw DeviceError(survey.why_none);
+  if (index >= std::ssize(survey.gpus)) {
+    throw DeviceError("there is no gpu:" + std::to_string(index) +
+                      "; the last is gpu:" + std::to_string(survey.gpus.size() - 1));
+  }
+  open_gpu({index});
+  return {{index}, survey.gpus[index].name};
+}
+
+}  // namespace
+
+bool is_device_request(const std::string& text) {
+  return text == "auto" || text == "cpu" || text == "gpu" ||
+         (text.starts_with(kNumbered) && parse_count(text.substr(kNumbered.size())));
+}
+
+ChosenDevice choose_device(const std::string& request) {
+  const std::string on_cpu =
+      "using the CPU with " + std::to_string(thread_count()) + (thread_count() == 1 ? " thread" : " threads");
+  if (request == "cpu") {
+    log::info(on_cpu);
+    return {};
+  }
+  try {
+    ChosenDevice chosen = open_numbered(
+        request.starts_with(kNumbered) ? parse_count(request.substr(kNumbered.size())).value_or(0) : 0);
+    log::info("using gpu:" + std::to_string(chosen.device.gpu) + ", " + chosen.gpu_name);
+    return chosen;
+  } catch (const DeviceError& error) {
+    if (request != "auto") throw DeviceUnusable("cannot use --device " + request + ": " + error.what());
+    if (const char* grant = scheduler_grant()) {
+      throw DeviceUnusable(std::string("the scheduler granted a GPU (") + grant +
+                           " is set), but it cannot be used: " + error.what());
+    }
+    log::info(on_cpu + ", since there is no usable GPU: " + error.what());
+    return {};
+  }
+}
+
+ExitCode devices_command() {
+  const GpuSurvey survey = survey_gpus();
+  for (std::size_t index = 0; index < survey.gpus.size(); ++index) {
+    const GpuInfo& gpu = survey.gpus[index];
+    print("gpu:" + std::to_string(index) + "  " + gpu.name + ", " +
+          with_prefix(static_cast<double>(gpu.memory), "B") + ", compute capability " +
+          std::to_string(gpu.major) + "." + std::to_string(gpu.minor) + "\n");
+  }
+  if (survey.gpus.empty()) print("no GPU: " + survey.why_none + "\n");
+  print("cpu    " + std::to_string(usable_cpus()) + " usable, " +
+        with_prefix(static_cast<double>(free_host_memory()), "B") + " free\n");
+  return ExitCode::done;
+}
+
+}  // namespace gridkiln

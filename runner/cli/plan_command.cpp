@@ -1,0 +1,73 @@
+#include <algorithm>
+#include <array>
+
+#include "kernels/device/parallel.hpp"
+#include "runner/cli/commands.hpp"
+#include "runner/io/json_text.hpp"
+#include "runner/io/paths.hpp"
+#include "runner/plan/plan.hpp"
+#include "runner/system/units.hpp"
+
+namespace gridkiln {
+namespace {
+
+const char* state_name(JobState state) {
+  constexpr std::array kNames{"todo", "partial", "done", "stale", "failed"};
+  return kNames[static_cast<std::size_t>(state)];
+}
+
+using Surveyed = std::vector<std::pair<const Job*, Survey>>;
+
+std::string as_json(const Surveyed& jobs) {
+  std::string text = "{\"jobs\": [";
+  for (const auto& [job, found] : jobs) {
+    text += job == jobs[0].first ? "\n" : ",\n";
+    text += R"(  {"name": )" + json_string(job->name) + R"(, "kind": )" +
+            json_string(section_name(job->kind)) + R"(, "output": )" + json_string(job->output) +
+            R"(, "state": )" + json_string(state_name(found.state)) + R"(, "reason": )" +
+            json_string(found.reason) + R"(, "items": )" + std::to_string(found.items) +
+            R"(, "items_done": )" + std::to_string(found.items_done) + R"(, "memory_bytes": )" +
+            std::to_string(found.memory) + R"(, "disk_bytes": )" + std::to_string(found.disk) + "}";
+  }
+  return text + "\n]}\n";
+}
+
+std::string as_table(const Surveyed& jobs) {
+  using Row = std::array<std::string, 6>;
+  std::vector<Row> rows{{"name", "state", "items", "memory", "disk", "output"}};
+  for (const auto& [job, found] : jobs) {
+    rows.push_back({job->name, state_name(found.state),
+                    std::to_string(found.items_done) + "/" + std::to_string(found.items),
+                    with_prefix(static_cast<double>(found.memory), "B"),
+                    with_prefix(static_cast<double>(found.disk), "B"),
+                    display_path(job->output) + (found.reason.empty() ? "" : "  (" + found.reason + ")")});
+  }
+  std::array<std::size_t, 5> widths{};
+  for (const Row& row : rows) {
+    for (std::size_t column = 0; column < widths.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    for (std::size_t column = 0; column < widths.size(); ++column)
+      text.append(row[column]).append(widths[column] + 2 - row[column].size(), ' ');
+    text.append(row.back()).append("\n");
+  }
+  return text;
+}
+
+}  // namespace
+
+ExitCode plan_command(const LoadRequest& request, const std::optional<Shard>& shard, bool is_json) {
+  const std::vector<Job> jobs = load_jobs(request);
+  const std::vector<PlannedJob> plan =
+      make_plan(jobs, {.shard = shard, .tolerates_stale = true, .forbids_feeding = shard.has_value()});
+  Surveyed surveyed(plan.size());
+  parallel_for(std::ssize(plan),
+               [&](std::int64_t index) { surveyed[index] = {plan[index].job, survey(plan[index], shard)}; });
+  if (shard) std::erase_if(surveyed, [](const auto& entry) { return entry.second.items == 0; });
+  print(is_json ? as_json(surveyed) : as_table(surveyed));
+  return ExitCode::done;
+}
+
+}  // namespace gridkiln

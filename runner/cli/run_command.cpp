@@ -1,0 +1,32 @@
+#include <csignal>
+
+#include "runner/cli/commands.hpp"
+#include "runner/cli/device_choice.hpp"
+#include "runner/plan/execute.hpp"
+#include "runner/plan/plan.hpp"
+#include "runner/system/log.hpp"
+
+namespace gridkiln {
+
+ExitCode run_command(const LoadRequest& request, const RunOptions& options) {
+  StopControl stop(options.max_seconds);
+  catch_stop_signals();
+  std::signal(SIGPIPE, SIG_IGN);  // a reader of the log that goes away is no reason to lose work
+  if (options.force && options.shard) {
+    throw UsageError(
+        "--force cannot be used with --shard, since one shard could remove another's work; use submit "
+        "--force, or one plain run");
+  }
+  const std::vector<Job> jobs = load_jobs(request);
+  const PlanOptions plan_options{
+      .shard = options.shard, .force = options.force, .forbids_feeding = options.shard.has_value()};
+  std::vector<PlannedJob> plan = make_plan(jobs, plan_options);
+  const ChosenDevice chosen = choose_device(options.device);
+  const Outcome outcome =
+      execute(plan, {chosen.device, chosen.gpu_name, plan_options, options.checkpoint_seconds, stop});
+  if (outcome != Outcome::stopped) return outcome == Outcome::done ? ExitCode::done : ExitCode::failed;
+  log::info("stopped by " + StopControl::reason() + "; run the same command again to go on");
+  return ExitCode::stopped;
+}
+
+}  // namespace gridkiln

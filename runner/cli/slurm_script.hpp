@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gridkiln {
+
+struct SlurmScript {
+  std::string job_name;
+  std::string folder;                // for the logs
+  std::vector<std::string> command;  // a plain `gridkiln run`
+  std::optional<int> shards;         // none for the final pass
+  bool asks_for_gpu = false;
+  int max_requeues = 0;
+};
+
+/// Whatever the names and words hold, they stay text.
+std::string script_text(const SlurmScript& script);
+
+std::string shell_word(const std::string& word);
+
+}  // namespace gridkiln

@@ -1,0 +1,168 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "kernels/device/parallel.hpp"
+#include "runner/cli/commands.hpp"
+#include "runner/cli/compare.hpp"
+#include "runner/cli/device_choice.hpp"
+#include "runner/io/digest.hpp"
+#include "runner/io/paths.hpp"
+#include "runner/plan/execute.hpp"
+#include "runner/plan/plan.hpp"
+
+namespace gridkiln {
+namespace {
+
+struct Findings {
+  std::vector<std::string> differences;
+  std::vector<std::string> not_comparable;
+};
+
+void find_folders(const std::string& folder, std::vector<std::string>& found) {
+  const std::string manifest = folder + "/" + kManifestFile;
+  if (is_output_folder(folder) || (exists(manifest) && parse_manifest(read_file(manifest))))
+    found.push_back(folder);
+  for (const FolderEntry& entry : list_folder(folder)) {
+    const std::string path = absolute_path(entry.name, folder);
+    if (entry.is_folder && !entry.name.starts_with('.') && !std::filesystem::is_symlink(path))
+      find_folders(path, found);
+  }
+}
+
+void check_digests(const std::string& folder, const Manifest& manifest, Findings& findings) {
+  std::vector<std::vector<std::string>> by_record(manifest.records.size());
+  parallel_for(std::ssize(by_record), [&](std::int64_t index) {
+    const Record& record = manifest.records[index];
+    if (!record.error.empty())
+      by_record[index].push_back("failed: " + display_path(record.input.path) + ": " + record.error);
+    for (const FileDigest& output : record.outputs) {
+      const std::string path = folder + "/" + output.path;
+      if (!has_digest(path, output.sha256))
+        by_record[index].push_back(output.path +
+                                   (exists(path) ? " differs from the manifest" : " is missing"));
+    }
+  });
+  for (const std::vector<std::string>& lines : by_record)
+    findings.differences.insert(findings.differences.end(), lines.begin(), lines.end());
+}
+
+class ScratchFolder {
+ public:
+  ScratchFolder()
+      : path_(absolute_path("gridkiln-rerun-" + unique_token(),
+                            std::filesystem::absolute(std::filesystem::temp_directory_path()).string())) {
+    make_folders(path_);
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+/// The inputs that the manifest lists and that are still as they were; a search might find others.
+std::vector<InputImage> inputs_to_redo(const Manifest& manifest, Findings& findings) {
+  std::vector<InputImage> inputs;
+  for (const Record& record : manifest.records) {
+    if (record.item.empty() || !record.error.empty()) continue;
+    if (has_digest(record.input.path, record.input.sha256)) {
+      inputs.push_back({record.input.path, record.item});
+    } else if (exists(record.input.path)) {
+      findings.differences.push_back("the input " + display_path(record.input.path) + " has changed");
+    } else {
+      findings.not_comparable.push_back(record.item + ": the input " + display_path(record.input.path) +
+                                        " is missing");
+    }
+  }
+  std::ranges::sort(inputs, {}, &InputImage::item);
+  if (inputs.empty() && !findings.not_comparable.empty())
+    findings.differences.emplace_back("nothing could be recomputed");
+  return inputs;
+}
+
+void compare_outputs(const std::string& folder, const std::string& scratch, const Manifest& stored,
+                     Findings& findings) {
+  const Manifest fresh = inspect_folder(scratch).manifest.value_or(Manifest{});
+  bool is_simulation = true;
+  for (const Record& record : fresh.records) {
+    is_simulation &= record.item.empty();
+    if (!record.error.empty()) findings.differences.push_back("the rerun failed: " + record.error);
+    for (const FileDigest& output : record.outputs) {
+      if (output.path == kIdentityFile ||
+          (exists(folder + "/" + output.path) &&
+           have_same_values(folder + "/" + output.path, scratch + "/" + output.path)))
+        continue;
+      findings.differences.push_back(output.path + " has other values than the rerun");
+    }
+  }
+  if (fresh.format == 0) findings.differences.emplace_back("the rerun did not finish");
+  if (fresh.is_done && is_simulation && exists(scratch + "/temperature.h5") &&
+      fresh.results != stored.results) {
+    findings.differences.emplace_back("the manifest's results are not those of the rerun");
+  }
+}
+
+void rerun(const std::string& folder, const Manifest& manifest, const RunContext& context,
+           Findings& findings) {
+  const ScratchFolder scratch;
+  std::vector<Job> jobs = load_jobs({{folder + "/" + kManifestFile}});
+  jobs[0].output = scratch.path();
+  if (jobs[0].kind == JobKind::image)
+    jobs[0].frozen_inputs =
+        std::make_shared<const std::vector<InputImage>>(inputs_to_redo(manifest, findings));
+  std::vector<PlannedJob> plan = make_plan(jobs, {});
+  execute(plan, context);
+  compare_outputs(folder, scratch.path(), manifest, findings);
+  if (manifest.numerics != kNumerics && !findings.differences.empty()) {
+    findings.differences.push_back("it was made with numerics version " + std::to_string(manifest.numerics) +
+                                   ", and this is " + std::to_string(kNumerics));
+  }
+}
+
+Findings verify_folder(const std::string& folder, const RunContext* rerun_context) {
+  Findings findings;
+  try {
+    const FolderView view = inspect_folder(folder);
+    if (!view.manifest)
+      return {{view.has_manifest_file ? "manifest.json is damaged"
+                                      : "it is not finished: there is no manifest.json"},
+              {}};
+    if (view.manifest->format > kFormat) return {{"it was written by a newer version of gridkiln"}, {}};
+    check_digests(folder, *view.manifest, findings);
+    if (rerun_context != nullptr) rerun(folder, *view.manifest, *rerun_context, findings);
+  } catch (const std::runtime_error& error) {
+    findings.differences.emplace_back(error.what());
+  }
+  return findings;
+}
+
+}  // namespace
+
+ExitCode verify_command(const std::string& folder, bool reruns, const RunOptions& options) {
+  std::vector<std::string> folders;
+  find_folders(absolute_path(folder, working_directory()), folders);
+  if (folders.empty())
+    throw std::runtime_error("there is no manifest.json of gridkiln's in or below " + folder);
+  const ChosenDevice chosen = reruns ? choose_device(options.device) : ChosenDevice{};
+  StopControl stop;
+  if (reruns) catch_stop_signals();  // so that the scratch folder is removed
+  const RunContext context{chosen.device, chosen.gpu_name, {}, std::numeric_limits<double>::infinity(), stop};
+  ExitCode result = ExitCode::done;
+  for (const std::string& path : folders) {
+    const Findings findings = verify_folder(path, reruns ? &context : nullptr);
+    if (stop.should_stop()) return ExitCode::stopped;
+    const std::string prefix = display_path(path) + ": ";
+    for (const std::string& line : findings.not_comparable) print(prefix + "not comparable: " + line + "\n");
+    for (const std::string& line : findings.differences) print(prefix + line + "\n");
+    if (findings.differences.empty()) print(prefix + "ok\n");
+    if (!findings.differences.empty()) result = ExitCode::failed;
+  }
+  return result;
+}
+
+}  // namespace gridkiln

@@ -1,0 +1,206 @@
+#include "runner/heat/batch.hpp"
+
+#include <algorithm>
+
+#include "kernels/device/parallel.hpp"
+#include "kernels/heat/simulation.hpp"
+#include "runner/heat/planning.hpp"
+#include "runner/io/paths.hpp"
+#include "runner/system/log.hpp"
+#include "runner/system/progress.hpp"
+#include "runner/system/units.hpp"
+
+namespace gridkiln {
+namespace {
+
+/// Steps are taken in slices of about this long; between them the run looks at signals and clocks.
+constexpr double kSliceSeconds = 0.1;
+constexpr std::size_t kMostSamplesInSlice = 1 << 20;
+
+/// Stands in for the time of a checkpoint until one has been timed.
+constexpr double kAssumedBytesPerSecond = 2e8;
+constexpr double kAssumedSecondsPerFolder = 0.01;
+
+std::string batch_name(std::span<Member* const> members) {
+  if (members.size() == 1) return members[0]->name();
+  return parent_of(members[0]->name()) + " (" + std::to_string(members.size()) + " points)";
+}
+
+template <class Real>
+class Batch {
+ public:
+  Batch(std::span<Member* const> members, const RunContext& context)
+      : members_(members),
+        context_(context),
+        settings_(members[0]->settings()),
+        simulation_(context.device, settings_.grid, problems()),
+        slice_(simulation_.best_stride()),
+        checkpoint_cost_(static_cast<double>(members.size()) *
+                         (static_cast<double>(field_bytes(settings_)) / kAssumedBytesPerSecond +
+                          kAssumedSecondsPerFolder)) {}
+
+  void run() {
+    const std::int64_t start = members_[0]->resumed_at().value_or(0);
+    for (int index = 0; index < std::ssize(members_); ++index) simulation_.write(index, cells(index));
+    simulation_.start(start);
+    if (!members_[0]->resumed_at()) record_if_due();
+
+    const Stopwatch clock;
+    const bool is_complete = step_to_the_end();
+    const double seconds = clock.seconds();
+    if (is_complete && start < settings_.steps) record_if_due();
+    wait_for_writing();
+    if (!is_complete) {
+      for (Member* member : members_) member->stop(simulation_.state());
+      return;
+    }
+    if (start < settings_.steps && !all_failed()) {
+      const auto updates = static_cast<double>(settings_.steps - start) * cells_a_step();
+      log::info(batch_name(members_) + ": " + std::to_string(settings_.steps - start) + " steps in " +
+                duration_text(seconds) + ", " + with_prefix(updates / seconds, "cell/s"));
+    }
+    parallel_for(std::ssize(members_), [&](std::int64_t index) { members_[index]->finish(seconds); });
+  }
+
+ private:
+  [[nodiscard]] std::vector<heat::Problem> problems() const {
+    std::vector<heat::Problem> all;
+    all.reserve(members_.size());
+    for (const Member* member : members_) all.push_back(member->problem());
+    return all;
+  }
+
+  Real* cells(int index) { return static_cast<Real*>(members_[index]->field().data()); }
+  [[nodiscard]] bool all_failed() const { return std::ranges::all_of(members_, &Member::has_failed); }
+  [[nodiscard]] double cells_a_step() const {
+    return static_cast<double>(settings_.grid.cells()) * static_cast<double>(members_.size());
+  }
+
+  /// False after a stop. Leaves the last state unrecorded.
+  bool step_to_the_end() {
+    Progress progress(
+        {batch_name(members_), simulation_.state(), settings_.steps, "steps", "cell", cells_a_step()});
+    Stopwatch since_checkpoint;
+    while (simulation_.state() < settings_.steps && !all_failed()) {
+      const Stopwatch round;
+      progress.add(take_slice());
+      if (simulation_.state() == settings_.steps) break;
+      record_if_due();
+      // Twice the last round, since slices grow.
+      const bool stops = context_.stop.should_stop(2 * round.seconds() + checkpoint_cost_, true);
+      if (stops || since_checkpoint.seconds() >= context_.checkpoint_seconds) {
+        checkpoint();
+        since_checkpoint = {};
+      }
+      if (stops) return false;
+    }
+    return true;
+  }
+
+  std::int64_t take_slice() {
+    const std::int64_t from = simulation_.state();
+    std::int64_t to = std::min(from + slice_, next_recorded_state(settings_.recording, from + 1));
+    const std::size_t probes = settings_.probes.size();
+    const std::size_t stride = probes * members_.size();
+    std::vector<std::int64_t> sampled;
+    const Schedule& schedule = settings_.recording.probes;
+    for (std::int64_t index = schedule.count_before(from); probes > 0 && schedule[index] < to; ++index) {
+      if (sampled.size() * stride >= kMostSamplesInSlice && schedule[index] > from) {
+        to = schedule[index];
+        break;
+      }
+      sampled.push_back(schedule[index]);
+    }
+
+    const Stopwatch clock;
+    const std::vector<Real> values = simulation_.advance(to, sampled);
+    const double seconds = clock.seconds();
+    if (seconds < kSliceSeconds / 2 && to - from == slice_) slice_ *= 2;
+    if (seconds > kSliceSeconds * 2 && slice_ > simulation_.best_stride()) slice_ /= 2;
+
+    if (!sampled.empty()) {
+      for_each_member([&](std::int64_t index, Recorder& recorder, Field& /*field*/) {
+        recorder.add_probe_rows<Real>(sampled, &values[index * probes], stride);
+      });
+    }
+    return to - from;
+  }
+
+  template <class Action>
+  void for_each_member(Action action) {
+    parallel_for(std::ssize(members_), [&](std::int64_t index) {
+      members_[index]->attempt([&](Recorder& recorder, Field& field) { action(index, recorder, field); });
+    });
+  }
+
+  void wait_for_writing() {
+    if (writing_.valid()) writing_.get();
+  }
+
+  void download() {
+    wait_for_writing();
+    if (std::exchange(downloaded_, simulation_.state()) == simulation_.state()) return;
+    for (int index = 0; index < std::ssize(members_); ++index) simulation_.read(index, cells(index));
+  }
+
+  /// The files are written while the next steps are taken.
+  void record_if_due() {
+    const std::int64_t state = simulation_.state();
+    if (next_recorded_state(settings_.recording, state) != state) return;
+    download();
+    const auto write = [this, state] {
+      for_each_member(
+          [&](std::int64_t /*index*/, Recorder& recorder, Field& field) { recorder.record(state, field); });
+    };
+    // With one CPU for both, a second thread gains nothing.
+    if (thread_count() == 1 && !context_.device.is_gpu()) return write();
+    writing_ = std::async(std::launch::async, write);
+  }
+
+  void checkpoint() {
+    const Stopwatch clock;
+    download();
+    for_each_member([&](std::int64_t /*index*/, Recorder& recorder, Field& field) {
+      recorder.checkpoint(simulation_.state(), field);
+    });
+    checkpoint_cost_ = clock.seconds();
+    if (all_failed()) return;
+    context_.stop.note_progress();
+    log::debug(batch_name(members_) + ": checkpoint at step " + std::to_string(simulation_.state()) +
+               " took " + std::to_string(checkpoint_cost_) + " s");
+  }
+
+  std::span<Member* const> members_;
+  const RunContext& context_;
+  const HeatSettings& settings_;  // the first member's, for what all share
+  heat::Simulation<Real> simulation_;
+  std::int64_t slice_;
+  double checkpoint_cost_;
+  std::int64_t downloaded_ = -1;
+  std::future<void> writing_;
+};
+
+}  // namespace
+
+bool can_share_a_batch(const HeatSettings& a, const HeatSettings& b) {
+  return a.grid == b.grid && a.precision == b.precision && a.probes.size() == b.probes.size() &&
+         a.recording.snapshots == b.recording.snapshots && a.recording.frames == b.recording.frames &&
+         a.recording.probes == b.recording.probes;
+}
+
+void run_batch(std::span<Member* const> members, const RunContext& context) {
+  try {
+    if (members[0]->settings().precision == Precision::float32) {
+      Batch<float>(members, context).run();
+    } else {
+      Batch<double>(members, context).run();
+    }
+  } catch (const std::exception& error) {
+    for (Member* member : members) {
+      member->fail(error);
+      member->finish(0);
+    }
+  }
+}
+
+}  // namespace gridkiln

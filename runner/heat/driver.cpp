@@ -1,0 +1,145 @@
+#include "runner/heat/driver.hpp"
+
+#include <algorithm>
+
+#include "kernels/device/parallel.hpp"
+#include "runner/heat/batch.hpp"
+#include "runner/heat/planning.hpp"
+#include "runner/io/paths.hpp"
+#include "runner/system/log.hpp"
+#include "runner/system/resources.hpp"
+
+namespace gridkiln {
+namespace {
+
+/// Jobs are looked at, and batched, this many at a time.
+constexpr std::size_t kWindow = 1024;
+
+/// Batches grow until they keep the device busy; beyond that they only delay the first results.
+constexpr std::int64_t kBatchCellsOnGpu = 1 << 26;
+constexpr std::int64_t kBatchCellsAThread = 1 << 18;
+constexpr std::size_t kOpenFilesAMember = 5;
+
+struct Candidate {
+  HeatTask task;
+  HeatSettings settings;
+};
+
+/// Throws OutOfMemory.
+void require_memory(const HeatSettings& settings, int members, Device device) {
+  const std::uint64_t stepping = stepping_bytes(settings, members);
+  if (device.is_gpu()) {
+    if (const std::size_t available = free_gpu_memory(device); stepping > available)
+      throw OutOfMemory("GPU", stepping, available);
+  }
+  require_host_memory(members * field_bytes(settings) + (device.is_gpu() ? 0 : stepping));
+}
+
+/// How many of `wanted` simulations to run at once. Throws if even one does not fit.
+int batch_size(const HeatSettings& settings, std::size_t wanted, Device device) {
+  const std::int64_t cells = device.is_gpu() ? kBatchCellsOnGpu : kBatchCellsAThread * thread_count();
+  const std::size_t by_files = open_file_limit() / 2 / kOpenFilesAMember;
+  auto members = static_cast<int>(std::max<std::size_t>(
+      1, std::min({wanted, by_files, static_cast<std::size_t>(cells / settings.grid.cells())})));
+  for (;; members /= 2) {
+    try {
+      require_memory(settings, members, device);
+      return members;
+    } catch (const OutOfMemory&) {
+      if (members == 1) throw;
+    }
+  }
+}
+
+/// Returns the candidates whose folders another run has. It waits for a folder only when it holds no other.
+std::vector<Candidate> open_and_run(std::span<const Candidate> candidates, const RunContext& context) {
+  const bool is_alone = candidates.size() == 1;
+  RegionMaker regions(candidates[0].settings.grid);
+  std::vector<std::unique_ptr<Member>> members(candidates.size());
+  std::vector<char> is_open(candidates.size());
+  parallel_for(std::ssize(candidates), [&](std::int64_t index) {
+    members[index] = std::make_unique<Member>(candidates[index].task, candidates[index].settings, context);
+    is_open[index] = members[index]->open(is_alone, regions, is_alone ? thread_count() : 1) ? 1 : 0;
+  });
+  // A kill between two members' checkpoints leaves them at different states.
+  std::map<std::optional<std::int64_t>, std::vector<Member*>, std::greater<>> by_start;
+  std::vector<Candidate> busy;
+  for (std::size_t index = 0; index < members.size(); ++index) {
+    if (is_open[index] != 0) by_start[members[index]->resumed_at()].push_back(members[index].get());
+    if (members[index]->is_busy() && !is_alone) busy.push_back(candidates[index]);
+  }
+  for (const auto& [start, batch] : by_start) {
+    if (!context.stop.should_stop()) run_batch(batch, context);
+  }
+  return busy;
+}
+
+void run_alike(std::span<const Candidate> alike, const RunContext& context) {
+  std::vector<Candidate> busy;
+  while (!alike.empty() && !context.stop.should_stop()) {
+    std::size_t size = 1;
+    try {
+      size = batch_size(alike[0].settings, alike.size(), context.device);
+      for (Candidate& candidate : open_and_run(alike.first(size), context))
+        busy.push_back(std::move(candidate));
+    } catch (const std::exception& error) {
+      for (const Candidate& candidate : alike.first(size)) {
+        log::error(candidate.task.planned->job->name + ": " + error.what());
+        *candidate.task.outcome = Outcome::failed;
+      }
+    }
+    alike = alike.subspan(size);
+  }
+  for (const Candidate& candidate : busy) run_alike({&candidate, 1}, context);
+}
+
+/// Without the lock, and so also in a read-only folder.
+bool is_plainly_done(const PlannedJob& planned) {
+  if (planned.ownership.kind != Ownership::Kind::ours) return false;
+  try {
+    const FolderView view = inspect_folder(planned.job->output);
+    return !view.has_work && ownership(planned.identity, view).kind == Ownership::Kind::ours &&
+           is_finished(planned.job->output, view);
+  } catch (const FileError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+void run_heat_jobs(std::span<const HeatTask> tasks, const RunContext& context) {
+  for (const HeatTask& task : tasks) *task.outcome = Outcome::stopped;
+  std::size_t skipped = 0;
+  for (std::size_t first = 0; first < tasks.size() && !context.stop.should_stop(); first += kWindow) {
+    const std::span window = tasks.subspan(first, std::min(kWindow, tasks.size() - first));
+    parallel_for(std::ssize(window), [&](std::int64_t index) {
+      if (is_plainly_done(*window[index].planned)) *window[index].outcome = Outcome::done;
+    });
+    std::vector<std::vector<Candidate>> groups;
+    for (const HeatTask& task : window) {
+      if (*task.outcome == Outcome::done) {
+        ++skipped;
+        continue;
+      }
+      Candidate candidate{task, heat_settings(*task.planned->job)};
+      const auto group = std::ranges::find_if(groups, [&](const auto& alike) {
+        return can_share_a_batch(alike[0].settings, candidate.settings);
+      });
+      (group != groups.end() ? *group : groups.emplace_back()).push_back(std::move(candidate));
+    }
+    for (const std::vector<Candidate>& alike : groups) run_alike(alike, context);
+  }
+  if (tasks.empty()) return;
+  const Job& job = *tasks[0].planned->job;
+  if (job.sweep) {
+    const auto done =
+        std::ranges::count_if(tasks, [](const HeatTask& task) { return *task.outcome == Outcome::done; });
+    log::info(parent_of(job.name) + ": " + std::to_string(done) + " of " + std::to_string(tasks.size()) +
+              " points are in " + display_path(job.sweep->output) + " (" + std::to_string(skipped) +
+              " already done)");
+  } else if (skipped != 0) {
+    log::info(job.name + ": already done in " + display_path(job.output));
+  }
+}
+
+}  // namespace gridkiln

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+
+#include "runner/field/recorder.hpp"
+#include "runner/heat/driver.hpp"
+#include "runner/heat/start.hpp"
+
+namespace gridkiln {
+
+/// One simulation of a batch: its folder, its host copy of the field, and its outcome.
+/// A member that fails drops out, and the others go on.
+class Member {
+ public:
+  Member(HeatTask task, HeatSettings settings, const RunContext& context);
+
+  /// Takes the folder, and resumes or sets up the start. False if there is nothing to run: the outcome is
+  /// set then, or `is_busy()` says that another run has the folder.
+  bool open(bool waits, RegionMaker& regions, int frames_at_once);
+  [[nodiscard]] bool is_busy() const { return is_busy_; }
+
+  /// Does `action(recorder, field)` unless the member has failed, and fails it if that throws.
+  template <class Action>
+  void attempt(Action action) {
+    try {
+      if (!has_failed_) action(recorder_.value(), field_);
+    } catch (const std::exception& error) {
+      fail(error);
+    }
+  }
+
+  void fail(const std::exception& error);
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
+
+  /// Each writes the manifest, or for a stop leaves the folder as it is, and sets the outcome.
+  void finish(double compute_seconds);
+  void stop(std::int64_t state);
+
+  [[nodiscard]] const HeatSettings& settings() const { return settings_; }
+  [[nodiscard]] const std::string& name() const { return task_.planned->job->name; }
+  [[nodiscard]] const heat::Problem& problem() const { return problem_; }
+  [[nodiscard]] std::optional<std::int64_t> resumed_at() const { return resumed_at_; }
+  [[nodiscard]] Field& field() { return field_; }
+
+ private:
+  void set_up(RegionMaker& regions, int frames_at_once);
+  void write_results(double compute_seconds);
+  void report_failure();
+
+  HeatTask task_;
+  HeatSettings settings_;
+  const RunContext& context_;
+  std::optional<Claim> claim_;
+  bool has_begun_ = false;
+  bool is_busy_ = false;
+  std::optional<Recorder> recorder_;
+  Field field_;
+  heat::Problem problem_;
+  std::optional<std::int64_t> resumed_at_;
+  std::atomic<bool> has_failed_ = false;
+  std::string error_;
+  bool may_go_on_ = true;  // from a checkpoint, once the cause is mended
+};
+
+}  // namespace gridkiln

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+
+#include "kernels/device/device.hpp"
+
+namespace gridkiln {
+
+/// Lets fewer threads work at once when the images are large. Thread-safe.
+class MemoryGate {
+ public:
+  MemoryGate(Device device, int threads);
+
+  /// Waits until `bytes` are free, and holds them until the result is destroyed.
+  /// Throws OutOfMemory if they never can be. Gives null for what a thread may keep between files.
+  std::shared_ptr<void> enter(std::uint64_t bytes);
+
+ private:
+  const char* scarcer_ = "host";
+  std::uint64_t total_;
+  std::uint64_t share_;
+  std::uint64_t taken_ = 0;
+  std::mutex mutex_;
+  std::condition_variable released_;
+};
+
+}  // namespace gridkiln

@@ -1,0 +1,100 @@
+#include "runner/image/page_work.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "kernels/filters/alpha.hpp"
+#include "kernels/filters/transfer.hpp"
+
+namespace gridkiln {
+namespace {
+
+std::size_t sample_count(const PixelFormat& format) { return format.size.cells() * format.channels; }
+
+/// Drops or repeats channels, and gives alpha the form, as `format` has them.
+filters::Image conform(filters::Workspace& workspace, filters::Image image, const PixelFormat& format) {
+  image = (format.is_premultiplied ? filters::premultiplied : filters::straight)(workspace, std::move(image));
+  if (format.channels == image.channels() && format.colours == image.colours) return image;
+  std::vector<filters::Plane> planes;
+  planes.reserve(format.channels);
+  for (int colour = 0; colour < format.colours; ++colour)
+    planes.push_back(image.planes[image.colours < 3 ? 0 : colour]);
+  if (format.has_alpha) planes.push_back(image.planes[image.colours]);
+  image.planes = std::move(planes);
+  return image;
+}
+
+}  // namespace
+
+filters::Image upload_stored(filters::Workspace& workspace, const PixelFormat& format, int bits,
+                             const void* pixels) {
+  // Stretching 1, 2 or 4 bits over 8 is exact; stretching 12 over 16 is not.
+  const bool is_stretched = bits != 0 && 8 * sample_bytes(format.type) % bits != 0;
+  if (is_kernel_type(format.type) && !is_stretched) return filters::upload(workspace, format, pixels);
+  PixelFormat floats = format;
+  floats.type = SampleType::float32;
+  const std::shared_ptr<void> converted = workspace.allocate_host(floats.bytes());
+  convert_to_float(pixels, format.type, sample_count(format), is_stretched ? bits : 0,
+                   static_cast<float*>(converted.get()));
+  filters::Image image = filters::upload(workspace, floats, converted.get());
+  workspace.settle();
+  return image;
+}
+
+PageWork::PageWork(filters::Workspace& workspace, Page page, ImageReader& reader)
+    : workspace_(workspace),
+      page_(std::move(page)),
+      format_(page_.format),
+      pixels_(workspace.allocate_host(format_.bytes())) {
+  reader.read_pixels(pixels_.get());
+  if (page_.orientation == 1) return;
+  const std::shared_ptr<void> stored = std::exchange(pixels_, workspace.allocate_host(format_.bytes()));
+  turn_upright(stored.get(), page_.format, page_.orientation, pixels_.get());
+  format_.size = upright_size(format_.size, page_.orientation);
+  page_.placement = {{}, {0, 0, format_.size.width, format_.size.height}};
+}
+
+filters::Image& PageWork::image() {
+  if (!image_) {
+    image_ = upload_stored(workspace_, format_, page_.bits, pixels_.get());
+    image_->placement = page_.placement;
+  }
+  return *image_;
+}
+
+void PageWork::apply(const std::function<filters::Image(filters::Image)>& filter) {
+  image_ = filter(std::move(image()));
+  is_filtered_ = true;
+}
+
+std::vector<std::string> PageWork::save(ImageWriter& writer, const SaveOptions& options) {
+  PixelFormat wanted = format_;
+  if (is_filtered_) {
+    const filters::Image& now = image();
+    wanted = {now.size(), now.channels(), now.colours, now.has_alpha, format_.is_premultiplied, format_.type};
+  }
+  wanted.type = options.depth.value_or(wanted.type);
+  std::vector<std::string> losses = page_.losses;
+  const PixelFormat format = fit_to_format(wanted, *options.format, losses);
+
+  const bool is_a_copy = !is_filtered_ && format == format_;
+  std::shared_ptr<void> pixels = pixels_;
+  if (!is_a_copy) {
+    const filters::Image result = conform(workspace_, image(), format);
+    pixels = workspace_.allocate_host(format.bytes());
+    if (is_kernel_type(format.type)) {
+      filters::download(workspace_, result, format.type, pixels.get());
+    } else {
+      const std::shared_ptr<void> floats = workspace_.allocate_host(sample_count(format) * sizeof(float));
+      filters::download(workspace_, result, SampleType::float32, floats.get());
+      convert_from_float(static_cast<const float*>(floats.get()), sample_count(format), format.type,
+                         pixels.get());
+    }
+  }
+  const OutputPage page{format, &page_, is_filtered_ ? image().placement : page_.placement,
+                        is_a_copy && !options.depth};
+  for (std::string& loss : writer.add_page(page, pixels.get())) losses.push_back(std::move(loss));
+  return losses;
+}
+
+}  // namespace gridkiln

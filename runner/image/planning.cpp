@@ -1,0 +1,214 @@
+#include "runner/image/planning.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "kernels/device/parallel.hpp"
+#include "runner/io/digest.hpp"
+#include "runner/io/image_reader.hpp"
+#include "runner/io/paths.hpp"
+#include "runner/io/search.hpp"
+#include "runner/plan/sweep_table.hpp"
+
+namespace gridkiln {
+namespace {
+
+std::vector<InputImage> find_inputs(const Job& job, const ImageSettings& settings,
+                                    const std::set<std::string>& owned, Diagnostics& diagnostics) {
+  const std::vector<PathMatcher> exclusions(settings.exclude.begin(), settings.exclude.end());
+  const auto is_excluded = [&](const std::string& path) {
+    return std::ranges::any_of(exclusions,
+                               [&](const PathMatcher& exclusion) { return exclusion.matches(path); });
+  };
+  std::vector<InputImage> inputs;
+  std::unordered_set<std::string> seen;
+  for (const LocatedPath& pattern : settings.inputs) {
+    // To start in a sweep's folder is to ask for its points.
+    const bool enters_outputs = has_sweep_table(fixed_part(pattern.path));
+    const SearchResult found =
+        search(pattern.path, {[](const std::string& name) { return format_by_extension(name) != nullptr; },
+                              [&](const std::string& folder) {
+                                return folder != job.output && !is_excluded(folder) &&
+                                       (enters_outputs || !is_output_folder(folder));
+                              }});
+    if (!found.matched)
+      diagnostics.add(pattern.where, "nothing matches " + quote(display_path(pattern.path)));
+    for (const std::string& item : found.files) {
+      std::string path = (found.base == "/" ? "" : found.base) + "/" + item;
+      const bool is_own_output =
+          is_within(path, job.output) && owned.contains(path.substr(job.output.size() + 1));
+      if (!is_own_output && !is_excluded(path) && seen.insert(path).second)
+        inputs.push_back({std::move(path), item});
+    }
+  }
+  std::ranges::stable_sort(inputs, {}, &InputImage::item);
+  return inputs;
+}
+
+void check_outputs(const PlannedJob& planned, const ImageSettings& settings,
+                   const std::set<std::string>& owned, Diagnostics& diagnostics) {
+  const Job& job = *planned.job;
+  // After a power cut an unfinished folder may hold outputs of its own that no journal names.
+  const bool knows_its_files = planned.ownership.kind != Ownership::Kind::ours || planned.view->manifest;
+  for (const Save& save : saves_of(settings)) {
+    const bool may_be_taken = knows_its_files && exists(job.output + "/" + save.folder);
+    std::unordered_map<std::string, const InputImage*> writers;
+    for (const InputImage& input : planned.inputs) {
+      const auto [writer, is_new] = writers.emplace(output_name(save, input.item), &input);
+      const std::string& name = writer->first;
+      if (!is_new) {
+        diagnostics.add(settings.inputs[0].where, display_path(writer->second->path) + " and " +
+                                                      display_path(input.path) + " would both be saved as " +
+                                                      name);
+      } else if (may_be_taken && !owned.contains(name) && exists(job.output + "/" + name) &&
+                 !owned_files(inspect_folder(job.output)).contains(name) &&
+                 !exists(job.output + "/" + kWorkFolder)) {
+        // The second look is for a shard that has started since the first.
+        return diagnostics.add(job.where, in_the_way(job.output, name));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Save> saves_of(const ImageSettings& settings) {
+  std::vector<Save> saves;
+  for (const auto& step : settings.chain) {
+    if (const auto* save = std::get_if<Save>(&step)) saves.push_back(*save);
+  }
+  return saves;
+}
+
+std::string output_name(const Save& save, const std::string& item) {
+  const std::string name = save.folder + "/" + item;
+  if (save.options.format == nullptr) return name;
+  return name.substr(0, name.size() - extension_of(name).size()) + save.options.format->extensions[0];
+}
+
+void check_image_job(PlannedJob& planned, CheckCache& cache, Diagnostics& diagnostics) {
+  for (const NamedFile& file : planned.identity.files) {
+    if (file.sha256.empty()) continue;
+    const auto [known, is_new] = cache.emplace(file.source.path, "");
+    try {
+      if (is_new) read_still_image(file.source.path);
+    } catch (const std::runtime_error& error) {
+      known->second = "cannot use " + display_path(file.source.path) + ": " + error.what();
+    }
+    if (!known->second.empty()) diagnostics.add(file.source.where, known->second);
+  }
+  if (planned.is_waiting) return;
+  const Job& job = *planned.job;
+  const ImageSettings settings = image_settings(job);
+  const std::set<std::string> owned = owned_files(*planned.view);
+  planned.inputs = job.frozen_inputs ? *job.frozen_inputs : find_inputs(job, settings, owned, diagnostics);
+  check_outputs(planned, settings, owned, diagnostics);
+}
+
+Ledger::Ledger(std::string folder, const FolderView& view) : folder_(std::move(folder)) {
+  view.for_each_record([&](const Record& record) {
+    if (!record.item.empty()) by_item_.emplace_hint(by_item_.end(), record.item, &record);
+  });
+}
+
+std::optional<Record> Ledger::finished(const InputImage& input) const {
+  const auto [first, last] = by_item_.equal_range(input.item);
+  std::string digest;
+  for (auto entry = first; entry != last; ++entry) {
+    const Record& record = *entry->second;
+    if (!record.error.empty() || record.outputs.empty()) continue;
+    try {
+      if (digest.empty()) digest = sha256_of_file(input.path);
+    } catch (const FileError& error) {
+      // Only a frozen list still names an input that has vanished.
+      if (error.code == ENOENT && outputs_are_intact(folder_, record)) return record;
+      continue;
+    }
+    if (record.input.sha256 != digest || !outputs_are_intact(folder_, record)) continue;
+    Record moved = record;
+    moved.input.path = input.path;
+    return moved;
+  }
+  return std::nullopt;
+}
+
+std::vector<Record> Ledger::orphans(const std::vector<InputImage>& inputs,
+                                    const std::set<std::string>& taken) const {
+  std::vector<Record> kept;
+  for (const auto& [item, record] : by_item_) {
+    if (std::ranges::binary_search(inputs, item, {}, &InputImage::item)) continue;
+    Record orphan = *record;
+    orphan.error.clear();
+    std::erase_if(orphan.outputs, [&](const FileDigest& output) {
+      return taken.contains(output.path) || !exists(folder_ + "/" + output.path);
+    });
+    if (orphan.outputs.empty()) continue;
+    if (kept.empty() || kept.back().item != item) {
+      kept.push_back(std::move(orphan));
+    } else if (outputs_are_intact(folder_, orphan)) {
+      kept.back() = std::move(orphan);
+    }
+  }
+  // Inputs that vanished one after the other may have shared an output; it is the last one's.
+  std::map<std::string, int> claims;
+  for (const Record& record : kept) ++claims[record.outputs.back().path];
+  std::erase_if(kept, [&](const Record& record) {
+    return claims[record.outputs.back().path] > 1 && !outputs_are_intact(folder_, record);
+  });
+  return kept;
+}
+
+bool Ledger::has_failed(const std::string& item) const {
+  const auto [first, last] = by_item_.equal_range(item);
+  return std::any_of(first, last, [](const auto& entry) { return !entry.second->error.empty(); });
+}
+
+std::uint64_t working_bytes(const PixelFormat& format) {
+  constexpr int kFloatCopies = 3;
+  return 2 * format.bytes() + kFloatCopies * sizeof(float) * format.size.cells() * format.channels;
+}
+
+Survey survey_image_job(const PlannedJob& planned, const std::optional<Shard>& shard) {
+  Survey found;
+  if (!planned.view) return found;
+  const FolderView& view = *planned.view;
+  const bool is_ours = planned.ownership.kind == Ownership::Kind::ours;
+  const Ledger ledger(planned.job->output, view);
+  std::atomic<std::int64_t> items = 0;
+  std::atomic<std::int64_t> done = 0;
+  std::atomic<std::int64_t> failed = 0;
+  std::atomic<std::uint64_t> bytes = 0;
+  parallel_for(planned.item_count(), [&](std::int64_t index) {
+    if (!planned.is_dealt_to(shard, index)) return;
+    const InputImage& input = planned.inputs[index];
+    std::error_code error;
+    const std::uintmax_t size = std::filesystem::file_size(input.path, error);
+    bytes += error ? 0 : size;
+    ++items;
+    if (is_ours && ledger.finished(input)) {
+      ++done;
+    } else if (is_ours && ledger.has_failed(input.item)) {
+      ++failed;
+    }
+  });
+  found = {.items = items, .items_done = done, .disk = bytes * saves_of(image_settings(*planned.job)).size()};
+  try {
+    if (!planned.inputs.empty())
+      found.memory = working_bytes(ImageReader::open(planned.inputs[0].path)->next_page().format);
+  } catch (const std::runtime_error& error) {
+    found.reason = std::string("the memory is unknown, since the first input is bad: ") + error.what();
+  }
+  if (!is_ours) return found;
+  const bool is_closed = shard || (view.manifest && view.manifest->is_done);
+  found.state = done == items && is_closed ? JobState::done : JobState::partial;
+  if (failed > 0 && done + failed == items) {
+    found.state = JobState::failed;
+    found.reason = std::to_string(failed) + " of its files failed";
+  }
+  return found;
+}
+
+}  // namespace gridkiln

@@ -1,0 +1,92 @@
+#include "runner/plan/claim.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "runner/heat/planning.hpp"
+#include "runner/io/digest.hpp"
+#include "runner/io/paths.hpp"
+#include "runner/system/log.hpp"
+
+namespace gridkiln {
+
+std::string refusal(const Job& job, const Ownership& ownership) {
+  const std::string folder = display_path(job.output);
+  if (ownership.kind == Ownership::Kind::foreign)
+    return "cannot use " + folder + ": " + ownership.reason + "; choose another output";
+  return folder + " is stale: " + ownership.reason +
+         "; use --force to replace its results, or choose another output";
+}
+
+Claim::Claim(const PlannedJob& planned, const RunContext& context)
+    : planned_(planned), context_(context), folder_(planned.job->output) {}
+
+bool Claim::acquire(bool waits) {
+  const Job& job = *planned_.job;
+  const bool shared = context_.options.shard && job.kind == JobKind::image;
+  for (bool has_said = false; !folder_.try_lock(shared); has_said = true) {
+    if (!waits || context_.stop.should_stop_waiting()) return false;
+    if (!has_said)
+      log::info(job.name + ": waiting for another run that is using " + display_path(job.output));
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  view_ = planned_.view && is_unchanged(job.output, *planned_.view)
+              ? planned_.view
+              : std::make_shared<const FolderView>(inspect_folder(job.output));
+  const Ownership owner = ownership(planned_.identity, *view_);
+  if (owner.kind == Ownership::Kind::free || owner.kind == Ownership::Kind::ours) return true;
+  if (owner.kind == Ownership::Kind::foreign || !context_.options.force)
+    throw std::runtime_error(refusal(job, owner));
+  log::info(job.name + ": removing the stale results in " + display_path(job.output));
+  folder_.clear(*view_, files_of_any_simulation(*view_));
+  view_ = std::make_shared<const FolderView>(inspect_folder(job.output));
+  return true;
+}
+
+void Claim::begin() {
+  folder_.begin(planned_.identity.text(), *view_);
+  for (const NamedFile& file : planned_.identity.files) {
+    if (!has_digest(folder_.path(file.copy()), file.sha256)) copy_in(file);
+  }
+}
+
+void Claim::copy_in(const NamedFile& file) {
+  const File source(file.source.path, File::Mode::read);
+  PendingFile copy = folder_.create(file.copy());
+  Sha256 hash;
+  std::string block(1 << 20, '\0');
+  for (std::uint64_t done = 0; const std::size_t size = source.read_at(done, block.data(), block.size());
+       done += size) {
+    copy.file().write_at(done, {block.data(), size});
+    hash.add({block.data(), size});
+  }
+  if (hash.digest() != file.sha256)
+    throw std::runtime_error(display_path(file.source.path) + " has changed since the job was checked");
+  folder_.publish({.outputs = {{file.copy(), file.sha256}}}, {&copy, 1});
+}
+
+std::vector<Record> Claim::own_records() const {
+  std::vector<Record> records{{.outputs = {{kIdentityFile, sha256(planned_.identity.text())}}}};
+  for (const NamedFile& file : planned_.identity.files) {
+    const FileDigest copy{file.copy(), file.sha256};
+    if (std::ranges::count(records[0].outputs, copy) == 0) records[0].outputs.push_back(copy);
+    records.push_back({.input = {file.source.path, file.sha256}});
+  }
+  return records;
+}
+
+std::string Claim::job_json() const {
+  return job_file_json(*planned_.job, ".",
+                       [&](const std::string& path) { return planned_.identity.file(path).copy(); });
+}
+
+void Claim::finish(const std::vector<Record>& records, const std::string& results, double compute_seconds,
+                   bool keep_work) {
+  std::vector<Record> all = own_records();
+  all.insert(all.end(), records.begin(), records.end());
+  const RunFacts facts{context_.device.is_gpu() ? "gpu" : "cpu", context_.gpu_name, started_,
+                       compute_seconds};
+  folder_.finish(manifest_json(job_json(), all, results, facts), all, keep_work);
+}
+
+}  // namespace gridkiln

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "kernels/device/device.hpp"
+#include "runner/plan/planned_job.hpp"
+#include "runner/system/stop.hpp"
+
+namespace gridkiln {
+
+/// What every driver is told about the run.
+struct RunContext {
+  Device device;
+  std::string gpu_name;
+  PlanOptions options;
+  double checkpoint_seconds = 0;
+  StopControl& stop;
+};
+
+/// From best to worst: while work is left untried, a stop outranks a failure.
+enum class Outcome : std::uint8_t { done, failed, stopped };
+
+/// Why a job may not use a stale or foreign folder, and what to do about it.
+std::string refusal(const Job& job, const Ownership& ownership);
+
+/// A job's hold on its output folder.
+class Claim {
+ public:
+  Claim(const PlannedJob& planned, const RunContext& context);
+
+  /// Takes the lock, and under --force clears another job's work. Returns false if another run has the
+  /// folder, and `waits` is false or this run is stopped first. Throws if the folder is another job's.
+  bool acquire(bool waits);
+
+  [[nodiscard]] OutputFolder& folder() { return folder_; }
+  [[nodiscard]] const FolderView& view() const { return *view_; }
+
+  /// Call before the folder changes. Records the identity, withdraws the manifest and copies the named files.
+  void begin();
+
+  /// Where to read a named file once begun: its copy, which cannot change under the job.
+  [[nodiscard]] std::string copy_of(const std::string& path) const {
+    return folder_.path(planned_.identity.file(path).copy());
+  }
+
+  /// The manifest's entries for the identity and the named files.
+  [[nodiscard]] std::vector<Record> own_records() const;
+  [[nodiscard]] std::string job_json() const;
+
+  /// Writes the manifest. `records` follow own_records().
+  void finish(const std::vector<Record>& records, const std::string& results, double compute_seconds,
+              bool keep_work = false);
+
+ private:
+  void copy_in(const NamedFile& file);
+
+  const PlannedJob& planned_;
+  const RunContext& context_;
+  OutputFolder folder_;
+  std::shared_ptr<const FolderView> view_;
+  std::string started_ = utc_now();
+};
+
+}  // namespace gridkiln

@@ -1,0 +1,211 @@
+#include "runner/plan/plan.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "runner/heat/planning.hpp"
+#include "runner/image/planning.hpp"
+#include "runner/io/digest.hpp"
+#include "runner/io/paths.hpp"
+#include "runner/io/search.hpp"
+#include "runner/plan/claim.hpp"
+#include "runner/plan/sweep_table.hpp"
+
+namespace gridkiln {
+namespace {
+
+/// The folders that jobs write to, by their real paths.
+class OutputMap {
+ public:
+  struct Owner {
+    std::size_t first;  // the jobs [first, last]: one, or the points of a sweep
+    std::size_t last;
+  };
+
+  explicit OutputMap(const std::vector<Job>& jobs) : jobs_(jobs) {}
+
+  void add(std::size_t index, Diagnostics& diagnostics) {
+    const Job& job = jobs_[index];
+    if (job.sweep && (index == 0 || jobs_[index - 1].sweep != job.sweep)) {
+      sweep_ = claim(job.sweep->output, index, diagnostics);
+    }
+    if (job.sweep && sweep_ == nullptr) return;  // one mistake for the sweep, not one for each point
+    if (job.sweep) sweep_->last = index;
+    claim(job.output, index, diagnostics);
+  }
+
+  /// A job may lie in another's folder, but not among that one's own files.
+  void check_nesting(Diagnostics& diagnostics) const {
+    for (const auto& [path, owner] : owners_) {
+      for (std::string inner = path; inner.size() > 1; inner = parent_of(inner)) {
+        const std::string name = name_of(inner);
+        if (name != "images" && name != "frames" && name != "inputs" && name != kWorkFolder) continue;
+        if (const auto outer = owners_.find(parent_of(inner)); outer != owners_.end()) {
+          diagnostics.add(jobs_[owner.first].where, "the output folder " + display_path(path) +
+                                                        " lies among the files of job " +
+                                                        quote(jobs_[outer->second.first].name));
+        }
+      }
+    }
+  }
+
+  /// The jobs before `index` whose folder holds `path`.
+  [[nodiscard]] std::optional<Owner> producer(const std::string& path, std::size_t index) const {
+    for (std::string folder = real_path(path); folder.size() > 1; folder = parent_of(folder)) {
+      const auto found = owners_.find(folder);
+      if (found != owners_.end() && found->second.last < index) return found->second;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  Owner* claim(const std::string& output, std::size_t index, Diagnostics& diagnostics) {
+    const auto [found, is_new] = owners_.emplace(real_path(output), Owner{index, index});
+    if (is_new) return &found->second;
+    const Job& other = jobs_[found->second.first];
+    diagnostics.add(jobs_[index].where, "this job and job " + quote(other.name) + " (" +
+                                            other.where.to_string() + ") both write to " +
+                                            display_path(output) + "; give each its own name or output");
+    return nullptr;
+  }
+
+  const std::vector<Job>& jobs_;
+  std::unordered_map<std::string, Owner> owners_;
+  Owner* sweep_ = nullptr;
+};
+
+class Preparer {
+ public:
+  Preparer(const PlanOptions& options, Diagnostics& diagnostics)
+      : options_(options), diagnostics_(diagnostics) {}
+
+  /// `unwritten` are the inputs that an earlier job has yet to write.
+  void prepare(PlannedJob& planned, const std::set<std::string>& unwritten) {
+    const Job& job = *planned.job;
+    planned.is_waiting = !unwritten.empty();
+    std::vector<NamedFile> files;
+    bool is_readable = true;
+    for (const LocatedPath& source : named_files(job)) {
+      files.push_back({source, unwritten.contains(source.path) ? "" : digest_of(source, is_readable)});
+    }
+    planned.identity = Identity(job, std::move(files));
+    if (!is_readable) return;
+    try {
+      check_folder(planned);
+    } catch (const FileError& error) {
+      diagnostics_.add(job.where, error.what());
+    }
+  }
+
+ private:
+  std::string digest_of(const LocatedPath& source, bool& is_readable) {
+    try {
+      if (!digests_.contains(source.path)) digests_.emplace(source.path, sha256_of_file(source.path));
+      return digests_[source.path];
+    } catch (const FileError& error) {
+      diagnostics_.add(source.where, error.what());
+      is_readable = false;
+      return "";
+    }
+  }
+
+  void check_folder(PlannedJob& planned) {
+    const Job& job = *planned.job;
+    const auto view = std::make_shared<const FolderView>(inspect_folder(job.output));
+    if (view->exists && !is_folder(job.output)) {
+      diagnostics_.add(job.where,
+                       "the output " + display_path(job.output) + " is a file, and a folder is needed");
+      return;
+    }
+    planned.ownership = ownership(planned.identity, *view);
+    const bool is_stale = planned.ownership.kind == Ownership::Kind::stale;
+    if (planned.ownership.kind == Ownership::Kind::foreign ||
+        (is_stale && !options_.force && !options_.tolerates_stale)) {
+      diagnostics_.add(job.where, refusal(job, planned.ownership));
+    }
+    if (job.kind == JobKind::heat) {
+      check_heat_job(planned, *view, checks_, diagnostics_);
+    } else {
+      planned.view = view;
+      check_image_job(planned, checks_, diagnostics_);
+    }
+  }
+
+  const PlanOptions& options_;
+  Diagnostics& diagnostics_;
+  std::map<std::string, std::string> digests_;
+  CheckCache checks_;
+};
+
+std::vector<LocatedPath> places_read(const Job& job) {
+  std::vector<LocatedPath> places = named_files(job);
+  if (job.kind != JobKind::image || job.frozen_inputs) return places;
+  for (const LocatedPath& pattern : image_settings(job).inputs)
+    places.push_back({fixed_part(pattern.path), pattern.where});
+  return places;
+}
+
+}  // namespace
+
+std::vector<PlannedJob> make_plan(const std::vector<Job>& jobs, const PlanOptions& options) {
+  Diagnostics diagnostics;
+  OutputMap outputs(jobs);
+  for (std::size_t index = 0; index < jobs.size(); ++index) outputs.add(index, diagnostics);
+  outputs.check_nesting(diagnostics);
+
+  std::vector<PlannedJob> plan;
+  plan.reserve(jobs.size());
+  std::map<std::pair<std::size_t, std::size_t>, bool> finished;
+  const auto has_finished = [&](OutputMap::Owner owner) {
+    const auto [known, is_new] = finished.emplace(std::pair{owner.first, owner.last}, diagnostics.empty());
+    for (std::size_t index = owner.first; is_new && known->second && index <= owner.last; ++index) {
+      known->second = survey(plan[index], std::nullopt).state == JobState::done;
+    }
+    return known->second;
+  };
+
+  Preparer preparer(options, diagnostics);
+  for (std::size_t index = 0; index < jobs.size(); ++index) {
+    const Job& job = jobs[index];
+    std::set<std::string> unwritten;
+    for (const LocatedPath& place : places_read(job)) {
+      const std::optional<OutputMap::Owner> producer = outputs.producer(place.path, index);
+      if (producer && options.forbids_feeding) {
+        diagnostics.add(
+            place.where,
+            "this input comes from job " + quote(jobs[producer->first].name) +
+                ", and shards cannot wait for each other; run that job first, from a file of its own");
+      }
+      if (producer && !has_finished(*producer)) unwritten.insert(place.path);
+    }
+    const std::int64_t first_item = plan.empty() ? 0 : plan.back().first_item + plan.back().item_count();
+    preparer.prepare(plan.emplace_back(PlannedJob{.job = &job, .first_item = first_item}), unwritten);
+    if (job.sweep && (index == 0 || jobs[index - 1].sweep != job.sweep) &&
+        !may_write_sweep_table(job.sweep->output)) {
+      diagnostics.add(job.where, in_the_way(job.sweep->output, kSweepTable));
+    }
+  }
+  diagnostics.throw_if_any();
+  return plan;
+}
+
+void prepare_again(PlannedJob& planned, const PlanOptions& options) {
+  Diagnostics diagnostics;
+  Preparer(options, diagnostics).prepare(planned, {});
+  diagnostics.throw_if_any();
+}
+
+Survey survey(const PlannedJob& planned, const std::optional<Shard>& shard) {
+  Survey found =
+      planned.job->kind == JobKind::heat ? survey_heat_job(planned, shard) : survey_image_job(planned, shard);
+  if (planned.ownership.kind == Ownership::Kind::stale) {
+    found.state = JobState::stale;
+    found.reason = planned.ownership.reason;
+  } else if (planned.is_waiting) {
+    found.state = planned.ownership.kind == Ownership::Kind::ours ? JobState::partial : JobState::todo;
+    found.reason = "its inputs come from an earlier job";
+  }
+  return found;
+}
+
+}  // namespace gridkiln

@@ -1,0 +1,35 @@
+#include "runner/plan/planned_job.hpp"
+
+#include <algorithm>
+
+#include "runner/io/digest.hpp"
+#include "runner/io/paths.hpp"
+
+namespace gridkiln {
+
+std::set<std::string> owned_files(const FolderView& view) {
+  std::set<std::string> owned;
+  view.for_each_record([&](const Record& record) {
+    for (const FileDigest& output : record.outputs) owned.insert(output.path);
+  });
+  return owned;
+}
+
+bool outputs_are_intact(const std::string& folder, const Record& record) {
+  return std::ranges::all_of(record.outputs, [&](const FileDigest& output) {
+    return has_digest(folder + "/" + output.path, output.sha256);
+  });
+}
+
+bool is_finished(const std::string& folder, const FolderView& view) {
+  return view.manifest && view.manifest->is_done &&
+         std::ranges::all_of(view.manifest->records,
+                             [&](const Record& record) { return outputs_are_intact(folder, record); });
+}
+
+std::string in_the_way(const std::string& folder, const std::string& relative) {
+  return display_path(folder + "/" + relative) +
+         " is in the way, and gridkiln did not write it; move it, or choose another output";
+}
+
+}  // namespace gridkiln

@@ -1,9 +1,7 @@
 #include "runner/spec/yaml_text.hpp"
 
-#include <iconv.h>
-
 #include <algorithm>
-#include <cstdint>
+#include <filesystem>
 #include <vector>
 
 namespace gridkiln::spec {
@@ -11,30 +9,29 @@ namespace {
 
 using namespace std::string_view_literals;
 
-/// Without a byte order mark, the zeros around an ASCII first character tell.
-const char* wide_encoding(std::string_view bytes) {
-  if (bytes.size() < 4) return nullptr;
-  if (bytes.starts_with("\0\0"sv)) return "UTF-32BE";
-  if (bytes.substr(2, 2) == "\0\0"sv) return "UTF-32LE";
-  if (bytes.starts_with("\xFE\xFF") || bytes[0] == '\0') return "UTF-16BE";
-  if (bytes.starts_with("\xFF\xFE") || bytes[1] == '\0') return "UTF-16LE";
-  return nullptr;
+/// Returns `bytes` as they are if they are not valid in that encoding.
+template <class Unit>
+std::string decode(std::string_view bytes, bool is_big_endian) {
+  std::basic_string<Unit> units(bytes.size() / sizeof(Unit), 0);
+  for (std::size_t at = 0; at < units.size() * sizeof(Unit); ++at) {
+    const std::size_t place = is_big_endian ? sizeof(Unit) - 1 - at % sizeof(Unit) : at % sizeof(Unit);
+    units[at / sizeof(Unit)] |= static_cast<Unit>(static_cast<unsigned char>(bytes[at])) << 8 * place;
+  }
+  try {
+    return std::filesystem::path(units).string();  // the standard library's one converter that is not deprecated
+  } catch (const std::filesystem::filesystem_error&) {
+    return std::string(bytes);
+  }
 }
 
-/// Returns `bytes` as they are if they are not valid in `encoding`.
-std::string to_utf8(std::string bytes, const char* encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return bytes;
-  std::string text(bytes.size() * 2, '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  std::size_t in_left = bytes.size();
-  std::size_t out_left = text.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  if (in_left != 0) return bytes;
-  text.resize(text.size() - out_left);
-  return text;
+/// Without a byte order mark, the zeros around an ASCII first character tell the encoding.
+std::string to_utf8(std::string_view bytes) {
+  if (bytes.size() < 4) return std::string(bytes);
+  if (bytes.starts_with("\0\0"sv)) return decode<char32_t>(bytes, true);
+  if (bytes.substr(2, 2) == "\0\0"sv) return decode<char32_t>(bytes, false);
+  if (bytes.starts_with("\xFE\xFF") || bytes[0] == '\0') return decode<char16_t>(bytes, true);
+  if (bytes.starts_with("\xFF\xFE") || bytes[1] == '\0') return decode<char16_t>(bytes, false);
+  return std::string(bytes);
 }
 
 /// Follows quotes, brackets and comments just well enough to find the slips.
@@ -153,11 +150,8 @@ class Scanner {
 }  // namespace
 
 std::string clean_text(std::string_view bytes) {
-  std::string converted;
-  if (const char* encoding = wide_encoding(bytes)) {
-    converted = to_utf8(std::string(bytes), encoding);
-    bytes = converted;
-  }
+  const std::string converted = to_utf8(bytes);
+  bytes = converted;
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
   if (bytes.ends_with('\x1A')) bytes.remove_suffix(1);  // the end-of-file mark of DOS tools
   std::string text;

@@ -19,6 +19,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+# Where a bundle keeps its libraries. The older kind of search path also serves the libraries' own needs.
+set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")
+add_link_options(LINKER:--disable-new-dtags)
+
 set(has_cuda OFF)
 if(GRIDKILN_CUDA)
   # sm_80 code also runs on 86 and 89; newer cards compile the PTX.

@@ -1,0 +1,24 @@
+find_package(doctest REQUIRED)
+set(GRIDKILN_PYTHON python3 CACHE STRING "A Python with pytest and the outside readers")
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(gridkiln_tests support/main.cpp support/sandbox.cpp ${sources})
+target_link_libraries(gridkiln_tests PRIVATE gridkiln_runner doctest::doctest)
+target_compile_options(gridkiln_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+
+add_library(gridkiln_faults MODULE support/faults.cpp)
+target_link_libraries(gridkiln_faults PRIVATE ${CMAKE_DL_LIBS})
+
+add_test(NAME cpu COMMAND gridkiln_tests --test-suite-exclude=gpu)
+add_test(NAME gpu COMMAND gridkiln_tests --test-suite=gpu)
+set_tests_properties(gpu PROPERTIES SKIP_RETURN_CODE 77)
+
+# These drive the program from outside, and read what it writes with other people's readers.
+file(GLOB scripts CONFIGURE_DEPENDS python/test_*.py)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM name)
+  add_test(NAME ${name} COMMAND ${GRIDKILN_PYTHON} -m pytest -q -rs -p no:cacheprovider ${script})
+  # A file in which no test could run is reported as skipped.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "GRIDKILN=$<TARGET_FILE:gridkiln>" TIMEOUT 900
+                                          SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+endforeach()

@@ -11,7 +11,7 @@ namespace {
 template <class Write>
 void write_with_hdf5(const PendingFile& pending, Write write) {
   try {
-    write(pending.temporary_path());
+    write(pending.file().path());
   } catch (const hdf5::Error& error) {
     throw std::runtime_error("cannot write " + display_path(pending.file().label()) + ": " + error.what());
   }

@@ -39,7 +39,10 @@ class File {
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] const std::string& label() const { return label_; }
 
+ [[nodiscard]] const std::string& path() const { return path_; }
+
  private:
+  std::string path_;
   std::string label_;
   int descriptor_;
 };
@@ -53,7 +56,7 @@ class PendingFile {
   ~PendingFile();
 
   [[nodiscard]] const File& file() const { return file_; }
-  [[nodiscard]] const std::string& temporary_path() const { return temporary_; }
+  
 
   /// Syncs the bytes, then renames.
   void commit();

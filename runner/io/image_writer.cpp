@@ -33,37 +33,18 @@ class FileProxy final : public OIIO::Filesystem::IOProxy {
     return count;
   }
 
-  // TIFF reads its directories back to link them.
-  std::size_t read(void* data, std::size_t count) override {
-    const std::size_t got = pread(data, count, m_pos);
-    m_pos += static_cast<std::int64_t>(got);
-    return got;
-  }
-
-  std::size_t pread(void* data, std::size_t count, std::int64_t offset) override {
-    drain();
-    std::size_t got = 0;
-    attempt([&] { got = file_.read_at(offset, data, count); });
-    return got;
-  }
-
   void throw_any_failure() {
     drain();
     if (failure_) std::rethrow_exception(failure_);
   }
 
  private:
-  template <class Action>
-  void attempt(Action action) {
+  void drain() {
     try {
-      if (!failure_) action();
+      if (!failure_) file_.write_at(buffer_offset_, buffer_);
     } catch (const FileError&) {
       failure_ = std::current_exception();
     }
-  }
-
-  void drain() {
-    attempt([&] { file_.write_at(buffer_offset_, buffer_); });
     buffer_.clear();
   }
 
@@ -81,7 +62,9 @@ class OiioWriter final : public ImageWriter {
     if (!output_)
       throw ImageError("this OpenImageIO cannot write " + setup.options.format->name + ": " +
                        OIIO::geterror());
-    require(output_->set_ioproxy(&proxy_));
+    errno = 0;
+    // TIFF must read its directories back to link them, which OpenImageIO cannot do through a proxy.
+    if (setup.options.format->name != "tiff") require(output_->set_ioproxy(&proxy_));
     // OpenEXR wants every part's header before any pixels, so the pixels wait on disk.
     if (setup.pages > 1 && setup.options.format->name == "exr")
       held_pixels_.emplace(setup.scratch_folder, setup.file.label());
@@ -90,6 +73,7 @@ class OiioWriter final : public ImageWriter {
   std::vector<std::string> add_page(const OutputPage& page, const void* pixels) override {
     std::vector<std::string> losses;
     OIIO::ImageSpec spec = output_spec(page, setup_, losses);
+    errno = 0;
     if (setup_.options.format->name == "gif")
       losses.emplace_back("gif cannot hold more than 256 colours; they are reduced");
     if (held_pixels_) {
@@ -97,14 +81,14 @@ class OiioWriter final : public ImageWriter {
       held_specs_.push_back(std::move(spec));
       held_formats_.push_back(page.format);
     } else {
-      require(
-          output_->open(setup_.file.label(), spec, std::exchange(mode_, OIIO::ImageOutput::AppendSubimage)));
+      require(output_->open(setup_.file.path(), spec, std::exchange(mode_, OIIO::ImageOutput::AppendSubimage)));
       require(output_->write_image(oiio_type(page.format.type), pixels));
     }
     return losses;
   }
 
   void finish() override {
+    errno = 0;
     std::uint64_t offset = 0;
     for (std::size_t part = 0; held_pixels_ && part < held_specs_.size(); ++part) {
       require(
@@ -122,8 +106,12 @@ class OiioWriter final : public ImageWriter {
 
  private:
   void require(bool succeeded) {
+    // libtiff's failed writes do not always come back as a failure, and never with their cause.
+    if (const int code = errno; code == ENOSPC || code == EDQUOT || code == EFBIG || code == EIO || code == EROFS) {
+      throw FileError("write", setup_.file.label(), code);
+    }
     if (succeeded && !output_->has_error()) return;
-    const std::string error = tidy_oiio_error(output_->geterror(), setup_.file.label());
+    const std::string error = tidy_oiio_error(output_->geterror(), setup_.file.path());
     proxy_.throw_any_failure();
     throw ImageError("cannot encode it as " + setup_.options.format->name + ": " + error);
   }

@@ -40,10 +40,6 @@ std::string output_of(const std::vector<std::string>& command) {
   return output;
 }
 
-std::string own_program() {
-  // In a bundle, only the launcher knows where the libraries are.
-  const char* launcher = std::getenv("GRIDKILN_LAUNCHER");
-  return launcher != nullptr ? launcher : real_path("/proc/self/exe");
-}
+std::string own_program() { return real_path("/proc/self/exe"); }
 
 }  // namespace gridkiln

@@ -1,0 +1,56 @@
+#include "kernels/heat/tiling.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+
+#include "kernels/device/device.hpp"
+#include "tests/kernels/heat/plain_loop.hpp"
+
+using namespace gridkiln;
+using namespace gridkiln::heat;
+
+namespace {
+
+constexpr GpuShape kLargeGpu{132, 12};
+
+}  // namespace
+
+TEST_CASE("tiles cover every cell once, and each is read through one texture window") {
+  testing::Dice dice(3);
+  for (int round = 0; round < 100; ++round) {
+    const Layout layout({dice.between(1, 500), dice.between(1, 900)}, dice.between(1, 3));
+    const TextureWindows windows =
+        texture_windows(layout, layout.pitch * (layout.grid.height + dice.between(48, 3000)));
+    for (const Tiling& tiling :
+         {strip_tiling(layout, 4, {dice.between(1, 140), 12}), strip_tiling(layout, 8, kLargeGpu),
+          block_tiling(layout, dice.between(1, kHalo))}) {
+      std::vector<int> covered(layout.grid.cells() * layout.members);
+      for (const TileRange range : tiles_by_window(layout, tiling, windows)) {
+        for (unsigned number = range.first; number < range.first + range.count; ++number) {
+          const auto [member, box] = tiling[number];
+          const std::int64_t top = range.window * windows.stride;
+          REQUIRE(layout.row(member, box.y - kHalo) >= top);
+          REQUIRE(layout.row(member, box.y + box.height + kHalo) <= top + windows.rows);
+          for (std::int64_t y = box.y; y < box.y + box.height; ++y) {
+            for (int x = box.x; x < box.x + box.width; ++x)
+              ++covered[member * layout.grid.cells() + y * layout.grid.width + x];
+          }
+        }
+      }
+      REQUIRE(std::ranges::count(covered, 1) == std::ssize(covered));
+    }
+  }
+}
+
+TEST_CASE("large grids take strips, small ones blocks, and one too wide for a texture is refused") {
+  CHECK(strips_are_faster({{16384, 16384}, 1}, 4, kLargeGpu));
+  CHECK_FALSE(strips_are_faster({{256, 256}, 1}, 4, kLargeGpu));
+  CHECK_THROWS_AS(texture_windows({{100'000'000, 100}, 1}, 1 << 30), DeviceError);
+}
+
+TEST_CASE("indices go beyond 32 bits") {
+  const Layout layout({60000, 60000}, 1);
+  CHECK(layout.index(0, 59999, 59999) > 3'600'000'000);
+  CHECK(static_cast<double>(layout.bytes(4)) < 2.05 * 4 * 3.6e9);
+}

@@ -1,0 +1,118 @@
+"""Drives the built program, named by $GRIDKILN, from outside."""
+
+import functools
+import hashlib
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("GRIDKILN", ROOT / "build/gridkiln")).resolve()
+
+
+@functools.cache
+def devices():
+    listing = subprocess.run([PROGRAM, "devices"], capture_output=True, text=True, check=True).stdout
+    assert "gpu:0" in listing or "GRIDKILN_REQUIRE_GPU" not in os.environ, listing
+    return ["cpu", "gpu"] if "gpu:0" in listing else ["cpu"]
+
+
+def contents(folder):
+    """Every entry below a folder, with a digest for the files that must be the same in every run."""
+    return {
+        str(path.relative_to(folder)): hashlib.sha256(path.read_bytes()).hexdigest()
+        if path.is_file() and path.name != "manifest.json"
+        else None
+        for path in folder.rglob("*")
+    }
+
+
+def stamps(folder):
+    return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in folder.rglob("*")}
+
+
+def heat_job(**changes):
+    return {
+        "heat": {
+            "grid": {"width": 48, "height": 33},
+            "k": 0.2,
+            "steps": 100,
+            "initial": {"noise": {"seed": 3}},
+            "heaters": [{"circle": {"x": 20, "y": 10, "radius": 4}, "temperature": 2, "until": 70}],
+            "probes": {"near": {"x": 25, "y": 10}},
+            "record": {"snapshots": {"every": 40}, "frames": {"every": 45}, "probes": {"every": 7}},
+            **changes,
+        }
+    }
+
+
+def image_job(**changes):
+    return {"image": {"inputs": "in", "chain": [{"box_blur": {"radius": 1}}], **changes}}
+
+
+class Project:
+    """A folder with a job.yaml, whose results go to out/job."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.out = folder / "out/job"
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def __truediv__(self, name):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        return self.folder / name
+
+    def write(self, *jobs):
+        (self / "job.yaml").write_text("\n---\n".join(json.dumps(job) for job in jobs))
+        return self
+
+    def add_images(self, *names, size=(24, 32, 3)):
+        for name in names:
+            rng = np.random.default_rng(list(os.fsencode(name)))
+            Image.fromarray(rng.integers(0, 256, size, dtype=np.uint8)).save(self / name)
+
+    def start(self, *arguments, env=None, **options):
+        return subprocess.Popen(
+            [PROGRAM, *map(str, arguments)],
+            cwd=self.folder,
+            env={**os.environ, **(env or {})},
+            text=True,
+            errors="replace",
+            **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},
+        )
+
+    def call(self, *arguments, code=0, **options):
+        """`code` is the exit code that is expected, or None for any."""
+        process = self.start(*arguments, **options)
+        out, errors = process.communicate(timeout=300)
+        assert code in (None, process.returncode), f"exit {process.returncode}\n{out}{errors}"
+        return subprocess.CompletedProcess(arguments, process.returncode, out, errors)
+
+    def run(self, *arguments, **options):
+        return self.call("run", "job.yaml", *arguments, **options)
+
+    def run_with_fault(self, kind, at, *arguments, code=None):
+        """See tests/support/faults.cpp. Returns the result, and the changes up to the end."""
+        log = self / "changes.log"
+        log.write_text("")
+        env = {
+            "LD_PRELOAD": str(PROGRAM.with_name("libgridkiln_faults.so")),
+            "FAULT_ROOT": str(self.folder / "out"),
+            "FAULT_LOG": str(log),
+            "FAULT_KIND": str(kind),
+            "FAULT_AT": str(at),
+        }
+        return self.run(*arguments, env=env, code=code), log.read_text().splitlines()
+
+    def plan(self, *arguments):
+        return json.loads(self.call("plan", "job.yaml", "--json", *arguments).stdout)["jobs"]
+
+    def states(self, *arguments):
+        return [job["state"] for job in self.plan(*arguments)]
+
+    def manifest(self, folder="out/job"):
+        return json.loads((self.folder / folder / "manifest.json").read_text())

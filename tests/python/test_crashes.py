@@ -1,0 +1,211 @@
+"""Kills, signals and full disks at chosen writes. The same command must then finish with the same bytes."""
+
+import errno
+import fcntl
+import os
+import random
+import re
+import resource
+import shutil
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from harness import Project, contents, devices, heat_job, image_job
+
+OFTEN = ("--checkpoint-every=0s", "--threads=1")
+
+
+def every_kind_of_job(project):
+    project.add_images("mask.png", size=(33, 48))
+    project.add_images("in/a.png", "in/b.jpg", "in/deep/c.tif")
+    packed = heat_job(
+        heaters=[{"mask": "mask.png", "temperature": 2}],
+        steps=50,
+        record={"snapshots": {"every": 20, "compression": "gzip"}},
+    )
+    return project.write(
+        {"name": "sweep", **heat_job(), "sweep": {"heat.k": [0.1, 0.2]}},
+        {"name": "packed", **packed},
+        image_job(chain=["grayscale", {"save": {"name": "gray"}}, "sobel"]),
+    )
+
+
+def kind_of(change):
+    """The call and the sort of file, without the numbers that differ between runs."""
+    call, path = change.split(" ", 1)
+    return call, re.sub(r"[-\d]+", "", path.split("/out", 1)[1])
+
+
+def try_faults(project, fault, count, arguments=OFTEN, prepare=None):
+    """Harms a run at every kind of change, and at random others, `count` in all. Returns the harmed runs."""
+    every_kind_of_job(project).run("--out=expected")
+    expected = contents(project / "expected")
+    if prepare:
+        prepare(project)
+    rehearsal = Project(project / "rehearsal")
+    seed = [path for path in project.folder.iterdir() if path.name not in ("expected", "rehearsal")]
+
+    def copy_to(other):
+        for path in seed:
+            (shutil.copytree if path.is_dir() else shutil.copy)(path, other / path.name)
+        return other
+
+    _, changes = copy_to(rehearsal).run_with_fault("none", 0, *arguments, "--device=cpu", code=0)
+    rng = random.Random(1)
+    numbers = rng.sample(range(1, len(changes) + 1), len(changes))
+    one_of_each = {kind_of(changes[number - 1]): number for number in numbers}
+    chosen = list(dict.fromkeys([*one_of_each.values(), *numbers]))[:count]
+
+    def harm_and_finish(number):
+        trial = copy_to(Project(project / f"trial{number}"))
+        first, second = random.Random(number).choices(devices(), k=2)
+        harmed, _ = trial.run_with_fault(fault, number, *arguments, f"--device={first}")
+        for name, digest in contents(trial / "out").items() if not prepare else ():
+            assert ".gridkiln" in name or name.endswith("sweep.csv") or digest == expected[name], (
+                f"{name} is not whole after {changes[number - 1]}"
+            )
+        trial.run_with_fault("none", 0, *arguments, f"--device={second}", code=0)
+        assert contents(trial / "out") == expected, changes[number - 1]
+        trial.call("verify", "out")
+        shutil.rmtree(trial.folder)
+        return harmed
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return list(pool.map(harm_and_finish, chosen)), one_of_each
+
+
+def test_a_kill_at_any_write_loses_nothing(project):
+    results, kinds = try_faults(project, "kill", 160)
+    assert len(kinds) <= 160
+    assert sum(result.returncode == -signal.SIGKILL for result in results) >= 150
+    for name in (
+        "checkpoint",
+        "temperature.h",
+        "probes.csv",
+        "journal",
+        "manifest.json",
+        "sweep.csv",
+        "inputs",
+    ):
+        assert any(name in path for _, path in kinds), name
+
+
+def test_a_kill_while_force_clears_loses_nothing(project):
+    def run_another_job_first(project):
+        project.run("--set=heat.steps=95", "--set=image.save.format=bmp")
+
+    results, _ = try_faults(project, "kill", 30, (*OFTEN, "--force"), run_another_job_first)
+    assert sum(result.returncode == -signal.SIGKILL for result in results) >= 25
+
+
+def test_a_full_disk_is_named_and_does_no_harm(project):
+    results, _ = try_faults(project, errno.ENOSPC, 40)
+    failed = [result for result in results if result.returncode != 0]
+    assert len(failed) >= 35
+    assert all(result.returncode == 1 and "No space left on device" in result.stderr for result in failed)
+
+
+def test_signals_during_the_stop_do_not_spoil_it(project):
+    results, _ = try_faults(project, "term", 20)
+    assert {result.returncode for result in results} - {0} == {75}
+
+
+def test_a_read_only_folder_is_named_and_finished_work_needs_no_write(project):
+    result, _ = every_kind_of_job(project).run_with_fault(errno.EROFS, 1, code=1)
+    assert "Read-only file system" in result.stderr
+    project.run()
+    assert project.run_with_fault(errno.EROFS, 1, code=0)[1] == []
+
+
+def test_every_run_under_max_time_makes_progress(project):
+    every_kind_of_job(project).run("--out=expected")
+    for attempt in range(40):
+        result = project.run(
+            "--max-time=0s", "--threads=1", f"--device={devices()[attempt % len(devices())]}", code=None
+        )
+        if result.returncode != 75:
+            break
+        assert set(project.states()) != {"done"}
+    assert result.returncode == 0 and attempt >= 10
+    assert contents(project / "out") == contents(project / "expected")
+
+
+def test_a_stop_wins_over_a_failure_while_work_is_left(project):
+    (project / "in/a.png").write_text("bad")
+    project.add_images("in/b.png", "in/c.png")
+    project.write(image_job()).run("--max-time=0s", "--threads=1", code=75)
+    project.run("--max-time=0s", "--threads=1", code=1)
+    assert sorted(os.listdir(project.out / "images")) == ["b.png", "c.png"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR1, signal.SIGUSR2])
+def test_each_stop_signal_saves_a_checkpoint(project, number):
+    process = project.write(heat_job(steps=1e12, record={})).start(
+        "run", "job.yaml", "--checkpoint-every=0.05s", "--log-level=debug"
+    )
+    assert any("checkpoint at step" in line for line in process.stderr)
+    process.send_signal(number)
+    saved = re.search(r"saved at step (\d+)", process.stderr.read())
+    assert process.wait() == 75
+    assert len(list(project.out.glob(".gridkiln/checkpoint-*"))) == 2
+    assert f"resuming from step {saved[1]}\n" in project.run("--max-time=0s", code=75).stderr
+
+
+def flip_a_byte(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+
+
+@pytest.mark.parametrize("harm", [flip_a_byte, lambda path: os.truncate(path, 100)])
+@pytest.mark.parametrize("victim", [".gridkiln/checkpoint-*", ".gridkiln/temperature*", "frames/*"])
+def test_damage_falls_back_to_what_is_sound(project, victim, harm):
+    project.write(heat_job()).run("--out=expected")
+    for _ in range(2):
+        project.run("--max-time=0s", code=75)
+    older = int(min(project.out.glob(".gridkiln/checkpoint-*")).name.split("-")[1])
+    harm(max(project.out.glob(victim)))
+    log = project.run().stderr
+    assert (f"resuming from step {older}\n" in log) if "checkpoint" in victim else ("resuming" not in log)
+    assert contents(project.out) == contents(project / "expected/job")
+
+
+def test_a_killed_batch_redoes_only_the_file_in_flight(project):
+    project.add_images(*(f"in/{number}.png" for number in range(8)))
+    _, changes = project.write(image_job()).run_with_fault("none", 0, "--threads=1", code=0)
+    shutil.rmtree(project.out.parent)
+    project.run_with_fault(
+        "kill", changes.index(f"rename {project.out}/images/5.png") + 1, "--threads=1", code=-9
+    )
+    assert re.search(r"3 filtered in .*, 5 already done", project.run().stderr)
+
+
+def test_runs_at_once_on_one_folder_all_succeed(project):
+    every_kind_of_job(project).run("--out=expected")
+    runs = [project.start("run", "job.yaml", "--checkpoint-every=0s") for _ in range(3)]
+    assert [run.wait() for run in runs] == [0, 0, 0], [run.stderr.read() for run in runs]
+    assert contents(project / "out") == contents(project / "expected")
+
+
+def test_a_run_waits_for_the_holder_of_a_folder(project):
+    project.out.mkdir(parents=True)
+    holder = os.open(project.out, os.O_RDONLY)
+    fcntl.flock(holder, fcntl.LOCK_EX)
+    process = project.write(heat_job()).start("run", "job.yaml")
+    assert any("waiting for another run" in line for line in process.stderr)
+    assert os.listdir(project.out) == []
+    os.close(holder)
+    assert process.wait() == 0
+
+
+def test_too_little_memory_names_the_bytes(project):
+    project.write(heat_job(grid={"width": 30000, "height": 30000}), {"name": "small", **heat_job()})
+    result = project.run(
+        "--device=cpu",
+        "--threads=1",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30)),
+        code=1,
+    )
+    assert re.search(r"not enough host memory: \d+ bytes needed, \d+ bytes free", result.stderr)
+    assert project.states() == ["todo", "done"]

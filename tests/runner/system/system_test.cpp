@@ -1,0 +1,52 @@
+#include <doctest/doctest.h>
+
+#include "runner/io/json_text.hpp"
+#include "runner/system/progress.hpp"
+#include "runner/system/resources.hpp"
+#include "runner/system/units.hpp"
+#include "tests/support/sandbox.hpp"
+
+using namespace gridkiln;
+
+TEST_CASE("a cgroup's limits hold, wherever in its ancestry they are set") {
+  const testing::Sandbox root;
+  root.write("proc/meminfo", "MemTotal: 9000000 kB\nMemAvailable:   8000000 kB\n");
+  CHECK(free_host_memory(root.path("")) == 8'192'000'000);
+  SUBCASE("version 2") {
+    root.write("proc/self/cgroup", "0::/slurm/job\n");
+    root.write("sys/fs/cgroup/slurm/job/memory.max", "max\n");
+    root.write("sys/fs/cgroup/slurm/memory.max", "5000\n");
+    root.write("sys/fs/cgroup/slurm/memory.stat", "anon 1000\nfile 3000\n");
+    root.write("sys/fs/cgroup/slurm/cpu.max", "50000 100000\n");
+  }
+  SUBCASE("version 1") {
+    root.write("proc/self/cgroup", "4:cpu,cpuacct:/job\n3:memory:/job\n");
+    root.write("sys/fs/cgroup/memory/job/memory.limit_in_bytes", "5000\n");
+    root.write("sys/fs/cgroup/memory/job/memory.stat", "total_cache 3000\ntotal_rss 1000\n");
+    root.write("sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_quota_us", "100000\n");
+    root.write("sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_period_us", "100000\n");
+  }
+  CHECK(free_host_memory(root.path("")) == 4000);
+  CHECK(usable_cpus(root.path("")) == 1);
+}
+
+TEST_CASE("durations need a unit") {
+  CHECK(parse_duration("0.5s") == 0.5);
+  CHECK(parse_duration("55m") == 3300);
+  CHECK(parse_duration("1h30m") == 5400);
+  for (const char* bad : {"", "10", "h", "-1s", "1x", "infs"}) CHECK_FALSE(parse_duration(bad));
+}
+
+TEST_CASE("progress counts only this run's work towards the rate") {
+  const Progress::Work work{"room", 100, 1000, "steps", "cell", 1e6};
+  CHECK(Progress::describe(work, 150, 15, true) ==
+        "room [####------------] 25% 250/1000 steps, 10 Mcell/s, 1m15s left");
+}
+
+TEST_CASE("any bytes and any text stay what they are in JSON and CSV") {
+  CHECK(json_string("a\"\\\n\xC3\xA9\xE9") == "\"a\\\"\\\\\\u000a\xC3\xA9\\uefe9\"");
+  CHECK(restore_bytes("caf\xEE\xBF\xA9") == "caf\xE9");
+  CHECK(csv_field("a,\"b\"") == "\"a,\"\"b\"\"\"");
+  CHECK(csv_field("=1+1") == "'=1+1");
+  CHECK(csv_field("-40") == "-40");
+}

@@ -1,0 +1,103 @@
+// Preloaded into the program by the tests, to harm it at a chosen change to the files under FAULT_ROOT.
+//   FAULT_LOG   a file that gets a line for each change
+//   FAULT_AT    the number of the change, from 1
+//   FAULT_KIND  kill: die there, half-way through if it is a write; term: get SIGTERM there and at every
+//               later change; or an errno value that it, and every later write, fails with
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+namespace {
+
+std::string setting(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string path_of(int descriptor) {
+  std::array<char, 4096> path{};
+  const std::string link = "/proc/self/fd/" + std::to_string(descriptor);
+  return readlink(link.c_str(), path.data(), path.size() - 1) > 0 ? path.data() : "";
+}
+
+/// Returns false, with errno set, if the call is to fail.
+template <class BeforeDeath>
+bool allows(const char* call, const std::string& path, bool needs_space, BeforeDeath before_death) {
+  static std::atomic<long> changes = 0;
+  if (!path.starts_with(setting("FAULT_ROOT"))) return true;
+  const long number = ++changes;
+  if (const int log = open(setting("FAULT_LOG").c_str(), O_WRONLY | O_APPEND | O_CREAT, 0644); log >= 0) {
+    const std::string line = call + (" " + path) + "\n";
+    syscall(SYS_write, log, line.data(), line.size());
+    close(log);
+  }
+  const long chosen = std::strtol(setting("FAULT_AT").c_str(), nullptr, 10);
+  if (chosen == 0 || number < chosen) return true;
+  const std::string kind = setting("FAULT_KIND");
+  if (kind == "kill") before_death();
+  if (kind == "kill" || kind == "term") return raise(kind == "kill" ? SIGKILL : SIGTERM) == 0;
+  errno = std::stoi(kind);
+  return !needs_space;
+}
+
+bool allows(const char* call, const std::string& path, bool needs_space) {
+  return allows(call, path, needs_space, [] {});
+}
+
+template <class Function>
+Function* real(Function* /*same_type*/, const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved
+extern "C" {
+
+ssize_t pwrite(int descriptor, const void* data, size_t size, off_t offset) {
+  const auto write_part = [&](size_t part) { return syscall(SYS_pwrite64, descriptor, data, part, offset); };
+  return allows("write", path_of(descriptor), true, [&] { write_part(size / 2); }) ? write_part(size) : -1;
+}
+
+ssize_t write(int descriptor, const void* data, size_t size) {
+  const auto write_part = [&](size_t part) { return syscall(SYS_write, descriptor, data, part); };
+  return allows("write", path_of(descriptor), true, [&] { write_part(size / 2); }) ? write_part(size) : -1;
+}
+
+ssize_t pwrite64(int descriptor, const void* data, size_t size, off64_t offset) {
+  return pwrite(descriptor, data, size, offset);
+}
+
+// A killed process loses nothing that it wrote, so the tests need not wait for the disk.
+int fsync(int descriptor) { return allows("sync", path_of(descriptor), false) ? 0 : -1; }
+
+int rename(const char* from, const char* to) noexcept {
+  return allows("rename", to, false) ? real(rename, "rename")(from, to) : -1;
+}
+int link(const char* from, const char* to) noexcept {
+  return allows("link", to, true) ? real(link, "link")(from, to) : -1;
+}
+int mkdir(const char* path, mode_t mode) noexcept {
+  return allows("mkdir", path, true) ? real(mkdir, "mkdir")(path, mode) : -1;
+}
+int unlink(const char* path) noexcept {
+  return allows("unlink", path, false) ? real(unlink, "unlink")(path) : -1;
+}
+
+int unlinkat(int folder, const char* name, int flags) noexcept {
+  return allows("unlink", path_of(folder) + "/" + name, false)
+             ? real(unlinkat, "unlinkat")(folder, name, flags)
+             : -1;
+}
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,55 @@
+#include "tests/support/sandbox.hpp"
+
+#include <filesystem>
+
+#include "kernels/device/parallel.hpp"
+#include "runner/io/image_writer.hpp"
+#include "runner/io/paths.hpp"
+#include "runner/plan/plan.hpp"
+
+namespace gridkiln::testing {
+
+Sandbox::Sandbox() : root_(std::filesystem::temp_directory_path() / ("gridkiln-test-" + unique_token())) {
+  make_folders(root_);
+}
+
+Sandbox::~Sandbox() {
+  std::error_code ignored;
+  std::filesystem::remove_all(root_, ignored);
+}
+
+void Sandbox::write(const std::string& relative, std::string_view bytes) const {
+  make_folders(parent_of(path(relative)));
+  remove_file(path(relative));
+  File(path(relative), File::Mode::create).write_at(0, bytes);
+}
+
+void Sandbox::write_image(const std::string& relative, const PixelFormat& format, const void* pixels) const {
+  write(relative, "");
+  write_still_image(File(path(relative), File::Mode::update), format, pixels);
+}
+
+std::vector<Job> Sandbox::load(std::string_view yaml, const std::vector<std::string>& assignments) const {
+  write("job.yaml", yaml);
+  return load_jobs({{path("job.yaml")}, assignments});
+}
+
+ExitCode Sandbox::run(std::string_view yaml, Device device, int threads) const {
+  write("job.yaml", yaml);
+  set_thread_count(threads);
+  return run_command({{path("job.yaml")}}, {.device = device.is_gpu() ? "gpu" : "cpu"});
+}
+
+std::string Sandbox::mistakes(std::string_view yaml, const std::vector<std::string>& assignments) const {
+  try {
+    make_plan(load(yaml, assignments), {});
+    return "";
+  } catch (const UsageError& error) {
+    std::string text = error.what();
+    for (std::size_t at = text.find(path("")); at != std::string::npos; at = text.find(path("")))
+      text.erase(at, root_.size() + 1);
+    return text;
+  }
+}
+
+}  // namespace gridkiln::testing

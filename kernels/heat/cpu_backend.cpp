@@ -1,4 +1,4 @@
-// The CPU path. A thread walks down a tile and keeps three rows of each time level in its cache.
+// The CPU path. A thread walks down a tile and keeps two rows of each time level in its cache.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -12,10 +12,11 @@
 namespace gridkiln::heat {
 namespace {
 
-constexpr int kDepth = 12;
+constexpr int kDepth = kHalo;
 constexpr int kRowBytes = 4096;
 constexpr int kTileRows = 256;
 constexpr int kCacheLine = 64;
+constexpr int kKeepInL2 = 2;  // a locality of __builtin_prefetch
 
 /// Consecutive held cells of a row, as offsets from a tile's left edge.
 struct Run {
@@ -38,9 +39,12 @@ void find_runs(const std::uint32_t* held, std::int64_t origin, int begin, int en
     runs.push_back({x, skip(x, true)});
 }
 
+/// `out` may be `north`.
 template <class Real>
-void step_row(Real* __restrict out, const Real* north, const Real* centre, const Real* south, Real k,
-              int begin, int end, const std::vector<Run>& held) {
+void step_row(Real* out, const Real* north, const Real* centre, const Real* south, Real k, int begin, int end,
+              const std::vector<Run>& held) {
+  GK_INDEPENDENT_ITERATIONS
+#pragma GCC unroll 2
   for (int x = begin; x < end; ++x) {
     out[x] = update(centre[x], north[x], south[x], centre[x - 1], centre[x + 1], k);
   }
@@ -65,24 +69,34 @@ template <class Real>
 void step_tile(const TilePass<Real>& tile) {
   constexpr int kRowCells = kRowBytes / sizeof(Real);
   constexpr int kLineCells = kCacheLine / sizeof(Real);
+  constexpr int kRingRows = 2 * kDepth;
   // The spare line keeps the rows from all falling on the same cache sets.
   struct alignas(kCacheLine) Row : std::array<Real, kRowCells + 3 * kLineCells> {};
-  thread_local std::vector<std::array<Row, 3>> level_store(kDepth);
+  thread_local std::vector<Row> ring_store(kRingRows);
   thread_local std::array<std::vector<Run>, kHalo> run_store;
-  std::array<Row, 3>* const levels = level_store.data();
+  Row* const ring = ring_store.data();
   std::array<std::vector<Run>, kHalo>& runs = run_store;
 
   // Inner levels cover the whole halo: whole vectors cost less than a ragged end.
   const int wide_end = round_up(tile.size.width, kHalo) + kHalo;
+  const int share = round_up(divide_up(wide_end, tile.depth), kLineCells);
+  // A row overwrites its northern neighbour of the level before, which it is the last to read.
   const auto row_at = [&](int level, int y) {
-    return levels[level - 1][(y + 3 * kHalo) % 3].data() + kLineCells + kHalo;
+    return ring[static_cast<unsigned>(y - level + kRingRows) % kRingRows].data() + kLineCells + kHalo;
   };
   for (int lead = 1 - tile.depth; lead < tile.size.height + tile.depth - 1; ++lead) {
     find_runs(tile.held, tile.held_origin + lead * tile.pitch, -tile.depth, tile.size.width + tile.depth,
               runs[(lead + kHalo) % kHalo]);
+    const Real* const next_in = tile.in + (lead + 2) * tile.pitch;
+    const Real* const next_out = tile.out + std::max(lead + 2 - tile.depth, 0) * tile.pitch;
     for (int level = 1; level <= tile.depth; ++level) {
       const int y = lead - (level - 1);
       if (y < level - tile.depth) break;
+      // Each level asks for its share of the next rows in and out, so memory works while the core does.
+      for (int x = (level - 1) * share; x < std::min(level * share, wide_end); x += kLineCells) {
+        __builtin_prefetch(next_in + x, 0, kKeepInL2);
+        __builtin_prefetch(next_out + x, 1, kKeepInL2);
+      }
       const auto source = [&](int row) {
         return level == 1 ? tile.in + row * tile.pitch : row_at(level - 1, row);
       };
@@ -189,18 +203,31 @@ class CpuBackend final : public Backend<Real> {
 
   void refresh_ghosts() {
     const int padded_rows = layout_.grid.height + 2 * kHalo;
+    const auto refresh_rows = [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t row = begin; row < end; ++row) {
+        refresh_ghost_row(static_cast<int>(row / padded_rows), static_cast<int>(row % padded_rows) - kHalo);
+      }
+    };
+    parallel_ranges(std::int64_t{padded_rows} * layout_.members, 512, refresh_rows);
+  }
+
+  void refresh_ghost_row(int member, int y) {
+    const Edges& edges = problems_[member].edges;
     const int width = layout_.grid.width;
-    parallel_ranges(std::int64_t{padded_rows} * layout_.members, 512,
-                    [&](std::int64_t begin, std::int64_t end) {
-                      for (std::int64_t row = begin; row < end; ++row) {
-                        const auto member = static_cast<int>(row / padded_rows);
-                        const int y = static_cast<int>(row % padded_rows) - kHalo;
-                        const bool inside = y >= 0 && y < layout_.grid.height;
-                        for (int x = -kHalo; x < width + kHalo; x = inside && x == -1 ? width : x + 1) {
-                          refresh_ghost(field_.data(), layout_, member, problems_[member].edges, {x, y});
-                        }
-                      }
-                    });
+    Real* const row = &field_[layout_.index(member, 0, y)];
+    int source_y = y;
+    if (const Edge* const fixed = fold(source_y, layout_.grid.height, edges.top, edges.bottom)) {
+      std::fill_n(row, width, static_cast<Real>(fixed->temperature));
+    } else if (source_y != y) {
+      std::copy_n(&field_[layout_.index(member, 0, source_y)], width, row);
+    }
+    for (int step = 0; step < kHalo; ++step) {
+      for (const int x : {-1 - step, width + step}) {
+        int source_x = x;
+        const Edge* const fixed = fold(source_x, width, edges.left, edges.right);
+        row[x] = fixed != nullptr ? static_cast<Real>(fixed->temperature) : row[source_x];
+      }
+    }
   }
 
   [[nodiscard]] std::size_t row_of_samples() const { return problems_.size() * problems_[0].probes.size(); }

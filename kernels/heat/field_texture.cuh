@@ -33,6 +33,16 @@ struct RowReader {
   }
 };
 
+/// Copies a texel in a way that the compiler cannot remove. Otherwise the next fetch into `from` is put off
+/// until the copy's last use, too late to hide its latency.
+template <class Real>
+__device__ __forceinline__ void detach_texel(Real* to, const Real* from, unsigned zero) {
+  Texel bits;
+  memcpy(&bits, from, sizeof bits);
+  bits = {bits.x | zero, bits.y | zero, bits.z | zero, bits.w | zero};
+  memcpy(to, &bits, sizeof bits);
+}
+
 /// Stores one texel's worth of cells; `to` must be aligned to a texel. The compiler turns a plain `if` into
 /// a branch, which splits the unrolled loop around it.
 template <class Real>
@@ -64,19 +74,26 @@ class FieldTexture {
   std::vector<Texture> windows_;
 };
 
-/// What one launch of a stepping kernel works on: a block for each tile that starts in one window.
+/// What one launch of a stepping kernel works on: a block for each tile of a Launch.
 template <class Real>
 struct PassArguments {
+  static constexpr unsigned kMaxMembers = 2048 / sizeof(Real);
+
   cudaTextureObject_t window;
   std::int64_t window_top;
   unsigned first_tile;
   Real* out;
   const std::uint32_t* held;
-  const Real* k;  // for each member
   Layout layout;
   Tiling tiling;
+  unsigned zero = 0;  // one that the compiler cannot see through
+  /// By `blockIdx.y`. Read from here, k stays out of the vector registers, whose ports limit the arithmetic.
+  Real k[kMaxMembers] = {};
 
-  __device__ __forceinline__ Tile tile() const { return tiling[first_tile + blockIdx.x]; }
+  __device__ __forceinline__ unsigned tile_number() const {
+    return first_tile + blockIdx.y * gridDim.x + blockIdx.x;
+  }
+  __device__ __forceinline__ Tile tile() const { return tiling[tile_number()]; }
 
   /// `x` must be a multiple of 4.
   __device__ __forceinline__ RowReader<Real> reader(int member, int x, int y) const {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 
 #include "kernels/heat/backend.hpp"
@@ -11,7 +12,12 @@ namespace {
 template <class Real>
 GpuShape gpu_shape(Device device) {
   GpuShape shape{device_attribute(device, cudaDevAttrMultiProcessorCount), 0};
-  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&shape.strips_each, step_strips<Real>, kWarpSize, 0),
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&shape.strips_each, step_strips<Real>, kWarpSize,
+                                                      strip_shared_bytes<Real>(kWarpSize)),
+        "sizing the heat kernel");
+  const std::size_t most = strip_shared_bytes<Real>(kWarpSize * std::min(kStripMaxWarps, shape.strips_each));
+  check(cudaFuncSetAttribute(step_strips<Real>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             static_cast<int>(most)),
         "sizing the heat kernel");
   return shape;
 }
@@ -40,19 +46,20 @@ class GpuBackend final : public Backend<Real> {
         use_strips_(overrides.kernel == GpuOverrides::Kernel::fastest
                         ? strips_are_faster(layout, sizeof(Real), gpu_shape<Real>(device))
                         : overrides.kernel == GpuOverrides::Kernel::strip),
+        early_ghosts_(can_launch_early(refresh_ghost_cells<Real>)),
         windows_(windows_for<Real>(device, layout, overrides)),
         field_(layout, windows_, stream_),
         next_(layout, windows_, stream_),
-        held_(layout.held_words()) {
-    std::vector<Real> k;
+        held_(layout.held_words()),
+        holding_(strips_.count) {
     std::vector<Edges> edges;
     std::vector<Cell> probes;
     for (const Problem& problem : problems) {
-      k.push_back(static_cast<Real>(problem.k));
+      host_k_.push_back(static_cast<Real>(problem.k));
       edges.push_back(problem.edges);
       probes.insert(probes.end(), problem.probes.begin(), problem.probes.end());
     }
-    k_.assign(k, stream_);
+    k_.assign(host_k_, stream_);
     edges_.assign(edges, stream_);
     probes_.assign(probes, stream_);
   }
@@ -83,6 +90,10 @@ class GpuBackend final : public Backend<Real> {
 
   void hold_ghosts() override {
     hold_ghost_cells<<<ghost_blocks(), kSupportThreads, 0, stream_>>>(held_.data(), layout_, edges_.data());
+    if (use_strips_) {
+      find_holding_tiles<<<static_cast<unsigned>(strips_.count), kSupportThreads, 0, stream_>>>(
+          holding_.data(), held_.data(), layout_, strips_);
+    }
     check_launch("holding the edges");
   }
 
@@ -91,8 +102,8 @@ class GpuBackend final : public Backend<Real> {
   void expect_samples(std::size_t rows) override { samples_.reserve(rows * probes_.size()); }
 
   void pass(int depth, std::uint32_t sampled) override {
-    refresh_ghost_cells<<<ghost_blocks(), kSupportThreads, 0, stream_>>>(field_.cells(), layout_,
-                                                                         edges_.data());
+    launch_early(early_ghosts_, refresh_ghost_cells<Real>, ghost_blocks(), kSupportThreads, stream_,
+                 field_.cells(), layout_, edges_.data());
     if (sampled != 0 && probes_each_ != 0) {
       trace_probes<<<dim3(probes_each_, layout_.members), dim3(kProbeSide, kProbeSide), 0, stream_>>>(
           field_.cells(), held_.data(), layout_, k_.data(), probes_.data(), sampled,
@@ -101,19 +112,22 @@ class GpuBackend final : public Backend<Real> {
     }
     const bool strips = use_strips_ && depth == kStripDepth;
     const Tiling tiling = strips ? strips_ : block_tiling(layout_, depth);
-    for (const TileRange range : tiles_by_window(layout_, tiling, windows_)) {
-      const PassArguments<Real> arguments{field_.window(range.window),
-                                          range.window * windows_.stride,
-                                          range.first,
-                                          next_.cells(),
-                                          held_.data(),
-                                          k_.data(),
-                                          layout_,
-                                          tiling};
+    for (const Launch launch : plan_launches(layout_, tiling, windows_, PassArguments<Real>::kMaxMembers)) {
+      PassArguments<Real> arguments{field_.window(launch.window),
+                                    launch.window * windows_.stride,
+                                    launch.first_tile,
+                                    next_.cells(),
+                                    held_.data(),
+                                    layout_,
+                                    tiling};
+      std::copy_n(&host_k_[launch.first_member], launch.members, arguments.k);
+      const dim3 blocks(launch.tiles_each, launch.members);
       if (strips) {
-        step_strips<<<range.count, kWarpSize, 0, stream_>>>(arguments);
+        const int threads = strip_threads(tiling, sizeof(Real));
+        step_strips<<<blocks, threads, strip_shared_bytes<Real>(threads), stream_>>>(arguments,
+                                                                                     holding_.data());
       } else {
-        step_blocks<<<range.count, dim3(kWarpSize, kBlockWarps), 0, stream_>>>(arguments, depth);
+        step_blocks<<<blocks, dim3(kWarpSize, kBlockWarps), 0, stream_>>>(arguments, depth);
       }
     }
     check_launch("stepping the field");
@@ -148,10 +162,13 @@ class GpuBackend final : public Backend<Real> {
   unsigned probes_each_;
   Tiling strips_;
   bool use_strips_;
+  bool early_ghosts_;
   TextureWindows windows_;
   FieldTexture<Real> field_;
   FieldTexture<Real> next_;
   DeviceArray<std::uint32_t> held_;
+  DeviceArray<bool> holding_;  // for each tile of strips_
+  std::vector<Real> host_k_;
   DeviceArray<Real> k_;
   DeviceArray<Edges> edges_;
   DeviceArray<Cell> probes_;

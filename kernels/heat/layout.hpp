@@ -24,8 +24,6 @@ struct Layout {
   /// Kernels fetch ahead without bounds checks; what they find past the last member is never used.
   static constexpr int kSlackRows = 8;
   static constexpr int kSlackCells = 256;
-  /// Puts the first bit that a lane of the strip kernel needs at the start of a byte.
-  static constexpr int kHeldShift = 4;
 
   GridSize grid;
   int members = 0;
@@ -45,7 +43,7 @@ struct Layout {
 
   /// Held cells have one bit each, lowest first in 32-bit words.
   [[nodiscard]] GK_PORTABLE std::int64_t held_bit(int member, int x, int y) const {
-    return index(member, x, y) + kHeldShift;
+    return index(member, x, y);
   }
   [[nodiscard]] std::size_t held_words() const { return cells() / 32 + 1; }
 
@@ -103,15 +101,6 @@ GK_PORTABLE GhostSource source_of(Cell ghost, GridSize grid, const Edges& edges)
   const Edge* const across = fold(ghost.x, grid.width, edges.left, edges.right);
   const Edge* const down = fold(ghost.y, grid.height, edges.top, edges.bottom);
   return {ghost, across != nullptr ? across : down};
-}
-
-template <class Real>
-GK_PORTABLE void refresh_ghost(Real* field, const Layout& layout, int member, const Edges& edges,
-                               Cell ghost) {
-  const GhostSource source = source_of(ghost, layout.grid, edges);
-  field[layout.index(member, ghost.x, ghost.y)] =
-      source.fixed != nullptr ? static_cast<Real>(source.fixed->temperature)
-                              : field[layout.index(member, source.cell.x, source.cell.y)];
 }
 
 GK_PORTABLE bool is_ghost_held(const std::uint32_t* held, const Layout& layout, int member,

@@ -1,91 +1,152 @@
 #pragma once
 
-// The kernel for large grids. One warp walks down a strip and keeps the newest rows of every time level
-// in registers, so the field crosses the memory bus once for kStripDepth steps.
+// The kernel for large grids. A block walks down a strip, a texel to a thread, and keeps the newest rows of
+// every time level in registers, so the field crosses the memory bus once for kStripDepth steps.
 #include "kernels/heat/lane_update.cuh"
 
 namespace gridkiln::heat {
 
-/// Whether the cells that `tile` reads, or a few beside them, include a held one.
-__device__ __forceinline__ bool reads_held_cells(const std::uint32_t* held, const Layout& layout, Tile tile) {
-  const int words = (tile.box.width + 2 * kStripDepth + 31) / 32 + 1;
+/// A block for each tile records whether the cells that it reads, or a few beside them, include a held one.
+static __global__ void find_holding_tiles(bool* holding, const std::uint32_t* held, Layout layout,
+                                          Tiling tiling) {
+  const auto [member, box] = tiling[blockIdx.x];
+  const int words = divide_up(box.width + 2 * kStripDepth, 32) + 1;
   unsigned found = 0;
-  for (int row = threadIdx.x; row < tile.box.height + 2 * kStripDepth; row += kWarpSize) {
-    const std::int64_t bit =
-        layout.held_bit(tile.member, tile.box.x - kStripDepth, tile.box.y - kStripDepth + row);
-    for (int word = 0; word < words; ++word) found |= __ldg(held + (bit >> 5) + word);
+  for (int row = threadIdx.x; row < box.height + 2 * kStripDepth; row += blockDim.x) {
+    const std::int64_t bit = layout.held_bit(member, box.x - kStripDepth, box.y - kStripDepth + row);
+    for (int word = 0; word < words; ++word) found |= held[bit / 32 + word];
   }
-  return __any_sync(kWholeWarp, found != 0);
+  const bool any = __syncthreads_or(found != 0) != 0;
+  if (threadIdx.x == 0) holding[blockIdx.x] = any;
 }
+
+/// Rows take turns as south, centre and north, so after three they are back in the same registers.
+constexpr int kStripPhases = 3;
+
+/// A thread's outermost cells at every level, for its neighbours. They travel a texel's worth of levels at
+/// a time, which takes half the instructions of shuffles and also reaches across warps.
+template <class Real>
+struct Mailbox {
+  static constexpr int kGroups = kStripDepth / kTexelCells<Real>;
+  struct alignas(sizeof(Texel)) Group {
+    Real levels[kTexelCells<Real>];
+  };
+  /// One turn is read while the other is written, so a row needs one barrier.
+  struct {
+    Group first[kGroups];
+    Group last[kGroups];
+  } turns[2];
+  Texel padding;  // an odd number of texels spreads neighbours over the banks
+};
+
+/// The outermost threads read a spare mailbox, which spoils only the margin.
+template <class Real>
+constexpr std::size_t strip_shared_bytes(int threads) {
+  return (threads + 2) * sizeof(Mailbox<Real>);
+}
+
+/// Reads a thread's held bits row by row downward, kStripPhases rows at a time and a round ahead.
+class HeldReader {
+ public:
+  __device__ __forceinline__ HeldReader(const std::uint32_t* held, std::int64_t bit, std::int64_t pitch)
+      : next_(reinterpret_cast<const std::uint8_t*>(held) + (bit >> 3)),
+        pitch_(pitch >> 3),
+        to_top_(9 - static_cast<int>(bit & 7)) {}
+
+  /// Returns the rows that the last call fetched as bytes of HeldBits, the first one highest.
+  __device__ __forceinline__ unsigned next() {
+    const unsigned rows = (ahead_[0] << 16 | ahead_[1] << 8 | ahead_[2]) << to_top_;
+#pragma unroll
+    for (int phase = 0; phase < kStripPhases; ++phase) {
+      ahead_[phase] = __ldg(next_);
+      next_ += pitch_;
+    }
+    return rows;
+  }
+
+ private:
+  const std::uint8_t* next_;
+  std::int64_t pitch_;
+  int to_top_;
+  unsigned ahead_[kStripPhases] = {};
+};
 
 template <bool Holding, class Real>
 __device__ __forceinline__ void walk_strip(const PassArguments<Real>& pass, Tile tile) {
-  constexpr int kCells = kStripLaneBytes / sizeof(Real);
-  constexpr int kTexels = kCells / kTexelCells<Real>;
-  // Rows take turns as south, centre and north, so after three they are back in the same registers.
-  constexpr int kPhases = 3;
-  static_assert(kStripDepth * kCells <= 64);
+  static_assert(sizeof(Texel) == kStripLaneBytes);
+  constexpr int kCells = kTexelCells<Real>;
+  extern __shared__ Texel shared[];
+  Mailbox<Real>* const mailbox = reinterpret_cast<Mailbox<Real>*>(shared) + 1 + threadIdx.x;
 
   const Layout& layout = pass.layout;
   const int x = tile.box.x - kStripDepth + static_cast<int>(threadIdx.x) * kCells;
   const int top = tile.box.y - kStripDepth;
-  const Real k = pass.k[tile.member];
+  const unsigned rows_to_store = x >= tile.box.x && x < tile.box.x + tile.box.width ? tile.box.height : 0;
+  const Real k = pass.k[blockIdx.y];
   RowReader<Real> reader = pass.reader(tile.member, x, top);
   Real* out = pass.out + layout.index(tile.member, x, top - kStripDepth);
-  unsigned rows_to_store[kTexels];
-#pragma unroll
-  for (int part = 0; part < kTexels; ++part) {
-    const int first = x + part * kTexelCells<Real>;
-    rows_to_store[part] = first >= tile.box.x && first < tile.box.x + tile.box.width ? tile.box.height : 0;
-  }
-  const std::int64_t held_bit = layout.held_bit(tile.member, x, top);
-  const std::uint8_t* held = reinterpret_cast<const std::uint8_t*>(pass.held) + (held_bit >> 3);
-  const int held_shift = static_cast<int>(held_bit & 7);
+  HeldReader held_reader(pass.held, layout.held_bit(tile.member, x, top), layout.pitch);
 
-  Real ahead[kPhases][kCells];
-  unsigned held_ahead[kPhases] = {};
-  const auto fetch = [&](int slot) {
-    reader.next(ahead[slot]);
-    if (Holding) held_ahead[slot] = __ldg(held);
-    held += layout.pitch >> 3;
-  };
+  Real ahead[kStripPhases][kCells];
 #pragma unroll
-  for (int slot = 0; slot < kPhases; ++slot) fetch(slot);
+  for (int phase = 0; phase < kStripPhases; ++phase) reader.next(ahead[phase]);
+  if (Holding) held_reader.next();
 
-  std::uint64_t history = 0;  // the held bits of the rows in flight, newest lowest
-  Real levels[kStripDepth][kPhases][kCells] = {};
-  for (int y = -2 * kStripDepth; y < tile.box.height; y += kPhases) {
+  unsigned queued = 0;
+  HeldBits<kStripDepth> held;  // of each level's centre row
+  Real north[kStripDepth][kCells] = {};
+  Real centre[kStripDepth][kCells] = {};
+  int turn = 0;
+  for (int y = -2 * kStripDepth; y < tile.box.height; y += kStripPhases) {
 #pragma unroll
-    for (int phase = 0; phase < kPhases; ++phase) {
+    for (int phase = 0; phase < kStripPhases; ++phase) {
       Real row[kCells];
-      copy_lane(row, ahead[phase]);
-      const unsigned row_held = held_ahead[phase] >> held_shift & ((1U << kCells) - 1);
-      fetch(phase);
+      detach_texel(row, ahead[phase], pass.zero);
+      reader.next(ahead[phase]);
+      // The row that came in one phase ago is now the first level's centre.
+      if (Holding && phase == 1) queued = held_reader.next();
+      held.shift(queued, 8 + pass.zero);
+      queued <<= 8;
+      __syncthreads();
 #pragma unroll
-      for (int level = 0; level < kStripDepth; ++level) {
-        auto& rows = levels[level];
-        copy_lane(rows[phase], row);
-        update_lane(
-            row, rows[(phase + 1) % kPhases], rows[(phase + 2) % kPhases], rows[phase], k,
-            Holding ? static_cast<unsigned>(history >> level * kCells / 32 * 32) >> level * kCells % 32 : 0);
-      }
-      history = history << kCells | row_held;
+      for (int group = 0; group < Mailbox<Real>::kGroups; ++group) {
+        const auto west = mailbox[-1].turns[turn].last[group];
+        const auto east = mailbox[1].turns[turn].first[group];
+        typename Mailbox<Real>::Group first;
+        typename Mailbox<Real>::Group last;
 #pragma unroll
-      for (int part = 0; part < kTexels; ++part) {
-        store_texel_if(static_cast<unsigned>(y + phase) < rows_to_store[part], out + part * kTexelCells<Real>,
-                       row + part * kTexelCells<Real>);
+        for (int i = 0; i < kCells; ++i) {
+          const int level = group * kCells + i;
+          Real south[kCells];
+          copy_lane(south, row);
+          first.levels[i] = south[0];
+          last.levels[i] = south[kCells - 1];
+          update_lane<Holding>(row, north[level], centre[level], south, west.levels[i], east.levels[i], k,
+                               held, level);
+          copy_lane(north[level], centre[level]);
+          copy_lane(centre[level], south);
+        }
+        mailbox->turns[turn ^ 1].first[group] = first;
+        mailbox->turns[turn ^ 1].last[group] = last;
       }
+      turn ^= 1;
+      store_texel_if(static_cast<unsigned>(y + phase) < rows_to_store, out, row);
       out += layout.pitch;
+      // The exit splits the loop: in a longer stretch, ptxas tests some of the held bits one by one.
+      if (Holding && phase == 0 && y + 1 >= tile.box.height) return;
     }
   }
 }
 
 template <class Real>
-__global__ void __launch_bounds__(kWarpSize, 12)
-    step_strips(const __grid_constant__ PassArguments<Real> pass) {
+__global__ void __launch_bounds__(kWarpSize* kStripMaxWarps, 2)
+    step_strips(const __grid_constant__ PassArguments<Real> pass, const bool* holding) {
   const Tile tile = pass.tile();
-  // Holding costs a third more instructions, and most of a grid is far from any heater.
-  if (reads_held_cells(pass.held, pass.layout, tile)) {
+  // A clipped tile may leave whole warps without cells.
+  const int offset = static_cast<int>(threadIdx.x) * kTexelCells<Real>;
+  if (__all_sync(kWholeWarp, offset >= tile.box.width + 2 * kStripDepth)) return;
+  // Holding costs a quarter more instructions, and most of a grid is far from any heater.
+  if (holding[pass.tile_number()]) {
     walk_strip<true>(pass, tile);
   } else {
     walk_strip<false>(pass, tile);

@@ -1,6 +1,7 @@
 #pragma once
 
 // The small kernels around a pass: heaters, ghosts and probes.
+#include "kernels/heat/early_launch.cuh"
 #include "kernels/heat/layout.hpp"
 #include "kernels/heat/update.hpp"
 
@@ -42,7 +43,13 @@ static __global__ void hold_ghost_cells(std::uint32_t* held, Layout layout, cons
 template <class Real>
 __global__ void refresh_ghost_cells(Real* field, Layout layout, const Edges* edges) {
   if (thread_number() >= layout.ghosts()) return;
-  refresh_ghost(field, layout, blockIdx.y, edges[blockIdx.y], layout.ghost(thread_number()));
+  const int member = blockIdx.y;
+  const Cell ghost = layout.ghost(thread_number());
+  const GhostSource source = source_of(ghost, layout.grid, edges[member]);
+  await_earlier_kernel();
+  field[layout.index(member, ghost.x, ghost.y)] =
+      source.fixed != nullptr ? static_cast<Real>(source.fixed->temperature)
+                              : field[layout.index(member, source.cell.x, source.cell.y)];
 }
 
 /// A probe's neighbourhood reaches one cell less far than the deepest pass.

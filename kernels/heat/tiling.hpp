@@ -13,35 +13,44 @@ struct Tile {
   Box box;  // the cells that it writes; it reads a margin around them
 };
 
-/// Equal tiles over every member, clipped at the right and the bottom.
+/// Tiles over every member, row by row, clipped at the right and the bottom.
 struct Tiling {
   GridSize grid;
   GridSize tile;
+  int tall = 0;        // rows of tiles that have the full height
+  int low_height = 0;  // of the tiles below them
   int across = 0;
   int down = 0;
   std::int64_t count = 0;
 
-  Tiling(const Layout& layout, GridSize tile_size)
+  Tiling(const Layout& layout, GridSize tile_size) : Tiling(layout, tile_size, 0, tile_size.height) {}
+
+  /// The tall tiles must fit in the grid, and the others must be no taller.
+  Tiling(const Layout& layout, GridSize tile_size, int tall_rows, int height_below)
       : grid(layout.grid),
         tile(tile_size),
+        tall(tall_rows),
+        low_height(height_below),
         across(divide_up(grid.width, tile.width)),
-        down(divide_up(grid.height, tile.height)),
+        down(tall + divide_up(grid.height - tall * tile.height, low_height)),
         count(std::int64_t{across} * down * layout.members) {}
 
   [[nodiscard]] GK_PORTABLE Tile operator[](unsigned number) const {
     const int x = static_cast<int>(number % across) * tile.width;
-    const int y = static_cast<int>(number / across % down) * tile.height;
-    return {static_cast<int>(number / across / down),
-            {x, y, smaller(tile.width, grid.width - x), smaller(tile.height, grid.height - y)}};
+    const int row = static_cast<int>(number / across % down);
+    const int y = smaller(row, tall) * tile.height + larger(row - tall, 0) * low_height;
+    const int height = row < tall ? tile.height : smaller(low_height, grid.height - y);
+    return {static_cast<int>(number / across / down), {x, y, smaller(tile.width, grid.width - x), height}};
   }
 };
 
 constexpr int kWarpSize = 32;
 
-/// The strip kernel: steps a pass, bytes of a row that a lane holds, and the most rows that a tile has.
-constexpr int kStripDepth = 12;
+/// The strip kernel: steps a pass, bytes of a row that a lane holds, and the most warps and rows of a tile.
+constexpr int kStripDepth = kHalo;
 constexpr int kStripLaneBytes = 16;
-constexpr int kStripMaxRows = 224;
+constexpr int kStripMaxWarps = 4;
+constexpr int kStripMaxRows = 1024;
 
 /// The block kernel: cells of a row that a lane holds, rows that a warp holds, and warps a block.
 constexpr int kBlockLaneCells = 4;
@@ -59,6 +68,8 @@ struct GpuShape {
 };
 
 Tiling strip_tiling(const Layout& layout, int cell_bytes, GpuShape gpu);
+/// The threads of a block that works on a tile of `strips`.
+int strip_threads(const Tiling& strips, int cell_bytes);
 Tiling block_tiling(const Layout& layout, int depth);
 bool strips_are_faster(const Layout& layout, int cell_bytes, GpuShape gpu);
 
@@ -79,5 +90,18 @@ struct TileRange {
 };
 
 std::vector<TileRange> tiles_by_window(const Layout& layout, const Tiling& tiling, TextureWindows windows);
+
+/// Consecutive tiles as a grid of blocks: `tiles_each` along x, for each of `members` along y.
+struct Launch {
+  std::int64_t window = 0;
+  unsigned first_tile = 0;
+  unsigned tiles_each = 0;
+  unsigned first_member = 0;
+  unsigned members = 0;
+};
+
+/// Covers every tile once.
+std::vector<Launch> plan_launches(const Layout& layout, const Tiling& tiling, TextureWindows windows,
+                                  unsigned max_members);
 
 }  // namespace gridkiln::heat

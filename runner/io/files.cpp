@@ -43,13 +43,16 @@ FileError::FileError(std::string_view doing, const std::string& path, int error_
       code(error_number) {}
 
 File::File(const std::string& path, Mode mode, std::string label)
-    : path_(path), label_(label.empty() ? path : std::move(label)),
+    : path_(path),
+      label_(label.empty() ? path : std::move(label)),
       descriptor_(retrying([&] { return open(path.c_str(), open_flags(mode) | O_CLOEXEC, kFileMode); })) {
   if (descriptor_ < 0) throw FileError(mode == Mode::read ? "read" : "write", label_, errno);
 }
 
 File::File(File&& other) noexcept
-    : path_(std::move(other.path_)), label_(std::move(other.label_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+    : path_(std::move(other.path_)),
+      label_(std::move(other.label_)),
+      descriptor_(std::exchange(other.descriptor_, -1)) {}
 
 File& File::operator=(File&& other) noexcept {
   std::swap(path_, other.path_);

@@ -39,7 +39,7 @@ class File {
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] const std::string& label() const { return label_; }
 
- [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
 
  private:
   std::string path_;
@@ -56,7 +56,6 @@ class PendingFile {
   ~PendingFile();
 
   [[nodiscard]] const File& file() const { return file_; }
-  
 
   /// Syncs the bytes, then renames.
   void commit();

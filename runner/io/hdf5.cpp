@@ -31,6 +31,9 @@ Handle file_access() {
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
   check(H5Pset_file_locking(access, false, true));
   check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  // Without these reserves, everything goes to the end of the file in the order that it is made.
+  check(H5Pset_meta_block_size(access, 0));
+  check(H5Pset_small_data_block_size(access, 0));
   return access;
 }
 

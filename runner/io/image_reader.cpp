@@ -97,9 +97,8 @@ class OiioReader final : public ImageReader {
   }
 
  private:
-  static bool is_just_the_end(const std::string& error) {
-    return error.find("Unknown error") != std::string::npos;
-  }
+  /// Past a TIFF's last page there is an error too, with the path in place of a cause.
+  [[nodiscard]] bool is_just_the_end(const std::string& error) const { return error == "Err: " + path_; }
 
   /// A truncated JPEG reads as a success, with an error on the side.
   void require(bool succeeded) const {

@@ -81,7 +81,8 @@ class OiioWriter final : public ImageWriter {
       held_specs_.push_back(std::move(spec));
       held_formats_.push_back(page.format);
     } else {
-      require(output_->open(setup_.file.path(), spec, std::exchange(mode_, OIIO::ImageOutput::AppendSubimage)));
+      require(
+          output_->open(setup_.file.path(), spec, std::exchange(mode_, OIIO::ImageOutput::AppendSubimage)));
       require(output_->write_image(oiio_type(page.format.type), pixels));
     }
     return losses;
@@ -107,11 +108,15 @@ class OiioWriter final : public ImageWriter {
  private:
   void require(bool succeeded) {
     // libtiff's failed writes do not always come back as a failure, and never with their cause.
-    if (const int code = errno; code == ENOSPC || code == EDQUOT || code == EFBIG || code == EIO || code == EROFS) {
+    if (const int code = errno;
+        code == ENOSPC || code == EDQUOT || code == EFBIG || code == EIO || code == EROFS) {
       throw FileError("write", setup_.file.label(), code);
     }
-    if (succeeded && !output_->has_error()) return;
-    const std::string error = tidy_oiio_error(output_->geterror(), setup_.file.path());
+    const std::string message = output_->geterror();
+    // libtiff declines an Exif directory in which no tag could be set, and the file is sound without one.
+    if (succeeded && (message.empty() || message == "failed TIFFWriteCustomDirectory() of the Exif data"))
+      return;
+    const std::string error = tidy_oiio_error(message, setup_.file.path());
     proxy_.throw_any_failure();
     throw ImageError("cannot encode it as " + setup_.options.format->name + ": " + error);
   }

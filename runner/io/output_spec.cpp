@@ -109,6 +109,13 @@ void set_encoder(const OutputPage& page, const WriterSetup& setup, OIIO::ImageSp
     spec.attribute("tiff:bigtiff",
                    static_cast<double>(page.format.bytes()) * setup.pages > kNearTheLimit ? 1 : 0);
     spec.attribute("tiff:half", 1);
+    // The writer attaches Exif to the first page, whichever page it is for.
+    const bool has_exif = std::ranges::any_of(spec.extra_attribs, [](const OIIO::ParamValue& attribute) {
+      const std::string& name = attribute.name().string();
+      return name.starts_with("Exif:") || name == "FNumber" || name == "ExposureTime";
+    });
+    spec.attribute("tiff:write_exif", has_exif && setup.pages == 1 ? 1 : 0);
+    if (has_exif && setup.pages > 1) losses.emplace_back("the Exif tags of a stack's pages are dropped");
     if (page.keeps_bits && page.source->bits != 0) spec.attribute("oiio:BitsPerSample", page.source->bits);
   }
   // Without one, these two writers put in the current time.

@@ -18,7 +18,8 @@ std::string decode(std::string_view bytes, bool is_big_endian) {
     units[at / sizeof(Unit)] |= static_cast<Unit>(static_cast<unsigned char>(bytes[at])) << 8 * place;
   }
   try {
-    return std::filesystem::path(units).string();  // the standard library's one converter that is not deprecated
+    return std::filesystem::path(units)
+        .string();  // the standard library's one converter that is not deprecated
   } catch (const std::filesystem::filesystem_error&) {
     return std::string(bytes);
   }

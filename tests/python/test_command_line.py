@@ -19,7 +19,7 @@ def test_every_example_runs_and_verifies(project):
 @pytest.mark.parametrize(
     "arguments,cause",
     [
-        ([], "Usage"),
+        ([], "[SUBCOMMAND]"),
         (["run"], "FILE is required"),
         (["run", "none.yaml"], "No such file"),
         (["run", "job.yaml", "--device", "tpu"], "not auto, cpu, gpu"),

@@ -15,6 +15,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <functional>
 #include <string>
 
 namespace {
@@ -31,8 +32,9 @@ std::string path_of(int descriptor) {
 }
 
 /// Returns false, with errno set, if the call is to fail.
-template <class BeforeDeath>
-bool allows(const char* call, const std::string& path, bool needs_space, BeforeDeath before_death) {
+bool allows(
+    const char* call, const std::string& path, bool needs_space,
+    const std::function<void()>& before_death = [] {}) {
   static std::atomic<long> changes = 0;
   if (!path.starts_with(setting("FAULT_ROOT"))) return true;
   const long number = ++changes;
@@ -48,10 +50,6 @@ bool allows(const char* call, const std::string& path, bool needs_space, BeforeD
   if (kind == "kill" || kind == "term") return raise(kind == "kill" ? SIGKILL : SIGTERM) == 0;
   errno = std::stoi(kind);
   return !needs_space;
-}
-
-bool allows(const char* call, const std::string& path, bool needs_space) {
-  return allows(call, path, needs_space, [] {});
 }
 
 template <class Function>

@@ -20,17 +20,17 @@ struct Stored {
 
 const std::vector<Stored>& stored_digests() {
   static const std::vector<Stored> kStored{
-      {"grayscale", "?"},
-      {"box_blur: {radius: 2, border: mirror}", "?"},
-      {"box_blur: {radius: 50, border: shrink}", "?"},
-      {"box_blur: {radius: 150, border: wrap}", "?"},
-      {"gaussian_blur: {sigma: 2}", "?"},
-      {"gaussian_blur: {sigma: 5, border: zero}", "?"},
-      {"gaussian_blur: {sigma: 15, border: mirror101}", "?"},
-      {"sobel", "?"},
-      {"sobel: {output: x, border: wrap}", "?"},
-      {"threshold: {level: 0.4}", "?"},
-      {"threshold: {level: otsu}", "?"},
+      {"grayscale", "877e5baaf0b14421"},
+      {"box_blur: {radius: 2, border: mirror}", "c0a11cb04ca0be3a"},
+      {"box_blur: {radius: 50, border: shrink}", "75357926647d434e"},
+      {"box_blur: {radius: 150, border: wrap}", "b7b0d39b85f7bf53"},
+      {"gaussian_blur: {sigma: 2}", "761c92085a1085f0"},
+      {"gaussian_blur: {sigma: 5, border: zero}", "619463861044927b"},
+      {"gaussian_blur: {sigma: 15, border: mirror101}", "a92406f9ad48b2f6"},
+      {"sobel", "d6fbd5168c0a0d5c"},
+      {"sobel: {output: x, border: wrap}", "e5e2f71f66e0603f"},
+      {"threshold: {level: 0.4}", "74d9538a6a44ece9"},
+      {"threshold: {level: otsu}", "de64891e71246bea"},
   };
   return kStored;
 }

@@ -1,0 +1,95 @@
+"""The bookkeeping around the work, each at full size and at a tenth of it.
+
+python tools/benchmarks/cluster.py [ROW...]
+"""
+
+import os
+import re
+import shutil
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from common import GRIDKILN, Table, run_rows, timed, write_job
+from heat import room
+from PIL import Image
+
+
+def plan(table: Table, folder: Path) -> None:
+    for points in (10_000, 100_000):
+        axes = {
+            "heat.k": {"from": 0.0025, "to": 0.25, "step": 0.0025},
+            "heat.heaters.0.temperature": {"from": 1, "to": points // 100, "step": 1},
+        }
+        result = timed(
+            GRIDKILN, "plan", write_job(folder, {"heat": room(1024, 1024, 9000), "sweep": axes}), "--json"
+        )
+        figures = f"{result.seconds:.2f} s, {result.peak_bytes >> 20} MiB"
+        table.row(
+            f"plan, sweep of {points:,}",
+            figures,
+            "10 s, 1 GiB",
+            result.seconds < 10 and result.peak_bytes < 1 << 30,
+        )
+
+
+def rerun(table: Table, folder: Path) -> None:
+    rng = np.random.default_rng(1)
+    job = write_job(folder, {"image": {"inputs": "in", "chain": ["sobel"]}})
+    made = 0
+    for count in (10_000, 100_000):
+        for number in range(made, count):
+            (folder / f"in/{number // 1000}").mkdir(parents=True, exist_ok=True)
+            Image.fromarray(rng.integers(0, 256, (32, 32, 3), dtype=np.uint8)).save(
+                folder / f"in/{number // 1000}/{number}.png", compress_level=1
+            )
+        made = count
+        timed(GRIDKILN, "run", job, "--device=cpu")
+        hash_all = [
+            "sh",
+            "-c",
+            'find "$0/in" "$0/out/job/images" -type f -print0 | xargs -0 sha256sum',
+            str(folder),
+        ]
+        theirs = statistics.median(timed(*hash_all).seconds for _ in range(3))
+        ours = statistics.median(timed(GRIDKILN, "run", job).seconds for _ in range(3))
+        table.row(
+            f"rerun, {count:,} finished images",
+            f"{ours:.2f} s, {ours / theirs:.2f}x sha256sum ({theirs:.2f} s)",
+            "1.5x",
+            ours <= 1.5 * theirs,
+        )
+
+
+def checkpoint(table: Table, folder: Path) -> None:
+    def plain_seconds(data: bytes) -> float:
+        start = time.perf_counter()
+        with open(folder / "plain", "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        seconds = time.perf_counter() - start
+        os.remove(folder / "plain")
+        return seconds
+
+    for side in (5181, 16384):
+        data, job = os.urandom(4 * side**2), write_job(folder, {"heat": room(side, side, 9000)})
+        ours, theirs = [], []
+        for _ in range(3):
+            log = timed(GRIDKILN, "run", job, "--max-time=0s", "--log-level=debug", code=75).log
+            ours += map(float, re.findall(r"checkpoint at step \d+ took ([\d.]+) s", log))
+            theirs.append(plain_seconds(data))
+        shutil.rmtree(folder / "out")
+        ratio = statistics.median(ours) / statistics.median(theirs)
+        table.row(
+            f"checkpoint, {side}^2",
+            f"{statistics.median(ours):.2f} s, {ratio:.2f}x plain bytes ({statistics.median(theirs):.2f} s)",
+            "2x",
+            ratio <= 2,
+        )
+
+
+if __name__ == "__main__":
+    run_rows([plan, rerun, checkpoint], sys.argv[1:], None)

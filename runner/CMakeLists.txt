@@ -5,6 +5,7 @@ find_package(OpenImageIO REQUIRED)
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
+find_package(TIFF 4.5 REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(WEBP_LIBRARY webp REQUIRED)
@@ -17,7 +18,8 @@ add_library(gridkiln_runner STATIC ${sources})
 target_link_libraries(gridkiln_runner
     PUBLIC gridkiln_kernels Threads::Threads
     PRIVATE CLI11::CLI11 hdf5::hdf5 hdf5::hdf5_hl nlohmann_json::nlohmann_json OpenImageIO::OpenImageIO
-            OpenSSL::Crypto spdlog::spdlog ZLIB::ZLIB ${WEBP_LIBRARY} ${WEBP_DEMUX_LIBRARY} ${WEBP_MUX_LIBRARY}
+            OpenSSL::Crypto spdlog::spdlog TIFF::TIFF ZLIB::ZLIB
+            ${WEBP_LIBRARY} ${WEBP_DEMUX_LIBRARY} ${WEBP_MUX_LIBRARY}
             $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 # The loops that gain from -O3 are in kernels/; here it only lengthens the build.
 target_compile_options(gridkiln_runner PRIVATE $<$<CONFIG:Release>:-O2>)

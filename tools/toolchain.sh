@@ -6,7 +6,7 @@ toolchains=${GRIDKILN_TOOLCHAINS:-$root/.toolchain}
 build_folder=${GRIDKILN_BUILD:-$root/build}
 
 debian_packages=(g++ cmake ninja-build libyaml-cpp-dev libopenimageio-dev openimageio-tools python3-openimageio
-  libopenexr-dev libwebp-dev libhdf5-dev zlib1g-dev libspdlog-dev libcli11-dev nlohmann-json3-dev libssl-dev
+  libopenexr-dev libtiff-dev libwebp-dev libhdf5-dev zlib1g-dev libspdlog-dev libcli11-dev nlohmann-json3-dev libssl-dev
   libtbb-dev doctest-dev python3-pytest python3-h5py python3-h5netcdf python3-xarray python3-scipy python3-pil
   python3-skimage)
 
@@ -63,7 +63,7 @@ set_up() {
     cmake_options=(-DGRIDKILN_PYTHON=/usr/bin/python3)
   else
     say "found neither micromamba, mamba, conda nor apt. Install micromamba, which needs no root; or install a"
-    say "C++20 compiler, CMake 3.25, yaml-cpp, OpenImageIO, libwebp, HDF5, zlib, spdlog, CLI11, nlohmann-json,"
+    say "C++20 compiler, CMake 3.25, yaml-cpp, OpenImageIO, libtiff, libwebp, HDF5, zlib, spdlog, CLI11, nlohmann-json,"
     say "OpenSSL 3, oneTBB, doctest and, for the GPU, the CUDA Toolkit. Then: cmake -B build && cmake --build build"
     return 1
   fi

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runner/io/bilevel_tiff.hpp"
 #include "runner/io/files.hpp"
 #include "runner/io/oiio.hpp"
 #include "runner/io/paths.hpp"
@@ -89,10 +90,15 @@ class OiioReader final : public ImageReader {
         spec.get_string_attribute("tiff:ColorSpace").empty())
       page.bits = bits;
     type_ = page.format.type;
+    const bool may_be_bilevel = plugin == "tiff" && spec.nchannels == 1 && bits == 8;
+    if (may_be_bilevel && !bilevel_) bilevel_.emplace(path_);
+    is_bilevel_ = may_be_bilevel && bilevel_->lacks_depth(current_);
+    if (is_bilevel_) page.bits = 1;
     return page;
   }
 
   void read_pixels(void* pixels) override {
+    if (is_bilevel_) return bilevel_->read(static_cast<std::uint8_t*>(pixels));
     require(input_->read_image(current_, 0, 0, input_->spec().nchannels, oiio_type(type_), pixels));
   }
 
@@ -113,6 +119,8 @@ class OiioReader final : public ImageReader {
   std::string path_;
   const ImageFormat* format_;
   std::unique_ptr<OIIO::ImageInput> input_;
+  std::optional<BilevelTiff> bilevel_;
+  bool is_bilevel_ = false;
   int pages_ = 1;
   int current_ = -1;
   SampleType type_ = SampleType::uint8;

@@ -2,6 +2,7 @@
 
 #include <OpenImageIO/filesystem.h>
 
+#include "runner/io/exr_origin.hpp"
 #include "runner/io/output_spec.hpp"
 #include "runner/io/webp.hpp"
 
@@ -76,6 +77,7 @@ class OiioWriter final : public ImageWriter {
     errno = 0;
     if (setup_.options.format->name == "gif")
       losses.emplace_back("gif cannot hold more than 256 colours; they are reduced");
+    if (setup_.options.format->name == "exr") origins_.push_back(page.placement.origin);
     if (held_pixels_) {
       held_pixels_->file().write_at(held_pixels_->file().size(), as_bytes(pixels, page.format.bytes()));
       held_specs_.push_back(std::move(spec));
@@ -103,6 +105,7 @@ class OiioWriter final : public ImageWriter {
     require(output_->close());
     output_.reset();  // some writers flush only now
     proxy_.throw_any_failure();
+    move_data_windows(setup_.file, origins_);
   }
 
  private:
@@ -125,6 +128,7 @@ class OiioWriter final : public ImageWriter {
   FileProxy proxy_;
   std::unique_ptr<OIIO::ImageOutput> output_;
   OIIO::ImageOutput::OpenMode mode_ = OIIO::ImageOutput::Create;
+  std::vector<Cell> origins_;
   std::optional<PendingFile> held_pixels_;
   std::vector<OIIO::ImageSpec> held_specs_;
   std::vector<PixelFormat> held_formats_;

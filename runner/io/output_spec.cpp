@@ -140,8 +140,6 @@ OIIO::ImageSpec output_spec(const OutputPage& page, const WriterSetup& setup,
     copy_metadata(page.source->metadata->spec, format, spec, losses);
     const auto& [origin, display] = page.placement;
     if (setup.options.format->name == "exr") {
-      spec.x = origin.x;
-      spec.y = origin.y;
       spec.set_roi_full({display.x, display.x + display.width, display.y, display.y + display.height});
     } else if (page.source->file_format == format_named("exr") &&
                (origin.x != display.x || origin.y != display.y ||

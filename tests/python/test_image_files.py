@@ -271,9 +271,9 @@ def test_a_save_in_the_chain_passes_unrounded_values_on(project):
 
 def test_an_image_beyond_the_texture_limits_is_still_filtered(project):
     tall = noise((70_000, 2))
-    Image.fromarray(tall).save(project / "in/tall.png")
+    Image.fromarray(tall).save(project / "in/tall.tif")
     convert(project, [{"threshold": {"level": 0.5}}])
-    assert np.array_equal(result(project, "tall.png"), (tall > 127) * 255)
+    assert np.array_equal(result(project, "tall.tif"), (tall > 127) * 255)
 
 
 def test_memory_does_not_grow_with_pages_or_files(project):

@@ -9,6 +9,7 @@
 #include "runner/io/paths.hpp"
 #include "runner/plan/execute.hpp"
 #include "runner/plan/plan.hpp"
+#include "runner/plan/sweep_table.hpp"
 
 namespace gridkiln {
 namespace {
@@ -20,7 +21,8 @@ struct Findings {
 
 void find_folders(const std::string& folder, std::vector<std::string>& found) {
   const std::string manifest = folder + "/" + kManifestFile;
-  if (is_output_folder(folder) || (exists(manifest) && parse_manifest(read_file(manifest))))
+  if (is_output_folder(folder) || has_sweep_table(folder) ||
+      (exists(manifest) && parse_manifest(read_file(manifest))))
     found.push_back(folder);
   for (const FolderEntry& entry : list_folder(folder)) {
     const std::string path = absolute_path(entry.name, folder);
@@ -71,7 +73,7 @@ std::vector<InputImage> inputs_to_redo(const Manifest& manifest, Findings& findi
   for (const Record& record : manifest.records) {
     if (record.item.empty() || !record.error.empty()) continue;
     if (has_digest(record.input.path, record.input.sha256)) {
-      inputs.push_back({record.input.path, record.item});
+      inputs.push_back({record.input.path, record.item, record.codec == "cpu"});
     } else if (exists(record.input.path)) {
       findings.differences.push_back("the input " + display_path(record.input.path) + " has changed");
     } else {
@@ -88,9 +90,17 @@ std::vector<InputImage> inputs_to_redo(const Manifest& manifest, Findings& findi
 void compare_outputs(const std::string& folder, const std::string& scratch, const Manifest& stored,
                      Findings& findings) {
   const Manifest fresh = inspect_folder(scratch).manifest.value_or(Manifest{});
-  bool is_simulation = true;
+  std::map<std::string, std::string> codecs;
+  for (const Record& record : stored.records) codecs[record.item] = record.codec;
   for (const Record& record : fresh.records) {
-    is_simulation &= record.item.empty();
+    // nvJPEG's arithmetic is NVIDIA's, and may differ from one kind of card to the next.
+    const std::string& codec = codecs[record.item];
+    if (!record.codec.empty() && codec != "cpu" &&
+        (codec != record.codec || stored.gpu_name != fresh.gpu_name)) {
+      findings.not_comparable.push_back(record.item +
+                                        ": it was coded by nvJPEG, and the same kind of GPU is needed");
+      continue;
+    }
     if (!record.error.empty()) findings.differences.push_back("the rerun failed: " + record.error);
     for (const FileDigest& output : record.outputs) {
       if (output.path == kIdentityFile ||
@@ -101,8 +111,7 @@ void compare_outputs(const std::string& folder, const std::string& scratch, cons
     }
   }
   if (fresh.format == 0) findings.differences.emplace_back("the rerun did not finish");
-  if (fresh.is_done && is_simulation && exists(scratch + "/temperature.h5") &&
-      fresh.results != stored.results) {
+  if (fresh.is_done && exists(scratch + "/temperature.h5") && fresh.results != stored.results) {
     findings.differences.emplace_back("the manifest's results are not those of the rerun");
   }
 }
@@ -128,6 +137,8 @@ Findings verify_folder(const std::string& folder, const RunContext* rerun_contex
   Findings findings;
   try {
     const FolderView view = inspect_folder(folder);
+    if (has_sweep_table(folder)) findings.differences = check_sweep_table(folder);
+    if (!view.identity && !view.has_manifest_file) return findings;
     if (!view.manifest)
       return {{view.has_manifest_file ? "manifest.json is damaged"
                                       : "it is not finished: there is no manifest.json"},

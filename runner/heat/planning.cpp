@@ -107,6 +107,7 @@ Survey survey_heat_job(const PlannedJob& planned, const std::optional<Shard>& sh
 }
 
 std::vector<std::string> files_of_any_simulation(const FolderView& view) {
+  if (view.manifest || view.has_work) return {};  // these say exactly what was written
   const std::string identity = view.identity.value_or("");
   if (identity.find(R"("job":{"heat":)") == std::string::npos) return {};
   if (identity.find(R"("probes":{},"record")") != std::string::npos) return {kTemperatureFile, kFinalImage};

@@ -2,8 +2,6 @@
 // of different files overlap, and memory depends on the number of threads alone.
 #include "runner/image/driver.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 
@@ -70,7 +68,19 @@ class ImageBatch {
     return !is_stopped;
   }
 
+  [[nodiscard]] std::unique_ptr<GpuJpeg> open_gpu_codec() const {
+    if (!settings_.wants_gpu_codec) return nullptr;
+    try {
+      if (!context_.device.is_gpu()) throw DeviceError("the job runs on the CPU");
+      return GpuJpeg::open(context_.device);
+    } catch (const DeviceError& error) {
+      log::warn(job_.name + ": using the CPU codec in place of nvJPEG, since " + error.what());
+      return nullptr;
+    }
+  }
+
   void filter_files() {
+    const std::unique_ptr<GpuJpeg> jpeg = open_gpu_codec();
     claim_.begin();
     owned_ = owned_files(claim_.view());
     const int threads = static_cast<int>(std::min<std::size_t>(thread_count(), todo_.size()));
@@ -78,7 +88,7 @@ class ImageBatch {
     Progress progress({job_.name, skipped_, skipped_ + std::ssize(todo_), "files", "file"});
     std::atomic<std::size_t> next = 0;
     parallel_for(threads, [&](std::int64_t /*thread*/) {
-      FileFilter filter({settings_, context_.device, gate,
+      FileFilter filter({settings_, context_.device, jpeg.get(), gate,
                          [&](const std::string& path) { return claim_.copy_of(path); },
                          claim_.folder().work_path(), [&] { return context_.stop.should_stop(); }});
       double longest = 0;
@@ -106,15 +116,17 @@ class ImageBatch {
       std::vector<PendingFile> files;
       files.reserve(saves_.size());
       for (const Save& save : saves_) files.push_back(claim_.folder().create(output_name(save, input.item)));
-      const FileFilter::Result result = filter.run(input.path, files);
+      const FileFilter::Result result = filter.run(input, files);
       if (!result.is_complete) return;
-      record.codec = "cpu";
+      record.codec = result.used_gpu_codec ? "gpu" : "cpu";
+      if (result.used_gpu_codec && result.fell_back) record.codec = "mixed";
+      if (result.fell_back) warn_once(input, {"nvJPEG cannot take this file, so the CPU codec does"});
       for (const Save& save : saves_) {
         record.outputs.push_back(
             {output_name(save, input.item), sha256(files[record.outputs.size()].file())});
         require_right_to_write(record.outputs.back());
       }
-      publish(record, files);
+      claim_.folder().publish(record, files);
       warn_once(input, result.losses);
       context_.stop.note_progress();
     } catch (const DeviceError&) {
@@ -134,27 +146,28 @@ class ImageBatch {
     throw std::runtime_error(in_the_way(job_.output, output.path));
   }
 
-  void publish(const Record& record, std::span<PendingFile> files) {
-    try {
-      claim_.folder().publish(record, files);
-    } catch (const FileError&) {
-      for (const FileDigest& output : record.outputs) unlink(claim_.folder().path(output.path).c_str());
-      throw;
-    }
-  }
-
-  /// What an earlier version of the input gave would now pass for its result, so that goes.
+  /// Outputs of an earlier version of the input go, since they would pass for its result. Others stay on
+  /// record, because the failure may be a passing one.
   void fail(Record& record, const std::string& error) {
     log::error(job_.name + ": " + display_path(record.input.path) + ": " + error);
+    const bool is_outdated =
+        !record.input.sha256.empty() && !ledger_.has_outputs_of(record.item, record.input.sha256);
+    const std::vector<FileDigest> fresh = record.outputs;
     record = {.item = record.item, .input = record.input, .error = error};
-    for (const Save& save : saves_) {
-      if (owned_.contains(output_name(save, record.item)))
-        remove_file(claim_.folder().path(output_name(save, record.item)));
-    }
     try {
+      for (const Save& save : saves_) {
+        const std::string name = output_name(save, record.item);
+        if (!exists(claim_.folder().path(name))) continue;
+        const FileDigest found{name, sha256_of_file(claim_.folder().path(name))};
+        if (std::ranges::count(fresh, found) != 0 || (owned_.contains(name) && !is_outdated)) {
+          record.outputs.push_back(found);
+        } else if (owned_.contains(name)) {
+          remove_file(claim_.folder().path(name));
+        }
+      }
       claim_.folder().note(record);
     } catch (const FileError& second) {
-      log::debug(second.what());  // the line only tells `plan` that the file has failed
+      log::debug(second.what());  // the first cause is the one to report
     }
   }
 

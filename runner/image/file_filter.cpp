@@ -33,14 +33,90 @@ void apply_stage(const Stage& stage, StageContext& context, PageWork& work) {
 
 }  // namespace
 
-FileFilter::Result FileFilter::run(const std::string& input, std::span<const PendingFile> outputs) {
+/// One file's pages, through the chain and into its outputs.
+class FileFilter::Pass {
+ public:
+  Pass(FileFilter& filter, const InputImage& input, std::span<const PendingFile> outputs, GpuJpeg* jpeg)
+      : filter_(filter),
+        input_(input.path),
+        jpeg_(jpeg),
+        reader_(ImageReader::open(input.path)),
+        writers_(outputs.size()) {
+    for (const Save& save : saves_of(filter.setup_.settings)) {
+      const PendingFile& output = outputs[setups_.size()];
+      setups_.push_back({output.file(), with_format(save.options, output), reader_->page_count(),
+                         filter.setup_.scratch_folder});
+    }
+  }
+
+  Result run(Device device) {
+    for (int number = 0; number < reader_->page_count(); ++number) {
+      if (number > 0 && filter_.setup_.should_abandon()) return {.is_complete = false};
+      const Page page = reader_->next_page();
+      const std::shared_ptr<void> turn = filter_.setup_.gate.enter(working_bytes(page.format));
+      filters::Workspace& workspace = filter_.workspace_on(device);
+      filter_page(workspace, page, number == 0);
+      workspace.settle();
+      if (turn) filter_.release();
+    }
+    for (const std::unique_ptr<ImageWriter>& writer : writers_) {
+      if (writer) writer->finish();
+    }
+    return result_;
+  }
+
+ private:
+  void filter_page(filters::Workspace& workspace, const Page& page, bool is_first) {
+    PageWork work(workspace, page, result_.losses);
+    if (!on_gpu(page.file_format, [&] { return work.read_on_gpu(*jpeg_, read_file(input_)); }))
+      work.read(*reader_);
+    StageContext context{workspace, [this](const std::string& path) { return filter_.load_named(path); }};
+    std::size_t save = 0;
+    bool is_filtered = false;
+    for (const auto& step : filter_.setup_.settings.chain) {
+      if (const auto* stage = std::get_if<Stage>(&step)) {
+        apply_stage(*stage, context, work);
+        is_filtered = true;
+        continue;
+      }
+      const WriterSetup& setup = setups_[save];
+      std::unique_ptr<ImageWriter>& writer = writers_[save++];
+      if (is_first && !is_filtered && is_best_copied(page, setup.options)) {
+        setup.file.write_at(0, read_file(input_));
+      } else if (is_first && (setup.pages > 1 || !on_gpu(setup.options.format,
+                                                         [&] { return work.save_on_gpu(*jpeg_, setup); }))) {
+        writer = ImageWriter::create(setup);
+      }
+      if (writer) work.save(*writer, setup.options);
+    }
+  }
+
+  /// Tries `code` if it is a matter for nvJPEG.
+  template <class Code>
+  bool on_gpu(const ImageFormat* format, Code code) {
+    if (jpeg_ == nullptr || format != format_named("jpeg")) return false;
+    const bool succeeded = code();
+    (succeeded ? result_.used_gpu_codec : result_.fell_back) = true;
+    return succeeded;
+  }
+
+  FileFilter& filter_;
+  const std::string& input_;
+  GpuJpeg* jpeg_;
+  std::unique_ptr<ImageReader> reader_;
+  std::vector<WriterSetup> setups_;
+  std::vector<std::unique_ptr<ImageWriter>> writers_;  // none for an output that is written in one go
+  Result result_;
+};
+
+FileFilter::Result FileFilter::run(const InputImage& input, std::span<const PendingFile> outputs) {
   try {
     try {
-      return run_on(setup_.device, input, outputs);
+      return Pass(*this, input, outputs, input.needs_cpu_codec ? nullptr : setup_.jpeg).run(setup_.device);
     } catch (const filters::TooLargeForTextures& error) {
-      log::info(display_path(input) + ": filtering on the CPU, since " + error.what());
+      log::info(display_path(input.path) + ": filtering on the CPU, since " + error.what());
       for (const PendingFile& output : outputs) output.file().resize(0);
-      return run_on(Device{}, input, outputs);
+      return Pass(*this, input, outputs, nullptr).run(Device{});
     }
   } catch (...) {
     release();  // a file that fails may have claimed a lot of memory
@@ -48,53 +124,11 @@ FileFilter::Result FileFilter::run(const std::string& input, std::span<const Pen
   }
 }
 
-FileFilter::Result FileFilter::run_on(Device device, const std::string& input,
-                                      std::span<const PendingFile> outputs) {
-  const std::unique_ptr<ImageReader> reader = ImageReader::open(input);
-  std::vector<SaveOptions> saves;
-  std::vector<std::unique_ptr<ImageWriter>> writers;
-  for (const Save& save : saves_of(setup_.settings))
-    saves.push_back(with_format(save.options, outputs[saves.size()]));
-
-  Result result;
-  for (int number = 0; number < reader->page_count(); ++number) {
-    if (number > 0 && setup_.should_abandon()) return {false, {}};
-    const Page page = reader->next_page();
-    const std::shared_ptr<void> turn = setup_.gate.enter(working_bytes(page.format));
-    if (device.gpu != device_.gpu) release();
-    if (!workspace_) workspace_ = filters::make_workspace(device_ = device, require_host_memory);
-    {
-      PageWork work(*workspace_, page, *reader);
-      StageContext context{*workspace_, [this](const std::string& path) { return load_named(path); }};
-      std::size_t save = 0;
-      std::size_t stages = 0;
-      for (const auto& step : setup_.settings.chain) {
-        if (const auto* stage = std::get_if<Stage>(&step)) {
-          apply_stage(*stage, context, work);
-          ++stages;
-          continue;
-        }
-        if (number == 0 && stages == 0 && is_best_copied(page, saves[save])) {
-          outputs[save].file().write_at(0, read_file(input));
-          writers.emplace_back();
-        } else if (number == 0) {
-          writers.push_back(ImageWriter::create(
-              {outputs[save].file(), saves[save], reader->page_count(), setup_.scratch_folder}));
-        }
-        if (writers[save]) {
-          for (std::string& loss : work.save(*writers[save], saves[save]))
-            result.losses.insert(std::move(loss));
-        }
-        ++save;
-      }
-    }
-    workspace_->settle();
-    if (turn) release();
-  }
-  for (const std::unique_ptr<ImageWriter>& writer : writers) {
-    if (writer) writer->finish();
-  }
-  return result;
+filters::Workspace& FileFilter::workspace_on(Device device) {
+  if (device.gpu != device_.gpu) release();
+  device_ = device;
+  if (!workspace_) workspace_ = filters::make_workspace(device, require_host_memory);
+  return *workspace_;
 }
 
 filters::Image FileFilter::load_named(const std::string& path) {

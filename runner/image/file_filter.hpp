@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "kernels/codec/gpu_jpeg.hpp"
 #include "runner/image/memory_gate.hpp"
 #include "runner/io/files.hpp"
 #include "runner/spec/image_settings.hpp"
@@ -14,6 +15,7 @@ class FileFilter {
   struct Setup {
     const ImageSettings& settings;
     Device device;
+    GpuJpeg* jpeg;  // null for the CPU codec
     MemoryGate& gate;
     FileNamer locate;  // of named files
     std::string scratch_folder;
@@ -22,16 +24,19 @@ class FileFilter {
 
   struct Result {
     bool is_complete = true;
-    std::set<std::string> losses;
+    bool used_gpu_codec = false;
+    bool fell_back = false;  // to the CPU codec, for something that nvJPEG could not take
+    std::set<std::string> losses = {};
   };
 
   explicit FileFilter(Setup setup) : setup_(std::move(setup)) {}
 
   /// `outputs` has a file for each save, labelled with its final name. Throws if the input cannot be done.
-  Result run(const std::string& input, std::span<const PendingFile> outputs);
+  Result run(const InputImage& input, std::span<const PendingFile> outputs);
 
  private:
-  Result run_on(Device device, const std::string& input, std::span<const PendingFile> outputs);
+  class Pass;
+  filters::Workspace& workspace_on(Device device);
   filters::Image load_named(const std::string& path);
   void release();
 

@@ -1,10 +1,10 @@
 #include "runner/image/page_work.hpp"
 
-#include <cmath>
 #include <utility>
 
 #include "kernels/filters/alpha.hpp"
 #include "kernels/filters/transfer.hpp"
+#include "runner/io/jpeg_segments.hpp"
 
 namespace gridkiln {
 namespace {
@@ -41,14 +41,32 @@ filters::Image upload_stored(filters::Workspace& workspace, const PixelFormat& f
   return image;
 }
 
-PageWork::PageWork(filters::Workspace& workspace, Page page, ImageReader& reader)
-    : workspace_(workspace),
-      page_(std::move(page)),
-      format_(page_.format),
-      pixels_(workspace.allocate_host(format_.bytes())) {
-  reader.read_pixels(pixels_.get());
-  if (page_.orientation == 1) return;
-  const std::shared_ptr<void> stored = std::exchange(pixels_, workspace.allocate_host(format_.bytes()));
+void PageWork::read(ImageReader& reader) {
+  std::shared_ptr<void> stored = workspace_.allocate_host(format_.bytes());
+  reader.read_pixels(stored.get());
+  take_stored(std::move(stored));
+}
+
+bool PageWork::read_on_gpu(GpuJpeg& codec, std::string_view file) {
+  if (page_.was_converted || !is_ordinary_jpeg(file)) return false;
+  const std::shared_ptr<void> decoded = workspace_.allocate(format_.bytes());
+  if (!codec.decode(file, format_, decoded.get())) return false;
+  image_ = filters::upload(workspace_, format_, decoded.get());
+  if (page_.orientation != 1) {
+    std::shared_ptr<void> stored = workspace_.allocate_host(format_.bytes());
+    workspace_.copy_out(stored.get(), decoded.get(), format_.bytes());
+    image_.reset();
+    take_stored(std::move(stored));
+  }
+  return true;
+}
+
+void PageWork::take_stored(std::shared_ptr<void> stored) {
+  if (page_.orientation == 1) {
+    pixels_ = std::move(stored);
+    return;
+  }
+  pixels_ = workspace_.allocate_host(format_.bytes());
   turn_upright(stored.get(), page_.format, page_.orientation, pixels_.get());
   format_.size = upright_size(format_.size, page_.orientation);
   page_.placement = {{}, {0, 0, format_.size.width, format_.size.height}};
@@ -67,7 +85,7 @@ void PageWork::apply(const std::function<filters::Image(filters::Image)>& filter
   is_filtered_ = true;
 }
 
-std::vector<std::string> PageWork::save(ImageWriter& writer, const SaveOptions& options) {
+OutputPage PageWork::output_page(const SaveOptions& options) {
   PixelFormat wanted = format_;
   if (is_filtered_) {
     const filters::Image& now = image();
@@ -76,10 +94,16 @@ std::vector<std::string> PageWork::save(ImageWriter& writer, const SaveOptions& 
   wanted.type = options.depth.value_or(wanted.type);
   std::vector<std::string> losses = page_.losses;
   const PixelFormat format = fit_to_format(wanted, *options.format, losses);
+  losses_.insert(losses.begin(), losses.end());
+  return {format, &page_, is_filtered_ ? image().placement : page_.placement,
+          !is_filtered_ && format == format_ && !options.depth};
+}
 
-  const bool is_a_copy = !is_filtered_ && format == format_;
+void PageWork::save(ImageWriter& writer, const SaveOptions& options) {
+  const OutputPage page = output_page(options);
+  const PixelFormat& format = page.format;
   std::shared_ptr<void> pixels = pixels_;
-  if (!is_a_copy) {
+  if (!pixels || is_filtered_ || format != format_) {
     const filters::Image result = conform(workspace_, image(), format);
     pixels = workspace_.allocate_host(format.bytes());
     if (is_kernel_type(format.type)) {
@@ -91,10 +115,21 @@ std::vector<std::string> PageWork::save(ImageWriter& writer, const SaveOptions& 
                          pixels.get());
     }
   }
-  const OutputPage page{format, &page_, is_filtered_ ? image().placement : page_.placement,
-                        is_a_copy && !options.depth};
-  for (std::string& loss : writer.add_page(page, pixels.get())) losses.push_back(std::move(loss));
-  return losses;
+  for (std::string& loss : writer.add_page(page, pixels.get())) losses_.insert(std::move(loss));
+}
+
+bool PageWork::save_on_gpu(GpuJpeg& codec, const WriterSetup& setup) {
+  const OutputPage page = output_page(setup.options);
+  const std::shared_ptr<void> pixels = workspace_.allocate(page.format.bytes());
+  filters::pack(workspace_, conform(workspace_, image(), page.format), SampleType::uint8, pixels.get());
+  const JpegMetadata metadata = jpeg_metadata(page, setup);
+  const std::optional<std::string> encoded =
+      codec.encode(workspace_, page.format, pixels.get(),
+                   {setup.options.quality.value_or(kDefaultQuality), metadata.subsampling});
+  if (!encoded) return false;
+  setup.file.write_at(0, with_metadata(*encoded, metadata.segments));
+  losses_.insert(metadata.losses.begin(), metadata.losses.end());
+  return true;
 }
 
 }  // namespace gridkiln

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "kernels/filters/workspace.hpp"
+#include <set>
+
+#include "kernels/codec/gpu_jpeg.hpp"
 #include "runner/io/image_writer.hpp"
 
 namespace gridkiln {
@@ -12,22 +14,31 @@ filters::Image upload_stored(filters::Workspace& workspace, const PixelFormat& f
 /// One page on its way through a chain. It goes to the device only when a filter or a conversion needs it.
 class PageWork {
  public:
-  /// Reads the page's pixels, and turns them upright.
-  PageWork(filters::Workspace& workspace, Page page, ImageReader& reader);
+  /// Saving adds a sentence to `losses` for each thing that the output cannot hold.
+  PageWork(filters::Workspace& workspace, Page page, std::set<std::string>& losses)
+      : workspace_(workspace), page_(std::move(page)), format_(page_.format), losses_(losses) {}
+
+  /// One of these two comes first. Each turns the pixels upright. False if nvJPEG cannot take the file.
+  void read(ImageReader& reader);
+  bool read_on_gpu(GpuJpeg& codec, std::string_view file);
 
   /// Replaces the image by `filter(image)`.
   void apply(const std::function<filters::Image(filters::Image)>& filter);
 
-  /// Adds the image as it is now to `writer`, and returns what that loses.
-  std::vector<std::string> save(ImageWriter& writer, const SaveOptions& options);
+  /// Each saves the image as it is now. False, with nothing written, if nvJPEG cannot take it.
+  void save(ImageWriter& writer, const SaveOptions& options);
+  bool save_on_gpu(GpuJpeg& codec, const WriterSetup& setup);
 
  private:
+  void take_stored(std::shared_ptr<void> stored);
   filters::Image& image();
+  OutputPage output_page(const SaveOptions& options);
 
   filters::Workspace& workspace_;
   Page page_;
-  PixelFormat format_;  // of `pixels_`, which are upright
-  std::shared_ptr<void> pixels_;
+  PixelFormat format_;  // as read, but upright
+  std::set<std::string>& losses_;
+  std::shared_ptr<void> pixels_;  // on the host; none if they were decoded on the GPU
   std::optional<filters::Image> image_;
   bool is_filtered_ = false;
 };

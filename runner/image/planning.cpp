@@ -11,7 +11,6 @@
 #include "runner/io/image_reader.hpp"
 #include "runner/io/paths.hpp"
 #include "runner/io/search.hpp"
-#include "runner/plan/sweep_table.hpp"
 
 namespace gridkiln {
 namespace {
@@ -26,23 +25,31 @@ std::vector<InputImage> find_inputs(const Job& job, const ImageSettings& setting
   std::vector<InputImage> inputs;
   std::unordered_set<std::string> seen;
   for (const LocatedPath& pattern : settings.inputs) {
-    // To start in a sweep's folder is to ask for its points.
-    const bool enters_outputs = has_sweep_table(fixed_part(pattern.path));
+    const std::string start = fixed_part(pattern.path);
+    // To start in another sweep's folder is to ask for its points.
+    const auto is_wanted_point = [&](const std::string& folder) {
+      return parent_of(folder) == start && name_of(folder).find('=') != std::string::npos &&
+             !(job.sweep && job.sweep->output == start);
+    };
     const SearchResult found =
         search(pattern.path, {[](const std::string& name) { return format_by_extension(name) != nullptr; },
                               [&](const std::string& folder) {
                                 return folder != job.output && !is_excluded(folder) &&
-                                       (enters_outputs || !is_output_folder(folder));
+                                       (is_wanted_point(folder) || !is_output_folder(folder));
                               }});
     if (!found.matched)
       diagnostics.add(pattern.where, "nothing matches " + quote(display_path(pattern.path)));
+    std::size_t own_outputs = 0;
     for (const std::string& item : found.files) {
       std::string path = (found.base == "/" ? "" : found.base) + "/" + item;
       const bool is_own_output =
           is_within(path, job.output) && owned.contains(path.substr(job.output.size() + 1));
+      own_outputs += is_own_output ? 1 : 0;
       if (!is_own_output && !is_excluded(path) && seen.insert(path).second)
         inputs.push_back({std::move(path), item});
     }
+    if (own_outputs > 0 && own_outputs == found.files.size() && start != job.output)
+      diagnostics.add(pattern.where, reads_own_result(start));
   }
   std::ranges::stable_sort(inputs, {}, &InputImage::item);
   return inputs;
@@ -159,6 +166,13 @@ std::vector<Record> Ledger::orphans(const std::vector<InputImage>& inputs,
     return claims[record.outputs.back().path] > 1 && !outputs_are_intact(folder_, record);
   });
   return kept;
+}
+
+bool Ledger::has_outputs_of(const std::string& item, const std::string& digest) const {
+  const auto [first, last] = by_item_.equal_range(item);
+  return std::any_of(first, last, [&](const auto& entry) {
+    return entry.second->input.sha256 == digest && !entry.second->outputs.empty();
+  });
 }
 
 bool Ledger::has_failed(const std::string& item) const {

@@ -28,6 +28,7 @@ class Ledger {
   [[nodiscard]] std::vector<Record> orphans(const std::vector<InputImage>& inputs,
                                             const std::set<std::string>& taken) const;
 
+  [[nodiscard]] bool has_outputs_of(const std::string& item, const std::string& digest) const;
   [[nodiscard]] bool has_failed(const std::string& item) const;
 
  private:

@@ -64,7 +64,10 @@ std::string sha256(const File& file) {
   return hash.digest();
 }
 
-std::string sha256_of_file(const std::string& path) { return sha256(File(path, File::Mode::read)); }
+std::string sha256_of_file(const std::string& path) {
+  require_ordinary_file(path);
+  return sha256(File(path, File::Mode::read));
+}
 
 bool has_digest(const std::string& path, const std::string& digest) {
   try {

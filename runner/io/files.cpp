@@ -139,6 +139,12 @@ std::string unique_token() {
   return kProcess + "-" + std::to_string(count++);
 }
 
+void require_ordinary_file(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode)) return;
+  throw FileError("read the special file or folder", path, S_ISDIR(status.st_mode) ? EISDIR : ESPIPE);
+}
+
 std::string read_file(const std::string& path, std::size_t limit) {
   const File file(path, File::Mode::read);
   std::string bytes(std::min<std::size_t>(limit, file.size() + 1), '\0');

@@ -71,6 +71,9 @@ class PendingFile {
 /// Differs between calls, processes and machines.
 std::string unique_token();
 
+/// Opening a pipe or a device could block for ever. A missing file passes, to fail when it is opened.
+void require_ordinary_file(const std::string& path);
+
 /// Also reads pipes. Stops after `limit` bytes.
 std::string read_file(const std::string& path, std::size_t limit = std::numeric_limits<std::size_t>::max());
 

@@ -156,6 +156,7 @@ Page page_from_spec(const OIIO::ImageSpec& spec, const PixelFormat& format) {
 
 std::unique_ptr<ImageReader> ImageReader::open(const std::string& path) {
   prepare_oiio();
+  require_ordinary_file(path);
   const std::string first_bytes = read_file(path, 16);
   if (first_bytes.empty()) throw ImageError("the file is empty");
   const ImageFormat* format = format_by_signature(first_bytes);

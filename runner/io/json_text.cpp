@@ -80,4 +80,23 @@ std::string csv_field(std::string_view text) {
   return text.find_first_of(",\"\r\n") == std::string_view::npos ? field : '"' + field + '"';
 }
 
+std::vector<std::vector<std::string>> parse_csv(std::string_view text) {
+  std::vector<std::vector<std::string>> rows;
+  bool is_quoted = false;
+  char before = '\n';
+  for (const char c : text) {
+    if (before == '\n' && !is_quoted) rows.emplace_back(1);
+    if (c == '"') {
+      if (before == '"' && !is_quoted) rows.back().back() += c;
+      is_quoted = !is_quoted;
+    } else if (c == ',' && !is_quoted) {
+      rows.back().emplace_back();
+    } else if (c != '\n' || is_quoted) {
+      rows.back().back() += c;
+    }
+    before = c;
+  }
+  return rows;
+}
+
 }  // namespace gridkiln

@@ -3,6 +3,7 @@
 // Values as text, for JSON and CSV.
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gridkiln {
 
@@ -18,5 +19,7 @@ std::string number_text(float value);
 
 /// Quoted if need be. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 std::string csv_field(std::string_view text);
+
+std::vector<std::vector<std::string>> parse_csv(std::string_view text);
 
 }  // namespace gridkiln

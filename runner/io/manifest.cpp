@@ -146,6 +146,7 @@ std::optional<Manifest> parse_manifest(const std::string& text) {
     manifest.is_done = file.at("status") == "done";
     manifest.job = file["job"].dump();
     manifest.records = read_lists(file);
+    if (const Json& gpu = file.at("run").at("gpu"); gpu.is_string()) manifest.gpu_name = gpu;
     flatten(file["results"], "", manifest.results);
     return manifest;
   } catch (const Json::exception&) {

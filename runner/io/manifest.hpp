@@ -45,6 +45,7 @@ struct Manifest {
   int numerics = 0;
   bool is_done = false;
   std::string job;  // compact JSON
+  std::string gpu_name;
   std::vector<Record> records;
   std::vector<std::pair<std::string, std::string>> results;  // flattened: probes.door
 };

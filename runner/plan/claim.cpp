@@ -6,6 +6,7 @@
 #include "runner/heat/planning.hpp"
 #include "runner/io/digest.hpp"
 #include "runner/io/paths.hpp"
+#include "runner/plan/sweep_table.hpp"
 #include "runner/system/log.hpp"
 
 namespace gridkiln {
@@ -18,18 +19,22 @@ std::string refusal(const Job& job, const Ownership& ownership) {
          "; use --force to replace its results, or choose another output";
 }
 
+bool wait_for_lock(OutputFolder& folder, bool shared, const StopControl& stop) {
+  for (bool has_said = false; !folder.try_lock(shared); has_said = true) {
+    if (stop.should_stop_waiting()) return false;
+    if (!has_said) log::info("waiting for another run that is using " + display_path(folder.path()));
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  return true;
+}
+
 Claim::Claim(const PlannedJob& planned, const RunContext& context)
     : planned_(planned), context_(context), folder_(planned.job->output) {}
 
 bool Claim::acquire(bool waits) {
   const Job& job = *planned_.job;
   const bool shared = context_.options.shard && job.kind == JobKind::image;
-  for (bool has_said = false; !folder_.try_lock(shared); has_said = true) {
-    if (!waits || context_.stop.should_stop_waiting()) return false;
-    if (!has_said)
-      log::info(job.name + ": waiting for another run that is using " + display_path(job.output));
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  }
+  if (!(waits ? wait_for_lock(folder_, shared, context_.stop) : folder_.try_lock(shared))) return false;
   view_ = planned_.view && is_unchanged(job.output, *planned_.view)
               ? planned_.view
               : std::make_shared<const FolderView>(inspect_folder(job.output));
@@ -38,12 +43,14 @@ bool Claim::acquire(bool waits) {
   if (owner.kind == Ownership::Kind::foreign || !context_.options.force)
     throw std::runtime_error(refusal(job, owner));
   log::info(job.name + ": removing the stale results in " + display_path(job.output));
+  withdraw_sweep_table(job);
   folder_.clear(*view_, files_of_any_simulation(*view_));
   view_ = std::make_shared<const FolderView>(inspect_folder(job.output));
   return true;
 }
 
 void Claim::begin() {
+  withdraw_sweep_table(*planned_.job);
   folder_.begin(planned_.identity.text(), *view_);
   for (const NamedFile& file : planned_.identity.files) {
     if (!has_digest(folder_.path(file.copy()), file.sha256)) copy_in(file);

@@ -21,6 +21,9 @@ enum class Outcome : std::uint8_t { done, failed, stopped };
 /// Why a job may not use a stale or foreign folder, and what to do about it.
 std::string refusal(const Job& job, const Ownership& ownership);
 
+/// False if the run is stopped first.
+bool wait_for_lock(OutputFolder& folder, bool shared, const StopControl& stop);
+
 /// A job's hold on its output folder.
 class Claim {
  public:

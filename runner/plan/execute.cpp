@@ -52,7 +52,8 @@ Outcome execute(std::vector<PlannedJob>& plan, const RunContext& context) {
     worst = std::max(worst, std::ranges::max(outcomes));
     if (worst == Outcome::stopped) break;
     try {
-      if (sweep && !context.options.shard) write_sweep_table(group, outcomes);
+      if (sweep && !context.options.shard && !write_sweep_table(group, outcomes, context.stop))
+        return Outcome::stopped;
     } catch (const FileError& error) {
       log::error(error.what());
       worst = Outcome::failed;

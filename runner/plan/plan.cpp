@@ -74,6 +74,16 @@ class OutputMap {
   Owner* sweep_ = nullptr;
 };
 
+/// Whether --force would remove the file.
+bool is_result(const std::string& path, const Job& job, const FolderView& view) {
+  const std::string real = real_path(path);
+  const std::string folder = real_path(job.output);
+  if (real == folder || !is_within(real, folder)) return false;
+  const std::string relative = real.substr(folder.size() + 1);
+  return owned_files(view).contains(relative) ||
+         std::ranges::count(files_of_any_simulation(view), relative) != 0;
+}
+
 class Preparer {
  public:
   Preparer(const PlanOptions& options, Diagnostics& diagnostics)
@@ -122,6 +132,10 @@ class Preparer {
     if (planned.ownership.kind == Ownership::Kind::foreign ||
         (is_stale && !options_.force && !options_.tolerates_stale)) {
       diagnostics_.add(job.where, refusal(job, planned.ownership));
+    }
+    for (const NamedFile& file : planned.identity.files) {
+      if (!is_stale || !is_result(file.source.path, job, *view)) continue;
+      diagnostics_.add(file.source.where, reads_own_result(file.source.path));
     }
     if (job.kind == JobKind::heat) {
       check_heat_job(planned, *view, checks_, diagnostics_);

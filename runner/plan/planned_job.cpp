@@ -27,9 +27,14 @@ bool is_finished(const std::string& folder, const FolderView& view) {
                              [&](const Record& record) { return outputs_are_intact(folder, record); });
 }
 
+std::string reads_own_result(const std::string& path) {
+  return display_path(path) +
+         " is among the results that this job would replace; give the job another name, output or --out";
+}
+
 std::string in_the_way(const std::string& folder, const std::string& relative) {
   return display_path(folder + "/" + relative) +
-         " is in the way, and gridkiln did not write it; move it, or choose another output";
+         " is in the way, and no manifest says that gridkiln wrote it; move it, or choose another output";
 }
 
 }  // namespace gridkiln

@@ -60,6 +60,9 @@ bool is_finished(const std::string& folder, const FolderView& view);
 
 bool outputs_are_intact(const std::string& folder, const Record& record);
 
+/// The mistake for an input that the job itself would replace.
+std::string reads_own_result(const std::string& path);
+
 /// The mistake for a file that stands where an output must go.
 std::string in_the_way(const std::string& folder, const std::string& relative);
 

@@ -1,7 +1,6 @@
 #include "runner/plan/sweep_table.hpp"
 
 #include <algorithm>
-#include <thread>
 
 #include "kernels/device/parallel.hpp"
 #include "runner/io/json_text.hpp"
@@ -31,7 +30,31 @@ bool may_write_sweep_table(const std::string& folder) {
   return !is_folder(path) && kFirstColumns.starts_with(read_file(path, kFirstColumns.size()));
 }
 
-void write_sweep_table(std::span<const PlannedJob> points, std::span<const Outcome> outcomes) {
+void withdraw_sweep_table(const Job& point) {
+  if (point.sweep && has_sweep_table(point.sweep->output))
+    remove_file(point.sweep->output + "/" + kSweepTable);
+}
+
+std::vector<std::string> check_sweep_table(const std::string& folder) {
+  const std::vector<std::vector<std::string>> rows = parse_csv(read_file(folder + "/" + kSweepTable));
+  std::vector<std::string> differences;
+  for (const std::vector<std::string>& row : std::span(rows).subspan(1)) {
+    const std::optional<Manifest> manifest = inspect_folder(folder + "/" + row[0]).manifest;
+    const auto is_in_row = [&](const std::pair<std::string, std::string>& result) {
+      const auto column = std::ranges::find(rows[0], result.first);
+      return column != rows[0].end() && row[column - rows[0].begin()] == result.second;
+    };
+    if (!manifest) {
+      differences.push_back(row[0] + " is in sweep.csv, but has no manifest");
+    } else if (row.size() != rows[0].size() || !std::ranges::all_of(manifest->results, is_in_row)) {
+      differences.push_back(row[0] + " has other results than sweep.csv says");
+    }
+  }
+  return differences;
+}
+
+bool write_sweep_table(std::span<const PlannedJob> points, std::span<const Outcome> outcomes,
+                       const StopControl& stop) {
   std::vector<std::vector<std::pair<std::string, std::string>>> results(points.size());
   parallel_for(std::ssize(points), [&](std::int64_t index) {
     const FolderView view = inspect_folder(points[index].job->output);
@@ -65,7 +88,7 @@ void write_sweep_table(std::span<const PlannedJob> points, std::span<const Outco
 
   // The lock keeps a second run from removing the work folder under this one.
   OutputFolder folder(sweep.output);
-  while (!folder.try_lock(false)) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  if (!wait_for_lock(folder, false, stop)) return false;
   if (!exists(folder.path(kSweepTable)) || read_file(folder.path(kSweepTable)) != table) {
     make_folders(folder.work_path());
     write_atomically(folder.path(kSweepTable), table, folder.work_path());
@@ -74,6 +97,7 @@ void write_sweep_table(std::span<const PlannedJob> points, std::span<const Outco
   // The folder may also hold the checkpoints of the same job without its sweep.
   if (!is_output_folder(folder.path())) folder.remove_work();
   if (exists(folder.work_path()) && list_folder(folder.work_path()).empty()) folder.remove_work();
+  return true;
 }
 
 }  // namespace gridkiln

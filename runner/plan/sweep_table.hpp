@@ -14,6 +14,14 @@ bool has_sweep_table(const std::string& folder);
 bool may_write_sweep_table(const std::string& folder);
 
 /// A row for each point, with the results in its manifest. Leaves an equal file alone.
-void write_sweep_table(std::span<const PlannedJob> points, std::span<const Outcome> outcomes);
+/// False if the run was stopped while it waited for the folder.
+bool write_sweep_table(std::span<const PlannedJob> points, std::span<const Outcome> outcomes,
+                       const StopControl& stop);
+
+/// Call before a point changes, so that the table never tells of results that are gone.
+void withdraw_sweep_table(const Job& point);
+
+/// A sentence for each row that its point's manifest does not bear out.
+std::vector<std::string> check_sweep_table(const std::string& folder);
 
 }  // namespace gridkiln

@@ -109,7 +109,7 @@ TypePtr image_section() {
   return record({required("inputs", list_of(search_pattern(), {.min = 1, .takes_bare_item = true})),
                  defaulted("exclude", list_of(search_pattern(), {.takes_bare_item = true}), "[]"),
                  defaulted("chain", list_of(std::make_shared<Step>(), {.takes_bare_item = true}), "[]"),
-                 defaulted("save", save_type({}), "{}"), defaulted("codec", one_of({"cpu"}), "cpu")});
+                 defaulted("save", save_type({}), "{}"), defaulted("codec", one_of({"cpu", "gpu"}), "cpu")});
 }
 
 void check_image(const Node& image, Diagnostics& diagnostics) {
@@ -135,6 +135,7 @@ ImageSettings image_settings(const Job& job) {
   for (const spec::NodePtr& pattern : image["inputs"].items)
     settings.inputs.push_back({pattern->text, pattern->where});
   for (const spec::NodePtr& pattern : image["exclude"].items) settings.exclude.push_back(pattern->text);
+  settings.wants_gpu_codec = image["codec"].text == "gpu";
   const SaveOptions last_save = spec::read_save(image["save"]);
   for (const spec::NodePtr& item : image["chain"].items) {
     const spec::Entry& step = item->entries[0];

@@ -30,6 +30,7 @@ struct ImageSettings {
   std::vector<LocatedPath> inputs;  // patterns
   std::vector<std::string> exclude;
   std::vector<std::variant<Stage, Save>> chain;  // ends with the save to images/
+  bool wants_gpu_codec = false;
 };
 
 ImageSettings image_settings(const Job& job);

@@ -30,6 +30,7 @@ struct LocatedPath {
 struct InputImage {
   std::string path;
   std::string item;
+  bool needs_cpu_codec = false;  // whatever the job says; for repeating an earlier run
 };
 
 enum class JobKind : std::uint8_t { heat, image };

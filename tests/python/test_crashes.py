@@ -62,7 +62,7 @@ def try_faults(project, fault, count, arguments=OFTEN, prepare=None):
         first, second = random.Random(number).choices(devices(), k=2)
         harmed, _ = trial.run_with_fault(fault, number, *arguments, f"--device={first}")
         for name, digest in contents(trial / "out").items() if not prepare else ():
-            assert ".gridkiln" in name or name.endswith("sweep.csv") or digest == expected[name], (
+            assert ".gridkiln" in name or digest == expected[name], (
                 f"{name} is not whole after {changes[number - 1]}"
             )
         trial.run_with_fault("none", 0, *arguments, f"--device={second}", code=0)

@@ -215,3 +215,59 @@ def test_a_newer_format_and_paths_that_lead_out_are_not_acted_on(batch):
     (batch.out / "manifest.json").write_text(json.dumps(manifest))
     batch.run("--force", "--set=image.chain=[]", code=2)
     assert (batch / "in/a.png").exists()
+
+
+def test_force_never_removes_what_the_job_reads(batch):
+    batch.add_images("mask.png", size=(33, 48))
+    batch.write(
+        {"name": "plate", **heat_job(heaters=[{"mask": "mask.png", "temperature": 2}])}, image_job()
+    ).run()
+    before = stamps(batch / "out")
+    for arguments in (
+        ["job.yaml", "--set=heat.initial.file=out/plate/temperature.h5"],
+        ["out/plate/manifest.json", "--set=heat.steps=300"],
+        ["job.yaml", "--set=image.inputs=out/job/images", "--set=image.chain=sobel"],
+    ):
+        assert (
+            "results that this job would replace" in batch.call("run", *arguments, "--force", code=2).stderr
+        )
+    assert stamps(batch / "out") == before
+
+
+def test_force_spares_a_strangers_file_in_an_unfinished_folder(project):
+    project.write(heat_job()).run("--max-time=0s", code=75)
+    (project.out / "final.png").write_text("mine")
+    assert "final.png is in the way" in project.run("--force", "--set=heat.k=0.1", code=2).stderr
+
+
+def test_an_input_that_cannot_be_read_for_now_keeps_its_output(batch):
+    expected = contents(batch.out)
+    os.rename(batch / "in/a.png", batch / "aside.png")
+    os.mkfifo(batch / "in/a.png")
+    assert "special file" in batch.run(code=1).stderr
+    assert contents(batch.out) == expected
+    os.replace(batch / "aside.png", batch / "in/a.png")
+    batch.run()
+    batch.call("verify", "out")
+
+
+def test_the_sweep_table_is_verified_rebuilt_and_never_outlives_its_results(project):
+    project.write({"name": "plate", **heat_job(), **SWEEP}, image_job(inputs="out/plate/*/final.png")).run()
+    table = project / "out/plate/sweep.csv"
+    text = table.read_text()
+    table.write_text(text.rstrip() + "9\n")
+    shutil.rmtree(project / "out/plate/heaters.0.temperature=1,k=0.1")
+    report = project.call("verify", "out", code=1).stdout
+    assert "has no manifest" in report and "other results than sweep.csv" in report
+    project.run()
+    os.remove(table)
+    project.run()
+    assert table.read_text() == text
+    project.run("--set=heat.steps=1000", "--force", "--max-time=0s", code=75)
+    assert not table.exists()
+
+
+def test_a_sweep_inside_its_inputs_does_not_filter_its_own_results(project):
+    project.add_images("in/a.png")
+    project.write({"output": "in", **image_job(), "sweep": {"image.chain.0.box_blur.radius": [1, 2]}}).run()
+    assert [job["items"] for job in project.plan()] == [1, 1]

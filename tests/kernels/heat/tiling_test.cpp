@@ -49,6 +49,31 @@ TEST_CASE("large grids take strips, small ones blocks, and one too wide for a te
   CHECK_THROWS_AS(texture_windows({{100'000'000, 100}, 1}, 1 << 30), DeviceError);
 }
 
+TEST_CASE("launches take every tile once, of tapered tilings too") {
+  testing::Dice dice(4);
+  int tapered = 0;
+  for (int round = 0; round < 200; ++round) {
+    const Layout layout({dice.between(1, 3000), dice.between(1, 9000)}, dice.between(1, 9));
+    const Tiling tiling = strip_tiling(layout, 4, {1, 4});
+    tapered += tiling.tall > 0 ? 1 : 0;
+    const TextureWindows windows = texture_windows(layout, layout.pitch * dice.between(1100, 50000));
+    unsigned next = 0;
+    std::int64_t cells = 0;
+    for (const Launch& launch : plan_launches(layout, tiling, windows, 3)) {
+      REQUIRE(launch.first_tile == next);
+      REQUIRE(launch.members <= 3);
+      for (unsigned block = 0; block < launch.members * launch.tiles_each; ++block) {
+        const auto [member, box] = tiling[next++];
+        REQUIRE(member == launch.first_member + block / launch.tiles_each);
+        REQUIRE(box.y + box.height <= layout.grid.height);
+        cells += std::int64_t{box.width} * box.height;
+      }
+    }
+    REQUIRE(cells == layout.grid.cells() * layout.members);
+  }
+  CHECK(tapered > 0);
+}
+
 TEST_CASE("indices go beyond 32 bits") {
   const Layout layout({60000, 60000}, 1);
   CHECK(layout.index(0, 59999, 59999) > 3'600'000'000);

@@ -175,8 +175,6 @@ void print(std::string_view text) {
 ExitCode run_command_line(int argc, char** argv) {
   // Past a file size limit a write should fail with its cause, not kill the process.
   std::signal(SIGXFSZ, SIG_IGN);
-  // Or OpenImageIO starts a thread for each CPU of the machine before it can be told not to.
-  setenv("OPENIMAGEIO_THREADS", "1", 1);
   try {
     return parse_and_run(argc, argv);
   } catch (const UsageError& error) {

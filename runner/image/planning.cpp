@@ -91,7 +91,7 @@ std::vector<Save> saves_of(const ImageSettings& settings) {
 }
 
 std::string output_name(const Save& save, const std::string& item) {
-  const std::string name = save.folder + "/" + item;
+  std::string name = save.folder + "/" + item;
   if (save.options.format == nullptr) return name;
   return name.substr(0, name.size() - extension_of(name).size()) + save.options.format->extensions[0];
 }

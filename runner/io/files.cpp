@@ -42,9 +42,9 @@ FileError::FileError(std::string_view doing, const std::string& path, int error_
                          std::generic_category().message(error_number)),
       code(error_number) {}
 
-File::File(const std::string& path, Mode mode, std::string label)
+File::File(const std::string& path, Mode mode, const std::string& label)
     : path_(path),
-      label_(label.empty() ? path : std::move(label)),
+      label_(label.empty() ? path : label),
       descriptor_(retrying([&] { return open(path.c_str(), open_flags(mode) | O_CLOEXEC, kFileMode); })) {
   if (descriptor_ < 0) throw FileError(mode == Mode::read ? "read" : "write", label_, errno);
 }
@@ -105,9 +105,9 @@ std::uint64_t File::size() const {
   return status.st_size;
 }
 
-PendingFile::PendingFile(const std::string& temporary_folder, std::string final_path)
+PendingFile::PendingFile(const std::string& temporary_folder, const std::string& final_path)
     : temporary_(temporary_folder + "/.pending-" + unique_token()),
-      file_(temporary_, File::Mode::create, std::move(final_path)) {}
+      file_(temporary_, File::Mode::create, final_path) {}
 
 PendingFile::PendingFile(PendingFile&& other) noexcept
     : temporary_(std::exchange(other.temporary_, {})), file_(std::move(other.file_)) {}

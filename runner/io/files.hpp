@@ -25,7 +25,7 @@ class File {
   enum class Mode : std::uint8_t { read, update, create };
 
   /// Messages speak of `label`, if given, since a temporary name tells the user nothing.
-  File(const std::string& path, Mode mode, std::string label = "");
+  File(const std::string& path, Mode mode, const std::string& label = "");
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;
   ~File();
@@ -50,7 +50,7 @@ class File {
 /// A file under a temporary name, removed unless it is given its final one.
 class PendingFile {
  public:
-  PendingFile(const std::string& temporary_folder, std::string final_path);
+  PendingFile(const std::string& temporary_folder, const std::string& final_path);
   PendingFile(PendingFile&& other) noexcept;
   PendingFile& operator=(PendingFile&&) = delete;
   ~PendingFile();

@@ -62,10 +62,10 @@ void Claim::copy_in(const NamedFile& file) {
   PendingFile copy = folder_.create(file.copy());
   Sha256 hash;
   std::string block(1 << 20, '\0');
-  for (std::uint64_t done = 0; const std::size_t size = source.read_at(done, block.data(), block.size());
-       done += size) {
-    copy.file().write_at(done, {block.data(), size});
-    hash.add({block.data(), size});
+  for (std::uint64_t done = 0; !block.empty(); done += block.size()) {
+    block.resize(source.read_at(done, block.data(), block.size()));
+    copy.file().write_at(done, block);
+    hash.add(block);
   }
   if (hash.digest() != file.sha256)
     throw std::runtime_error(display_path(file.source.path) + " has changed since the job was checked");

@@ -58,6 +58,7 @@ std::vector<NodePtr> expand_range(const NodePtr& written, const std::string& key
   }
   const Wide count = std::min<Wide>((*to - *from) / *step + 1, kMaxJobs + 1);
   std::vector<NodePtr> values;
+  values.reserve(static_cast<std::size_t>(count));
   for (Wide index = 0; index < count; ++index) {
     values.push_back(make_text(written->where, Decimal{*from + index * *step, unit}.to_string()));
   }

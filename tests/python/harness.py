@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -33,6 +34,15 @@ def contents(folder):
 
 def stamps(folder):
     return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in folder.rglob("*")}
+
+
+def most_of(process, figure):
+    """The highest that a figure of /proc/PID/status gets until the process succeeds."""
+    seen = []
+    while process.poll() is None:
+        seen += re.findall(rf"{figure}:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    assert process.returncode == 0
+    return max(map(int, seen))
 
 
 def heat_job(**changes):

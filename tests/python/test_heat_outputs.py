@@ -9,7 +9,7 @@ import os
 import h5py
 import numpy as np
 import pytest
-from harness import contents, heat_job
+from harness import contents, heat_job, most_of
 from PIL import Image
 
 
@@ -155,8 +155,6 @@ def test_memory_does_not_grow_with_the_snapshots(project):
             }
         )
         process = project.start("run", "job.yaml", "--device=cpu")
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        return usage.ru_maxrss
+        return most_of(process, "VmHWM")
 
     assert peak(1) < peak(300) + 30_000  # kB; the snapshots take 157,000

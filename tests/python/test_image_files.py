@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import tifffile
 from exr import read_exr, write_exr
-from harness import contents, image_job
+from harness import contents, image_job, most_of
 from PIL import Image, ImageCms, ImageOps, ImageSequence
 
 FORMATS = ["png", "jpeg", "tiff", "exr", "webp", "bmp", "gif", "pnm"]
@@ -286,8 +286,6 @@ def test_memory_does_not_grow_with_pages_or_files(project):
         process = project.write({"name": f"n{count}", **image_job(inputs=f"in{count}")}).start(
             "run", "job.yaml", "--threads=2"
         )
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        return usage.ru_maxrss
+        return most_of(process, "VmHWM")
 
     assert peak(200) < peak(5) + 30_000  # kB; the stack alone takes 100,000

@@ -224,7 +224,7 @@ def test_force_never_removes_what_the_job_reads(batch):
     ).run()
     before = stamps(batch / "out")
     for arguments in (
-        ["job.yaml", "--set=heat.initial.file=out/plate/temperature.h5"],
+        ["job.yaml", "--set=heat.initial={file: out/plate/temperature.h5}"],
         ["out/plate/manifest.json", "--set=heat.steps=300"],
         ["job.yaml", "--set=image.inputs=out/job/images", "--set=image.chain=sobel"],
     ):

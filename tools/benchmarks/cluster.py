@@ -76,7 +76,8 @@ def checkpoint(table: Table, folder: Path) -> None:
 
     for side in (5181, 16384):
         data, job = os.urandom(4 * side**2), write_job(folder, {"heat": room(side, side, 9000)})
-        ours, theirs = [], []
+        ours: list[float] = []
+        theirs = []
         for _ in range(3):
             log = timed(GRIDKILN, "run", job, "--max-time=0s", "--log-level=debug", code=75).log
             ours += map(float, re.findall(r"checkpoint at step \d+ took ([\d.]+) s", log))

@@ -20,7 +20,7 @@ Json = dict[str, Any]
 @dataclass
 class Timed:
     seconds: float
-    peak_bytes: int
+    peak_bytes: int  # never below this process's own peak, so rows that use it come first
     log: str
 
 

@@ -136,7 +136,7 @@ def sweep(table: Table, folder: Path) -> None:
     whole = timed(
         GRIDKILN, "run", write_job(folder, {"heat": room(256, 256, 20000), "sweep": axes}), "--device=gpu"
     )
-    # The points of a batch share their time, so the distinct times add up to that from the first step to the last.
+    # The points of one batch share the time from its first step to its last.
     seconds = {manifest(point)["run"]["compute_seconds"] for point in (folder / "out/job").glob("*=*")}
     ours = 512 * 256**2 * 20000 / sum(seconds) / 1e9
     figures = f"{ours:.0f} Gcell/s in {len(seconds)} batch; whole process {whole.seconds:.1f} s"

@@ -106,8 +106,9 @@ class Contest:
         is_right = codecs == [codec] * self.count and mean < 1 and (most <= 1 or self.chain == "denoise")
         ratio = self.theirs / ours.seconds
         figures = (
-            f"{self.count / ours.seconds:.0f} files/s, {ratio:.2f}x OpenCV ({self.count / self.theirs:.1f}); {size:.3f} of its size; "
-            f"differs by {most} at most, {mean:.2f} on average as saved; {ours.peak_bytes >> 20} MiB; "
+            f"{self.count / ours.seconds:.0f} files/s, {ratio:.2f}x OpenCV ({self.count / self.theirs:.1f}); "
+            f"{size:.3f} of its size; "
+            f"differs by {most} at most, {mean:.2f} on average as saved; "
             f"inputs {folder_bytes(self.folder / 'in') / self.count / 1e6:.1f} MB"
         )
         self.table.row(

@@ -37,15 +37,17 @@ template <class Real>
 __global__ void blend(Real* out, cudaTextureObject_t in, int width, Real k) {
   const int x = blockIdx.x * kSide + threadIdx.x;
   const int y = blockIdx.y * kSide + threadIdx.y;
-  out[std::size_t{1} * y * width + x] = heat::update(fetch<Real>(in, x, y), fetch<Real>(in, x, y - 1), fetch<Real>(in, x, y + 1),
-                                                     fetch<Real>(in, x - 1, y), fetch<Real>(in, x + 1, y), k);
+  out[std::size_t{1} * y * width + x] =
+      heat::update(fetch<Real>(in, x, y), fetch<Real>(in, x, y - 1), fetch<Real>(in, x, y + 1),
+                   fetch<Real>(in, x - 1, y), fetch<Real>(in, x + 1, y), k);
 }
 
 template <class Real>
 struct Grid {
   Grid(const std::vector<Real>& values, int width, int height, cudaStream_t stream)
       : cells(values.size()),
-        texture(Texture::pitched<std::conditional_t<sizeof(Real) == 4, float, int2>>(cells.data(), width, height, width * sizeof(Real))) {
+        texture(Texture::pitched<std::conditional_t<sizeof(Real) == 4, float, int2>>(
+            cells.data(), width, height, width * sizeof(Real))) {
     cells.assign(values, stream);
   }
   DeviceArray<Real> cells;
@@ -68,7 +70,8 @@ double updates_a_second(int width, int height, int steps) {
     const dim3 blocks(width / kSide, height / kSide);
     for (int step = 0; step < count; ++step) {
       stamp<<<blocks, dim3(kSide, kSide), 0, stream>>>(field.cells.data(), heaters.texture.handle(), width);
-      blend<<<blocks, dim3(kSide, kSide), 0, stream>>>(next.cells.data(), field.texture.handle(), width, Real{0.25});
+      blend<<<blocks, dim3(kSide, kSide), 0, stream>>>(next.cells.data(), field.texture.handle(), width,
+                                                       Real{0.25});
       std::swap(field, next);
     }
     check_launch("stepping");
@@ -77,7 +80,8 @@ double updates_a_second(int width, int height, int steps) {
   run(10);
   const auto start = std::chrono::steady_clock::now();
   run(steps);
-  return static_cast<double>(values.size()) * steps / std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return static_cast<double>(values.size()) * steps /
+         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 }  // namespace
@@ -86,7 +90,8 @@ int main(int argc, char** argv) try {
   if (argc != 5) throw std::invalid_argument("usage: textbook_heat WIDTH HEIGHT STEPS float32|float64");
   const int width = std::stoi(argv[1]);
   const int height = std::stoi(argv[2]);
-  if (width % kSide != 0 || height % kSide != 0) throw std::invalid_argument("the sides must be multiples of 16");
+  if (width % kSide != 0 || height % kSide != 0)
+    throw std::invalid_argument("the sides must be multiples of 16");
   const auto measure = std::string(argv[4]) == "float64" ? updates_a_second<double> : updates_a_second<float>;
   std::printf("%.6e\n", measure(width, height, std::stoi(argv[3])));
 } catch (const std::exception& error) {

@@ -98,8 +98,8 @@ void set_encoder(const OutputPage& page, const WriterSetup& setup, OIIO::ImageSp
   if (format == "jpeg")
     compression = "jpeg:" + std::to_string(setup.options.quality.value_or(kDefaultQuality));
   if (format == "png") {
-    constexpr int kSubFilter = 16;
-    if (compression == "fast") spec.attribute("png:filter", kSubFilter);
+    constexpr int kAverageFilter = 64;  // of the cheap ones, it gives photographs the smallest files
+    if (compression == "fast") spec.attribute("png:filter", kAverageFilter);
     if (compression == "none") spec.attribute("png:compressionLevel", 0);
     compression = compression == "fast" ? "rle" : "default";
   }

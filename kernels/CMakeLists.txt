@@ -3,10 +3,17 @@ find_package(TBB REQUIRED)
 # Each of these holds a filter family's arithmetic once. With CUDA, nvcc compiles it for both devices.
 set(portable_sources
     filters/alpha.cpp
+    filters/bilateral.cpp
     filters/blur.cpp
     filters/colour.cpp
+    filters/flat_field.cpp
+    filters/geometry.cpp
     filters/levels.cpp
+    filters/median.cpp
+    filters/morphology.cpp
+    filters/resize.cpp
     filters/stencil.cpp
+    filters/tone.cpp
     filters/transfer.cpp)
 
 add_library(gridkiln_kernels STATIC
@@ -14,6 +21,7 @@ add_library(gridkiln_kernels STATIC
     device/parallel.cpp
     filters/colormap.cpp
     filters/cpu_workspace.cpp
+    filters/placement.cpp
     heat/cpu_backend.cpp
     heat/simulation.cpp
     heat/tiling.cpp)

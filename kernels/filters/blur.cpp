@@ -9,9 +9,6 @@
 namespace gridkiln::filters {
 namespace {
 
-/// Beyond this radius the sums are float64, or their rounding could show in 16 bits.
-constexpr int kLongestFloatSum = 56;
-
 /// Without `IsWeighted`, every tap counts once.
 template <class Real, bool IsWeighted>
 struct WeightedSum {
@@ -57,7 +54,7 @@ Image blur(Workspace& workspace, Image image, const std::vector<float>& weights,
   }
   const auto area = static_cast<float>(weights.size() * weights.size());
   return filter_weighed(workspace, std::move(image), [&](const Plane& plane) {
-    if (radius <= kLongestFloatSum) {
+    if (2 * radius + 1 <= kLongestFloatSum) {
       return map_separable(workspace, plane, radius, border,
                            WeightedSum<float, IsWeighted>{taps.values, area, across.values, down.values});
     }
@@ -77,6 +74,16 @@ std::vector<float> gaussian_weights(double sigma) {
   return weights;
 }
 
+struct Sharpen {
+  PlaneView plane;
+  PlaneView blurred;
+  float amount;
+  GK_PORTABLE float operator()(int x, int y) const {
+    const float value = plane(x, y);
+    return std::fma(amount, value - blurred(x, y), value);
+  }
+};
+
 }  // namespace
 
 Image box_blur(Workspace& workspace, Image image, int radius, Border border) {
@@ -85,6 +92,13 @@ Image box_blur(Workspace& workspace, Image image, int radius, Border border) {
 
 Image gaussian_blur(Workspace& workspace, Image image, double sigma, Border border) {
   return blur<true>(workspace, std::move(image), gaussian_weights(sigma), border);
+}
+
+Image unsharp(Workspace& workspace, Image image, double sigma, float amount, Border border) {
+  return filter_colours(workspace, std::move(image), [&](const Plane& plane) {
+    const Image blurred = gaussian_blur(workspace, {.planes = {plane}}, sigma, border);
+    return map_pixels(workspace, plane.view.size, Sharpen{plane.view, blurred.planes[0].view, amount});
+  });
 }
 
 }  // namespace gridkiln::filters

@@ -1,5 +1,9 @@
 #include "kernels/filters/colour.hpp"
 
+#include <algorithm>
+#include <utility>
+
+#include "kernels/filters/alpha.hpp"
 #include "kernels/filters/map_pixels.hpp"
 
 namespace gridkiln::filters {
@@ -15,6 +19,47 @@ struct Luma {
   }
 };
 
+struct Paint {
+  PlaneView plane;
+  Palette palette;
+  double low;
+  double span;
+  GK_PORTABLE Several<float, 3> operator()(int x, int y) const {
+    const auto level = static_cast<float>((plane(x, y) - low) / span);
+    const Rgb colour = palette(smaller(level > 0 ? level : 0.0F, 1.0F));
+    return {{colour.red, colour.green, colour.blue}};
+  }
+};
+
+struct Opaque {
+  GK_PORTABLE float operator()(int /*x*/, int /*y*/) const { return 1; }
+};
+
+struct OverBackground {
+  PlaneView colour;  // premultiplied
+  PlaneView alpha;
+  float background;
+  GK_PORTABLE float operator()(int x, int y) const {
+    return std::fma(1 - alpha(x, y), background, colour(x, y));
+  }
+};
+
+std::string counted(std::size_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+/// The index of the plane that `pick` names, or kAlphaPick for an alpha that the image lacks.
+int plane_of(const Image& image, int pick) {
+  if (pick == kAlphaPick) return image.has_alpha ? image.colours : kAlphaPick;
+  if (pick < 0 && image.colours == 2) throw FilterError("an image of 2 colours has no r, g and b; use numbers");
+  if (pick < 0) return image.colours == 1 ? 0 : pick - kRedPick;
+  if (pick >= image.channels()) {
+    throw FilterError("there is no channel " + std::to_string(pick) + ": the image has " +
+                      counted(image.planes.size(), "channel") + ", numbered from 0");
+  }
+  return pick;
+}
+
 }  // namespace
 
 Image grayscale(Workspace& workspace, Image image, Rgb weights) {
@@ -26,6 +71,58 @@ Image grayscale(Workspace& workspace, Image image, Rgb weights) {
   planes.erase(planes.begin() + 1, planes.begin() + 3);
   image.colours -= 2;
   return image;
+}
+
+Image colormap(Workspace& workspace, Image image, Colormap name, double low, double high) {
+  if (image.colours != 1) {
+    throw FilterError("the image has " + counted(image.colours, "colour") +
+                      " and must be gray; put grayscale or channels first");
+  }
+  image = straight(workspace, std::move(image));
+  const Table<float> table = workspace.table(colormap_table(name));
+  const std::array<Plane, 3> colours = map_pixels_to<3>(
+      workspace, image.size(), Paint{image.planes[0].view, {name, table.values}, low, high - low});
+  image.planes.erase(image.planes.begin());
+  image.planes.insert(image.planes.begin(), colours.begin(), colours.end());
+  image.colours = 3;
+  return image;
+}
+
+Image pick_channels(Workspace& workspace, Image image, std::vector<int> order) {
+  for (int& pick : order) pick = plane_of(image, pick);
+  const auto alpha = std::ranges::find(order, plane_of(image, kAlphaPick));
+  const bool has_alpha = alpha != order.begin() && alpha != order.end();
+  const auto is_colour = [&](int plane) { return plane < image.colours; };
+  if (!has_alpha || !std::all_of(order.begin(), alpha, is_colour) || std::any_of(alpha, order.end(), is_colour)) {
+    image = straight(workspace, std::move(image));
+  }
+  std::vector<Plane> planes;
+  planes.reserve(order.size());
+  for (const int plane : order) {
+    planes.push_back(plane == kAlphaPick ? map_pixels(workspace, image.size(), Opaque{}) : image.planes[plane]);
+  }
+  image.planes = std::move(planes);
+  image.colours = has_alpha ? static_cast<int>(alpha - order.begin()) : image.channels();
+  image.has_alpha = has_alpha;
+  return image;
+}
+
+Image flatten(Workspace& workspace, Image image, const std::vector<float>& background) {
+  if (!image.has_alpha) return image;
+  const auto colours = larger(static_cast<int>(background.size()), image.colours);
+  if (background.size() > 1 && image.colours > 1 && std::cmp_not_equal(background.size(), image.colours)) {
+    throw FilterError("the background has " + counted(background.size(), "value") + ", but the image has " +
+                      counted(image.colours, "colour"));
+  }
+  image = premultiplied(workspace, std::move(image));
+  std::vector<Plane> planes(colours);
+  for (int colour = 0; colour < colours; ++colour) {
+    planes[colour] = map_pixels(workspace, image.size(),
+                                OverBackground{image.planes[colour % image.colours].view, image.alpha(),
+                                               background[colour % background.size()]});
+  }
+  planes.insert(planes.end(), image.planes.begin() + image.colours + 1, image.planes.end());
+  return {.planes = std::move(planes), .colours = colours, .placement = image.placement};
 }
 
 }  // namespace gridkiln::filters

@@ -159,7 +159,35 @@ float otsu_level(Workspace& workspace, const Image& image) {
   return from_order_key(static_cast<std::int32_t>(inside));
 }
 
+/// Interpolates between the two nearest ranks.
+double percentile(const SortedValues& values, double percent) {
+  const double position = percent / 100 * static_cast<double>(values.size() - 1);
+  const auto rank = static_cast<Count>(position);
+  const double fraction = position - static_cast<double>(rank);
+  const double below = values[rank];
+  return fraction == 0 ? below : below + fraction * (values[rank + 1] - below);
+}
+
+/// In float64, because the span between two finite floats can overflow.
+struct Stretch {
+  PlaneView plane;
+  double low;
+  double span;
+  GK_PORTABLE float operator()(int x, int y) const { return static_cast<float>((plane(x, y) - low) / span); }
+};
+
 }  // namespace
+
+Image normalize(Workspace& workspace, Image image, double low_percent, double high_percent) {
+  image = straight(workspace, std::move(image));
+  const SortedValues values(workspace, image);
+  if (values.size() == 0) return image;
+  const double low = percentile(values, low_percent);
+  const double high = percentile(values, high_percent);
+  return filter_colours(workspace, std::move(image), [&](const Plane& plane) {
+    return map_pixels(workspace, plane.view.size, Stretch{plane.view, low, high > low ? high - low : 1});
+  });
+}
 
 Image threshold(Workspace& workspace, Image image, std::optional<float> level) {
   image = straight(workspace, std::move(image));

@@ -13,6 +13,9 @@
 
 namespace gridkiln::filters {
 
+/// Sums of more terms are float64, or their rounding could show in 16 bits.
+constexpr int kLongestFloatSum = 113;
+
 /// std::array is a host type.
 template <class T, int Count>
 struct Several {
@@ -45,10 +48,12 @@ PlaneSink<Count> new_planes(Workspace& workspace, GridSize size, std::array<Plan
   return sink;
 }
 
-#ifdef __CUDACC__
-/// A block covers kTileWidth by kTileHeight pixels. A thread takes several rows, to keep fetches in flight.
-constexpr int kTileWidth = 64;
+/// A GPU thread takes several rows, to keep fetches in flight.
 constexpr int kThreadRows = 4;
+
+#ifdef __CUDACC__
+/// A block covers kTileWidth by kTileHeight pixels.
+constexpr int kTileWidth = 64;
 constexpr int kTileHeight = 4 * kThreadRows;
 constexpr dim3 kTileThreads(kTileWidth, kTileHeight / kThreadRows);
 
@@ -83,16 +88,28 @@ __global__ void pixel_kernel(GridSize size, const __grid_constant__ Op op,
 }
 #endif
 
+/// A loop over pixels does not vectorise around a loop of unknown length, so such filters put a loop over
+/// this many pixels innermost.
+constexpr int kCpuLanes = 32;
+
 // The arguments are copies, so that the compiler can see that no store changes them.
 template <class Op, class Sink>
 GK_VECTORISED void pixel_rows(int width, int begin, int end, const Op op, const Sink sink) {
   for (int y = begin; y < end; ++y) {
+    int left = 0;
+    if constexpr (requires { Op::kHasRuns; }) {
+      for (; left + kCpuLanes <= width; left += kCpuLanes) {
+        const auto values = op.template run<kCpuLanes>(left, y);
+        for (int lane = 0; lane < kCpuLanes; ++lane) sink(left + lane, y, values[lane]);
+      }
+    }
     GK_INDEPENDENT_ITERATIONS
-    for (int x = 0; x < width; ++x) sink(x, y, op(x, y));
+    for (int x = left; x < width; ++x) sink(x, y, op(x, y));
   }
 }
 
-/// Calls `sink(x, y, op(x, y))` for every pixel, in no fixed order.
+/// Calls `sink(x, y, op(x, y))` for every pixel, in no fixed order. An Op with `kHasRuns` also has
+/// `run<Count>(x, y)`, which gives the same values for `Count` pixels of a row at once.
 template <class Op, class Sink>
 void for_each_pixel([[maybe_unused]] Workspace& workspace, GridSize size, const Op& op, const Sink& sink) {
 #ifdef __CUDACC__

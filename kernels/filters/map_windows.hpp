@@ -14,15 +14,51 @@ struct Neighbourhood {
   Border border = Border::clamp;
 };
 
-template <class Offset>
+/// How many pixels an Op takes in one call.
+enum class Batch : std::uint8_t {
+  pixel,  ///< One: `op(window)` returns its result.
+  lanes,  ///< As many as suit the device: `op(window, store)` calls `store(lane, result)` for each.
+  rows    ///< kThreadRows, one below the other, which can share work; `store(row, result)` for each.
+};
+
+/// An Op derives from this, and hides what differs.
+struct WindowOp {
+  static constexpr Batch kBatch = Batch::pixel;
+  static constexpr bool kIsSmall = false;  // its windows always fit a tile
+
+  /// Applied once to each value, before windows read it.
+  GK_PORTABLE static float prepare(float value) { return value; }
+};
+
+/// Lanes are rows on the GPU, and columns on the CPU.
+template <class Offset, int Lanes, bool AreLanesRows>
 struct CopiedWindow {
+  static constexpr int kLanes = Lanes;
   const float* centre;
   Offset pitch;
   Offset plane_stride;
-  GK_PORTABLE float operator()(int plane, int dx, int dy) const {
-    return centre[plane * plane_stride + dy * pitch + dx];
+  GK_PORTABLE float operator()(int plane, int dx, int dy, int lane = 0) const {
+    return (centre + (plane * plane_stride + dy * pitch + dx))[AreLanesRows ? lane * pitch : lane];
   }
 };
+
+/// Reads the planes themselves, for windows too large or too deep to copy.
+template <class Op>
+struct FetchedWindow {
+  static constexpr int kLanes = 1;
+  const PlaneView* planes;
+  Border border;
+  int x;
+  int y;
+  GK_PORTABLE float operator()(int plane, int dx, int dy, int /*lane*/ = 0) const {
+    return Op::prepare(planes[plane](x + dx, y + dy, border));
+  }
+};
+
+/// How far a disk reaches to either side in row `dy`.
+GK_PORTABLE int disk_reach(int radius, int dy) {
+  return static_cast<int>(std::sqrt(static_cast<double>(radius - dy) * (radius + dy)));
+}
 
 /// Copies row `y` from column `left` on, where both may lie outside.
 inline void copy_row_with_border(float* out, const PlaneView& plane, int left, int y, int count,
@@ -51,6 +87,7 @@ void allow_large_tiles(Kernel kernel, std::size_t bytes) {
 }
 
 /// The whole block copies `box` of `plane` into shared memory. The caller synchronises.
+template <class Op = WindowOp>
 __device__ __forceinline__ void load_tile(float* tile, int pitch, const PlaneView& plane, Box box,
                                           Border border) {
   constexpr int kInFlight = 4;
@@ -70,11 +107,11 @@ __device__ __forceinline__ void load_tile(float* tile, int pitch, const PlaneVie
 #pragma unroll
       for (int row = 0; row < kInFlight; ++row) bits[row] = plane.fetch(box.x + column, box.y + top + row);
 #pragma unroll
-      for (int row = 0; row < kInFlight; ++row) out[row * pitch] = decode_sample(bits[row], plane.type);
+      for (int row = 0; row < kInFlight; ++row) out[row * pitch] = Op::prepare(decode_sample(bits[row], plane.type));
     } else {
 #pragma unroll 1
       for (int row = 0; row < smaller(kInFlight, box.height - top); ++row) {
-        out[row * pitch] = plane(box.x + column, box.y + top + row, border);
+        out[row * pitch] = Op::prepare(plane(box.x + column, box.y + top + row, border));
       }
     }
   }
@@ -90,46 +127,73 @@ __global__ void window_kernel(const __grid_constant__ Neighbourhood<Count> aroun
   const int stride = box.width * box.height;
 #pragma unroll 1
   for (int plane = 0; plane < Count; ++plane)
-    load_tile(tile + plane * stride, box.width, around.planes[plane], box, around.border);
+    load_tile<Op>(tile + plane * stride, box.width, around.planes[plane], box, around.border);
   __syncthreads();
   const float* const first =
       tile + (threadIdx.y * kThreadRows + around.reach_y) * box.width + threadIdx.x + around.reach_x;
-  compute_thread_rows(
-      around.planes[0].size,
-      [&](int, int, int row) { return op(CopiedWindow<int>{first + row * box.width, box.width, stride}); },
-      sink);
-}
-
-/// For windows too large for shared memory.
-template <int Count>
-struct FetchedWindow {
-  const Neighbourhood<Count>& around;
-  int x;
-  int y;
-  GK_PORTABLE float operator()(int plane, int dx, int dy) const {
-    return around.planes[plane](x + dx, y + dy, around.border);
+  using Window = CopiedWindow<int, kThreadRows, true>;
+  const GridSize size = around.planes[0].size;
+  if constexpr (Op::kBatch == Batch::pixel) {
+    compute_thread_rows(
+        size, [&](int, int, int row) { return op(Window{first + row * box.width, box.width, stride}); }, sink);
+  } else {
+    const int x = blockIdx.x * kTileWidth + threadIdx.x;
+    const int top = blockIdx.y * kTileHeight + threadIdx.y * kThreadRows;
+    if (x >= size.width || top >= size.height) return;
+    op(Window{first, box.width, stride}, [&](int row, const auto& result) {
+      if (top + row < size.height) sink(x, top + row, result);
+    });
   }
-};
+}
 
 template <int Count, class Op, class Sink>
 __global__ void wide_window_kernel(const __grid_constant__ Neighbourhood<Count> around,
                                    const __grid_constant__ Op op, const __grid_constant__ Sink sink) {
+  static_assert(Op::kBatch == Batch::lanes);
   const int x = blockIdx.x * kTileWidth + threadIdx.x;
   const int y = blockIdx.y * blockDim.y + threadIdx.y;
-  if (x < around.planes[0].size.width && y < around.planes[0].size.height)
-    sink(x, y, op(FetchedWindow<Count>{around, x, y}));
+  if (x >= around.planes[0].size.width || y >= around.planes[0].size.height) return;
+  op(FetchedWindow<Op>{around.planes.items, around.border, x, y},
+     [&](int, const auto& result) { sink(x, y, result); });
 }
 #endif
 
+using CpuWindow = CopiedWindow<std::int64_t, kCpuLanes, false>;
+
+/// Filters `band`, whose copy must go on to whole batches.
 template <class Op, class Sink>
-GK_VECTORISED void window_row(int width, int y, const CopiedWindow<std::int64_t> first, const Op op,
-                              const Sink sink) {
-  GK_INDEPENDENT_ITERATIONS
-  for (int x = 0; x < width; ++x)
-    sink(x, y, op(CopiedWindow<std::int64_t>{first.centre + x, first.pitch, first.plane_stride}));
+GK_VECTORISED void window_rows(const Box band, const CpuWindow first, const Op op, const Sink sink) {
+  for (int row = 0; row < band.height; row += Op::kBatch == Batch::rows ? kThreadRows : 1) {
+    const int y = band.y + row;
+    const float* const line = first.centre + row * first.pitch;
+    if constexpr (Op::kBatch == Batch::lanes) {
+      for (int x = 0; x < band.width; x += kCpuLanes) {
+        op(CpuWindow{line + x, first.pitch, first.plane_stride}, [&](int lane, const auto& result) {
+          if (x + lane < band.width) sink(x + lane, y, result);
+        });
+      }
+    } else {
+      GK_INDEPENDENT_ITERATIONS
+      for (int x = 0; x < band.width; ++x) {
+        const CpuWindow window{line + x, first.pitch, first.plane_stride};
+        if constexpr (Op::kBatch == Batch::pixel) {
+          sink(x, y, op(window));
+        } else {
+          op(window, [&](int below, float result) {
+            if (row + below < band.height) sink(x, y + below, result);
+          });
+        }
+      }
+    }
+  }
 }
 
-/// New planes of `op(window)`. An Op whose windows always fit a tile says so with `kIsSmall`.
+template <class Op>
+GK_VECTORISED void prepare_values(float* values, int count) {
+  for (int index = 0; index < count; ++index) values[index] = Op::prepare(values[index]);
+}
+
+/// New planes of what a WindowOp gives for each pixel.
 template <int Outputs, int Count, class Op>
 std::array<Plane, Outputs> map_windows_to(Workspace& workspace, const Neighbourhood<Count>& around,
                                           const Op& op) {
@@ -151,23 +215,24 @@ std::array<Plane, Outputs> map_windows_to(Workspace& workspace, const Neighbourh
     return planes;
   }
 #endif
-  const int band = larger(16, 2 * around.reach_y);
-  const int pitch = size.width + 2 * around.reach_x;
-  const std::int64_t stride = std::int64_t{pitch} * (smaller(band, size.height) + 2 * around.reach_y);
+  const int band = round_up(larger(16, 2 * around.reach_y), kThreadRows);
+  const int pitch = round_up(size.width, kCpuLanes) + 2 * around.reach_x;
   parallel_ranges(size.height, row_grain(size.width), [&](std::int64_t begin, std::int64_t end) {
+    const int most_rows = round_up(smaller(band, static_cast<int>(end - begin)), kThreadRows);
+    const std::int64_t stride = std::int64_t{pitch} * (most_rows + 2 * around.reach_y);
     std::vector<float> copy(Count * stride);
+    const CpuWindow first{&copy[std::int64_t{around.reach_y} * pitch + around.reach_x], pitch, stride};
     for (auto top = static_cast<int>(begin); top < end; top += band) {
       const int rows = smaller(band, static_cast<int>(end - top));
       for (int plane = 0; plane < Count; ++plane) {
         for (int row = 0; row < rows + 2 * around.reach_y; ++row) {
-          copy_row_with_border(&copy[plane * stride + std::int64_t{row} * pitch], around.planes[plane],
-                               -around.reach_x, top - around.reach_y + row, pitch, around.border);
+          float* const line = &copy[plane * stride + std::int64_t{row} * pitch];
+          copy_row_with_border(line, around.planes[plane], -around.reach_x, top - around.reach_y + row, pitch,
+                               around.border);
+          prepare_values<Op>(line, pitch);
         }
       }
-      for (int row = 0; row < rows; ++row) {
-        const float* centre = &copy[std::int64_t{row + around.reach_y} * pitch + around.reach_x];
-        window_row(size.width, top + row, {centre, pitch, stride}, op, sink);
-      }
+      window_rows({0, top, size.width, rows}, first, op, sink);
     }
   });
   return planes;

@@ -1,0 +1,100 @@
+#include "kernels/filters/flat_field.hpp"
+
+#include "kernels/filters/alpha.hpp"
+#include "kernels/filters/map_pixels.hpp"
+#include "kernels/filters/placement.hpp"
+
+namespace gridkiln::filters {
+namespace {
+
+struct Frames {
+  PlaneView flat;
+  PlaneView dark;  // any plane, if there is none
+  bool has_dark;
+  [[nodiscard]] GK_PORTABLE float black(int x, int y) const {
+    const float value = dark(x, y);
+    return has_dark ? value : 0.0F;
+  }
+  [[nodiscard]] GK_PORTABLE float response(int x, int y) const { return flat(x, y) - black(x, y); }
+};
+
+struct Total {
+  double sum = 0;
+  double count = 0;
+};
+
+/// The order of the whole sum is fixed: down each column of a band, then along the bands.
+struct SumColumnOfBand {
+  static constexpr int kRows = 64;
+  Frames frames;
+  GK_PORTABLE Total operator()(int x, int band) const {
+    Total total;
+    for (int y = band * kRows; y < smaller((band + 1) * kRows, frames.flat.size.height); ++y) {
+      const float response = frames.response(x, y);
+      total.sum += is_finite(response) ? response : 0.0F;
+      total.count += is_finite(response) ? 1 : 0;
+    }
+    return total;
+  }
+};
+
+struct StoreTotal {
+  Total* totals;
+  std::int64_t width;
+  GK_PORTABLE void operator()(int x, int band, Total total) const { totals[band * width + x] = total; }
+};
+
+void add_responses(Workspace& workspace, const Frames& frames, Total& whole) {
+  const GridSize size{frames.flat.size.width, divide_up(frames.flat.size.height, SumColumnOfBand::kRows)};
+  std::vector<Total> parts(size.cells());
+  const std::shared_ptr<void> memory = workspace.allocate(parts.size() * sizeof(Total));
+  for_each_pixel(workspace, size, SumColumnOfBand{frames},
+                 StoreTotal{static_cast<Total*>(memory.get()), size.width});
+  workspace.copy_out(parts.data(), memory.get(), parts.size() * sizeof(Total));
+  for (const Total& part : parts) whole = {whole.sum + part.sum, whole.count + part.count};
+}
+
+struct Correct {
+  PlaneView plane;
+  Frames frames;
+  float mean;
+  GK_PORTABLE float operator()(int x, int y) const {
+    return (plane(x, y) - frames.black(x, y)) / frames.response(x, y) * mean;
+  }
+};
+
+void require_match(const Image& image, const Image& frame, const std::string& name) {
+  if (frame.size() != image.size()) {
+    throw FilterError("the " + name + " frame is " + size_text(frame.size()) + ", but the image is " +
+                      size_text(image.size()));
+  }
+  if (frame.colours != 1 && frame.colours != image.colours) {
+    throw FilterError("the " + name + " frame has " + std::to_string(frame.colours) +
+                      " colours, but the image has " + std::to_string(image.colours));
+  }
+}
+
+}  // namespace
+
+Image flat_field(Workspace& workspace, Image image, Image flat, std::optional<Image> dark) {
+  require_match(image, flat, "flat");
+  if (dark) require_match(image, *dark, "dark");
+  flat = straight(workspace, std::move(flat));
+  const Image black = dark ? straight(workspace, *std::move(dark)) : flat;
+  const auto frames_of = [&](int colour) {
+    return Frames{flat.planes[colour % flat.colours].view, black.planes[colour % black.colours].view,
+                  dark.has_value()};
+  };
+  Total total;
+  for (int colour = 0; colour < larger(flat.colours, black.colours); ++colour) {
+    add_responses(workspace, frames_of(colour), total);
+  }
+  if (total.sum <= 0) throw FilterError("the flat frame is on average no brighter than the dark one");
+  const auto mean = static_cast<float>(total.sum / total.count);
+  int colour = 0;
+  return filter_colours(workspace, std::move(image), [&](const Plane& plane) {
+    return map_pixels(workspace, plane.view.size, Correct{plane.view, frames_of(colour++), mean});
+  });
+}
+
+}  // namespace gridkiln::filters

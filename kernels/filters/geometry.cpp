@@ -1,0 +1,111 @@
+#include "kernels/filters/geometry.hpp"
+
+#include "kernels/filters/alpha.hpp"
+#include "kernels/filters/map_pixels.hpp"
+#include "kernels/filters/orientation.hpp"
+#include "kernels/filters/placement.hpp"
+#include "kernels/math/exact.hpp"
+
+namespace gridkiln::filters {
+namespace {
+
+struct Inside {
+  PlaneView plane;
+  Cell corner;
+  GK_PORTABLE float operator()(int x, int y) const { return plane(corner.x + x, corner.y + y); }
+};
+
+struct Around {
+  PlaneView plane;
+  Cell corner;
+  Border border;
+  GK_PORTABLE float operator()(int x, int y) const { return plane(corner.x + x, corner.y + y, border); }
+};
+
+struct Reorient {
+  PlaneView plane;
+  int orientation;
+  GK_PORTABLE float operator()(int x, int y) const {
+    const Cell stored = stored_position({x, y}, plane.size, orientation);
+    return plane(stored.x, stored.y);
+  }
+};
+
+Image reorient(Workspace& workspace, Image image, int orientation, const Turn& turn) {
+  const GridSize size = upright_size(image.size(), orientation);
+  image.placement = turned(image, turn);
+  for (Plane& plane : image.planes) plane = map_pixels(workspace, size, Reorient{plane.view, orientation});
+  return image;
+}
+
+/// Positions are float64: in float32, those of a large image would be off by a visible part of a pixel.
+struct TurnBilinearly {
+  PlaneView plane;
+  GridSize size;
+  Turn turn;
+  Border border;
+
+  GK_PORTABLE static float between(float from, float to, float fraction) {
+    return std::fma(fraction, to, std::fma(-fraction, from, from));
+  }
+
+  GK_PORTABLE float operator()(int x, int y) const {
+    const double across = x - 0.5 * (size.width - 1);
+    const double down = y - 0.5 * (size.height - 1);
+    const double source_x = turn.xx * across + turn.yx * down + 0.5 * (plane.size.width - 1);
+    const double source_y = turn.xy * across + turn.yy * down + 0.5 * (plane.size.height - 1);
+    const auto left = static_cast<int>(std::floor(source_x));
+    const auto top = static_cast<int>(std::floor(source_y));
+    const auto along_row = [&](int row) {
+      return between(plane(left, row, border), plane(left + 1, row, border), static_cast<float>(source_x - left));
+    };
+    return between(along_row(top), along_row(top + 1), static_cast<float>(source_y - top));
+  }
+};
+
+}  // namespace
+
+Image crop(Workspace& workspace, Image image, std::optional<int> x, std::optional<int> y, GridSize size) {
+  const GridSize spare{image.size().width - size.width, image.size().height - size.height};
+  const Cell corner{x.value_or(larger(spare.width / 2, 0)), y.value_or(larger(spare.height / 2, 0))};
+  if (corner.x > spare.width || corner.y > spare.height) {
+    throw FilterError(size_text(size) + " pixels from x " + std::to_string(corner.x) + ", y " +
+                      std::to_string(corner.y) + " do not fit in the image, which is " + size_text(image.size()));
+  }
+  image.placement = reframed(image, {corner.x, corner.y, size.width, size.height});
+  for (Plane& plane : image.planes) plane = map_pixels(workspace, size, Inside{plane.view, corner});
+  return image;
+}
+
+Image pad(Workspace& workspace, Image image, const Margins& margins, Border border) {
+  const GridSize size = checked_size(1.0 * image.size().width + margins.left + margins.right,
+                                     1.0 * image.size().height + margins.top + margins.bottom, image.size());
+  const Cell corner{-margins.left, -margins.top};
+  image.placement = reframed(image, {corner.x, corner.y, size.width, size.height});
+  for (Plane& plane : image.planes) plane = map_pixels(workspace, size, Around{plane.view, corner, border});
+  return image;
+}
+
+Image flip(Workspace& workspace, Image image, Axis axis) {
+  if (axis == Axis::x) return reorient(workspace, std::move(image), 2, {-1, 0, 0, 1});
+  return reorient(workspace, std::move(image), 4, {1, 0, 0, -1});
+}
+
+Image rotate(Workspace& workspace, Image image, double degrees, Border border) {
+  degrees = std::fmod(degrees, 360);
+  const double sine = exact::sin_pi(degrees / 180);
+  const double cosine = exact::sin_pi(degrees / 180 + 0.5);
+  const Turn turn{cosine, -sine, sine, cosine};
+  if (std::fmod(degrees, 90) == 0) {
+    constexpr std::array kOrientations{1, 6, 3, 8};
+    const int quarters = wrap_around(static_cast<int>(degrees / 90), 4);
+    return quarters == 0 ? image : reorient(workspace, std::move(image), kOrientations[quarters], turn);
+  }
+  const GridSize size = turned_size(image.size(), turn);
+  image.placement = turned(image, turn);
+  return filter_weighed(workspace, std::move(image), [&](const Plane& plane) {
+    return map_pixels(workspace, size, TurnBilinearly{plane.view, size, turn, border});
+  });
+}
+
+}  // namespace gridkiln::filters

@@ -1,0 +1,178 @@
+#include "kernels/filters/resize.hpp"
+
+#include <numeric>
+
+#include "kernels/filters/alpha.hpp"
+#include "kernels/filters/map_pixels.hpp"
+#include "kernels/filters/placement.hpp"
+#include "kernels/math/exact.hpp"
+
+namespace gridkiln::filters {
+namespace {
+
+GridSize requested_size(GridSize size, const SizeRequest& request) {
+  const auto scaled = [&](double to, double from) {
+    const auto side = [&](int length) { return larger(std::floor(length * to / from + 0.5), 1.0); };
+    return checked_size(side(size.width), side(size.height), size);
+  };
+  const auto [width, height, scale, fit] = request;
+  if (width && height) {
+    if (fit == Fit::stretch) return checked_size(*width, *height, size);
+    const bool width_scales_less = std::int64_t{*width} * size.height < std::int64_t{*height} * size.width;
+    return width_scales_less == (fit == Fit::inside) ? scaled(*width, size.width) : scaled(*height, size.height);
+  }
+  if (width) return scaled(*width, size.width);
+  return height ? scaled(*height, size.height) : scaled(scale.value_or(1), 1);
+}
+
+double support(Resampling resampling) {
+  constexpr std::array kSupports{0.5, 0.5, 1.0, 2.0, 3.0};
+  return kSupports[static_cast<std::size_t>(resampling)];
+}
+
+double sinc(double x) { return x == 0 ? 1 : exact::sin_pi(x) / (exact::kPi * x); }
+
+double weight_at(double x, Resampling resampling) {
+  if (resampling == Resampling::box) return x > -0.5 && x <= 0.5 ? 1 : 0;
+  x = std::fabs(x);
+  if (x >= support(resampling)) return 0;
+  if (resampling == Resampling::linear) return 1 - x;
+  if (resampling == Resampling::lanczos) return sinc(x) * sinc(x / 3);
+  return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : -0.5 * (((x - 5) * x + 8) * x - 4);  // Catmull-Rom
+}
+
+/// The inputs of one output along an axis, and where their weights start.
+struct Span {
+  int first;
+  int count;
+  std::int64_t weights;
+};
+
+struct Weights {
+  Table<Span> spans;
+  Table<float> values;
+  int longest = 0;
+};
+
+Weights weights_along(Workspace& workspace, int from, int to, Resampling resampling) {
+  const double scale = static_cast<double>(from) / to;
+  const double widening = larger(scale, 1.0);
+  const double reach = support(resampling) * widening;
+  std::vector<Span> spans;
+  std::vector<float> values;
+  std::vector<double> raw;
+  int longest = 0;
+  for (int output = 0; output < to; ++output) {
+    const double centre = (output + 0.5) * scale;
+    int first = static_cast<int>(larger(std::floor(centre - reach + 0.5), 0.0));
+    const int end = static_cast<int>(smaller(std::floor(centre + reach + 0.5), 1.0 * from));
+    raw.clear();
+    for (int at = first; at < end; ++at) raw.push_back(weight_at((at - centre + 0.5) * (1 / widening), resampling));
+    // A weight of 0 at either end would only carry a NaN further.
+    while (!raw.empty() && raw.back() == 0) raw.pop_back();
+    for (; !raw.empty() && raw.front() == 0; ++first) raw.erase(raw.begin());
+    if (raw.empty()) {  // rounding has put a box between two pixels
+      first = smaller(static_cast<int>(centre), from - 1);
+      raw.push_back(1);
+    }
+    const double total = std::accumulate(raw.begin(), raw.end(), 0.0);
+    spans.push_back({first, static_cast<int>(raw.size()), std::ssize(values)});
+    longest = larger(longest, spans.back().count);
+    for (const double weight : raw) values.push_back(static_cast<float>(weight / total));
+  }
+  return {workspace.table(spans), workspace.table(values), longest};
+}
+
+template <class Real>
+struct ResampleAcross {
+  PlaneView plane;
+  const Span* spans;
+  const float* weights;
+  GK_PORTABLE float operator()(int x, int y) const {
+    const Span span = spans[x];
+    Real sum = 0;
+    for (int tap = 0; tap < span.count; ++tap) {
+      sum = std::fma(Real{weights[span.weights + tap]}, Real{plane(span.first + tap, y)}, sum);
+    }
+    return static_cast<float>(sum);
+  }
+};
+
+template <class Real>
+struct ResampleDown {
+  [[maybe_unused]] static constexpr bool kHasRuns = true;
+  PlaneView plane;
+  const Span* spans;
+  const float* weights;
+
+  template <int Count>
+  [[nodiscard]] GK_PORTABLE Several<float, Count> run(int x, int y) const {
+    const Span span = spans[y];
+    Several<Real, Count> sums{};
+    for (int tap = 0; tap < span.count; ++tap) {
+      const Real weight = weights[span.weights + tap];
+      for (int lane = 0; lane < Count; ++lane) {
+        sums[lane] = std::fma(weight, Real{plane(x + lane, span.first + tap)}, sums[lane]);
+      }
+    }
+    Several<float, Count> values;
+    for (int lane = 0; lane < Count; ++lane) values[lane] = static_cast<float>(sums[lane]);
+    return values;
+  }
+
+  GK_PORTABLE float operator()(int x, int y) const { return run<1>(x, y)[0]; }
+};
+
+template <template <class> class Op>
+Plane resample(Workspace& workspace, const Plane& plane, GridSize size, const Weights& weights) {
+  if (size == plane.view.size) return plane;
+  if (weights.longest > kLongestFloatSum) {
+    return map_pixels(workspace, size, Op<double>{plane.view, weights.spans.values, weights.values.values});
+  }
+  return map_pixels(workspace, size, Op<float>{plane.view, weights.spans.values, weights.values.values});
+}
+
+struct Nearest {
+  PlaneView plane;
+  const int* columns;
+  const int* rows;
+  GK_PORTABLE float operator()(int x, int y) const { return plane(columns[x], rows[y]); }
+};
+
+Table<int> nearest_along(Workspace& workspace, int from, int to) {
+  std::vector<int> inputs(to);
+  for (std::int64_t output = 0; output < to; ++output) {
+    inputs[output] = static_cast<int>((2 * output + 1) * from / (2 * std::int64_t{to}));
+  }
+  return workspace.table(inputs);
+}
+
+}  // namespace
+
+Image resize(Workspace& workspace, Image image, const SizeRequest& request, Resampling resampling) {
+  const GridSize from = image.size();
+  const GridSize to = requested_size(from, request);
+  if (to == from) return image;
+  image.placement = rescaled(image, to);
+  if (resampling == Resampling::nearest) {
+    const Table<int> columns = nearest_along(workspace, from.width, to.width);
+    const Table<int> rows = nearest_along(workspace, from.height, to.height);
+    for (Plane& plane : image.planes) {
+      plane = map_pixels(workspace, to, Nearest{plane.view, columns.values, rows.values});
+    }
+    return image;
+  }
+  const Weights across = weights_along(workspace, from.width, to.width, resampling);
+  const Weights down = weights_along(workspace, from.height, to.height, resampling);
+  return filter_weighed(workspace, std::move(image), [&](const Plane& plane) {
+    // Going across is the slower direction, so it gets the fewer rows.
+    if (to.height < from.height) {
+      const Plane lower = resample<ResampleDown>(workspace, plane, {from.width, to.height}, down);
+      return resample<ResampleAcross>(workspace, lower, to, across);
+    }
+    const Plane wider = resample<ResampleAcross>(workspace, plane, {to.width, from.height}, across);
+    return resample<ResampleDown>(workspace, wider, to, down);
+  });
+}
+
+}  // namespace gridkiln::filters

@@ -110,7 +110,9 @@ Image filter_many(Workspace& workspace, const Image& image, Bell bell, Border bo
 }
 
 /// Stays finite, or the centre's own weight would be NaN.
-float steepness(double sigma) { return static_cast<float>(larger(-0.5 / exact::kLn2 / sigma / sigma, -1e38)); }
+float steepness(double sigma) {
+  return static_cast<float>(larger(-0.5 / exact::kLn2 / sigma / sigma, -1e38));
+}
 
 }  // namespace
 

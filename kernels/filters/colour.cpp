@@ -51,7 +51,8 @@ std::string counted(std::size_t count, const std::string& noun) {
 /// The index of the plane that `pick` names, or kAlphaPick for an alpha that the image lacks.
 int plane_of(const Image& image, int pick) {
   if (pick == kAlphaPick) return image.has_alpha ? image.colours : kAlphaPick;
-  if (pick < 0 && image.colours == 2) throw FilterError("an image of 2 colours has no r, g and b; use numbers");
+  if (pick < 0 && image.colours == 2)
+    throw FilterError("an image of 2 colours has no r, g and b; use numbers");
   if (pick < 0) return image.colours == 1 ? 0 : pick - kRedPick;
   if (pick >= image.channels()) {
     throw FilterError("there is no channel " + std::to_string(pick) + ": the image has " +
@@ -93,13 +94,15 @@ Image pick_channels(Workspace& workspace, Image image, std::vector<int> order) {
   const auto alpha = std::ranges::find(order, plane_of(image, kAlphaPick));
   const bool has_alpha = alpha != order.begin() && alpha != order.end();
   const auto is_colour = [&](int plane) { return plane < image.colours; };
-  if (!has_alpha || !std::all_of(order.begin(), alpha, is_colour) || std::any_of(alpha, order.end(), is_colour)) {
+  if (!has_alpha || !std::all_of(order.begin(), alpha, is_colour) ||
+      std::any_of(alpha, order.end(), is_colour)) {
     image = straight(workspace, std::move(image));
   }
   std::vector<Plane> planes;
   planes.reserve(order.size());
   for (const int plane : order) {
-    planes.push_back(plane == kAlphaPick ? map_pixels(workspace, image.size(), Opaque{}) : image.planes[plane]);
+    planes.push_back(plane == kAlphaPick ? map_pixels(workspace, image.size(), Opaque{})
+                                         : image.planes[plane]);
   }
   image.planes = std::move(planes);
   image.colours = has_alpha ? static_cast<int>(alpha - order.begin()) : image.channels();

@@ -57,7 +57,8 @@ struct TurnBilinearly {
     const auto left = static_cast<int>(std::floor(source_x));
     const auto top = static_cast<int>(std::floor(source_y));
     const auto along_row = [&](int row) {
-      return between(plane(left, row, border), plane(left + 1, row, border), static_cast<float>(source_x - left));
+      return between(plane(left, row, border), plane(left + 1, row, border),
+                     static_cast<float>(source_x - left));
     };
     return between(along_row(top), along_row(top + 1), static_cast<float>(source_y - top));
   }
@@ -70,7 +71,8 @@ Image crop(Workspace& workspace, Image image, std::optional<int> x, std::optiona
   const Cell corner{x.value_or(larger(spare.width / 2, 0)), y.value_or(larger(spare.height / 2, 0))};
   if (corner.x > spare.width || corner.y > spare.height) {
     throw FilterError(size_text(size) + " pixels from x " + std::to_string(corner.x) + ", y " +
-                      std::to_string(corner.y) + " do not fit in the image, which is " + size_text(image.size()));
+                      std::to_string(corner.y) + " do not fit in the image, which is " +
+                      size_text(image.size()));
   }
   image.placement = reframed(image, {corner.x, corner.y, size.width, size.height});
   for (Plane& plane : image.planes) plane = map_pixels(workspace, size, Inside{plane.view, corner});

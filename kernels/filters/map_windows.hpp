@@ -107,7 +107,8 @@ __device__ __forceinline__ void load_tile(float* tile, int pitch, const PlaneVie
 #pragma unroll
       for (int row = 0; row < kInFlight; ++row) bits[row] = plane.fetch(box.x + column, box.y + top + row);
 #pragma unroll
-      for (int row = 0; row < kInFlight; ++row) out[row * pitch] = Op::prepare(decode_sample(bits[row], plane.type));
+      for (int row = 0; row < kInFlight; ++row)
+        out[row * pitch] = Op::prepare(decode_sample(bits[row], plane.type));
     } else {
 #pragma unroll 1
       for (int row = 0; row < smaller(kInFlight, box.height - top); ++row) {
@@ -135,7 +136,8 @@ __global__ void window_kernel(const __grid_constant__ Neighbourhood<Count> aroun
   const GridSize size = around.planes[0].size;
   if constexpr (Op::kBatch == Batch::pixel) {
     compute_thread_rows(
-        size, [&](int, int, int row) { return op(Window{first + row * box.width, box.width, stride}); }, sink);
+        size, [&](int, int, int row) { return op(Window{first + row * box.width, box.width, stride}); },
+        sink);
   } else {
     const int x = blockIdx.x * kTileWidth + threadIdx.x;
     const int top = blockIdx.y * kTileHeight + threadIdx.y * kThreadRows;

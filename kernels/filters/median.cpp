@@ -55,7 +55,8 @@ struct MedianByNetwork : KeyedOp {
       lower = candidates<kSide>(merged(common, sorted_rows<kSide, 2>(at)));
     }
     const Keys<4> medians{{middle(upper, sorted_rows<0, 1>(at)), middle(upper, sorted_rows<kSide, 1>(at)),
-                           middle(lower, sorted_rows<2, 1>(at)), middle(lower, sorted_rows<kSide + 2, 1>(at))}};
+                           middle(lower, sorted_rows<2, 1>(at)),
+                           middle(lower, sorted_rows<kSide + 2, 1>(at))}};
     for (int row = 0; row < kThreadRows; ++row) store(row, from_order_key(medians[row]));
   }
 };

@@ -33,11 +33,13 @@ struct GrowDisk : KeyedOp {
     Several<std::int32_t, Window::kLanes> best;
     for (int lane = 0; lane < Window::kLanes; ++lane) best[lane] = Best::start();
     for (int dx = -wider; dx <= wider; ++dx) {
-      for (int lane = 0; lane < Window::kLanes; ++lane) best[lane] = Best::of(best[lane], key(at(0, dx, 0, lane)));
+      for (int lane = 0; lane < Window::kLanes; ++lane)
+        best[lane] = Best::of(best[lane], key(at(0, dx, 0, lane)));
     }
     const auto of_row = best;
     for (int dy = -taller; dy <= taller; ++dy) {
-      for (int lane = 0; lane < Window::kLanes; ++lane) best[lane] = Best::of(best[lane], key(at(1, 0, dy, lane)));
+      for (int lane = 0; lane < Window::kLanes; ++lane)
+        best[lane] = Best::of(best[lane], key(at(1, 0, dy, lane)));
     }
     for (int lane = 0; lane < Window::kLanes; ++lane) {
       store(lane, Several<float, 2>{{from_order_key(of_row[lane]), from_order_key(best[lane])}});
@@ -57,8 +59,8 @@ Plane extreme(Workspace& workspace, const Plane& plane, int radius, Footprint fo
   int width = 0;
   int height = radius;
   while (height > 0) {
-    const int next_width = disk_reach(radius, height - 1) > width ? disk_reach(radius, height - 1) : width + 1;
-    const int next_height = disk_reach(radius, next_width);
+    const int next_height = disk_reach(radius, width + 1);
+    const int next_width = disk_reach(radius, next_height);
     const GrowDisk<IsGreatest> step{{}, next_width - width, height - next_height};
     grown = map_windows_to<2>(
         workspace, Neighbourhood<2>{{{grown[0].view, grown[1].view}}, step.wider, step.taller, border}, step);

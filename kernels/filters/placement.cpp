@@ -36,7 +36,8 @@ GridSize turned_size(GridSize size, const Turn& turn) {
 
 Placement reframed(const Image& image, const Box& box) {
   const auto& [origin, display] = image.placement;
-  if (origin.x == display.x && origin.y == display.y && GridSize{display.width, display.height} == image.size()) {
+  if (origin.x == display.x && origin.y == display.y &&
+      GridSize{display.width, display.height} == image.size()) {
     return {origin, {origin.x, origin.y, box.width, box.height}};
   }
   return {{coordinate(1.0 * origin.x + box.x), coordinate(1.0 * origin.y + box.y)}, display};
@@ -47,13 +48,15 @@ Placement rescaled(const Image& image, GridSize size) {
   const auto across = [&](double x) { return coordinate(x * size.width / image.size().width); };
   const auto down = [&](double y) { return coordinate(y * size.height / image.size().height); };
   return {{across(origin.x), down(origin.y)},
-          {across(display.x), down(display.y), larger(across(display.width), 1), larger(down(display.height), 1)}};
+          {across(display.x), down(display.y), larger(across(display.width), 1),
+           larger(down(display.height), 1)}};
 }
 
 Placement turned(const Image& image, const Turn& turn) {
   const auto& [origin, display] = image.placement;
   const GridSize size = turned_size(image.size(), turn);
-  const Box frame{display.x, display.y, coordinate(turned_side({display.width, display.height}, turn.xx, turn.xy)),
+  const Box frame{display.x, display.y,
+                  coordinate(turned_side({display.width, display.height}, turn.xx, turn.xy)),
                   coordinate(turned_side({display.width, display.height}, turn.yx, turn.yy))};
   // From the middle of the frame to the middle of the pixels.
   const double x = origin.x + 0.5 * image.size().width - (display.x + 0.5 * display.width);

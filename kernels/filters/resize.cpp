@@ -19,7 +19,8 @@ GridSize requested_size(GridSize size, const SizeRequest& request) {
   if (width && height) {
     if (fit == Fit::stretch) return checked_size(*width, *height, size);
     const bool width_scales_less = std::int64_t{*width} * size.height < std::int64_t{*height} * size.width;
-    return width_scales_less == (fit == Fit::inside) ? scaled(*width, size.width) : scaled(*height, size.height);
+    return width_scales_less == (fit == Fit::inside) ? scaled(*width, size.width)
+                                                     : scaled(*height, size.height);
   }
   if (width) return scaled(*width, size.width);
   return height ? scaled(*height, size.height) : scaled(scale.value_or(1), 1);
@@ -67,7 +68,8 @@ Weights weights_along(Workspace& workspace, int from, int to, Resampling resampl
     int first = static_cast<int>(larger(std::floor(centre - reach + 0.5), 0.0));
     const int end = static_cast<int>(smaller(std::floor(centre + reach + 0.5), 1.0 * from));
     raw.clear();
-    for (int at = first; at < end; ++at) raw.push_back(weight_at((at - centre + 0.5) * (1 / widening), resampling));
+    for (int at = first; at < end; ++at)
+      raw.push_back(weight_at((at - centre + 0.5) * (1 / widening), resampling));
     // A weight of 0 at either end would only carry a NaN further.
     while (!raw.empty() && raw.back() == 0) raw.pop_back();
     for (; !raw.empty() && raw.front() == 0; ++first) raw.erase(raw.begin());

@@ -58,7 +58,8 @@ GK_PORTABLE Keys<Left + Right> merged(const Keys<Left>& left, const Keys<Right>&
     } else {
       odds = merged(slice<1, Left / 2, 2>(left), slice<1, Right / 2, 2>(right));
     }
-    return generate<Left + Right>([&](auto index) { return interleaved<decltype(index)::value>(evens, odds); });
+    return generate<Left + Right>(
+        [&](auto index) { return interleaved<decltype(index)::value>(evens, odds); });
   }
 }
 

@@ -81,7 +81,8 @@ Image convolve(Workspace& workspace, Image image, const std::vector<std::vector<
   std::vector<Tap> taps;
   for (int dy = -reach_y; dy <= reach_y; ++dy) {
     for (int dx = -reach_x; dx <= reach_x; ++dx) {
-      if (const float weight = kernel[reach_y - dy][reach_x - dx]; weight != 0) taps.push_back({dx, dy, weight});
+      if (const float weight = kernel[reach_y - dy][reach_x - dx]; weight != 0)
+        taps.push_back({dx, dy, weight});
     }
   }
   const Table<Tap> table = taps.empty() ? Table<Tap>{} : workspace.table(taps);

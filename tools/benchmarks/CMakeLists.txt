@@ -1,3 +1,5 @@
 if(has_cuda)
   add_executable(textbook_heat textbook_heat.cu)
+  add_executable(filter_kernels filter_kernels.cu)
+  target_link_libraries(filter_kernels PRIVATE gridkiln_kernels)
 endif()

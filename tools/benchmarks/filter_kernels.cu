@@ -1,0 +1,42 @@
+// Times filters from 8-bit RGB on the GPU to 8 bits on the GPU. filter_kernels.py runs it beside its peers.
+#include "kernels/filters/bilateral.hpp"
+#include "kernels/filters/blur.hpp"
+#include "kernels/filters/colour.hpp"
+#include "kernels/filters/median.hpp"
+#include "kernels/filters/stencil.hpp"
+#include "kernels/filters/transfer.hpp"
+#include "tools/benchmarks/timing.cuh"
+
+namespace gridkiln::filters {
+namespace {
+
+void measure(const std::string& folder) {
+  const std::unique_ptr<Workspace> owner = make_workspace(Device{0});
+  Workspace& workspace = *owner;
+  const PixelFormat format{.size = {benchmark::kWidth, benchmark::kHeight}, .channels = 3, .colours = 3};
+  unsigned char* const output = benchmark::device_bytes(format.bytes());
+  const unsigned char* const input = benchmark::read_input(folder);
+  const auto report = [&](const char* name, int channels, const std::function<Image(Image)>& chain) {
+    benchmark::report(folder, name, static_cast<cudaStream_t>(workspace.stream()), output, channels, [&] {
+      pack(workspace, chain(upload(workspace, format, input)), SampleType::uint8, output);
+    });
+  };
+
+  constexpr Border kClamp = Border::clamp;
+  report("copy", 3, [](Image image) { return image; });
+  report("box7", 3, [&](Image image) { return box_blur(workspace, std::move(image), 7, kClamp); });
+  report("box50", 3, [&](Image image) { return box_blur(workspace, std::move(image), 50, kClamp); });
+  report("gaussian", 3, [&](Image image) { return gaussian_blur(workspace, std::move(image), 2, kClamp); });
+  report("median", 3, [&](Image image) { return median(workspace, std::move(image), 2, kClamp); });
+  report("bilateral", 3, [&](Image image) { return bilateral(workspace, std::move(image), 3, 0.1, kClamp); });
+  report("edges", 1, [&](Image image) {
+    image = grayscale(workspace, std::move(image), kRec709);
+    image = gaussian_blur(workspace, std::move(image), 2, kClamp);
+    return sobel(workspace, std::move(image), SobelOutput::magnitude, kClamp);
+  });
+}
+
+}  // namespace
+}  // namespace gridkiln::filters
+
+int main(int argc, char** argv) { return benchmark::run_program(argc, argv, gridkiln::filters::measure); }

@@ -89,6 +89,8 @@ struct SomeOfMany {
   const PlaneView* planes;
   Border border;
   Bilateral<kMostColoursAtOnce, false> op;
+  static_assert(decltype(op)::kBatch == Batch::lanes);
+
   GK_PORTABLE Several<float, kMostColoursAtOnce> operator()(int x, int y) const {
     Several<float, kMostColoursAtOnce> values{};
     op(FetchedWindow<WindowOp>{planes, border, x, y}, [&](int, const auto& result) { values = result; });

@@ -97,7 +97,7 @@ template <class Op, class Sink>
 GK_VECTORISED void pixel_rows(int width, int begin, int end, const Op op, const Sink sink) {
   for (int y = begin; y < end; ++y) {
     int left = 0;
-    if constexpr (requires { Op::kHasRuns; }) {
+    if constexpr (requires { op.template run<kCpuLanes>(0, 0); }) {
       for (; left + kCpuLanes <= width; left += kCpuLanes) {
         const auto values = op.template run<kCpuLanes>(left, y);
         for (int lane = 0; lane < kCpuLanes; ++lane) sink(left + lane, y, values[lane]);
@@ -108,7 +108,7 @@ GK_VECTORISED void pixel_rows(int width, int begin, int end, const Op op, const 
   }
 }
 
-/// Calls `sink(x, y, op(x, y))` for every pixel, in no fixed order. An Op with `kHasRuns` also has
+/// Calls `sink(x, y, op(x, y))` for every pixel, in no fixed order. An Op may also have
 /// `run<Count>(x, y)`, which gives the same values for `Count` pixels of a row at once.
 template <class Op, class Sink>
 void for_each_pixel([[maybe_unused]] Workspace& workspace, GridSize size, const Op& op, const Sink& sink) {

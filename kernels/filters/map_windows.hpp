@@ -55,6 +55,19 @@ struct FetchedWindow {
   }
 };
 
+/// Stores the first `count` results of a batch that starts at (x, y). The others lie outside the image.
+template <class Sink, bool AreLanesRows>
+struct BatchStore {
+  const Sink& sink;
+  int x;
+  int y;
+  int count;
+  template <class Result>
+  GK_PORTABLE void operator()(int lane, const Result& result) const {
+    if (lane < count) sink(AreLanesRows ? x : x + lane, AreLanesRows ? y + lane : y, result);
+  }
+};
+
 /// How far a disk reaches to either side in row `dy`.
 GK_PORTABLE int disk_reach(int radius, int dy) {
   return static_cast<int>(std::sqrt(static_cast<double>(radius - dy) * (radius + dy)));
@@ -142,9 +155,7 @@ __global__ void window_kernel(const __grid_constant__ Neighbourhood<Count> aroun
     const int x = blockIdx.x * kTileWidth + threadIdx.x;
     const int top = blockIdx.y * kTileHeight + threadIdx.y * kThreadRows;
     if (x >= size.width || top >= size.height) return;
-    op(Window{first, box.width, stride}, [&](int row, const auto& result) {
-      if (top + row < size.height) sink(x, top + row, result);
-    });
+    op(Window{first, box.width, stride}, BatchStore<Sink, true>{sink, x, top, size.height - top});
   }
 }
 
@@ -155,8 +166,7 @@ __global__ void wide_window_kernel(const __grid_constant__ Neighbourhood<Count> 
   const int x = blockIdx.x * kTileWidth + threadIdx.x;
   const int y = blockIdx.y * blockDim.y + threadIdx.y;
   if (x >= around.planes[0].size.width || y >= around.planes[0].size.height) return;
-  op(FetchedWindow<Op>{around.planes.items, around.border, x, y},
-     [&](int, const auto& result) { sink(x, y, result); });
+  op(FetchedWindow<Op>{around.planes.items, around.border, x, y}, BatchStore<Sink, true>{sink, x, y, 1});
 }
 #endif
 
@@ -170,9 +180,8 @@ GK_VECTORISED void window_rows(const Box band, const CpuWindow first, const Op o
     const float* const line = first.centre + row * first.pitch;
     if constexpr (Op::kBatch == Batch::lanes) {
       for (int x = 0; x < band.width; x += kCpuLanes) {
-        op(CpuWindow{line + x, first.pitch, first.plane_stride}, [&](int lane, const auto& result) {
-          if (x + lane < band.width) sink(x + lane, y, result);
-        });
+        op(CpuWindow{line + x, first.pitch, first.plane_stride},
+           BatchStore<Sink, false>{sink, x, y, band.width - x});
       }
     } else {
       GK_INDEPENDENT_ITERATIONS
@@ -181,9 +190,7 @@ GK_VECTORISED void window_rows(const Box band, const CpuWindow first, const Op o
         if constexpr (Op::kBatch == Batch::pixel) {
           sink(x, y, op(window));
         } else {
-          op(window, [&](int below, float result) {
-            if (row + below < band.height) sink(x, y + below, result);
-          });
+          op(window, BatchStore<Sink, true>{sink, x, y, band.height - row});
         }
       }
     }

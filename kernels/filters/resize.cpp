@@ -102,7 +102,6 @@ struct ResampleAcross {
 
 template <class Real>
 struct ResampleDown {
-  [[maybe_unused]] static constexpr bool kHasRuns = true;
   PlaneView plane;
   const Span* spans;
   const float* weights;

@@ -1,5 +1,6 @@
 #include "kernels/filters/blur.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "kernels/filters/alpha.hpp"
@@ -9,24 +10,39 @@
 namespace gridkiln::filters {
 namespace {
 
-/// Without `IsWeighted`, every tap counts once.
-template <class Real, bool IsWeighted>
+template <class Real>
+struct Mean {
+  using Sum = Real;
+  float area;
+  float reciprocal = 1 / area;
+
+  GK_PORTABLE static Sum start() { return 0; }
+  GK_PORTABLE static Sum add(Sum sum, int /*tap*/, float value) { return sum + value; }
+  GK_PORTABLE static float value(Sum sum) { return static_cast<float>(sum); }
+  [[nodiscard]] GK_PORTABLE float finish(float sum) const {
+    const float mean = quick_quotient(sum, area, reciprocal);
+    return is_finite(sum) ? mean : sum;
+  }
+};
+
+template <class Real, class Weights>
 struct WeightedSum {
   using Sum = Real;
-  const float* weights;
-  float divisor;
-  const float* inside_across;  // for `shrink`, the weight that falls inside, by column and by row
-  const float* inside_down;
+  Weights weights;
 
-  [[nodiscard]] GK_PORTABLE Sum start() const { return 0; }
+  GK_PORTABLE static Sum start() { return 0; }
   [[nodiscard]] GK_PORTABLE Sum add(Sum sum, int tap, float value) const {
-    return IsWeighted ? std::fma(Sum{weights[tap]}, Sum{value}, sum) : sum + value;
+    return std::fma(Sum{weights[tap]}, Sum{value}, sum);
   }
-  [[nodiscard]] GK_PORTABLE float value(Sum sum) const { return static_cast<float>(sum); }
-  [[nodiscard]] GK_PORTABLE float finish(float sum, int x, int y) const {
-    if (inside_across != nullptr) return sum / (inside_across[x] * inside_down[y]);
-    return IsWeighted ? sum : sum / divisor;
-  }
+  GK_PORTABLE static float value(Sum sum) { return static_cast<float>(sum); }
+  GK_PORTABLE static float finish(float sum) { return sum; }
+};
+
+struct DivideByWeightInside {
+  PlaneView sums;
+  const float* across;
+  const float* down;
+  GK_PORTABLE float operator()(int x, int y) const { return sums(x, y) / (across[x] * down[y]); }
 };
 
 std::vector<float> weight_inside(const std::vector<float>& weights, int size) {
@@ -41,25 +57,21 @@ std::vector<float> weight_inside(const std::vector<float>& weights, int size) {
   return inside;
 }
 
-template <bool IsWeighted>
-Image blur(Workspace& workspace, Image image, const std::vector<float>& weights, Border border) {
+/// For `shrink`, `fold` must leave the weighted sum undivided.
+template <class Fold>
+Image blur(Workspace& workspace, Image image, const std::vector<float>& weights, Border border,
+           const Fold& fold) {
   const int radius = static_cast<int>(weights.size() / 2);
   if (radius == 0) return image;
-  const Table<float> taps = IsWeighted ? workspace.table(weights) : Table<float>{};
-  Table<float> across;
-  Table<float> down;
-  if (border == Border::shrink) {
-    across = workspace.table(weight_inside(weights, image.size().width));
-    down = workspace.table(weight_inside(weights, image.size().height));
-  }
-  const auto area = static_cast<float>(weights.size() * weights.size());
+  image = filter_weighed(workspace, std::move(image), [&](const Plane& plane) {
+    return map_separable(workspace, plane, radius, border, fold);
+  });
+  if (border != Border::shrink) return image;
+  const Table<float> across = workspace.table(weight_inside(weights, image.size().width));
+  const Table<float> down = workspace.table(weight_inside(weights, image.size().height));
   return filter_weighed(workspace, std::move(image), [&](const Plane& plane) {
-    if (2 * radius + 1 <= kLongestFloatSum) {
-      return map_separable(workspace, plane, radius, border,
-                           WeightedSum<float, IsWeighted>{taps.values, area, across.values, down.values});
-    }
-    return map_separable(workspace, plane, radius, border,
-                         WeightedSum<double, IsWeighted>{taps.values, area, across.values, down.values});
+    return map_pixels(workspace, plane.view.size,
+                      DivideByWeightInside{plane.view, across.values, down.values});
   });
 }
 
@@ -87,11 +99,24 @@ struct Sharpen {
 }  // namespace
 
 Image box_blur(Workspace& workspace, Image image, int radius, Border border) {
-  return blur<false>(workspace, std::move(image), std::vector<float>(2 * radius + 1, 1), border);
+  const std::vector<float> ones(2 * radius + 1, 1);
+  const float area = border == Border::shrink ? 1 : static_cast<float>(ones.size() * ones.size());
+  if (ones.size() > kLongestFloatSum)
+    return blur(workspace, std::move(image), ones, border, Mean<double>{area});
+  return blur(workspace, std::move(image), ones, border, Mean<float>{area});
 }
 
 Image gaussian_blur(Workspace& workspace, Image image, double sigma, Border border) {
-  return blur<true>(workspace, std::move(image), gaussian_weights(sigma), border);
+  const std::vector<float> weights = gaussian_weights(sigma);
+  if (weights.size() > kLongestFloatSum) {
+    const Table<float> table = workspace.table(weights);
+    return blur(workspace, std::move(image), weights, border,
+                WeightedSum<double, const float*>{table.values});
+  }
+  // As a kernel's argument they need no copy of their own, and no load for each thread.
+  WeightedSum<float, Several<float, kLongestFloatSum>> fold{};
+  std::ranges::copy(weights, fold.weights.items);
+  return blur(workspace, std::move(image), weights, border, fold);
 }
 
 Image unsharp(Workspace& workspace, Image image, double sigma, float amount, Border border) {

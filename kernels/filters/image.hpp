@@ -21,15 +21,33 @@ struct PlaneView {
   SampleType type = SampleType::float32;
 
 #ifdef __CUDACC__
-  __device__ __forceinline__ std::uint32_t fetch(int x, int y) const {
-    return tex2D<unsigned>(texture, static_cast<float>(x * step + offset), static_cast<float>(y));
+  [[nodiscard]] __device__ __forceinline__ float texel_of(int x) const {
+    return static_cast<float>(x * step + offset);
+  }
+
+  /// Rows beyond the edges are clamped.
+  [[nodiscard]] __device__ __forceinline__ std::uint32_t fetch(float texel, float y) const {
+    return tex2D<unsigned>(texture, texel, y);
+  }
+
+  /// As decode_sample, but without branches: each would make a thread wait for one fetch before the next.
+  [[nodiscard]] __device__ __forceinline__ float decode(std::uint32_t bits) const {
+    const bool is_byte = type == SampleType::uint8;
+    float value = normalise(bits, is_byte ? 255.0F : 65535.0F, is_byte ? 1 / 255.0F : 1 / 65535.0F);
+    asm("{ .reg .pred is_half, is_float; .reg .b16 low;"
+        "  setp.eq.u32 is_half, %2, %3; setp.eq.u32 is_float, %2, %4; cvt.u16.u32 low, %1;"
+        "  @is_half cvt.f32.f16 %0, low; @is_float mov.b32 %0, %1; }"
+        : "+f"(value)
+        : "r"(bits), "r"(static_cast<unsigned>(type)), "n"(static_cast<unsigned>(SampleType::half)),
+          "n"(static_cast<unsigned>(SampleType::float32)));
+    return value;
   }
 #endif
 
   /// The position must be inside.
   GK_PORTABLE float operator()(int x, int y) const {
 #ifdef __CUDA_ARCH__
-    return decode_sample(fetch(x, y), type);
+    return decode(fetch(texel_of(x), static_cast<float>(y)));
 #else
     return cells[y * pitch + x];
 #endif

@@ -55,6 +55,7 @@ constexpr int kThreadRows = 4;
 /// A block covers kTileWidth by kTileHeight pixels.
 constexpr int kTileWidth = 64;
 constexpr int kTileHeight = 4 * kThreadRows;
+constexpr int kTileThreadCount = kTileWidth * kTileHeight / kThreadRows;
 constexpr dim3 kTileThreads(kTileWidth, kTileHeight / kThreadRows);
 
 inline dim3 tiles_over(GridSize size, int tile_height = kTileHeight) {

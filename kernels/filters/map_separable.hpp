@@ -2,8 +2,9 @@
 
 // Runs a filter along the rows and then down the columns, on either device.
 //
-// A Fold has a `Sum` type and `start()`, `add(sum, tap, value)`, `value(sum)` and `finish(value, x, y)`.
+// A Fold has a `Sum` type and `start()`, `add(sum, tap, value)`, `value(sum)` and `finish(value)`.
 // Every output adds its own taps from the first to the last, so tiles and threads cannot change a bit.
+#include "kernels/device/pool.hpp"
 #include "kernels/filters/map_windows.hpp"
 
 namespace gridkiln::filters {
@@ -18,16 +19,22 @@ GK_PORTABLE Several<float, Count> fold_neighbours(const Fold& fold, int taps, Va
     sums[index] = fold.start();
     window[index] = index + 1 < Count ? at(index) : 0.0F;
   }
-  for (int first = 0; first < taps; first += Count) {
+  const auto add_tap = [&](int first, int turn) {
+    window[(turn + Count - 1) % Count] = at(first + turn + Count - 1);
     GK_UNROLL
-    for (int turn = 0; turn < Count; ++turn) {
-      if (first + turn >= taps) break;
-      window[(turn + Count - 1) % Count] = at(first + turn + Count - 1);
-      GK_UNROLL
-      for (int index = 0; index < Count; ++index) {
-        sums[index] = fold.add(sums[index], first + turn, window[(turn + index) % Count]);
-      }
+    for (int index = 0; index < Count; ++index) {
+      sums[index] = fold.add(sums[index], first + turn, window[(turn + index) % Count]);
     }
+  };
+  int first = 0;
+  for (; first + Count <= taps; first += Count) {
+    GK_UNROLL
+    for (int turn = 0; turn < Count; ++turn) add_tap(first, turn);
+  }
+  GK_UNROLL
+  for (int turn = 0; turn < Count - 1; ++turn) {
+    if (first + turn >= taps) break;
+    add_tap(first, turn);
   }
   Several<float, Count> values;
   GK_UNROLL
@@ -37,63 +44,73 @@ GK_PORTABLE Several<float, Count> fold_neighbours(const Fold& fold, int taps, Va
 
 #ifdef __CUDACC__
 constexpr int kSquareTile = kTileWidth;
-constexpr int kFoldedAtOnce = 8;
+constexpr int kFoldedAtOnce = kSquareTile / kTileThreads.y;
 
 /// Rows in shared memory have an odd pitch, so that a warp can also walk down a column without bank
 /// conflicts.
 inline std::size_t separable_tile_bytes(int reach_x, int reach_y) {
-  const std::size_t columns = (reach_x > 0 ? kSquareTile + 2 * reach_x + 1 : 0) + kSquareTile + 1;
-  return sizeof(float) * columns * (kSquareTile + 2 * reach_y);
+  return sizeof(float) * (kSquareTile + 2 * reach_x + 1) * (kSquareTile + 2 * reach_y);
+}
+
+/// Folds the rows of a tile in place: the results replace the first kSquareTile values of each.
+template <class Fold>
+__device__ __forceinline__ void fold_tile_rows(float* tile, int pitch, int rows, int taps, const Fold& fold) {
+  // A warp takes 16 rows, two runs of each at a time, which fall on different banks. Blocks start at
+  // different warps, or the same schedulers would always get the odd share.
+  static_assert(kFoldedAtOnce == 16);
+  const unsigned thread = (threadIdx.y * kTileWidth + threadIdx.x + 32 * blockIdx.x) % kTileThreadCount;
+  for (int top = thread / 32 * 16; top < rows; top += kTileThreadCount / 2) {
+    const int row = top + thread % 16;
+#pragma unroll 1
+    for (int left = 0; left < kSquareTile; left += 2 * kFoldedAtOnce) {
+      float* const run = tile + smaller(row, rows - 1) * pitch + left + (thread & 16);
+      const auto values = fold_neighbours<kFoldedAtOnce>(fold, taps, [&](int at) { return run[at]; });
+      __syncwarp();
+      if (row >= rows) continue;
+#pragma unroll
+      for (int index = 0; index < kFoldedAtOnce; ++index) run[index] = values[index];
+    }
+  }
 }
 
 /// Both directions in one trip through memory, or just the one whose reach is not 0.
 template <class Fold>
-__global__ void separable_kernel(const __grid_constant__ Neighbourhood<1> around,
-                                 const __grid_constant__ Fold fold, PlaneSink<1> sink) {
+__global__ void __launch_bounds__(kTileThreadCount)
+    separable_kernel(const __grid_constant__ Neighbourhood<1> around, const __grid_constant__ Fold fold,
+                     PlaneSink<1> sink) {
   extern __shared__ float tile[];
-  constexpr int kPitch = kSquareTile + 1;
-  constexpr int kRuns = kSquareTile / kFoldedAtOnce;
   const int left = blockIdx.x * kSquareTile;
   const int top = blockIdx.y * kSquareTile;
   const Box box{left - around.reach_x, top - around.reach_y, kSquareTile + 2 * around.reach_x,
                 kSquareTile + 2 * around.reach_y};
-  float* const wide = around.reach_x > 0 ? tile + box.height * kPitch : tile;
-  load_tile(wide, box.width + 1, around.planes[0], box, around.border);
+  const int pitch = box.width + 1;
+  load_tile(tile, pitch, around.planes[0], box, around.border);
   __syncthreads();
-
   if (around.reach_x > 0) {
-    const int thread = threadIdx.y * kTileWidth + threadIdx.x;
-    for (int item = thread; item < round_up(box.height, 8) * kRuns;
-         item += kTileWidth * kTileHeight / kThreadRows) {
-      // A warp takes eight rows of four runs, which fall on different banks.
-      const int row = item / 64 * 8 + item % 8;
-      const int column = item / 8 % kRuns * kFoldedAtOnce;
-      if (row >= box.height) continue;
-      const float* const in = wide + row * (box.width + 1) + column;
-      const auto values =
-          fold_neighbours<kFoldedAtOnce>(fold, 2 * around.reach_x + 1, [&](int at) { return in[at]; });
-#pragma unroll
-      for (int index = 0; index < kFoldedAtOnce; ++index) tile[row * kPitch + column + index] = values[index];
-    }
+    fold_tile_rows(tile, pitch, box.height, 2 * around.reach_x + 1, fold);
     __syncthreads();
   }
 
+  const int row = threadIdx.y * kFoldedAtOnce;
+  const float* const column = tile + row * pitch + threadIdx.x;
+  Several<float, kFoldedAtOnce> values;
+  if (around.reach_y > 0) {
+    values = fold_neighbours<kFoldedAtOnce>(fold, 2 * around.reach_y + 1,
+                                            [&](int at) { return column[at * pitch]; });
+#pragma unroll
+    for (int index = 0; index < kFoldedAtOnce; ++index) values[index] = fold.finish(values[index]);
+  } else {
+#pragma unroll
+    for (int index = 0; index < kFoldedAtOnce; ++index) values[index] = column[index * pitch];
+  }
   const GridSize size = around.planes[0].size;
   const int x = left + threadIdx.x;
   if (x >= size.width) return;
-  for (int row = threadIdx.y * kFoldedAtOnce; row < smaller(kSquareTile, size.height - top);
-       row += blockDim.y * kFoldedAtOnce) {
-    const float* const in = tile + row * kPitch + threadIdx.x;
-    Several<float, kFoldedAtOnce> values{};
-    if (around.reach_y > 0)
-      values = fold_neighbours<kFoldedAtOnce>(fold, 2 * around.reach_y + 1,
-                                              [&](int at) { return in[at * kPitch]; });
+  const int rows_inside = size.height - top - row;
+  float* const out = sink.cells[0] + (top + row) * sink.pitch + x;
 #pragma unroll
-    for (int index = 0; index < kFoldedAtOnce; ++index) {
-      const int y = top + row + index;
-      if (y < size.height)
-        sink(x, y, around.reach_y > 0 ? fold.finish(values[index], x, y) : in[index * kPitch]);
-    }
+  for (int index = 0; index < kFoldedAtOnce; ++index) {
+    if (index < rows_inside) out[index * static_cast<int>(sink.pitch)] = values[index];
   }
 }
 
@@ -108,7 +125,7 @@ struct FoldByFetching {
     const float value = fold_neighbours<1>(fold, 2 * reach + 1, [&](int at) {
       return around.planes[0](down ? x : x + at - reach, down ? y + at - reach : y, around.border);
     })[0];
-    return down ? fold.finish(value, x, y) : value;
+    return down ? fold.finish(value) : value;
   }
 };
 
@@ -135,10 +152,13 @@ Plane fold_on_gpu(Workspace& workspace, const Neighbourhood<1>& around, const Fo
 }
 #endif
 
-/// Output `x` folds `lines[0][x]`, `lines[1][x]` and so on. `y` is kOutside in the first direction.
+/// Enough vectors to hide the latency of an addition.
+constexpr int kFoldedInRun = 64;
+
+/// Output `x` folds `lines[0][x]`, `lines[1][x]` and so on. The second direction `is_last`.
 template <class Fold>
-GK_VECTORISED void fold_lines(float* __restrict out, int width, int y, const float* const* lines, int taps,
-                              const Fold fold) {
+GK_VECTORISED void fold_lines(float* __restrict out, int width, bool is_last, const float* const* lines,
+                              int taps, const Fold& __restrict fold) {
   const auto fold_run = [&]<int Count>(int left) {
     Several<typename Fold::Sum, Count> sums;
     for (int index = 0; index < Count; ++index) sums[index] = fold.start();
@@ -148,12 +168,15 @@ GK_VECTORISED void fold_lines(float* __restrict out, int width, int y, const flo
     }
     for (int index = 0; index < Count; ++index) out[left + index] = fold.value(sums[index]);
   };
-  constexpr int kRun = 64;  // enough vectors to hide the latency of an addition
-  int left = 0;
-  for (; left + kRun <= width; left += kRun) fold_run.template operator()<kRun>(left);
-  for (; left < width; ++left) fold_run.template operator()<1>(left);
-  if (y == kOutside) return;
-  for (int x = 0; x < width; ++x) out[x] = fold.finish(out[x], x, y);
+  if (width < kFoldedInRun) {
+    for (int left = 0; left < width; ++left) fold_run.template operator()<1>(left);
+  } else {
+    for (int left = 0; left < width; left += kFoldedInRun) {
+      fold_run.template operator()<kFoldedInRun>(smaller(left, width - kFoldedInRun));
+    }
+  }
+  if (!is_last) return;
+  for (int x = 0; x < width; ++x) out[x] = fold.finish(out[x]);
 }
 
 /// `reach` must be at least 1.
@@ -165,26 +188,49 @@ Plane map_separable(Workspace& workspace, const Plane& plane, int reach, Border 
 #endif
   const GridSize size = plane.view.size;
   const int taps = 2 * reach + 1;
-  const Plane across = workspace.new_plane(size);
-  Plane result = workspace.new_plane(size);
-  parallel_ranges(size.height, row_grain(size.width), [&](std::int64_t begin, std::int64_t end) {
-    std::vector<float> row(size.width + 2 * reach);
-    std::vector<const float*> lines(taps);
+  const auto fold_across = [&](float* out, int y, std::vector<float>& row, std::vector<const float*>& lines) {
+    copy_row_with_border(row.data(), plane.view, -reach, y, size.width + 2 * reach, border);
     for (int tap = 0; tap < taps; ++tap) lines[tap] = &row[tap];
-    for (auto y = static_cast<int>(begin); y < end; ++y) {
-      copy_row_with_border(row.data(), plane.view, -reach, y, size.width + 2 * reach, border);
-      fold_lines(across.view.cells + y * across.view.pitch, size.width, kOutside, lines.data(), taps, fold);
-    }
+    fold_lines(out, size.width, false, lines.data(), taps, fold);
+  };
+  Plane result = workspace.new_plane(size);
+  const auto for_rows = [&](std::int64_t grain, const auto& body) {
+    parallel_ranges(size.height, larger(grain, row_grain(size.width)),
+                    [&](std::int64_t begin, std::int64_t end) {
+                      std::vector<float> row(size.width + 2 * reach);
+                      std::vector<const float*> lines(taps);
+                      body(static_cast<int>(begin), static_cast<int>(end), row, lines);
+                    });
+  };
+
+  // A ring of folded rows stays in the cache, but each range of rows folds those around it again.
+  constexpr int kMostTapsInRing = 65;
+  if (taps <= kMostTapsInRing) {
+    for_rows(8 * std::int64_t{taps}, [&](int begin, int end, auto& row, auto& lines) {
+      const std::size_t pitch = round_up(size.width, kFoldedInRun) + 16;  // rows fall in different cache sets
+      const HostBlock ring(sizeof(float) * pitch * taps);
+      const auto slot = [&](int y) { return static_cast<float*>(ring.data()) + (y + reach) % taps * pitch; };
+      for (int y = begin - 2 * reach; y < end; ++y) {
+        fold_across(slot(y + reach), y + reach, row, lines);
+        if (y < begin) continue;
+        for (int tap = 0; tap < taps; ++tap) lines[tap] = slot(y + tap - reach);
+        fold_lines(result.view.cells + y * result.view.pitch, size.width, true, lines.data(), taps, fold);
+      }
+    });
+    return result;
+  }
+
+  const Plane across = workspace.new_plane(size);
+  for_rows(1, [&](int begin, int end, auto& row, auto& lines) {
+    for (int y = begin; y < end; ++y) fold_across(across.view.cells + y * across.view.pitch, y, row, lines);
   });
-  const std::vector<float> zeros(size.width);
-  parallel_ranges(size.height, row_grain(size.width), [&](std::int64_t begin, std::int64_t end) {
-    std::vector<const float*> lines(taps);
-    for (auto y = static_cast<int>(begin); y < end; ++y) {
+  for_rows(1, [&](int begin, int end, const auto& zeros, auto& lines) {
+    for (int y = begin; y < end; ++y) {
       for (int tap = 0; tap < taps; ++tap) {
         const int row = border_position(y + tap - reach, size.height, border);
         lines[tap] = row == kOutside ? zeros.data() : across.view.cells + row * across.view.pitch;
       }
-      fold_lines(result.view.cells + y * result.view.pitch, size.width, y, lines.data(), taps, fold);
+      fold_lines(result.view.cells + y * result.view.pitch, size.width, true, lines.data(), taps, fold);
     }
   });
   return result;

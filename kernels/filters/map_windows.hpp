@@ -103,30 +103,40 @@ void allow_large_tiles(Kernel kernel, std::size_t bytes) {
 template <class Op = WindowOp>
 __device__ __forceinline__ void load_tile(float* tile, int pitch, const PlaneView& plane, Box box,
                                           Border border) {
-  constexpr int kInFlight = 4;
-  constexpr int kThreads = kTileWidth * kTileHeight / kThreadRows;
-  const bool is_inside = box.x >= 0 && box.y >= 0 && box.x + box.width <= plane.size.width &&
-                         box.y + box.height <= plane.size.height;
-  const int bands = divide_up(box.height, kInFlight);
-  for (int item = threadIdx.y * kTileWidth + threadIdx.x; item < bands * box.width; item += kThreads) {
-    // A float division is exact enough here, and much shorter than an integer one.
-    const int band =
-        static_cast<int>(__fdividef(static_cast<float>(item) + 0.5F, static_cast<float>(box.width)));
+  constexpr int kInFlight = 10;  // an item is this many rows of a column; the last ones overlap
+  static_assert(kInFlight <= kTileHeight);
+  const int items = divide_up(box.height, kInFlight) * box.width;
+  // A float product is exact enough here, and much shorter than an integer division.
+  const float bands_per_item = __fdividef(1, static_cast<float>(box.width));
+  for (int item = threadIdx.y * kTileWidth + threadIdx.x; item < items; item += kTileThreadCount) {
+    const int band = static_cast<int>((static_cast<float>(item) + 0.5F) * bands_per_item);
     const int column = item - band * box.width;
-    const int top = band * kInFlight;
+    const int top = smaller(band * kInFlight, box.height - kInFlight);
     float* const out = tile + top * pitch + column;
-    if (is_inside && top + kInFlight <= box.height) {
-      std::uint32_t bits[kInFlight];
+    const int x = border_position(box.x + column, plane.size.width, border);
+    const int y = box.y + top;
+    if (x == kOutside || (border != Border::clamp && (y < 0 || y + kInFlight > plane.size.height))) {
+#pragma unroll 1
+      for (int row = 0; row < kInFlight; ++row) out[row * pitch] = Op::prepare(plane(x, y + row, border));
+      continue;
+    }
+    std::uint32_t bits[kInFlight];
 #pragma unroll
-      for (int row = 0; row < kInFlight; ++row) bits[row] = plane.fetch(box.x + column, box.y + top + row);
+    for (int row = 0; row < kInFlight; ++row)
+      bits[row] = plane.fetch(plane.texel_of(x), static_cast<float>(y + row));
+    const auto store_as = [&](SampleType type) {
 #pragma unroll
       for (int row = 0; row < kInFlight; ++row)
-        out[row * pitch] = Op::prepare(decode_sample(bits[row], plane.type));
+        out[row * pitch] = Op::prepare(decode_sample(bits[row], type));
+    };
+    if (plane.type == SampleType::float32) {
+      store_as(SampleType::float32);
+    } else if (plane.type == SampleType::uint8) {
+      store_as(SampleType::uint8);
+    } else if (plane.type == SampleType::uint16) {
+      store_as(SampleType::uint16);
     } else {
-#pragma unroll 1
-      for (int row = 0; row < smaller(kInFlight, box.height - top); ++row) {
-        out[row * pitch] = Op::prepare(plane(box.x + column, box.y + top + row, border));
-      }
+      store_as(SampleType::half);
     }
   }
 }

@@ -15,7 +15,7 @@ struct Extreme {
   GK_PORTABLE static Sum start() { return IsGreatest ? INT32_MIN : INT32_MAX; }
   GK_PORTABLE static Sum add(Sum sum, int /*tap*/, float value) { return of(sum, order_key(value)); }
   GK_PORTABLE static float value(Sum sum) { return from_order_key(sum); }
-  GK_PORTABLE static float finish(float value, int /*x*/, int /*y*/) { return value; }
+  GK_PORTABLE static float finish(float value) { return value; }
 };
 
 /// A disk is a union of rectangles, from tall and narrow to low and wide. Plane 0 is the extreme over a

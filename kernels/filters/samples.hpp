@@ -39,12 +39,17 @@ GK_PORTABLE std::uint32_t quantise(float value, float max) {
   return reinterpret_bits<std::uint32_t>(clamped * max + 0x1p23F) & 0x7fffffU;
 }
 
-/// Equal to value / max for every 8- and 16-bit value, at a fraction of a division's cost.
-GK_PORTABLE float normalise(std::uint32_t value, float max) {
-  const auto whole = static_cast<float>(static_cast<std::int32_t>(value));
-  const float estimate = whole * (1 / max);
-  return std::fma(std::fma(-max, estimate, whole), 1 / max, estimate);
+/// A quotient from the divisor's reciprocal, at a fraction of a division's cost. Infinity gives NaN.
+GK_PORTABLE float quick_quotient(float value, float divisor, float reciprocal) {
+  const float estimate = value * reciprocal;
+  return std::fma(std::fma(-divisor, estimate, value), reciprocal, estimate);
 }
+
+/// Equal to value / max for every 8- and 16-bit value.
+GK_PORTABLE float normalise(std::uint32_t value, float max, float reciprocal) {
+  return quick_quotient(static_cast<float>(static_cast<std::int32_t>(value)), max, reciprocal);
+}
+GK_PORTABLE float normalise(std::uint32_t value, float max) { return normalise(value, max, 1 / max); }
 
 GK_PORTABLE float from_half(std::uint32_t bits) {
   const std::uint32_t size = bits & 0x7fffU;

@@ -39,6 +39,7 @@ struct Bilateral : WindowOp {
     Sums<Window::kLanes> sums{};
     const int reach = disk_reach(bell.radius, dy);
     for (int dx = -reach; dx <= reach; ++dx) {
+      keep_loop_order();
       const float nearness = bell.by_distance * static_cast<float>(dx * dx + dy * dy);
       for (int lane = 0; lane < Window::kLanes; ++lane) {
         const auto difference = [&](int colour) { return at(colour, dx, dy, lane) - at(colour, 0, 0, lane); };

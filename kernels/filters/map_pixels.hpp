@@ -93,6 +93,14 @@ __global__ void pixel_kernel(GridSize size, const __grid_constant__ Op op,
 /// this many pixels innermost.
 constexpr int kCpuLanes = 32;
 
+/// Belongs in the loop around one over lanes. Without it GCC swaps or jams the two, and then cannot
+/// vectorise.
+GK_PORTABLE void keep_loop_order() {
+#ifndef __CUDA_ARCH__
+  asm volatile("");
+#endif
+}
+
 // The arguments are copies, so that the compiler can see that no store changes them.
 template <class Op, class Sink>
 GK_VECTORISED void pixel_rows(int width, int begin, int end, const Op op, const Sink sink) {

@@ -163,6 +163,7 @@ GK_VECTORISED void fold_lines(float* __restrict out, int width, bool is_last, co
     Several<typename Fold::Sum, Count> sums;
     for (int index = 0; index < Count; ++index) sums[index] = fold.start();
     for (int tap = 0; tap < taps; ++tap) {
+      keep_loop_order();
       const float* const line = lines[tap] + left;
       for (int index = 0; index < Count; ++index) sums[index] = fold.add(sums[index], tap, line[index]);
     }

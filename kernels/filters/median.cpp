@@ -82,6 +82,7 @@ struct MedianByBisection : KeyedOp {
     }
     for (int dy = -radius; dy <= radius; ++dy) {
       for (int dx = -radius; dx <= radius; ++dx) {
+        keep_loop_order();
         for (int lane = 0; lane < Window::kLanes; ++lane) {
           const std::int32_t value = key(at(0, dx, dy, lane));
           const bool is_below = value <= pivots[lane];
@@ -102,6 +103,7 @@ struct MedianByBisection : KeyedOp {
     for (int lane = 0; lane < Window::kLanes; ++lane) low[lane] = high[lane] = key(at(0, 0, 0, lane));
     for (int dy = -radius; dy <= radius; ++dy) {
       for (int dx = -radius; dx <= radius; ++dx) {
+        keep_loop_order();
         for (int lane = 0; lane < Window::kLanes; ++lane) {
           low[lane] = smaller(low[lane], key(at(0, dx, dy, lane)));
           high[lane] = larger(high[lane], key(at(0, dx, dy, lane)));

@@ -33,11 +33,13 @@ struct GrowDisk : KeyedOp {
     Several<std::int32_t, Window::kLanes> best;
     for (int lane = 0; lane < Window::kLanes; ++lane) best[lane] = Best::start();
     for (int dx = -wider; dx <= wider; ++dx) {
+      keep_loop_order();
       for (int lane = 0; lane < Window::kLanes; ++lane)
         best[lane] = Best::of(best[lane], key(at(0, dx, 0, lane)));
     }
     const auto of_row = best;
     for (int dy = -taller; dy <= taller; ++dy) {
+      keep_loop_order();
       for (int lane = 0; lane < Window::kLanes; ++lane)
         best[lane] = Best::of(best[lane], key(at(1, 0, dy, lane)));
     }

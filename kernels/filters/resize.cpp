@@ -111,6 +111,7 @@ struct ResampleDown {
     const Span span = spans[y];
     Several<Real, Count> sums{};
     for (int tap = 0; tap < span.count; ++tap) {
+      keep_loop_order();
       const Real weight = weights[span.weights + tap];
       for (int lane = 0; lane < Count; ++lane) {
         sums[lane] = std::fma(weight, Real{plane(x + lane, span.first + tap)}, sums[lane]);

@@ -51,6 +51,7 @@ struct SumOfTaps : WindowOp {
   GK_PORTABLE void operator()(const Window& at, Store store) const {
     Several<Real, Window::kLanes> sums{};
     for (int index = 0; index < count; ++index) {
+      keep_loop_order();
       const Tap tap = taps[index];
       for (int lane = 0; lane < Window::kLanes; ++lane) {
         sums[lane] = std::fma(Real{tap.weight}, Real{at(0, tap.dx, tap.dy, lane)}, sums[lane]);

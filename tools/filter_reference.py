@@ -20,7 +20,15 @@ SCENE = ROOT / "data/scenes/spheres.png"
 WIDTH, HEIGHT = 144, 96
 
 # Filters that would show nothing on the plain scene start from one with something to mend.
-STARTS = {"colormap": "gray", "threshold": "gray", "median": "specks", "bilateral": "grain", "flatten": "alpha", "replace_nonfinite": "holes", "flat_field": "shaded"}
+STARTS = {
+    "colormap": "gray",
+    "threshold": "gray",
+    "median": "specks",
+    "bilateral": "grain",
+    "flatten": "alpha",
+    "replace_nonfinite": "holes",
+    "flat_field": "shaded",
+}
 
 INTRODUCTION = """\
 <!-- Written by tools/filter_reference.py. Change the filters' descriptors or that tool, and run it. -->
@@ -36,10 +44,10 @@ Each step of an image job's `chain` is a filter's name, or a map from that name 
 - **Values.** Filters work in float32 on the stored values, with black at 0 and white at 1. `v` is one sample.
   x runs right and y down.
 - **Alpha.** The two blurs, `resize` and `rotate` weigh colour by alpha, and filter alpha and extra channels
-  too. `crop`, `pad`, `flip`, right angles and `nearest` move all channels and change no value. The others work
-  on straight colour and, unless they say so, leave alpha and extra channels alone.
-- **Order.** For medians, minima and maxima, -0 is below +0 and NaN is above infinity. So `erode` and `median`
-  remove a lone NaN, and `dilate` spreads it.
+  too. `crop`, `pad`, `flip`, right angles and `nearest` move all channels and change no value. The others
+  work on straight colour and, unless they say so, leave alpha and extra channels alone.
+- **Order.** For medians, minima and maxima, -0 is below +0 and NaN is above infinity. So `erode` and
+  `median` remove a lone NaN, and `dilate` spreads it.
 - **OpenEXR windows.** Sizes and positions refer to the stored pixels, the data window. If the two windows are
   equal they stay equal. Otherwise `crop` and `pad` leave the pixels where they are in the display window,
   `resize` scales both windows, and `flip` and `rotate` turn both about the middle of the display window.
@@ -103,10 +111,15 @@ def page(filters: list[Filter]) -> str:
 def run_steps(program: Path, folder: Path, jobs: dict[str, tuple[Path, str]]) -> dict[str, Path]:
     """Takes an input and a step for each name, and gives the results as 8-bit PNG files."""
     save = "{format: png, depth: uint8, compression: zip}"
-    documents = (f"name: {name}\nimage:\n  inputs: '{source}'\n  chain: [{step}]\n  save: {save}\n" for name, (source, step) in jobs.items())
+    documents = (
+        f"name: {name}\nimage:\n  inputs: '{source}'\n  chain: [{step}]\n  save: {save}\n"
+        for name, (source, step) in jobs.items()
+    )
     (folder / "jobs.yaml").write_text("---\n".join(documents))
     subprocess.run([program, "run", folder / "jobs.yaml", "--log-level", "error"], check=True)
-    return {name: folder / "out" / name / "images" / f"{source.stem}.png" for name, (source, _) in jobs.items()}
+    return {
+        name: folder / "out" / name / "images" / f"{source.stem}.png" for name, (source, _) in jobs.items()
+    }
 
 
 def write_starts(scene: Path, folder: Path) -> dict[str, Path]:
@@ -129,7 +142,9 @@ def write_starts(scene: Path, folder: Path) -> dict[str, Path]:
     }
     for name, values in levels.items():
         Image.fromarray(values.clip(0, 255).astype(np.uint8)).save(folder / f"{name}.png")
-    Image.fromarray(np.where(chance[..., 0] < 8, np.nan, gray / 255).astype(np.float32)).save(folder / "holes.tif")
+    Image.fromarray(np.where(chance[..., 0] < 8, np.nan, gray / 255).astype(np.float32)).save(
+        folder / "holes.tif"
+    )
     return {name: folder / f"{name}.png" for name in levels} | {"holes": folder / "holes.tif"}
 
 
@@ -149,7 +164,9 @@ def shows_the_same(kept: Path, made: Path) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=Path, default=ROOT / "build/gridkiln")
-    parser.add_argument("--check", action="store_true", help="write nothing; exit with 1 if anything is stale")
+    parser.add_argument(
+        "--check", action="store_true", help="write nothing; exit with 1 if anything is stale"
+    )
     options = parser.parse_args()
     filters = read_filters(options.program)
     with tempfile.TemporaryDirectory() as scratch:

@@ -16,9 +16,26 @@ Pixels = NDArray[np.float64]  # rows, columns, channels
 Operation = Callable[[Pixels], Pixels]
 PadMode = Literal["edge", "symmetric", "reflect", "wrap", "constant"]
 
-SCIPY_MODES = {"clamp": "nearest", "mirror": "reflect", "mirror101": "mirror", "wrap": "grid-wrap", "zero": "grid-constant"}
-PAD_MODES: dict[str, PadMode] = {"clamp": "edge", "mirror": "symmetric", "mirror101": "reflect", "wrap": "wrap", "zero": "constant"}
-PILLOW_FILTERS = {"box": Image.Resampling.BOX, "linear": Image.Resampling.BILINEAR, "cubic": Image.Resampling.BICUBIC, "lanczos": Image.Resampling.LANCZOS}
+SCIPY_MODES = {
+    "clamp": "nearest",
+    "mirror": "reflect",
+    "mirror101": "mirror",
+    "wrap": "grid-wrap",
+    "zero": "grid-constant",
+}
+PAD_MODES: dict[str, PadMode] = {
+    "clamp": "edge",
+    "mirror": "symmetric",
+    "mirror101": "reflect",
+    "wrap": "wrap",
+    "zero": "constant",
+}
+PILLOW_FILTERS = {
+    "box": Image.Resampling.BOX,
+    "linear": Image.Resampling.BILINEAR,
+    "cubic": Image.Resampling.BICUBIC,
+    "lanczos": Image.Resampling.LANCZOS,
+}
 
 
 @dataclass(frozen=True)
@@ -28,7 +45,7 @@ class Picture:
 
     @property
     def has_alpha(self) -> bool:
-        return self.pixels.shape[2] > self.colours
+        return bool(self.pixels.shape[2] > self.colours)
 
 
 @dataclass(frozen=True)
@@ -73,7 +90,9 @@ def padded(pixels: Pixels, reach: int, border: str) -> Pixels:
     return np.pad(pixels, ((reach, reach), (reach, reach), (0, 0)), PAD_MODES[border])
 
 
-def windowed(pixels: Pixels, function: Callable[..., Pixels], reach: int, border: str, **options: Any) -> Pixels:
+def windowed(
+    pixels: Pixels, function: Callable[..., Pixels], reach: int, border: str, **options: Any
+) -> Pixels:
     """Pads first, because SciPy's own borders go wrong for some windows far larger than the image."""
     height, width, _ = pixels.shape
     return function(padded(pixels, reach, border), **options)[reach : reach + height, reach : reach + width]
@@ -90,8 +109,11 @@ def sharpened(pixels: Pixels, sigma: float, amount: float, border: str) -> Pixel
 
 
 def sobel(pixels: Pixels, output: str) -> Pixels:
-    y, x = (np.dstack([ndimage.sobel(plane, axis) / 4 for plane in np.moveaxis(pixels, 2, 0)]) for axis in (0, 1))
-    return {"x": x, "y": y, "magnitude": np.hypot(x, y)}[output]
+    y, x = (
+        np.dstack([ndimage.sobel(plane, axis) / 4 for plane in np.moveaxis(pixels, 2, 0)]) for axis in (0, 1)
+    )
+    outputs: dict[str, Pixels] = {"x": x, "y": y, "magnitude": np.hypot(x, y)}
+    return outputs[output]
 
 
 def bilateral(pixels: Pixels, sigma: float, sigma_range: float, border: str) -> Pixels:
@@ -112,7 +134,9 @@ def morphed(pixels: Pixels, name: str, radius: int, shape: str, border: str) -> 
     footprint = morphology.disk(radius) if shape == "disk" else np.ones((2 * radius + 1,) * 2)
 
     def extreme(values: Pixels, pick: np.ufunc) -> Pixels:
-        windows = np.lib.stride_tricks.sliding_window_view(padded(values, radius, border), values.shape)[:, :, 0]
+        windows = np.lib.stride_tricks.sliding_window_view(padded(values, radius, border), values.shape)[
+            :, :, 0
+        ]
         best: Pixels = pick.reduce(windows[footprint > 0])
         return best
 
@@ -137,7 +161,9 @@ def blur_cases() -> Iterator[Case]:
 
 
 def window_cases(border: str) -> Iterator[Case]:
-    def case(name: str, given: dict[str, Any], function: Callable[..., Pixels], reach: int, tolerance: float = 2e-6) -> Case:
+    def case(
+        name: str, given: dict[str, Any], function: Callable[..., Pixels], reach: int, tolerance: float = 2e-6
+    ) -> Case:
         operation = partial(windowed, function=function, reach=reach, border=border)
         return Case(name, given | {"border": border}, on_colours(operation), tolerance)
 
@@ -146,7 +172,9 @@ def window_cases(border: str) -> Iterator[Case]:
     yield case("laplacian", {}, partial(ndimage.laplace, axes=(0, 1)), 1)
     for shape in ((3, 5), (7, 1), (13, 11)):
         kernel = np.random.default_rng(3).integers(-4, 5, shape) / 16
-        yield case("convolve", {"kernel": kernel.tolist()}, partial(ndimage.convolve, weights=kernel[..., None]), 6)
+        yield case(
+            "convolve", {"kernel": kernel.tolist()}, partial(ndimage.convolve, weights=kernel[..., None]), 6
+        )
     for radius in (1, 2, 3, 5):
         median = partial(ndimage.median_filter, size=2 * radius + 1, axes=(0, 1))
         yield case("median", {"radius": radius}, median, radius, tolerance=0)
@@ -155,7 +183,12 @@ def window_cases(border: str) -> Iterator[Case]:
     for name, radius in (("erode", 1), ("dilate", 13), ("open", 2), ("close", 5), ("top_hat", 7)):
         for footprint in ("square", "disk"):
             given = {"radius": radius, "shape": footprint, "border": border}
-            yield Case(name, given, on_colours(partial(morphed, name=name, **given)), 6e-8 if name == "top_hat" else 0)
+            yield Case(
+                name,
+                given,
+                on_colours(partial(morphed, name=name, **given)),
+                6e-8 if name == "top_hat" else 0,
+            )
 
 
 def otsu(pixels: Pixels) -> Pixels:
@@ -215,20 +248,27 @@ def resized(pixels: Pixels, size: tuple[int, int], name: str) -> Pixels:
 
 
 def nearest(pixels: Pixels, size: tuple[int, int]) -> Pixels:
-    rows, columns = ((2 * np.arange(to) + 1) * length // (2 * to) for length, to in zip(pixels.shape, size[::-1], strict=False))
+    rows, columns = (
+        (2 * np.arange(to) + 1) * length // (2 * to)
+        for length, to in zip(pixels.shape, size[::-1], strict=False)
+    )
     chosen: Pixels = pixels[rows][:, columns]
     return chosen
 
 
 def rotated(pixels: Pixels, degrees: float, border: str) -> Pixels:
     sine, cosine = math.sin(math.radians(degrees)), math.cos(math.radians(degrees))
-    turn = np.array([[cosine, -sine], [sine, cosine]])  # from (row, column) in the result to those in the source
+    turn = np.array(
+        [[cosine, -sine], [sine, cosine]]
+    )  # from (row, column) in the result to those in the source
     size = np.array(pixels.shape[:2])
     canvas = np.ceil(np.abs(turn) @ size).astype(int)
     offset = (size - 1) / 2 - turn @ ((canvas - 1) / 2)
     reach = int(size.max()) + 2
     planes = np.moveaxis(padded(pixels, reach, border), 2, 0)
-    return np.dstack([ndimage.affine_transform(plane, turn, offset + reach, tuple(canvas), order=1) for plane in planes])
+    return np.dstack(
+        [ndimage.affine_transform(plane, turn, offset + reach, tuple(canvas), order=1) for plane in planes]
+    )
 
 
 def geometry_cases() -> Iterator[Case]:

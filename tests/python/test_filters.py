@@ -2,7 +2,6 @@
 
 import colorsys
 import json
-import os
 import re
 import struct
 import subprocess
@@ -14,11 +13,10 @@ import numpy as np
 import pytest
 import tifffile
 from filter_references import Case, Picture, Pixels, all_cases
+from harness import PROGRAM, ROOT, Project
 from numpy.testing import assert_allclose, assert_array_equal
 from numpy.typing import ArrayLike, NDArray
 
-ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = os.environ.get("GRIDKILN", str(ROOT / "build/gridkiln"))
 CASES = all_cases()
 NAN, INF = np.nan, np.inf
 
@@ -46,7 +44,9 @@ PICTURES = {
 }
 
 
-def write_tiff(path: Path, pixels: NDArray[Any], colours: int | None = None, alpha: str = "unassalpha") -> None:
+def write_tiff(
+    path: Path, pixels: NDArray[Any], colours: int | None = None, alpha: str = "unassalpha"
+) -> None:
     """Takes rows, columns and channels. A channel after `colours` is alpha."""
     channels = pixels.shape[2]
     colours = colours or channels
@@ -55,7 +55,9 @@ def write_tiff(path: Path, pixels: NDArray[Any], colours: int | None = None, alp
     path.parent.mkdir(exist_ok=True)
     tifffile.imwrite(
         path,
-        (pixels.astype(np.float32) if pixels.dtype == np.float64 else pixels)[..., 0 if channels == 1 else slice(None)],
+        (pixels.astype(np.float32) if pixels.dtype == np.float64 else pixels)[
+            ..., 0 if channels == 1 else slice(None)
+        ],
         photometric="rgb" if named == 3 else "minisblack",
         planarconfig="contig" if channels > 1 else None,
         extrasamples=extras,
@@ -70,14 +72,21 @@ def read_tiff(path: Path) -> NDArray[Any]:
     return pixels
 
 
-def run_jobs(folder: Path, chains: list[list[Any]], inputs: str = "in", **save: str) -> subprocess.CompletedProcess[str]:
+def run_jobs(
+    folder: Path, chains: list[list[Any]], inputs: str = "in", **save: str
+) -> subprocess.CompletedProcess[str]:
     """Chain number n writes to out/n."""
-    jobs = ({"name": str(number), "image": {"inputs": inputs, "chain": chain, "save": save}} for number, chain in enumerate(chains))
-    (folder / "jobs.yaml").write_text("\n---\n".join(map(json.dumps, jobs)))
-    return subprocess.run([PROGRAM, "run", "jobs.yaml", "--force"], cwd=folder, capture_output=True, text=True, check=False)
+    jobs = (
+        {"name": str(number), "image": {"inputs": inputs, "chain": chain, "save": save}}
+        for number, chain in enumerate(chains)
+    )
+    run: subprocess.CompletedProcess[str] = Project(folder).write(*jobs).run("--force", code=None)
+    return run
 
 
-def filtered(folder: Path, pixels: NDArray[Any], *steps: Any, colours: int | None = None, alpha: str = "unassalpha") -> list[NDArray[Any]]:
+def filtered(
+    folder: Path, pixels: NDArray[Any], *steps: Any, colours: int | None = None, alpha: str = "unassalpha"
+) -> list[NDArray[Any]]:
     """The result of each step on its own."""
     write_tiff(folder / "in/a.tif", pixels, colours, alpha)
     run = run_jobs(folder, [[step] for step in steps])
@@ -105,7 +114,9 @@ def premultiplied(pixels: Pixels, picture: Picture) -> Pixels:
     """Colour under an alpha near 0 is a quotient of rounding errors, and cannot be seen."""
     if not picture.has_alpha or pixels.shape[2] != picture.pixels.shape[2]:
         return pixels
-    return np.dstack([pixels[..., : picture.colours] * pixels[..., picture.colours, None], pixels[..., picture.colours :]])
+    return np.dstack(
+        [pixels[..., : picture.colours] * pixels[..., picture.colours, None], pixels[..., picture.colours :]]
+    )
 
 
 @pytest.mark.parametrize(("number", "case"), list(enumerate(CASES)), ids=str)
@@ -121,23 +132,38 @@ def test_filter_agrees_with_its_reference(results: Path, number: int, case: Case
 def test_every_filter_has_a_reference() -> None:
     listing = subprocess.run([PROGRAM, "filters"], capture_output=True, text=True, check=True).stdout
     with_tests_of_their_own = {"colormap", "flat_field"}
-    assert set(re.findall(r"^\w+$", listing, re.MULTILINE)) == {case.name for case in CASES} | with_tests_of_their_own
+    assert (
+        set(re.findall(r"^\w+$", listing, re.MULTILINE))
+        == {case.name for case in CASES} | with_tests_of_their_own
+    )
 
 
 def test_the_reference_page_is_current() -> None:
-    tool = [sys.executable, str(ROOT / "tools/filter_reference.py"), "--program", PROGRAM, "--check"]
+    tool = [sys.executable, str(ROOT / "tools/filter_reference.py"), "--program", str(PROGRAM), "--check"]
     run = subprocess.run(tool, capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stderr
 
 
 def test_box_blur_and_grayscale_give_the_known_answers(tmp_path: Path) -> None:
-    means = {"clamp": [16, 22, 28, 34], "mirror": [18, 22, 28, 32], "mirror101": [22, 24, 26, 28], "wrap": [26, 28, 22, 24], "shrink": [20, 25, 25, 30]}
-    blurs = filtered(tmp_path, row([10, 20, 30, 40], np.uint8), *({"box_blur": {"radius": 2, "border": border}} for border in means))
+    means = {
+        "clamp": [16, 22, 28, 34],
+        "mirror": [18, 22, 28, 32],
+        "mirror101": [22, 24, 26, 28],
+        "wrap": [26, 28, 22, 24],
+        "shrink": [20, 25, 25, 30],
+    }
+    blurs = filtered(
+        tmp_path,
+        row([10, 20, 30, 40], np.uint8),
+        *({"box_blur": {"radius": 2, "border": border}} for border in means),
+    )
     assert [blur.ravel().tolist() for blur in blurs] == list(means.values())
     white_between_clear = row([[255, 0, 0, 0], [255] * 4, [255, 0, 0, 0]], np.uint8)
     [blur] = filtered(tmp_path, white_between_clear, {"box_blur": {"radius": 1}}, colours=3)
     assert blur[0, 1].tolist() == [255, 255, 255, 85]
-    grays = filtered(tmp_path, row(255 * np.eye(3), np.uint8), "grayscale", {"grayscale": {"weights": "rec601"}})
+    grays = filtered(
+        tmp_path, row(255 * np.eye(3), np.uint8), "grayscale", {"grayscale": {"weights": "rec601"}}
+    )
     assert [gray.ravel().tolist() for gray in grays] == [[54, 182, 18], [76, 150, 29]]
 
 
@@ -149,8 +175,12 @@ def test_box_blur_and_grayscale_give_the_known_answers(tmp_path: Path) -> None:
         ([0, 0, 0, 255, 0, 0, 0, 0], np.uint8, [46, 27]),
     ],
 )
-def test_linear_resize_gives_the_known_answers(tmp_path: Path, values: list[int], dtype: type, expected: list[int]) -> None:
-    [result] = filtered(tmp_path, row(values, dtype), {"resize": {"width": len(expected), "filter": "linear"}})
+def test_linear_resize_gives_the_known_answers(
+    tmp_path: Path, values: list[int], dtype: type, expected: list[int]
+) -> None:
+    [result] = filtered(
+        tmp_path, row(values, dtype), {"resize": {"width": len(expected), "filter": "linear"}}
+    )
     assert result[0].ravel().tolist() == expected
 
 
@@ -166,7 +196,9 @@ def test_a_constant_survives_windows_far_larger_than_the_image(tmp_path: Path) -
         {"close": {"radius": 100000, "shape": "disk"}},
         {"resize": {"width": 3000, "height": 1}},
     ]
-    for step, result in zip(steps, filtered(tmp_path, np.full((3, 5, 1), 54321, np.uint16), *steps), strict=True):
+    for step, result in zip(
+        steps, filtered(tmp_path, np.full((3, 5, 1), 54321, np.uint16), *steps), strict=True
+    ):
         assert (result == 54321).all(), step
 
 
@@ -189,16 +221,30 @@ def test_a_nan_reaches_only_as_far_as_the_window(tmp_path: Path) -> None:
 
 def test_curves_take_values_of_every_kind(tmp_path: Path) -> None:
     values = row([NAN, INF, -INF, 0, -0.25, 4, 2.0**-140, 2.0**100])
-    root, limited, mended, decoded = filtered(tmp_path, values, {"gamma": {"value": 2}}, "clamp", {"replace_nonfinite": {"value": 7}}, "srgb_to_linear")
+    root, limited, mended, decoded = filtered(
+        tmp_path,
+        values,
+        {"gamma": {"value": 2}},
+        "clamp",
+        {"replace_nonfinite": {"value": 7}},
+        "srgb_to_linear",
+    )
     assert_array_equal(root, row([NAN, INF, -INF, 0, -0.5, 2, 2.0**-70, 2.0**50]))
     assert_array_equal(limited, row([NAN, 1, 0, 0, 0, 1, 2.0**-140, 1]))
     assert_array_equal(mended, row([7, 7, 7, 0, -0.25, 4, 2.0**-140, 2.0**100]))
-    assert_allclose(decoded, row([NAN, INF, -INF, 0, -0.25 / 12.92, (4.055 / 1.055) ** 2.4, 0, INF]), 2e-7, 1e-40)
+    assert_allclose(
+        decoded, row([NAN, INF, -INF, 0, -0.25 / 12.92, (4.055 / 1.055) ** 2.4, 0, INF]), 2e-7, 1e-40
+    )
 
 
 def test_premultiplied_pixels_are_moved_and_mended_without_loss(tmp_path: Path) -> None:
     pixels = row([[0.3, 0.2, 0.1, 0], [0.1, 0.2, 0.3, 0.7], [NAN, 0.1, 0.1, 0.5], [NAN] * 4])
-    steps = {"flip": {"axis": "x"}}, {"channels": {"order": "bgra"}}, {"replace_nonfinite": {"value": 1}}, "invert"
+    steps = (
+        {"flip": {"axis": "x"}},
+        {"channels": {"order": "bgra"}},
+        {"replace_nonfinite": {"value": 1}},
+        "invert",
+    )
     flipped, swapped, mended, inverted = filtered(tmp_path, pixels, *steps, colours=3, alpha="assocalpha")
     assert_array_equal(flipped, pixels[:, ::-1])
     assert_array_equal(swapped, pixels[..., [2, 1, 0, 3]])
@@ -253,7 +299,10 @@ def test_sizes_follow_the_request(tmp_path: Path) -> None:
         ({"width": 90, "height": 10, "fit": "inside"}, (15, 10)),
     ]
     pixels = noise(30, 20, 1).pixels
-    crops = {"crop": {"x": 3, "y": 15, "width": 27, "height": 4}}, {"crop": {"y": 0, "width": 5, "height": 20}}
+    crops = (
+        {"crop": {"x": 3, "y": 15, "width": 27, "height": 4}},
+        {"crop": {"y": 0, "width": 5, "height": 20}},
+    )
     placed, centred, *results = filtered(tmp_path, pixels, *crops, *({"resize": given} for given, _ in sizes))
     assert [result.shape[1::-1] for result in results] == [size for _, size in sizes]
     assert_array_equal(placed, pixels[15:19, 3:])
@@ -274,7 +323,10 @@ def windows(path: Path) -> list[tuple[int, ...]]:
 
 def test_geometry_keeps_exr_windows_meaningful(tmp_path: Path) -> None:
     write_tiff(tmp_path / "in/a.tif", noise(40, 20, 3).pixels)
-    assert run_jobs(tmp_path, [[{"crop": {"x": 4, "y": 2, "width": 30, "height": 16}}]], format="exr").returncode == 0
+    assert (
+        run_jobs(tmp_path, [[{"crop": {"x": 4, "y": 2, "width": 30, "height": 16}}]], format="exr").returncode
+        == 0
+    )
     plain = tmp_path / "out/0/images/a.exr"
     assert windows(plain) == [(0, 0, 30, 16)] * 2
     exr = bytearray(plain.read_bytes())
@@ -337,4 +389,4 @@ def test_wrong_parameters_are_located(tmp_path: Path) -> None:
     run = run_jobs(tmp_path, [[step] for step, _ in causes])
     assert run.returncode == 2
     for number, (_, cause) in enumerate(causes):
-        assert re.search(rf"jobs\.yaml:{2 * number + 1}:\d+: .*{re.escape(cause)}", run.stderr), run.stderr
+        assert re.search(rf"job\.yaml:{2 * number + 1}:\d+: .*{re.escape(cause)}", run.stderr), run.stderr

@@ -140,7 +140,9 @@ def print_table(ours: dict[str, Result], peers: list[dict[str, Result]], exact: 
         cells = [f"{ours[name].microseconds:.0f} ({error:.2f})"]
         for peer in peers:
             found = peer.get(name)
-            cells.append(f"{found.microseconds:.0f} ({worst_error(found, exact[name], 2):.2f})" if found else "-")
+            cells.append(
+                f"{found.microseconds:.0f} ({worst_error(found, exact[name], 2):.2f})" if found else "-"
+            )
         ratio = min(peer[name].microseconds for peer in peers if name in peer) / ours[name].microseconds
         verdicts.append("WRONG" if error > 0.501 else "SHORT" if ratio < goal else "ok")
         print(f"{name:10}{''.join(f'{cell:>16}' for cell in cells)}{ratio:8.2f}{goal:6.1f}  {verdicts[-1]}")
@@ -150,7 +152,9 @@ def print_table(ours: dict[str, Result], peers: list[dict[str, Result]], exact: 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", type=Path, default=ROOT / "build/filter_kernels", help="the built target")
+    parser.add_argument(
+        "--program", type=Path, default=ROOT / "build/filter_kernels", help="the built target"
+    )
     parser.add_argument("--nvcc", default="nvcc", help="that of a CUDA Toolkit with NPP")
     options = parser.parse_args()
     print(cp.cuda.runtime.getDeviceProperties(0)["name"].decode(), "with CuPy", cp.__version__)

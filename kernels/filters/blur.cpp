@@ -63,9 +63,8 @@ Image blur(Workspace& workspace, Image image, const std::vector<float>& weights,
            const Fold& fold) {
   const int radius = static_cast<int>(weights.size() / 2);
   if (radius == 0) return image;
-  image = filter_weighed(workspace, std::move(image), [&](const Plane& plane) {
-    return map_separable(workspace, plane, radius, border, fold);
-  });
+  image = premultiplied(workspace, std::move(image));
+  image.planes = map_separable(workspace, std::move(image.planes), radius, border, fold);
   if (border != Border::shrink) return image;
   const Table<float> across = workspace.table(weight_inside(weights, image.size().width));
   const Table<float> down = workspace.table(weight_inside(weights, image.size().height));

@@ -9,15 +9,64 @@
 namespace gridkiln::filters {
 namespace {
 
+GK_PORTABLE float luma(Rgb weights, Rgb colour) {
+  return std::fma(weights.blue, colour.blue, std::fma(weights.green, colour.green, weights.red * colour.red));
+}
+
 struct Luma {
   PlaneView red;
   PlaneView green;
   PlaneView blue;
   Rgb weights;
   GK_PORTABLE float operator()(int x, int y) const {
-    return std::fma(weights.blue, blue(x, y), std::fma(weights.green, green(x, y), weights.red * red(x, y)));
+    return luma(weights, {red(x, y), green(x, y), blue(x, y)});
   }
 };
+
+#ifdef __CUDACC__
+/// Texture units are paid by the fetch, and three wide ones bring four pixels of 8-bit RGB.
+struct LumaOfFour {
+  std::uint64_t words;
+  Rgb weights;
+  __device__ float4 operator()(int four, int y) const {
+    unsigned bytes[3];
+#pragma unroll
+    for (int word = 0; word < 3; ++word) {
+      bytes[word] = tex2D<unsigned>(words, static_cast<float>(3 * four + word), static_cast<float>(y));
+    }
+    const auto sample = [&](int at) {
+      return normalise(__byte_perm(bytes[at / 4], 0, 0x4440 + at % 4), 255);
+    };
+    const auto gray = [&](int at) { return luma(weights, {sample(at), sample(at + 1), sample(at + 2)}); };
+    return {gray(0), gray(3), gray(6), gray(9)};
+  }
+};
+
+/// The last four of a row may reach into its padding.
+struct StoreFour {
+  PlaneSink<1> sink;
+  __device__ void operator()(int four, int y, float4 values) const {
+    reinterpret_cast<float4*>(sink.cells[0] + y * sink.pitch)[four] = values;
+  }
+};
+#endif
+
+Plane map_luma(Workspace& workspace, const Luma& op) {
+#ifdef __CUDACC__
+  const auto is_sample = [&](const PlaneView& plane, int offset) {
+    return plane.type == SampleType::uint8 && plane.step == 3 && plane.offset == offset &&
+           plane.texture == op.red.texture;
+  };
+  if (is_sample(op.red, 0) && is_sample(op.green, 1) && is_sample(op.blue, 2)) {
+    std::array<Plane, 1> gray;
+    launch_pixels(workspace, {divide_up(op.red.size.width, 4), op.red.size.height},
+                  LumaOfFour{op.red.wide_texture, op.weights},
+                  StoreFour{new_planes<1>(workspace, op.red.size, gray)});
+    return gray[0];
+  }
+#endif
+  return map_pixels(workspace, op.red.size, op);
+}
 
 struct Paint {
   PlaneView plane;
@@ -67,8 +116,7 @@ Image grayscale(Workspace& workspace, Image image, Rgb weights) {
   if (image.colours < 3) return image;
   // A weighted sum is the same before and after premultiplying.
   std::vector<Plane>& planes = image.planes;
-  planes[0] =
-      map_pixels(workspace, image.size(), Luma{planes[0].view, planes[1].view, planes[2].view, weights});
+  planes[0] = map_luma(workspace, {planes[0].view, planes[1].view, planes[2].view, weights});
   planes.erase(planes.begin() + 1, planes.begin() + 3);
   image.colours -= 2;
   return image;

@@ -10,32 +10,53 @@ namespace {
 
 constexpr std::size_t kPitchAlignment = 128;
 
-/// GPU memory, and a texture for each shape that it has been read in.
-class TextureBlock {
+/// A texture for each shape that some memory has been read in.
+class TextureCache {
  public:
-  explicit TextureBlock(std::size_t bytes) : memory_(bytes) {}
-  void* data() const { return memory_.data(); }
+  PlaneView view(const PixelFormat& format, const void* memory, std::size_t pitch) {
+    const std::size_t width = std::size_t{1} * format.size.width * format.channels;
+    const int bytes = sample_bytes(format.type);
+    const auto texture = [&](int samples) {
+      return find(
+          {memory, samples * bytes, divide_up<std::size_t>(width, samples), format.size.height, pitch});
+    };
+    return {.size = format.size,
+            .texture = texture(1),
+            .wide_texture = bytes == 2 ? 0 : texture(4),
+            .step = format.channels,
+            .type = format.type};
+  }
+
+  /// No queued kernel may still use them, and no plane.
+  void forget_beyond(std::size_t count) {
+    if (textures_.size() > count) textures_.clear();
+  }
+
+ private:
+  using Shape = std::tuple<const void*, int, std::size_t, std::size_t, std::size_t>;
 
   /// Texels are unsigned whatever the samples mean, so that one fetch instruction serves them all.
-  cudaTextureObject_t texture(int texel_bytes, std::size_t width, std::size_t height) {
-    const std::tuple shape{texel_bytes, width, height};
+  cudaTextureObject_t find(const Shape& shape) {
     if (!textures_.contains(shape)) {
+      const auto [memory, texel_bytes, width, height, pitch] = shape;
       const auto make = texel_bytes == 1   ? Texture::pitched<unsigned char>
                         : texel_bytes == 2 ? Texture::pitched<unsigned short>
-                                           : Texture::pitched<unsigned>;
-      textures_.emplace(shape, make(data(), width, height, round_up(width * texel_bytes, kPitchAlignment)));
+                        : texel_bytes == 4 ? Texture::pitched<unsigned>
+                                           : Texture::pitched<uint4>;
+      textures_.emplace(shape, make(memory, width, height, pitch));
     }
     return textures_.at(shape).handle();
   }
 
-  /// No queued kernel may still use them.
-  void forget_many_shapes() {
-    if (textures_.size() > 8) textures_.clear();
-  }
+  std::map<Shape, Texture> textures_;
+};
 
- private:
-  DeviceArray<char> memory_;
-  std::map<std::tuple<int, std::size_t, std::size_t>, Texture> textures_;
+struct TextureBlock {
+  explicit TextureBlock(std::size_t bytes) : memory(bytes) {}
+  void* data() const { return memory.data(); }
+
+  DeviceArray<char> memory;
+  TextureCache textures;
 };
 
 class PinnedBlock {
@@ -54,9 +75,12 @@ class PinnedBlock {
 class GpuWorkspace final : public Workspace {
  public:
   GpuWorkspace(Device device, const HostMemoryGuard& guard)
-      : stream_(device),
+      : device_(device),
+        stream_(device),
         limit_{device_attribute(device, cudaDevAttrMaxTexture2DLinearWidth),
                device_attribute(device, cudaDevAttrMaxTexture2DLinearHeight)},
+        pitch_alignment_(device_attribute(device, cudaDevAttrTexturePitchAlignment)),
+        start_alignment_(device_attribute(device, cudaDevAttrTextureAlignment)),
         pinned_(guard),
         pageable_(guard) {}
 
@@ -76,12 +100,8 @@ class GpuWorkspace final : public Workspace {
   }
 
   std::vector<Plane> upload(const PixelFormat& format, const void* pixels) override {
-    Plane plane = allocate_texture(format);
-    check(cudaMemcpy2DAsync(plane.view.cells, round_up(format.row_bytes(), kPitchAlignment), pixels,
-                            format.row_bytes(), format.row_bytes(), format.size.height, cudaMemcpyDefault,
-                            stream_),
-          "copying an image to the GPU");
-    plane.view.cells = nullptr;
+    const Plane plane =
+        can_read_in_place(format, pixels) ? read_in_place(format, pixels) : copy(format, pixels);
     std::vector<Plane> planes(format.channels, plane);
     for (int channel = 0; channel < format.channels; ++channel) planes[channel].view.offset = channel;
     return planes;
@@ -98,32 +118,62 @@ class GpuWorkspace final : public Workspace {
 
   void settle() override {
     stream_.wait();
-    pool_.for_each_idle([](TextureBlock& block) { block.forget_many_shapes(); });
+    pool_.for_each_idle([](TextureBlock& block) { block.textures.forget_beyond(16); });
+    if (outside_textures_.use_count() == 1) outside_textures_->forget_beyond(256);
     pool_.trim();
     pinned_.trim();
     pageable_.trim();
   }
 
  private:
+  bool fits_a_texture(const PixelFormat& format) const {
+    return std::int64_t{format.size.width} * format.channels <= limit_.width &&
+           format.size.height <= limit_.height;
+  }
+
   Plane allocate_texture(const PixelFormat& format) {
-    const std::size_t width = std::size_t{1} * format.size.width * format.channels;
-    if (std::cmp_greater(width, limit_.width) || format.size.height > limit_.height) {
+    if (!fits_a_texture(format)) {
       throw TooLargeForTextures("this GPU's textures hold at most " + std::to_string(limit_.height) +
                                 " rows of " + std::to_string(limit_.width) + " samples");
     }
     const std::size_t pitch = round_up(format.row_bytes(), kPitchAlignment);
     const auto [memory, block] = pool_.borrow(pitch * format.size.height);
-    return {memory,
-            {.size = format.size,
-             .cells = static_cast<float*>(memory.get()),
-             .pitch = static_cast<std::int64_t>(pitch / sizeof(float)),
-             .texture = block->texture(sample_bytes(format.type), width, format.size.height),
-             .step = format.channels,
-             .type = format.type}};
+    Plane plane{memory, block->textures.view(format, memory.get(), pitch)};
+    plane.view.cells = static_cast<float*>(memory.get());
+    plane.view.pitch = static_cast<std::int64_t>(pitch / sizeof(float));
+    return plane;
   }
 
+  Plane copy(const PixelFormat& format, const void* pixels) {
+    Plane plane = allocate_texture(format);
+    check(cudaMemcpy2DAsync(plane.view.cells, round_up(format.row_bytes(), kPitchAlignment), pixels,
+                            format.row_bytes(), format.row_bytes(), format.size.height, cudaMemcpyDefault,
+                            stream_),
+          "copying an image to the GPU");
+    plane.view.cells = nullptr;
+    return plane;
+  }
+
+  bool can_read_in_place(const PixelFormat& format, const void* pixels) const {
+    if (!fits_a_texture(format) || format.row_bytes() % pitch_alignment_ != 0 ||
+        reinterpret_cast<std::uintptr_t>(pixels) % start_alignment_ != 0) {
+      return false;
+    }
+    cudaPointerAttributes place{};
+    check(cudaPointerGetAttributes(&place, pixels), "finding an image's memory");
+    return place.type == cudaMemoryTypeDevice && place.device == device_.gpu;
+  }
+
+  Plane read_in_place(const PixelFormat& format, const void* pixels) {
+    return {outside_textures_, outside_textures_->view(format, pixels, format.row_bytes())};
+  }
+
+  Device device_;
   Stream stream_;
   GridSize limit_;
+  std::size_t pitch_alignment_;
+  std::size_t start_alignment_;
+  std::shared_ptr<TextureCache> outside_textures_ = std::make_shared<TextureCache>();  // over callers' memory
   Pool<TextureBlock> pool_;
   Pool<PinnedBlock> pinned_;
   Pool<HostBlock> pageable_;

@@ -16,7 +16,8 @@ struct PlaneView {
   float* cells = nullptr;  // null while the samples are interleaved
   std::int64_t pitch = 0;  // cells
   std::uint64_t texture = 0;
-  int step = 1;  // the channel is at texel x * step + offset
+  std::uint64_t wide_texture = 0;  // the same rows, four samples to a texel; for 8-bit and float32 samples
+  int step = 1;                    // the channel is at texel x * step + offset
   int offset = 0;
   SampleType type = SampleType::float32;
 

@@ -46,10 +46,8 @@ Histogram count_bins([[maybe_unused]] Workspace& workspace, const Image& image, 
   if (workspace.stream() != nullptr) {
     const Table<Count> table = workspace.table(counts);
     for (int colour = 0; colour < image.colours; ++colour) {
-      pixel_kernel<<<tiles_over(size), kTileThreads, 0, stream_of(workspace)>>>(
-          size, BinOfPixel<Bin>{image.planes[colour].view, bin}, CountBin{table.values});
+      launch_pixels(workspace, size, BinOfPixel<Bin>{image.planes[colour].view, bin}, CountBin{table.values});
     }
-    check_launch("counting levels");
     workspace.copy_out(counts.data(), table.values, counts.size() * sizeof(Count));
     return counts;
   }

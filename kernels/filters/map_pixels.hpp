@@ -68,9 +68,9 @@ inline cudaStream_t stream_of(const Workspace& workspace) {
 
 /// Computes all of a thread's rows before it stores any, since a fetch cannot move ahead of a store.
 template <class Compute, class Sink>
-__device__ __forceinline__ void compute_thread_rows(GridSize size, Compute compute, const Sink& sink) {
+__device__ __forceinline__ void compute_thread_rows(GridSize size, int top, Compute compute,
+                                                    const Sink& sink) {
   const int x = blockIdx.x * kTileWidth + threadIdx.x;
-  const int top = blockIdx.y * kTileHeight + threadIdx.y * kThreadRows;
   if (x >= size.width || top >= size.height) return;
   decltype(compute(0, 0, 0)) results[kThreadRows];
 #pragma unroll
@@ -85,7 +85,15 @@ __device__ __forceinline__ void compute_thread_rows(GridSize size, Compute compu
 template <class Op, class Sink>
 __global__ void pixel_kernel(GridSize size, const __grid_constant__ Op op,
                              const __grid_constant__ Sink sink) {
-  compute_thread_rows(size, [&](int x, int y, int) { return op(x, y); }, sink);
+  compute_thread_rows(
+      size, blockIdx.y * kTileHeight + threadIdx.y * kThreadRows, [&](int x, int y, int) { return op(x, y); },
+      sink);
+}
+
+template <class Op, class Sink>
+void launch_pixels(Workspace& workspace, GridSize size, const Op& op, const Sink& sink) {
+  pixel_kernel<<<tiles_over(size), kTileThreads, 0, stream_of(workspace)>>>(size, op, sink);
+  check_launch("starting a filter");
 }
 #endif
 
@@ -122,11 +130,7 @@ GK_VECTORISED void pixel_rows(int width, int begin, int end, const Op op, const 
 template <class Op, class Sink>
 void for_each_pixel([[maybe_unused]] Workspace& workspace, GridSize size, const Op& op, const Sink& sink) {
 #ifdef __CUDACC__
-  if (workspace.stream() != nullptr) {
-    pixel_kernel<<<tiles_over(size), kTileThreads, 0, stream_of(workspace)>>>(size, op, sink);
-    check_launch("starting a filter");
-    return;
-  }
+  if (workspace.stream() != nullptr) return launch_pixels(workspace, size, op, sink);
 #endif
   parallel_ranges(size.height, row_grain(size.width), [&](std::int64_t begin, std::int64_t end) {
     pixel_rows(size.width, static_cast<int>(begin), static_cast<int>(end), op, sink);

@@ -58,7 +58,7 @@ __device__ __forceinline__ void fold_tile_rows(float* tile, int pitch, int rows,
   // A warp takes 16 rows, two runs of each at a time, which fall on different banks. Blocks start at
   // different warps, or the same schedulers would always get the odd share.
   static_assert(kFoldedAtOnce == 16);
-  const unsigned thread = (threadIdx.y * kTileWidth + threadIdx.x + 32 * blockIdx.x) % kTileThreadCount;
+  const unsigned thread = (threadIdx.y * kTileWidth + threadIdx.x + 32 * blockIdx.y) % kTileThreadCount;
   for (int top = thread / 32 * 16; top < rows; top += kTileThreadCount / 2) {
     const int row = top + thread % 16;
 #pragma unroll 1
@@ -73,18 +73,30 @@ __device__ __forceinline__ void fold_tile_rows(float* tile, int pitch, int rows,
   }
 }
 
-/// Both directions in one trip through memory, or just the one whose reach is not 0.
+/// Holds the registers down, so that some blocks fold while others fetch. Turing has room for only four.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+constexpr int kBlocksAtOnce = 5;
+#else
+constexpr int kBlocksAtOnce = 4;
+#endif
+
+/// Planes share a launch, so that the GPU does not run dry between them.
+constexpr int kPlanesInLaunch = 4;
+
+/// Both directions in one trip through memory, or just the one whose reach is not 0. A block's indices are
+/// its plane, column and row.
 template <class Fold>
-__global__ void __launch_bounds__(kTileThreadCount)
-    separable_kernel(const __grid_constant__ Neighbourhood<1> around, const __grid_constant__ Fold fold,
-                     PlaneSink<1> sink) {
+__global__ void __launch_bounds__(kTileThreadCount, sizeof(typename Fold::Sum) == 4 ? kBlocksAtOnce : 2)
+    separable_kernel(const __grid_constant__ Neighbourhood<kPlanesInLaunch> around,
+                     const __grid_constant__ Fold fold,
+                     const __grid_constant__ PlaneSink<kPlanesInLaunch> sink) {
   extern __shared__ float tile[];
-  const int left = blockIdx.x * kSquareTile;
-  const int top = blockIdx.y * kSquareTile;
+  const int left = blockIdx.y * kSquareTile;
+  const int top = blockIdx.z * kSquareTile;
   const Box box{left - around.reach_x, top - around.reach_y, kSquareTile + 2 * around.reach_x,
                 kSquareTile + 2 * around.reach_y};
   const int pitch = box.width + 1;
-  load_tile(tile, pitch, around.planes[0], box, around.border);
+  load_tile(tile, pitch, around.planes[blockIdx.x], box, around.border);
   __syncthreads();
   if (around.reach_x > 0) {
     fold_tile_rows(tile, pitch, box.height, 2 * around.reach_x + 1, fold);
@@ -107,11 +119,15 @@ __global__ void __launch_bounds__(kTileThreadCount)
   const int x = left + threadIdx.x;
   if (x >= size.width) return;
   const int rows_inside = size.height - top - row;
-  float* const out = sink.cells[0] + (top + row) * sink.pitch + x;
+  float* const out = sink.cells[blockIdx.x] + (top + row) * sink.pitch + x;
+  const auto store = [&](int count) {
 #pragma unroll
-  for (int index = 0; index < kFoldedAtOnce; ++index) {
-    if (index < rows_inside) out[index * static_cast<int>(sink.pitch)] = values[index];
-  }
+    for (int index = 0; index < kFoldedAtOnce; ++index) {
+      if (index < count) out[std::int64_t{index} * static_cast<int>(sink.pitch)] = values[index];
+    }
+  };
+  if (rows_inside >= kFoldedAtOnce) return store(kFoldedAtOnce);  // without a test for each row
+  store(rows_inside);
 }
 
 /// One direction, for a reach too large for shared memory.
@@ -129,26 +145,39 @@ struct FoldByFetching {
   }
 };
 
+/// Replaces up to kPlanesInLaunch planes.
 template <class Fold>
-Plane fold_on_gpu(Workspace& workspace, const Neighbourhood<1>& around, const Fold& fold) {
-  const GridSize size = around.planes[0].size;
-  const std::size_t bytes = separable_tile_bytes(around.reach_x, around.reach_y);
-  if (bytes > kMostSharedBytes && around.reach_x > 0 && around.reach_y > 0) {
-    const Plane across = fold_on_gpu(workspace, {around.planes, around.reach_x, 0, around.border}, fold);
-    return fold_on_gpu(workspace, {{{across.view}}, 0, around.reach_y, around.border}, fold);
+void fold_on_gpu(Workspace& workspace, std::span<Plane> planes, int reach_x, int reach_y, Border border,
+                 const Fold& fold) {
+  const GridSize size = planes[0].view.size;
+  const std::size_t bytes = separable_tile_bytes(reach_x, reach_y);
+  if (bytes > kMostSharedBytes && reach_x > 0 && reach_y > 0) {
+    fold_on_gpu(workspace, planes, reach_x, 0, border, fold);
+    return fold_on_gpu(workspace, planes, 0, reach_y, border, fold);
   }
-  std::array<Plane, 1> result;
-  const PlaneSink<1> sink = new_planes<1>(workspace, size, result);
   if (bytes > kMostSharedBytes) {
-    pixel_kernel<<<tiles_over(size), kTileThreads, 0, stream_of(workspace)>>>(
-        size, FoldByFetching<Fold>{around, fold}, sink);
-  } else {
-    allow_large_tiles(separable_kernel<Fold>, bytes);
-    separable_kernel<<<tiles_over(size, kSquareTile), kTileThreads, bytes, stream_of(workspace)>>>(
-        around, fold, sink);
+    for (Plane& plane : planes) {
+      std::array<Plane, 1> result;
+      launch_pixels(workspace, size, FoldByFetching<Fold>{{{{plane.view}}, reach_x, reach_y, border}, fold},
+                    new_planes<1>(workspace, size, result));
+      plane = result[0];
+    }
+    return;
   }
+  const std::vector<Plane> inputs(planes.begin(), planes.end());
+  Neighbourhood<kPlanesInLaunch> around{{}, reach_x, reach_y, border};
+  PlaneSink<kPlanesInLaunch> sink{};
+  for (std::size_t index = 0; index < planes.size(); ++index) {
+    around.planes[index] = inputs[index].view;
+    planes[index] = workspace.new_plane(size);
+    sink.cells[index] = planes[index].view.cells;
+    sink.pitch = planes[index].view.pitch;
+  }
+  allow_large_tiles(separable_kernel<Fold>, bytes);
+  const dim3 tiles = tiles_over(size, kSquareTile);
+  separable_kernel<<<dim3(planes.size(), tiles.x, tiles.y), kTileThreads, bytes, stream_of(workspace)>>>(
+      around, fold, sink);
   check_launch("starting a filter");
-  return result[0];
 }
 #endif
 
@@ -180,13 +209,8 @@ GK_VECTORISED void fold_lines(float* __restrict out, int width, bool is_last, co
   for (int x = 0; x < width; ++x) out[x] = fold.finish(out[x]);
 }
 
-/// `reach` must be at least 1.
 template <class Fold>
-Plane map_separable(Workspace& workspace, const Plane& plane, int reach, Border border, const Fold& fold) {
-#ifdef __CUDACC__
-  if (workspace.stream() != nullptr)
-    return fold_on_gpu(workspace, {{{plane.view}}, reach, reach, border}, fold);
-#endif
+Plane fold_on_cpu(Workspace& workspace, const Plane& plane, int reach, Border border, const Fold& fold) {
   const GridSize size = plane.view.size;
   const int taps = 2 * reach + 1;
   const auto fold_across = [&](float* out, int y, std::vector<float>& row, std::vector<const float*>& lines) {
@@ -235,6 +259,23 @@ Plane map_separable(Workspace& workspace, const Plane& plane, int reach, Border 
     }
   });
   return result;
+}
+
+/// The planes must have one size, and `reach` must be at least 1.
+template <class Fold>
+std::vector<Plane> map_separable(Workspace& workspace, std::vector<Plane> planes, int reach, Border border,
+                                 const Fold& fold) {
+#ifdef __CUDACC__
+  if (workspace.stream() != nullptr) {
+    for (std::size_t first = 0; first < planes.size(); first += kPlanesInLaunch) {
+      const std::size_t count = smaller<std::size_t>(kPlanesInLaunch, planes.size() - first);
+      fold_on_gpu(workspace, std::span(planes).subspan(first, count), reach, reach, border, fold);
+    }
+    return planes;
+  }
+#endif
+  for (Plane& plane : planes) plane = fold_on_cpu(workspace, plane, reach, border, fold);
+  return planes;
 }
 
 }  // namespace gridkiln::filters

@@ -123,7 +123,7 @@ __device__ __forceinline__ void load_tile(float* tile, int pitch, const PlaneVie
     std::uint32_t bits[kInFlight];
 #pragma unroll
     for (int row = 0; row < kInFlight; ++row)
-      bits[row] = plane.fetch(plane.texel_of(x), static_cast<float>(y + row));
+      bits[row] = plane.fetch(plane.texel_of(x), static_cast<float>(y) + row);
     const auto store_as = [&](SampleType type) {
 #pragma unroll
       for (int row = 0; row < kInFlight; ++row)
@@ -141,31 +141,39 @@ __device__ __forceinline__ void load_tile(float* tile, int pitch, const PlaneVie
   }
 }
 
+/// Small windows are little work, so their tiles are taller, to spread the cost of starting a block.
+template <class Op>
+constexpr int kWindowTileHeight = Op::kIsSmall ? 3 * kTileHeight : kTileHeight;
+
 template <int Count, class Op, class Sink>
 __global__ void window_kernel(const __grid_constant__ Neighbourhood<Count> around,
                               const __grid_constant__ Op op, const __grid_constant__ Sink sink) {
   extern __shared__ float tile[];
-  const Box box{static_cast<int>(blockIdx.x) * kTileWidth - around.reach_x,
-                static_cast<int>(blockIdx.y) * kTileHeight - around.reach_y, kTileWidth + 2 * around.reach_x,
-                kTileHeight + 2 * around.reach_y};
+  const int tile_top = blockIdx.y * kWindowTileHeight<Op>;
+  const Box box{static_cast<int>(blockIdx.x) * kTileWidth - around.reach_x, tile_top - around.reach_y,
+                kTileWidth + 2 * around.reach_x, kWindowTileHeight<Op> + 2 * around.reach_y};
   const int stride = box.width * box.height;
 #pragma unroll 1
   for (int plane = 0; plane < Count; ++plane)
     load_tile<Op>(tile + plane * stride, box.width, around.planes[plane], box, around.border);
   __syncthreads();
-  const float* const first =
-      tile + (threadIdx.y * kThreadRows + around.reach_y) * box.width + threadIdx.x + around.reach_x;
-  using Window = CopiedWindow<int, kThreadRows, true>;
   const GridSize size = around.planes[0].size;
-  if constexpr (Op::kBatch == Batch::pixel) {
-    compute_thread_rows(
-        size, [&](int, int, int row) { return op(Window{first + row * box.width, box.width, stride}); },
-        sink);
-  } else {
-    const int x = blockIdx.x * kTileWidth + threadIdx.x;
-    const int top = blockIdx.y * kTileHeight + threadIdx.y * kThreadRows;
-    if (x >= size.width || top >= size.height) return;
-    op(Window{first, box.width, stride}, BatchStore<Sink, true>{sink, x, top, size.height - top});
+  const int x = blockIdx.x * kTileWidth + threadIdx.x;
+  if (x >= size.width) return;
+  using Window = CopiedWindow<int, kThreadRows, true>;
+#pragma unroll 1
+  for (int row = threadIdx.y * kThreadRows; row < kWindowTileHeight<Op>; row += kTileHeight) {
+    const int top = tile_top + row;
+    if (top >= size.height) return;
+    const float* const first = tile + (row + around.reach_y) * box.width + threadIdx.x + around.reach_x;
+    if constexpr (Op::kBatch == Batch::pixel) {
+      compute_thread_rows(
+          size, top,
+          [&](int, int, int below) { return op(Window{first + below * box.width, box.width, stride}); },
+          sink);
+    } else {
+      op(Window{first, box.width, stride}, BatchStore<Sink, true>{sink, x, top, size.height - top});
+    }
   }
 }
 
@@ -221,11 +229,12 @@ std::array<Plane, Outputs> map_windows_to(Workspace& workspace, const Neighbourh
   const PlaneSink<Outputs> sink = new_planes<Outputs>(workspace, size, planes);
 #ifdef __CUDACC__
   if (workspace.stream() != nullptr) {
-    const std::size_t bytes =
-        sizeof(float) * Count * (kTileWidth + 2 * around.reach_x) * (kTileHeight + 2 * around.reach_y);
+    const std::size_t bytes = sizeof(float) * Count * (kTileWidth + 2 * around.reach_x) *
+                              (kWindowTileHeight<Op> + 2 * around.reach_y);
     if (bytes <= kMostSharedBytes) {
       allow_large_tiles(window_kernel<Count, Op, PlaneSink<Outputs>>, bytes);
-      window_kernel<<<tiles_over(size), kTileThreads, bytes, stream_of(workspace)>>>(around, op, sink);
+      window_kernel<<<tiles_over(size, kWindowTileHeight<Op>), kTileThreads, bytes, stream_of(workspace)>>>(
+          around, op, sink);
     } else if constexpr (!Op::kIsSmall) {
       wide_window_kernel<<<tiles_over(size, kTileThreads.y), kTileThreads, 0, stream_of(workspace)>>>(
           around, op, sink);

@@ -55,7 +55,7 @@ Plane extreme(Workspace& workspace, const Plane& plane, int radius, Footprint fo
   const GridSize size = plane.view.size;
   if (footprint == Footprint::square || radius >= size.width + size.height) {
     const int reach = smaller(radius, larger(size.width, size.height));
-    return map_separable(workspace, plane, reach, border, Extreme<IsGreatest>{});
+    return map_separable(workspace, {plane}, reach, border, Extreme<IsGreatest>{})[0];
   }
   std::array<Plane, 2> grown{plane, plane};
   int width = 0;

@@ -30,6 +30,54 @@ struct StorePixel {
   }
 };
 
+#ifdef __CUDACC__
+/// Packs four pixels into `Count` words with `Count` fetches. Rows count from the bottom, because those
+/// were written last and may still be in the cache.
+template <int Count>
+struct PackFour {
+  Several<std::uint64_t, Count> textures;
+  Several<unsigned, Count>* output;
+  GridSize size;  // in fours of pixels
+
+  __device__ Several<unsigned, Count> operator()(int four, int row) const {
+    Several<unsigned, Count> words{};
+#pragma unroll
+    for (int channel = 0; channel < Count; ++channel) {
+      const uint4 texel = tex2D<uint4>(textures[channel], static_cast<float>(four),
+                                       static_cast<float>(size.height - 1 - row));
+      const unsigned bits[]{texel.x, texel.y, texel.z, texel.w};
+#pragma unroll
+      for (int pixel = 0; pixel < 4; ++pixel) {
+        const int at = pixel * Count + channel;
+        words[at / 4] |= encode_sample(reinterpret_bits<float>(bits[pixel]), SampleType::uint8) << at % 4 * 8;
+      }
+    }
+    return words;
+  }
+
+  __device__ void operator()(int four, int row, const Several<unsigned, Count>& words) const {
+    output[std::int64_t{size.height - 1 - row} * size.width + four] = words;
+  }
+};
+
+/// Returns false, having done nothing, for an image that does not suit PackFour.
+template <int Count>
+bool try_pack_by_fours(Workspace& workspace, const Image& image, void* pixels) {
+  const GridSize size = image.size();
+  if (image.channels() != Count || size.width % 4 != 0 || reinterpret_cast<std::uintptr_t>(pixels) % 4 != 0) {
+    return false;
+  }
+  PackFour<Count> op{{}, static_cast<Several<unsigned, Count>*>(pixels), {size.width / 4, size.height}};
+  for (int channel = 0; channel < Count; ++channel) {
+    const PlaneView& plane = image.planes[channel].view;
+    if (plane.wide_texture == 0 || plane.type != SampleType::float32 || plane.step != 1) return false;
+    op.textures[channel] = plane.wide_texture;
+  }
+  launch_pixels(workspace, op.size, op, op);
+  return true;
+}
+#endif
+
 template <SampleType Type, class Stored>
 void pack_as(Workspace& workspace, const Image& image, Stored* samples) {
   const auto store = [&]<int Count, bool IsWhole>(int first) {
@@ -57,6 +105,10 @@ Image upload(Workspace& workspace, const PixelFormat& format, const void* pixels
 void pack(Workspace& workspace, const Image& image, SampleType type, void* pixels) {
   switch (type) {
     case SampleType::uint8:
+#ifdef __CUDACC__
+      if (try_pack_by_fours<1>(workspace, image, pixels) || try_pack_by_fours<3>(workspace, image, pixels))
+        return;
+#endif
       return pack_as<SampleType::uint8>(workspace, image, static_cast<std::uint8_t*>(pixels));
     case SampleType::uint16:
       return pack_as<SampleType::uint16>(workspace, image, static_cast<std::uint16_t*>(pixels));

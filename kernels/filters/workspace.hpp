@@ -36,7 +36,7 @@ class Workspace {
   /// before letting go of it.
   virtual std::shared_ptr<void> allocate_host(std::size_t bytes) = 0;
 
-  /// Splits interleaved host pixels, whose type must be a kernel type, into planes.
+  /// Splits interleaved pixels, whose type must be a kernel type, into planes. See transfer.hpp.
   virtual std::vector<Plane> upload(const PixelFormat& format, const void* pixels) = 0;
 
   /// `copy_in` is for ordinary host memory, which is free on return. `copy_out` waits for all queued work.

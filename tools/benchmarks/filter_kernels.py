@@ -17,10 +17,10 @@ from typing import Any
 
 import cupy as cp
 import numpy as np
+from common import PROGRAMS, ROOT
 from cupyx.scipy import ndimage
 from numpy.typing import NDArray
 
-ROOT = Path(__file__).resolve().parents[2]
 WIDTH, HEIGHT = 3840, 2160
 GOALS = {"box7": 3.5, "box50": 3.5, "gaussian": 1.5, "median": 1.5, "bilateral": 1.5, "edges": 5.0}
 LUMA = (0.2126, 0.7152, 0.0722)
@@ -110,11 +110,13 @@ def run_cupy(image: GpuArray) -> dict[str, Result]:
 
 
 def run_program(program: Path, folder: Path) -> dict[str, Result]:
+    """Of the ways named `work` and `work.variant`, the fastest counts."""
     lines = subprocess.run([program, folder], check=True, stdout=subprocess.PIPE, text=True).stdout
     results = {}
-    for name, microseconds in map(str.split, lines.splitlines()):
+    for name, microseconds in sorted(map(str.split, lines.splitlines()), key=lambda words: -float(words[1])):
         output: NDArray[np.uint8] = np.fromfile(folder / f"{name}.raw", np.uint8)
-        results[name] = Result(float(microseconds), cp.asarray(output).reshape(HEIGHT, WIDTH, -1).squeeze())
+        pixels = cp.asarray(output).reshape(HEIGHT, WIDTH, -1).squeeze()
+        results[name.partition(".")[0]] = Result(float(microseconds), pixels)
     return results
 
 
@@ -153,7 +155,7 @@ def print_table(ours: dict[str, Result], peers: list[dict[str, Result]], exact: 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--program", type=Path, default=ROOT / "build/filter_kernels", help="the built target"
+        "--program", type=Path, default=PROGRAMS / "filter_kernels", help="the built target"
     )
     parser.add_argument("--nvcc", default="nvcc", help="that of a CUDA Toolkit with NPP")
     options = parser.parse_args()

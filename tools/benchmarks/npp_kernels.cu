@@ -60,6 +60,14 @@ void measure(const std::string& folder) {
     return nppiFilterGaussAdvancedBorder_8u_C3R_Ctx(in, kStep, kSize, {0, 0}, out, kStep, kSize, 17, taps,
                                                     kClamp, context);
   });
+  Npp8u* const between = device_bytes(3 * kPixels);
+  time("gaussian.in_two_passes", [&] {
+    const NppStatus status = nppiFilterRowBorder32f_8u_C3R_Ctx(in, kStep, kSize, {0, 0}, between, kStep,
+                                                               kSize, taps, 17, 8, kClamp, context);
+    if (status != NPP_SUCCESS) return status;
+    return nppiFilterColumnBorder32f_8u_C3R_Ctx(between, kStep, kSize, {0, 0}, out, kStep, kSize, taps, 17, 8,
+                                                kClamp, context);
+  });
   time("bilateral", [&] {
     return nppiFilterBilateralGaussBorder_8u_C3R_Ctx(in, kStep, kSize, {0, 0}, out, kStep, kSize, 6, 1,
                                                      25.5F * 25.5F, 3 * 3, kClamp, context);

@@ -46,7 +46,7 @@ struct LumaOfFour {
 struct StoreFour {
   PlaneSink<1> sink;
   __device__ void operator()(int four, int y, float4 values) const {
-    reinterpret_cast<float4*>(sink.cells[0] + y * sink.pitch)[four] = values;
+    reinterpret_cast<float4*>(sink.cells[0] + std::int64_t{y} * sink.pitch)[four] = values;
   }
 };
 #endif

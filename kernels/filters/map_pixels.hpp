@@ -28,12 +28,14 @@ struct Several {
 template <int Count>
 struct PlaneSink {
   Several<float*, Count> cells;
-  std::int64_t pitch;
+  int pitch;
 
-  GK_PORTABLE void operator()(int x, int y, float value) const { cells[0][y * pitch + x] = value; }
+  GK_PORTABLE void operator()(int x, int y, float value) const {
+    cells[0][std::int64_t{y} * pitch + x] = value;
+  }
   GK_PORTABLE void operator()(int x, int y, const Several<float, Count>& values) const {
     GK_UNROLL
-    for (int plane = 0; plane < Count; ++plane) cells[plane][y * pitch + x] = values[plane];
+    for (int plane = 0; plane < Count; ++plane) cells[plane][std::int64_t{y} * pitch + x] = values[plane];
   }
 };
 
@@ -43,7 +45,7 @@ PlaneSink<Count> new_planes(Workspace& workspace, GridSize size, std::array<Plan
   for (int index = 0; index < Count; ++index) {
     planes[index] = workspace.new_plane(size);
     sink.cells[index] = planes[index].view.cells;
-    sink.pitch = planes[index].view.pitch;
+    sink.pitch = static_cast<int>(planes[index].view.pitch);
   }
   return sink;
 }
@@ -76,10 +78,14 @@ __device__ __forceinline__ void compute_thread_rows(GridSize size, int top, Comp
 #pragma unroll
   for (int row = 0; row < kThreadRows; ++row)
     results[row] = compute(x, smaller(top + row, size.height - 1), row);
+  const auto store = [&](int count) {
 #pragma unroll
-  for (int row = 0; row < kThreadRows; ++row) {
-    if (top + row < size.height) sink(x, top + row, results[row]);
-  }
+    for (int row = 0; row < kThreadRows; ++row) {
+      if (row < count) sink(x, top + row, results[row]);
+    }
+  };
+  if (top + kThreadRows <= size.height) return store(kThreadRows);  // without a test for each row
+  store(size.height - top);
 }
 
 template <class Op, class Sink>

@@ -84,7 +84,8 @@ constexpr int kBlocksAtOnce = 4;
 constexpr int kPlanesInLaunch = 4;
 
 /// Both directions in one trip through memory, or just the one whose reach is not 0. A block's indices are
-/// its plane, column and row.
+/// its plane, column and row. Rows go upward, against those of the other filters, so that in a chain each
+/// starts on what is still in the cache.
 template <class Fold>
 __global__ void __launch_bounds__(kTileThreadCount, sizeof(typename Fold::Sum) == 4 ? kBlocksAtOnce : 2)
     separable_kernel(const __grid_constant__ Neighbourhood<kPlanesInLaunch> around,
@@ -92,7 +93,7 @@ __global__ void __launch_bounds__(kTileThreadCount, sizeof(typename Fold::Sum) =
                      const __grid_constant__ PlaneSink<kPlanesInLaunch> sink) {
   extern __shared__ float tile[];
   const int left = blockIdx.y * kSquareTile;
-  const int top = blockIdx.z * kSquareTile;
+  const int top = (gridDim.z - 1 - blockIdx.z) * kSquareTile;
   const Box box{left - around.reach_x, top - around.reach_y, kSquareTile + 2 * around.reach_x,
                 kSquareTile + 2 * around.reach_y};
   const int pitch = box.width + 1;
@@ -119,11 +120,11 @@ __global__ void __launch_bounds__(kTileThreadCount, sizeof(typename Fold::Sum) =
   const int x = left + threadIdx.x;
   if (x >= size.width) return;
   const int rows_inside = size.height - top - row;
-  float* const out = sink.cells[blockIdx.x] + (top + row) * sink.pitch + x;
+  float* const out = sink.cells[blockIdx.x] + std::int64_t{top + row} * sink.pitch + x;
   const auto store = [&](int count) {
 #pragma unroll
     for (int index = 0; index < kFoldedAtOnce; ++index) {
-      if (index < count) out[std::int64_t{index} * static_cast<int>(sink.pitch)] = values[index];
+      if (index < count) out[std::int64_t{index} * sink.pitch] = values[index];
     }
   };
   if (rows_inside >= kFoldedAtOnce) return store(kFoldedAtOnce);  // without a test for each row
@@ -171,7 +172,7 @@ void fold_on_gpu(Workspace& workspace, std::span<Plane> planes, int reach_x, int
     around.planes[index] = inputs[index].view;
     planes[index] = workspace.new_plane(size);
     sink.cells[index] = planes[index].view.cells;
-    sink.pitch = planes[index].view.pitch;
+    sink.pitch = static_cast<int>(planes[index].view.pitch);
   }
   allow_large_tiles(separable_kernel<Fold>, bytes);
   const dim3 tiles = tiles_over(size, kSquareTile);

@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include <initializer_list>
+
 using namespace gridkiln;
 
 TEST_CASE("logarithms and powers agree with the C library") {

@@ -76,11 +76,11 @@ void require_match(const Image& image, const Image& frame, const std::string& na
 
 }  // namespace
 
-Image flat_field(Workspace& workspace, Image image, Image flat, std::optional<Image> dark) {
+Image flat_field(Workspace& workspace, Image image, Image flat, const std::optional<Image>& dark) {
   require_match(image, flat, "flat");
   if (dark) require_match(image, *dark, "dark");
   flat = straight(workspace, std::move(flat));
-  const Image black = dark ? straight(workspace, *std::move(dark)) : flat;
+  const Image black = dark ? straight(workspace, *dark) : flat;
   const auto frames_of = [&](int colour) {
     return Frames{flat.planes[colour % flat.colours].view, black.planes[colour % black.colours].view,
                   dark.has_value()};

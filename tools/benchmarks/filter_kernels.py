@@ -154,9 +154,7 @@ def print_table(ours: dict[str, Result], peers: list[dict[str, Result]], exact: 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--program", type=Path, default=PROGRAMS / "filter_kernels", help="the built target"
-    )
+    parser.add_argument("--program", type=Path, default=PROGRAMS / "filter_kernels", help="the built target")
     parser.add_argument("--nvcc", default="nvcc", help="that of a CUDA Toolkit with NPP")
     options = parser.parse_args()
     print(cp.cuda.runtime.getDeviceProperties(0)["name"].decode(), "with CuPy", cp.__version__)

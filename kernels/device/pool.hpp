@@ -3,6 +3,7 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <stdexcept>
 
 #include "kernels/device/portable.hpp"
 
@@ -32,6 +33,14 @@ class Pool {
     }
     best->is_lent = best->was_used = true;
     return {{best->block.data(), [best](void* /*memory*/) { best->is_lent = false; }}, &best->block};
+  }
+
+  /// The block that `memory` is the start of.
+  Block& lender_of(const void* memory) {
+    for (Slot& slot : slots_) {
+      if (slot.block.data() == memory) return slot.block;
+    }
+    throw std::logic_error("this memory is not from this pool");
   }
 
   /// Frees the blocks not used since the last call, once they clearly outweigh the others.

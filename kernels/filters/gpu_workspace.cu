@@ -75,12 +75,11 @@ class PinnedBlock {
 class GpuWorkspace final : public Workspace {
  public:
   GpuWorkspace(Device device, const HostMemoryGuard& guard)
-      : device_(device),
-        stream_(device),
+      : stream_(device),
         limit_{device_attribute(device, cudaDevAttrMaxTexture2DLinearWidth),
                device_attribute(device, cudaDevAttrMaxTexture2DLinearHeight)},
         pitch_alignment_(device_attribute(device, cudaDevAttrTexturePitchAlignment)),
-        start_alignment_(device_attribute(device, cudaDevAttrTextureAlignment)),
+
         pinned_(guard),
         pageable_(guard) {}
 
@@ -100,11 +99,21 @@ class GpuWorkspace final : public Workspace {
   }
 
   std::vector<Plane> upload(const PixelFormat& format, const void* pixels) override {
-    const Plane plane =
-        can_read_in_place(format, pixels) ? read_in_place(format, pixels) : copy(format, pixels);
-    std::vector<Plane> planes(format.channels, plane);
-    for (int channel = 0; channel < format.channels; ++channel) planes[channel].view.offset = channel;
-    return planes;
+    Plane plane = allocate_texture(format);
+    check(cudaMemcpy2DAsync(plane.view.cells, round_up(format.row_bytes(), kPitchAlignment), pixels,
+                            format.row_bytes(), format.row_bytes(), format.size.height, cudaMemcpyDefault,
+                            stream_),
+          "copying an image to the GPU");
+    plane.view.cells = nullptr;
+    return channels_of(plane);
+  }
+
+  std::vector<Plane> adopt(const PixelFormat& format, const std::shared_ptr<void>& pixels) override {
+    if (!fits_a_texture(format) || format.row_bytes() % pitch_alignment_ != 0)
+      return upload(format, pixels.get());
+    const PlaneView view =
+        pool_.lender_of(pixels.get()).textures.view(format, pixels.get(), format.row_bytes());
+    return channels_of({pixels, view});
   }
 
   void copy_in(void* to, const void* from, std::size_t bytes) override {
@@ -119,7 +128,7 @@ class GpuWorkspace final : public Workspace {
   void settle() override {
     stream_.wait();
     pool_.for_each_idle([](TextureBlock& block) { block.textures.forget_beyond(16); });
-    if (outside_textures_.use_count() == 1) outside_textures_->forget_beyond(256);
+
     pool_.trim();
     pinned_.trim();
     pageable_.trim();
@@ -144,36 +153,15 @@ class GpuWorkspace final : public Workspace {
     return plane;
   }
 
-  Plane copy(const PixelFormat& format, const void* pixels) {
-    Plane plane = allocate_texture(format);
-    check(cudaMemcpy2DAsync(plane.view.cells, round_up(format.row_bytes(), kPitchAlignment), pixels,
-                            format.row_bytes(), format.row_bytes(), format.size.height, cudaMemcpyDefault,
-                            stream_),
-          "copying an image to the GPU");
-    plane.view.cells = nullptr;
-    return plane;
+  static std::vector<Plane> channels_of(const Plane& interleaved) {
+    std::vector<Plane> planes(interleaved.view.step, interleaved);
+    for (int channel = 0; channel < interleaved.view.step; ++channel) planes[channel].view.offset = channel;
+    return planes;
   }
 
-  bool can_read_in_place(const PixelFormat& format, const void* pixels) const {
-    if (!fits_a_texture(format) || format.row_bytes() % pitch_alignment_ != 0 ||
-        reinterpret_cast<std::uintptr_t>(pixels) % start_alignment_ != 0) {
-      return false;
-    }
-    cudaPointerAttributes place{};
-    check(cudaPointerGetAttributes(&place, pixels), "finding an image's memory");
-    return place.type == cudaMemoryTypeDevice && place.device == device_.gpu;
-  }
-
-  Plane read_in_place(const PixelFormat& format, const void* pixels) {
-    return {outside_textures_, outside_textures_->view(format, pixels, format.row_bytes())};
-  }
-
-  Device device_;
   Stream stream_;
   GridSize limit_;
   std::size_t pitch_alignment_;
-  std::size_t start_alignment_;
-  std::shared_ptr<TextureCache> outside_textures_ = std::make_shared<TextureCache>();  // over callers' memory
   Pool<TextureBlock> pool_;
   Pool<PinnedBlock> pinned_;
   Pool<HostBlock> pageable_;

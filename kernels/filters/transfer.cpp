@@ -92,14 +92,22 @@ void pack_as(Workspace& workspace, const Image& image, Stored* samples) {
   for (int channel = 0; channel < image.channels(); ++channel) store.template operator()<1, false>(channel);
 }
 
-}  // namespace
-
-Image upload(Workspace& workspace, const PixelFormat& format, const void* pixels) {
-  return {workspace.upload(format, pixels),
+Image image_of(std::vector<Plane> planes, const PixelFormat& format) {
+  return {std::move(planes),
           format.colours,
           format.has_alpha,
           format.is_premultiplied,
           {{}, {0, 0, format.size.width, format.size.height}}};
+}
+
+}  // namespace
+
+Image upload(Workspace& workspace, const PixelFormat& format, const void* pixels) {
+  return image_of(workspace.upload(format, pixels), format);
+}
+
+Image adopt(Workspace& workspace, const PixelFormat& format, const std::shared_ptr<void>& pixels) {
+  return image_of(workspace.adopt(format, pixels), format);
 }
 
 void pack(Workspace& workspace, const Image& image, SampleType type, void* pixels) {

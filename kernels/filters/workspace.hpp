@@ -36,8 +36,13 @@ class Workspace {
   /// before letting go of it.
   virtual std::shared_ptr<void> allocate_host(std::size_t bytes) = 0;
 
-  /// Splits interleaved pixels, whose type must be a kernel type, into planes. See transfer.hpp.
+  /// Splits interleaved pixels, whose type must be a kernel type, into planes.
   virtual std::vector<Plane> upload(const PixelFormat& format, const void* pixels) = 0;
+
+  /// The same for memory from `allocate`, which the planes may keep and read in place.
+  virtual std::vector<Plane> adopt(const PixelFormat& format, const std::shared_ptr<void>& pixels) {
+    return upload(format, pixels.get());
+  }
 
   /// `copy_in` is for ordinary host memory, which is free on return. `copy_out` waits for all queued work.
   virtual void copy_in(void* to, const void* from, std::size_t bytes) = 0;

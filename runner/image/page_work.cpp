@@ -51,7 +51,7 @@ bool PageWork::read_on_gpu(GpuJpeg& codec, std::string_view file) {
   if (page_.was_converted || !is_ordinary_jpeg(file)) return false;
   const std::shared_ptr<void> decoded = workspace_.allocate(format_.bytes());
   if (!codec.decode(file, format_, decoded.get())) return false;
-  image_ = filters::upload(workspace_, format_, decoded.get());
+  image_ = filters::adopt(workspace_, format_, decoded);
   if (page_.orientation != 1) {
     std::shared_ptr<void> stored = workspace_.allocate_host(format_.bytes());
     workspace_.copy_out(stored.get(), decoded.get(), format_.bytes());

@@ -15,10 +15,14 @@ void measure(const std::string& folder) {
   Workspace& workspace = *owner;
   const PixelFormat format{.size = {benchmark::kWidth, benchmark::kHeight}, .channels = 3, .colours = 3};
   unsigned char* const output = benchmark::device_bytes(format.bytes());
-  const unsigned char* const input = benchmark::read_input(folder);
+  // The input lies where a JPEG decoded on the GPU does.
+  const std::shared_ptr<void> input = workspace.allocate(format.bytes());
+  benchmark::require(
+      cudaMemcpy(input.get(), benchmark::read_input(folder), format.bytes(), cudaMemcpyDefault));
+  benchmark::require(cudaDeviceSynchronize());
   const auto report = [&](const char* name, int channels, const std::function<Image(Image)>& chain) {
     benchmark::report(folder, name, static_cast<cudaStream_t>(workspace.stream()), output, channels, [&] {
-      pack(workspace, chain(upload(workspace, format, input)), SampleType::uint8, output);
+      pack(workspace, chain(adopt(workspace, format, input)), SampleType::uint8, output);
     });
   };
 

@@ -148,7 +148,7 @@ def print_table(ours: dict[str, Result], peers: list[dict[str, Result]], exact: 
         ratio = min(peer[name].microseconds for peer in peers if name in peer) / ours[name].microseconds
         verdicts.append("WRONG" if error > 0.501 else "SHORT" if ratio < goal else "ok")
         print(f"{name:10}{''.join(f'{cell:>16}' for cell in cells)}{ratio:8.2f}{goal:6.1f}  {verdicts[-1]}")
-    print(f"Upload and pack with no filter between them take {ours['copy'].microseconds:.0f}.")
+    print(f"Reading and packing with no filter between them take {ours['copy'].microseconds:.0f}.")
     return set(verdicts) == {"ok"}
 
 

@@ -15,8 +15,8 @@ TEST_ON_BOTH_DEVICES("pixels in the device's own memory are filtered and packed 
     const PixelFormat format{{width, 37}, 3, 3};
     std::vector<std::uint8_t> samples(format.bytes());
     for (std::size_t at = 0; at < samples.size(); ++at) samples[at] = static_cast<std::uint8_t>(at * 7 % 253);
-    const Table<std::uint8_t> on_device = workspace->table(samples);
-    const Image image = upload(*workspace, format, on_device.values);
+    const Image image = adopt(*workspace, format, workspace->table(samples).owner);
+    workspace->table(std::vector<std::uint8_t>(samples.size()));  // would take that memory, if it were free
     workspace->settle();
 
     std::vector<std::uint8_t> result(samples.size());

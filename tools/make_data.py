@@ -1,6 +1,8 @@
 """Draws the small inputs under data/. They are committed, so this runs only when they should change."""
 
+import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,12 +31,62 @@ def spheres(width: int, height: int, seed: int) -> Pixels:
     return np.clip(picture, 0, 1)
 
 
-def save(name: str, picture: Pixels) -> None:
+def place(name: str) -> Path:
     (DATA / name).parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(np.rint(picture * 255).astype(np.uint8)).save(DATA / name)
+    return DATA / name
+
+
+def save(name: str, picture: Pixels, **options: Any) -> None:
+    Image.fromarray(np.rint(picture * 255).astype(np.uint8)).save(place(name), **options)
+
+
+def microscope() -> None:
+    """Glowing cells under a lamp that is brightest in the middle, seen by a sensor with hot pixels."""
+    rng = np.random.default_rng(2)
+    y, x = np.mgrid[:128, :160]
+    lamp = 1 - 0.6 * ((x - 80) ** 2 + (y - 64) ** 2) / 102**2
+    frames = {"flat": 30000 * lamp, "dark": 0 * lamp}
+    for number in range(3):
+        cells = sum(
+            np.exp(-((((x - cx) ** 2 + (y - cy) ** 2) / 25) ** 2))
+            for cx, cy in rng.uniform(8, (152, 120), (14, 2))
+        )
+        hot = 30000 * (rng.random(lamp.shape) < 0.002)
+        frames[f"wells/well_{number}"] = (
+            (4000 + 40 * x + 14000 * cells) * lamp + rng.normal(0, 200, lamp.shape) + hot
+        )
+    for name, counts in frames.items():
+        Image.fromarray((counts + 500).clip(0, 65535).astype(np.uint16)).save(
+            place(f"microscope/{name}.tif"), compression="tiff_adobe_deflate"
+        )
+
+
+def sequence() -> None:
+    """Linear, premultiplied frames that fade out at the top, with four pixels of overscan."""
+    sys.path.append(str(DATA.parent / "tests/python"))
+    from exr import write_exr
+
+    for number in range(3):
+        alpha = np.clip(np.mgrid[:62, :104][0] / 20, 0, 1)
+        colours = np.moveaxis(spheres(104, 62, seed=number) ** 2.2, -1, 0) * alpha
+        channels = {
+            name: plane.astype(np.float16) for name, plane in zip("RGBA", [*colours, alpha], strict=True)
+        }
+        write_exr(place(f"sequence/shot.{number:04}.exr"), channels, origin=(-4, -4), display=(0, 0, 95, 53))
+
+
+def camera() -> None:
+    """The second was taken with the camera on its side, which only its Exif tag tells."""
+    save("camera/day1/IMG_0001.JPG", spheres(400, 300, seed=5))
+    exif = Image.Exif()
+    exif[0x112] = 6
+    save("camera/day2/IMG_0002.jpg", np.rot90(spheres(300, 400, seed=6)), exif=exif)
 
 
 def main() -> None:
+    microscope()
+    sequence()
+    camera()
     save("scenes/spheres.png", spheres(480, 320, seed=4))
     save("scenes/more/portrait.jpg", spheres(240, 320, seed=9))
 

@@ -1,8 +1,10 @@
 #include "runner/image/page_work.hpp"
 
+#include <array>
 #include <utility>
 
 #include "kernels/filters/alpha.hpp"
+#include "kernels/filters/geometry.hpp"
 #include "kernels/filters/transfer.hpp"
 #include "runner/io/jpeg_segments.hpp"
 
@@ -10,6 +12,14 @@ namespace gridkiln {
 namespace {
 
 std::size_t sample_count(const PixelFormat& format) { return format.size.cells() * format.channels; }
+
+filters::Image turned_upright(filters::Workspace& workspace, filters::Image image, int orientation) {
+  constexpr std::array kDegrees{0, 0, 180, 180, 90, 90, 270, 270};
+  if (orientation > 2)
+    image = filters::rotate(workspace, std::move(image), kDegrees[orientation - 1], Border::clamp);
+  const bool is_mirrored = orientation == 2 || orientation == 4 || orientation == 5 || orientation == 7;
+  return is_mirrored ? filters::flip(workspace, std::move(image), filters::Axis::x) : image;
+}
 
 /// Drops or repeats channels, and gives alpha the form, as `format` has them.
 filters::Image conform(filters::Workspace& workspace, filters::Image image, const PixelFormat& format) {
@@ -42,32 +52,26 @@ filters::Image upload_stored(filters::Workspace& workspace, const PixelFormat& f
 }
 
 void PageWork::read(ImageReader& reader) {
-  std::shared_ptr<void> stored = workspace_.allocate_host(format_.bytes());
-  reader.read_pixels(stored.get());
-  take_stored(std::move(stored));
+  pixels_ = workspace_.allocate_host(format_.bytes());
+  reader.read_pixels(pixels_.get());
+  if (page_.orientation != 1) {
+    const std::shared_ptr<void> stored = std::exchange(pixels_, workspace_.allocate_host(format_.bytes()));
+    turn_upright(stored.get(), format_, page_.orientation, pixels_.get());
+  }
+  note_upright();
 }
 
 bool PageWork::read_on_gpu(GpuJpeg& codec, std::string_view file) {
   if (page_.was_converted || !is_ordinary_jpeg(file)) return false;
   const std::shared_ptr<void> decoded = workspace_.allocate(format_.bytes());
   if (!codec.decode(file, format_, decoded.get())) return false;
-  image_ = filters::adopt(workspace_, format_, decoded);
-  if (page_.orientation != 1) {
-    std::shared_ptr<void> stored = workspace_.allocate_host(format_.bytes());
-    workspace_.copy_out(stored.get(), decoded.get(), format_.bytes());
-    image_.reset();
-    take_stored(std::move(stored));
-  }
+  image_ = turned_upright(workspace_, filters::adopt(workspace_, format_, decoded), page_.orientation);
+  note_upright();
   return true;
 }
 
-void PageWork::take_stored(std::shared_ptr<void> stored) {
-  if (page_.orientation == 1) {
-    pixels_ = std::move(stored);
-    return;
-  }
-  pixels_ = workspace_.allocate_host(format_.bytes());
-  turn_upright(stored.get(), page_.format, page_.orientation, pixels_.get());
+void PageWork::note_upright() {
+  if (page_.orientation == 1) return;
   format_.size = upright_size(format_.size, page_.orientation);
   page_.placement = {{}, {0, 0, format_.size.width, format_.size.height}};
 }

@@ -30,7 +30,7 @@ class PageWork {
   bool save_on_gpu(GpuJpeg& codec, const WriterSetup& setup);
 
  private:
-  void take_stored(std::shared_ptr<void> stored);
+  void note_upright();
   filters::Image& image();
   OutputPage output_page(const SaveOptions& options);
 

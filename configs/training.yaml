@@ -1,0 +1,8 @@
+# Turns a tree of camera JPEGs into upright 224 by 224 crops. Add `codec: gpu` for large sets.
+image:
+  inputs: ../data/camera/**/*.jpg
+  chain:
+    - resize: {width: 256, height: 256, fit: cover}
+    - crop: {width: 224, height: 224}
+    - channels: {order: rgb}
+  save: {format: jpeg, quality: 95}

@@ -1,0 +1,36 @@
+"""The examples in configs/ do what they say."""
+
+import numpy as np
+from exr import read_exr
+from harness import ROOT
+from PIL import Image
+from scipy import ndimage
+
+
+def run_example(project, name, *arguments):
+    assert "warning" not in project.call("run", ROOT / f"configs/{name}.yaml", "--out=out", *arguments).stderr
+    return sorted(path for path in (project / f"out/{name}/images").rglob("*") if path.is_file())
+
+
+def test_the_microscope_example_finds_the_cells(project):
+    masks = run_example(project, "microscope")
+    assert len(masks) == 3
+    for path in masks:
+        mask = np.array(Image.open(path))
+        assert np.unique(mask).tolist() == [0, 255]
+        assert 9 <= ndimage.label(mask)[1] <= 14  # fourteen were drawn, and some touch
+
+
+def test_the_sequence_example_keeps_alpha_and_overscan(project):
+    channels, data, display = read_exr(
+        run_example(project, "sequence", "--set=image.save.compression=none")[2]
+    )
+    assert (data, display) == ((-2, -2, 49, 28), (0, 0, 47, 26))
+    assert channels["A"][0].max() < 0.2 and channels["A"][-1].min() == 1
+
+
+def test_the_training_example_gives_upright_crops(project):
+    crops = [np.array(Image.open(path), int) for path in run_example(project, "training")]
+    assert [crop.shape for crop in crops] == [(224, 224, 3)] * 2
+    for crop in crops:
+        assert (crop[0, :, 2] > crop[0, :, 0] + 40).all()  # the sky is at the top

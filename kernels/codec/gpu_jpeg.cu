@@ -11,9 +11,6 @@
 namespace gridkiln {
 namespace {
 
-/// Batches in flight: while the GPU decodes one, the host prepares others.
-const int kDecoders = getenv("DECODERS") ? atoi(getenv("DECODERS")) : 4;
-
 nvjpegImage_t image_at(const void* pixels, const PixelFormat& format) {
   return {{static_cast<unsigned char*>(const_cast<void*>(pixels))}, {format.row_bytes()}};
 }
@@ -22,7 +19,6 @@ struct Request {
   std::string_view file;
   nvjpegOutputFormat_t layout;
   nvjpegImage_t image;
-  bool is_taken = false;
   std::optional<bool> succeeded = std::nullopt;
 };
 
@@ -105,35 +101,32 @@ class Encoder {
 
 class NvJpeg final : public GpuJpeg {
  public:
-  explicit NvJpeg(Device device) : library_(make_owned(NVJPEG(Destroy), create_library)) {
-    for (int count = 0; count < kDecoders; ++count) idle_decoders_.emplace_back(device, library_.get());
-  }
+  explicit NvJpeg(Device device)
+      : library_(make_owned(NVJPEG(Destroy), create_library)), decoder_(device, library_.get()) {}
 
   bool decode(std::string_view file, const PixelFormat& format, void* pixels) override {
     if (!can_take(file, format)) return false;
     Request own{file, format.channels == 1 ? NVJPEG_OUTPUT_Y : NVJPEG_OUTPUT_RGBI, image_at(pixels, format)};
     std::unique_lock lock(mutex_);
     waiting_.push_back(&own);
-    changed_.wait(lock, [&] { return own.succeeded || (!own.is_taken && !idle_decoders_.empty()); });
+    changed_.wait(lock, [&] { return own.succeeded || !is_decoding_; });
     if (own.succeeded) return *own.succeeded;
 
-    // This thread found a decoder free, and so decodes for all who are waiting.
-    std::list<BatchDecoder> decoder;
-    decoder.splice(decoder.end(), idle_decoders_, idle_decoders_.begin());
+    // This thread found the decoder free, and so decodes for all who are waiting.
+    is_decoding_ = true;
     const auto alike = std::ranges::partition(
         waiting_, [&](const Request* request) { return request->layout != own.layout; });
     const std::vector<Request*> batch(alike.begin(), alike.end());
     waiting_.erase(alike.begin(), alike.end());
-    for (Request* request : batch) request->is_taken = true;
     lock.unlock();
-    std::vector<bool> results(batch.size(), decoder.front().decode(batch));
+    std::vector<bool> results(batch.size(), decoder_.decode(batch));
     if (!results[0] && batch.size() > 1) {
       for (std::size_t index = 0; index < batch.size(); ++index)
-        results[index] = decoder.front().decode({&batch[index], 1});
+        results[index] = decoder_.decode({&batch[index], 1});
     }
     lock.lock();
     for (std::size_t index = 0; index < batch.size(); ++index) batch[index]->succeeded = results[index];
-    idle_decoders_.splice(idle_decoders_.end(), decoder);
+    is_decoding_ = false;
     changed_.notify_all();
     return *own.succeeded;
   }
@@ -155,10 +148,8 @@ class NvJpeg final : public GpuJpeg {
   /// With the card's JPEG engines, if it has any.
   static nvjpegStatus_t create_library(nvjpegHandle_t* library) {
     constexpr unsigned kFlags = NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION;  // as the CPU codec does
-    const nvjpegStatus_t status = NVJPEG(CreateEx)(
-        getenv("BACKEND") ? (nvjpegBackend_t)atoi(getenv("BACKEND")) : NVJPEG_BACKEND_HARDWARE, nullptr,
-        nullptr, kFlags, library);
-    if (getenv("BACKEND")) fprintf(stderr, "backend status %d\n", status);
+    const nvjpegStatus_t status =
+        NVJPEG(CreateEx)(NVJPEG_BACKEND_HARDWARE, nullptr, nullptr, kFlags, library);
     return succeeded(status) ? status
                              : NVJPEG(CreateEx)(NVJPEG_BACKEND_GPU_HYBRID, nullptr, nullptr, kFlags, library);
   }
@@ -181,10 +172,11 @@ class NvJpeg final : public GpuJpeg {
   }
 
   NvjpegOwner<nvjpegHandle_t> library_;
+  BatchDecoder decoder_;  // one keeps the card's engines busy, and each takes long to set up
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<Request*> waiting_;
-  std::list<BatchDecoder> idle_decoders_;
+  bool is_decoding_ = false;
   std::list<Encoder> idle_encoders_;
 };
 

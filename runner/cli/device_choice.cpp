@@ -1,5 +1,7 @@
 #include "runner/cli/device_choice.hpp"
 
+#include <future>
+
 #include "kernels/device/parallel.hpp"
 #include "runner/cli/commands.hpp"
 #include "runner/system/log.hpp"
@@ -33,14 +35,7 @@ ChosenDevice open_numbered(int index) {
   return {{index}, survey.gpus[index].name};
 }
 
-}  // namespace
-
-bool is_device_request(const std::string& text) {
-  return text == "auto" || text == "cpu" || text == "gpu" ||
-         (text.starts_with(kNumbered) && parse_count(text.substr(kNumbered.size())));
-}
-
-ChosenDevice choose_device(const std::string& request) {
+ChosenDevice choose_now(const std::string& request) {
   const std::string on_cpu =
       "using the CPU with " + std::to_string(thread_count()) + (thread_count() == 1 ? " thread" : " threads");
   if (request == "cpu") {
@@ -61,6 +56,19 @@ ChosenDevice choose_device(const std::string& request) {
     log::info(on_cpu + ", since there is no usable GPU: " + error.what());
     return {};
   }
+}
+
+}  // namespace
+
+bool is_device_request(const std::string& text) {
+  return text == "auto" || text == "cpu" || text == "gpu" ||
+         (text.starts_with(kNumbered) && parse_count(text.substr(kNumbered.size())));
+}
+
+std::function<const ChosenDevice&()> choose_device(const std::string& request) {
+  const std::shared_future<ChosenDevice> choice = std::async(std::launch::deferred, choose_now, request);
+  if (request != "auto" || scheduler_grant() != nullptr) choice.get();
+  return [choice]() -> const ChosenDevice& { return choice.get(); };
 }
 
 ExitCode devices_command() {

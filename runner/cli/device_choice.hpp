@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/device/device.hpp"
+#include "runner/plan/claim.hpp"
 
 namespace gridkiln {
 
@@ -8,14 +8,10 @@ struct DeviceUnusable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-struct ChosenDevice {
-  Device device;
-  std::string gpu_name;
-};
-
 bool is_device_request(const std::string& text);
 
-/// Opens the GPU if one is to be used, and logs the choice.
-ChosenDevice choose_device(const std::string& request);
+/// Opens the GPU if one is to be used, and logs the choice. A choice that cannot fail is put off until the
+/// result is first called, which any thread may do.
+std::function<const ChosenDevice&()> choose_device(const std::string& request);
 
 }  // namespace gridkiln

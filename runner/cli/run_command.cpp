@@ -21,9 +21,8 @@ ExitCode run_command(const LoadRequest& request, const RunOptions& options) {
   const PlanOptions plan_options{
       .shard = options.shard, .force = options.force, .forbids_feeding = options.shard.has_value()};
   std::vector<PlannedJob> plan = make_plan(jobs, plan_options);
-  const ChosenDevice chosen = choose_device(options.device);
   const Outcome outcome =
-      execute(plan, {chosen.device, chosen.gpu_name, plan_options, options.checkpoint_seconds, stop});
+      execute(plan, {choose_device(options.device), plan_options, options.checkpoint_seconds, stop});
   if (outcome != Outcome::stopped) return outcome == Outcome::done ? ExitCode::done : ExitCode::failed;
   log::info("stopped by " + StopControl::reason() + "; run the same command again to go on");
   return ExitCode::stopped;

@@ -29,7 +29,7 @@ std::string freeze(std::vector<Job> jobs, const std::vector<PlannedJob>& plan) {
 
 void clear_stale_folders(const std::vector<PlannedJob>& plan) {
   StopControl stop;
-  const RunContext context{{}, "", {.force = true}, 0, stop};
+  const RunContext context{nullptr, {.force = true}, 0, stop};
   for (const PlannedJob& planned : plan) {
     if (planned.ownership.kind == Ownership::Kind::stale) Claim(planned, context).acquire(true);
   }

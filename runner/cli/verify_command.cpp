@@ -159,10 +159,10 @@ ExitCode verify_command(const std::string& folder, bool reruns, const RunOptions
   find_folders(absolute_path(folder, working_directory()), folders);
   if (folders.empty())
     throw std::runtime_error("there is no manifest.json of gridkiln's in or below " + folder);
-  const ChosenDevice chosen = reruns ? choose_device(options.device) : ChosenDevice{};
   StopControl stop;
   if (reruns) catch_stop_signals();  // so that the scratch folder is removed
-  const RunContext context{chosen.device, chosen.gpu_name, {}, std::numeric_limits<double>::infinity(), stop};
+  const RunContext context{
+      reruns ? choose_device(options.device) : nullptr, {}, std::numeric_limits<double>::infinity(), stop};
   ExitCode result = ExitCode::done;
   for (const std::string& path : folders) {
     const Findings findings = verify_folder(path, reruns ? &context : nullptr);

@@ -33,7 +33,7 @@ class Batch {
       : members_(members),
         context_(context),
         settings_(members[0]->settings()),
-        simulation_(context.device, settings_.grid, problems()),
+        simulation_(context.device(), settings_.grid, problems()),
         slice_(simulation_.best_stride()),
         checkpoint_cost_(static_cast<double>(members.size()) *
                          (static_cast<double>(field_bytes(settings_)) / kAssumedBytesPerSecond +
@@ -153,7 +153,7 @@ class Batch {
           [&](std::int64_t /*index*/, Recorder& recorder, Field& field) { recorder.record(state, field); });
     };
     // With one CPU for both, a second thread gains nothing.
-    if (thread_count() == 1 && !context_.device.is_gpu()) return write();
+    if (thread_count() == 1 && !context_.device().is_gpu()) return write();
     writing_ = std::async(std::launch::async, write);
   }
 

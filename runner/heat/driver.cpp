@@ -79,7 +79,7 @@ void run_alike(std::span<const Candidate> alike, const RunContext& context) {
   while (!alike.empty() && !context.stop.should_stop()) {
     std::size_t size = 1;
     try {
-      size = batch_size(alike[0].settings, alike.size(), context.device);
+      size = batch_size(alike[0].settings, alike.size(), context.device());
       for (Candidate& candidate : open_and_run(alike.first(size), context))
         busy.push_back(std::move(candidate));
     } catch (const std::exception& error) {

@@ -71,8 +71,8 @@ class ImageBatch {
   [[nodiscard]] std::unique_ptr<GpuJpeg> open_gpu_codec() const {
     if (!settings_.wants_gpu_codec) return nullptr;
     try {
-      if (!context_.device.is_gpu()) throw DeviceError("the job runs on the CPU");
-      return GpuJpeg::open(context_.device);
+      if (!context_.device().is_gpu()) throw DeviceError("the job runs on the CPU");
+      return GpuJpeg::open(context_.device());
     } catch (const DeviceError& error) {
       log::warn(job_.name + ": using the CPU codec in place of nvJPEG, since " + error.what());
       return nullptr;
@@ -84,11 +84,11 @@ class ImageBatch {
     claim_.begin();
     owned_ = owned_files(claim_.view());
     const int threads = static_cast<int>(std::min<std::size_t>(thread_count(), todo_.size()));
-    MemoryGate gate(context_.device, threads);
+    MemoryGate gate(context_.device(), threads);
     Progress progress({job_.name, skipped_, skipped_ + std::ssize(todo_), "files", "file"});
     std::atomic<std::size_t> next = 0;
     parallel_for(threads, [&](std::int64_t /*thread*/) {
-      FileFilter filter({settings_, context_.device, jpeg.get(), gate,
+      FileFilter filter({settings_, context_.device(), jpeg.get(), gate,
                          [&](const std::string& path) { return claim_.copy_of(path); },
                          claim_.folder().work_path(), [&] { return context_.stop.should_stop(); }});
       double longest = 0;

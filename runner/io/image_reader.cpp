@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "runner/io/bilevel_tiff.hpp"
 #include "runner/io/files.hpp"
 #include "runner/io/oiio.hpp"
 #include "runner/io/paths.hpp"
+#include "runner/io/tiff_pages.hpp"
 #include "runner/io/webp.hpp"
 #include "runner/system/resources.hpp"
 
@@ -52,9 +52,13 @@ class OiioReader final : public ImageReader {
     }
     OIIO::ImageSpec first;
     require(input_->open(path_, first, config));
+    if (std::string_view(input_->format_name()) == "tiff") {
+      pages_ = TiffPages::count(path_);
+      return;
+    }
     while (input_->seek_subimage(pages_, 0)) ++pages_;
     // Seeking also ends at a page that is damaged.
-    if (const std::string error = input_->geterror(); !error.empty() && !is_just_the_end(error)) fail(error);
+    require(true);
   }
 
   [[nodiscard]] int page_count() const override { return pages_; }
@@ -91,21 +95,18 @@ class OiioReader final : public ImageReader {
       page.bits = bits;
     type_ = page.format.type;
     const bool may_be_bilevel = plugin == "tiff" && spec.nchannels == 1 && bits == 8;
-    if (may_be_bilevel && !bilevel_) bilevel_.emplace(path_);
-    is_bilevel_ = may_be_bilevel && bilevel_->lacks_depth(current_);
+    if (may_be_bilevel && !tiff_) tiff_.emplace(path_);
+    is_bilevel_ = may_be_bilevel && tiff_->lacks_depth(current_);
     if (is_bilevel_) page.bits = 1;
     return page;
   }
 
   void read_pixels(void* pixels) override {
-    if (is_bilevel_) return bilevel_->read(static_cast<std::uint8_t*>(pixels));
+    if (is_bilevel_) return tiff_->read_bilevel(static_cast<std::uint8_t*>(pixels));
     require(input_->read_image(current_, 0, 0, input_->spec().nchannels, oiio_type(type_), pixels));
   }
 
  private:
-  /// Past a TIFF's last page there is an error too, with the path in place of a cause.
-  [[nodiscard]] bool is_just_the_end(const std::string& error) const { return error == "Err: " + path_; }
-
   /// A truncated JPEG reads as a success, with an error on the side.
   void require(bool succeeded) const {
     if (!succeeded || input_->has_error()) fail(input_->geterror());
@@ -119,7 +120,7 @@ class OiioReader final : public ImageReader {
   std::string path_;
   const ImageFormat* format_;
   std::unique_ptr<OIIO::ImageInput> input_;
-  std::optional<BilevelTiff> bilevel_;
+  std::optional<TiffPages> tiff_;
   bool is_bilevel_ = false;
   int pages_ = 1;
   int current_ = -1;

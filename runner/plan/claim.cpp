@@ -91,8 +91,8 @@ void Claim::finish(const std::vector<Record>& records, const std::string& result
                    bool keep_work) {
   std::vector<Record> all = own_records();
   all.insert(all.end(), records.begin(), records.end());
-  const RunFacts facts{context_.device.is_gpu() ? "gpu" : "cpu", context_.gpu_name, started_,
-                       compute_seconds};
+  const RunFacts facts{context_.device().is_gpu() ? "gpu" : "cpu", context_.chosen_device().gpu_name,
+                       started_, compute_seconds};
   folder_.finish(manifest_json(job_json(), all, results, facts), all, keep_work);
 }
 

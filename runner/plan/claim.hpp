@@ -6,13 +6,20 @@
 
 namespace gridkiln {
 
-/// What every driver is told about the run.
-struct RunContext {
+struct ChosenDevice {
   Device device;
   std::string gpu_name;
+};
+
+/// What every driver is told about the run.
+struct RunContext {
+  /// Opening a GPU takes longer than checking thousands of finished files, so it waits for the first need.
+  std::function<const ChosenDevice&()> chosen_device;
   PlanOptions options;
   double checkpoint_seconds = 0;
   StopControl& stop;
+
+  [[nodiscard]] Device device() const { return chosen_device().device; }
 };
 
 /// From best to worst: while work is left untried, a stop outranks a failure.

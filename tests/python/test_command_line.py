@@ -62,7 +62,9 @@ def test_threads_follow_the_affinity_and_the_scheduler(project):
 
 
 def test_one_thread_means_one_thread_in_the_codecs_too(project):
-    project.add_images(*(f"in/{name}" for name in ("a.png", "b.tif", "c.png", "d.tif")), size=(1200, 1200, 3))
+    project.add_images(
+        *(f"in/{name}" for name in ("a.png", *(f"b{n}.tif" for n in range(12)))), size=(1200, 1200, 3)
+    )
     project.write(image_job(save={"format": "exr"}))
     process = project.start("run", "job.yaml", "--device=cpu", "--threads=1")
     # OpenImageIO starts its pool before it can be told not to, and ends it at once.

@@ -72,6 +72,15 @@ def test_every_tiff_type_is_copied_and_filtered_in_its_own_type(project):
             np.testing.assert_allclose(after, before, rtol=1e-7 if chain and before.itemsize > 2 else 0)
 
 
+def test_two_channel_tiffs_and_private_tags_read_back(project):
+    pixels = noise((5, 7, 3))
+    tifffile.imwrite(project / "in/a.tif", pixels, extratags=[(65100, "s", 0, "private", True)])
+    convert(project, [{"channels": {"order": [0, 1]}}])
+    os.replace(project.out / "images/a.tif", project / "in/a.tif")
+    convert(project, UNCHANGED)
+    assert np.array_equal(tifffile.imread(project.out / "images/a.tif"), pixels[..., :2])
+
+
 def test_palettes_bits_and_cmyk_become_what_they_show(project):
     palette = Image.fromarray(np.array([[0, 1]], np.uint8))
     palette.putpalette([255, 0, 0, 0, 0, 255])

@@ -124,7 +124,10 @@ def jpeg(table: Table, folder: Path) -> None:
     contest = Contest(table, folder, "edges", "jpg", 4000)
     contest.run("JPEG, edges", 2)
     contest.run("JPEG, edges, codec: gpu", 8, codec="gpu")
-    contest.run("JPEG, edges, no GPU", 1, device="cpu")
+
+
+def cpu(table: Table, folder: Path) -> None:
+    Contest(table, folder, "edges", "jpg", 400).run("JPEG, edges, no GPU", 1, device="cpu")
 
 
 def denoise(table: Table, folder: Path) -> None:
@@ -136,4 +139,4 @@ def png(table: Table, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_rows([jpeg, denoise, png], sys.argv[1:], "/dev/shm")
+    run_rows([jpeg, png, cpu, denoise], sys.argv[1:], "/dev/shm")

@@ -1,4 +1,4 @@
-#include "runner/io/bilevel_tiff.hpp"
+#include "runner/io/tiff_pages.hpp"
 
 #include <tiffio.h>
 
@@ -20,15 +20,26 @@ TIFF* open_quietly(const std::string& path) {
 
 }  // namespace
 
-BilevelTiff::BilevelTiff(const std::string& path) : file_(open_quietly(path), TIFFClose) {}
+TiffPages::TiffPages(const std::string& path) : file_(open_quietly(path), TIFFClose) {}
 
-bool BilevelTiff::lacks_depth(int page) {
+int TiffPages::count(const std::string& path) {
+  const TiffPages pages(path);
+  for (int number = 1;; ++number) {
+    if (pages.file_ && TIFFLastDirectory(pages.file_.get()) != 0) return number;
+    if (!pages.file_ || TIFFReadDirectory(pages.file_.get()) == 0) {
+      throw ImageError("cannot decode it as tiff: it is damaged or cut short after page " +
+                       std::to_string(number));
+    }
+  }
+}
+
+bool TiffPages::lacks_depth(int page) {
   while (file_ && page_ < page && TIFFReadDirectory(file_.get()) != 0) ++page_;
   std::uint16_t bits = 0;
   return file_ && page_ == page && TIFFGetField(file_.get(), TIFFTAG_BITSPERSAMPLE, &bits) == 0;
 }
 
-void BilevelTiff::read(std::uint8_t* pixels) {
+void TiffPages::read_bilevel(std::uint8_t* pixels) {
   std::uint32_t width = 0;
   std::uint32_t height = 0;
   std::uint16_t as_stored = ORIENTATION_TOPLEFT;

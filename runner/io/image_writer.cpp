@@ -96,8 +96,8 @@ class OiioWriter final : public ImageWriter {
     for (std::size_t part = 0; held_pixels_ && part < held_specs_.size(); ++part) {
       require(
           part == 0
-              ? output_->open(setup_.file.label(), static_cast<int>(held_specs_.size()), held_specs_.data())
-              : output_->open(setup_.file.label(), held_specs_[part], OIIO::ImageOutput::AppendSubimage));
+              ? output_->open(setup_.file.path(), static_cast<int>(held_specs_.size()), held_specs_.data())
+              : output_->open(setup_.file.path(), held_specs_[part], OIIO::ImageOutput::AppendSubimage));
       Raster raster(held_formats_[part]);
       offset += held_pixels_->file().read_at(offset, raster.bytes.data(), raster.bytes.size());
       require(output_->write_image(oiio_type(raster.format.type), raster.bytes.data()));

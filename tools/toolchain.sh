@@ -75,7 +75,7 @@ build() {
   read -ra more_options <<<"${GRIDKILN_CMAKE_OPTIONS:-}"
   configuration="$root ${cmake_options[*]} ${more_options[*]}"
   if [[ ! -f $build_folder/.configured || $(<"$build_folder/.configured") != "$configuration" ]]; then
-    cmake --fresh -S "$root" -B "$build_folder" -G Ninja --log-level=WARNING --no-warn-unused-cli \
+    cmake --fresh -S "$root" -B "$build_folder" -G Ninja --log-level=WARNING \
       "${cmake_options[@]}" "${more_options[@]}" >&2
     echo "$configuration" >"$build_folder/.configured"
   fi

@@ -13,11 +13,11 @@ Device test_gpu();
 
 /// Defines a test that runs once on the CPU and once, in the suite "gpu", on the GPU. Its body gets `device`.
 #define TEST_ON_BOTH_DEVICES(name) GK_TEST_ON_BOTH(name, DOCTEST_ANONYMOUS(on_device_))
-#define GK_TEST_ON_BOTH(name, body)                                                          \
-  static void body(gridkiln::Device device);                                                 \
-  DOCTEST_CREATE_AND_REGISTER_FUNCTION(DOCTEST_CAT(body, _cpu), name " (CPU)") { body({}); } \
-  DOCTEST_CREATE_AND_REGISTER_FUNCTION(DOCTEST_CAT(body, _gpu),                              \
-                                       name " (GPU)" * doctest::test_suite("gpu")) {         \
-    body(gridkiln::testing::test_gpu());                                                     \
-  }                                                                                          \
+// doctest may name a case by its line alone, so the second needs a namespace.
+#define GK_TEST_ON_BOTH(name, body)                                                              \
+  static void body(gridkiln::Device device);                                                     \
+  TEST_CASE(name " (CPU)") { body({}); }                                                         \
+  namespace DOCTEST_CAT(body, _gpu) {                                                            \
+  TEST_CASE(name " (GPU)" * doctest::test_suite("gpu")) { body(gridkiln::testing::test_gpu()); } \
+  }                                                                                              \
   static void body(gridkiln::Device device)

@@ -55,8 +55,8 @@ std::vector<InputImage> find_inputs(const Job& job, const ImageSettings& setting
   return inputs;
 }
 
-void check_outputs(const PlannedJob& planned, const ImageSettings& settings,
-                   const std::set<std::string>& owned, Diagnostics& diagnostics) {
+void check_outputs(const PlannedJob& planned, const ImageSettings& settings, std::set<std::string> owned,
+                   Diagnostics& diagnostics) {
   const Job& job = *planned.job;
   // After a power cut an unfinished folder may hold outputs of its own that no journal names.
   const bool knows_its_files = planned.ownership.kind != Ownership::Kind::ours || planned.view->manifest;
@@ -70,11 +70,10 @@ void check_outputs(const PlannedJob& planned, const ImageSettings& settings,
         diagnostics.add(settings.inputs[0].where, display_path(writer->second->path) + " and " +
                                                       display_path(input.path) + " would both be saved as " +
                                                       name);
-      } else if (may_be_taken && !owned.contains(name) && exists(job.output + "/" + name) &&
-                 !owned_files(inspect_folder(job.output)).contains(name) &&
-                 !exists(job.output + "/" + kWorkFolder)) {
-        // The second look is for a shard that has started since the first.
-        return diagnostics.add(job.where, in_the_way(job.output, name));
+      } else if (may_be_taken && !owned.contains(name) && exists(job.output + "/" + name)) {
+        // Another run may have written it since the folder was inspected.
+        owned = owned_files(inspect_folder(job.output));
+        if (!owned.contains(name)) return diagnostics.add(job.where, in_the_way(job.output, name));
       }
     }
   }
@@ -110,9 +109,9 @@ void check_image_job(PlannedJob& planned, CheckCache& cache, Diagnostics& diagno
   if (planned.is_waiting) return;
   const Job& job = *planned.job;
   const ImageSettings settings = image_settings(job);
-  const std::set<std::string> owned = owned_files(*planned.view);
+  std::set<std::string> owned = owned_files(*planned.view);
   planned.inputs = job.frozen_inputs ? *job.frozen_inputs : find_inputs(job, settings, owned, diagnostics);
-  check_outputs(planned, settings, owned, diagnostics);
+  check_outputs(planned, settings, std::move(owned), diagnostics);
 }
 
 Ledger::Ledger(std::string folder, const FolderView& view) : folder_(std::move(folder)) {

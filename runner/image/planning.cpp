@@ -72,6 +72,8 @@ void check_outputs(const PlannedJob& planned, const ImageSettings& settings, std
                                                       name);
       } else if (may_be_taken && !owned.contains(name) && exists(job.output + "/" + name)) {
         // Another run may have written it since the folder was inspected.
+        // One that is still going on another machine may not have flushed its journal.
+        if (!planned.view->has_work && exists(job.output + "/" + kWorkFolder)) continue;
         owned = owned_files(inspect_folder(job.output));
         if (!owned.contains(name)) return diagnostics.add(job.where, in_the_way(job.output, name));
       }

@@ -8,7 +8,7 @@ build_folder=${GRIDKILN_BUILD:-$root/build}
 debian_packages=(g++ cmake ninja-build libyaml-cpp-dev libopenimageio-dev openimageio-tools python3-openimageio
   libopenexr-dev libtiff-dev libwebp-dev libhdf5-dev zlib1g-dev libspdlog-dev libcli11-dev nlohmann-json3-dev libssl-dev
   libtbb-dev doctest-dev python3-pytest python3-h5py python3-h5netcdf python3-xarray python3-scipy python3-pil
-  python3-skimage)
+  python3-skimage python3-jsonschema python3-yaml)
 
 say() { echo "gridkiln: $*" >&2; }
 

@@ -1,0 +1,112 @@
+"""What released versions wrote stays usable. tools/make_fixture.py adds a folder to tests/fixtures."""
+
+import json
+import re
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+from harness import ROOT, stamps
+from PIL import Image
+
+FIXTURES = sorted(job.parent for job in (ROOT / "tests/fixtures").glob("format-*/*/job.yaml"))
+
+
+def each_fixture(holding):
+    chosen = [folder for folder in FIXTURES if any(folder.glob(holding))]
+    assert chosen, f"no fixture holds {holding}"
+    names = [f"{folder.parent.name}/{folder.name}" for folder in chosen]
+    return pytest.mark.parametrize("old", chosen, ids=names, indirect=True)
+
+
+@pytest.fixture
+def old(request, project):
+    """A copy of a fixture, as if it had been made where it now lies."""
+    shutil.copytree(request.param, project.folder, dirs_exist_ok=True)
+    for path in [*project.folder.rglob("manifest.json"), *project.folder.rglob("journal-*")]:
+        path.write_text(path.read_text().replace('"/fixture/', f'"{project.folder}/'))
+    return project
+
+
+def values_of(path):
+    """Encoders may change their bytes, so files are compared as outside readers see them."""
+    if path.name == "manifest.json":
+        return json.loads(path.read_text())["results"]
+    if path.suffix == ".h5":
+        with h5py.File(path) as file:
+            arrays = [file[name][:] for name in ("temperature", "time", "y", "x")]
+    elif path.suffix in (".png", ".tif"):
+        arrays = [np.array(Image.open(path))]
+    else:
+        return path.read_bytes()
+    return [(array.dtype, array.shape, array.tobytes()) for array in arrays]
+
+
+def assert_same_values(stored, fresh):
+    """Later versions may write more files, and other reports."""
+    files = [path for path in stored.rglob("*") if path.is_file() and path.name != "report.html"]
+    assert files
+    for path in files:
+        assert values_of(fresh / path.relative_to(stored)) == values_of(path), path
+
+
+@each_fixture("finished")
+def test_finished_work_is_done_and_is_left_alone(old):
+    assert set(old.states("--out=finished")) == {"done"}
+    before = {path: stamp for path, stamp in stamps(old / "finished").items() if path.is_file()}
+    old.run("--out=finished")
+    assert before.items() <= stamps(old / "finished").items()
+
+
+@each_fixture("finished")
+def test_finished_work_verifies_against_a_rerun(old):
+    lines = old.call("verify", "finished", "--rerun").stdout.splitlines()
+    assert lines and all(line.endswith(": ok") for line in lines)
+
+
+@each_fixture("finished")
+def test_the_job_file_gives_the_same_values(old):
+    old.run()
+    assert_same_values(old / "finished", old / "out")
+
+
+@each_fixture("finished")
+def test_each_manifest_gives_the_same_values(old):
+    manifests = list((old / "finished").rglob("manifest.json"))
+    assert manifests
+    for number, manifest in enumerate(manifests):
+        old.call("run", manifest, f"--out=again{number}")
+        (fresh,) = (old / f"again{number}").rglob("manifest.json")
+        assert_same_values(manifest.parent, fresh.parent)
+
+
+@each_fixture("finished/job/temperature.h5")
+def test_the_last_snapshot_starts_a_new_job(old):
+    with h5py.File(old / "finished/job/temperature.h5") as file:
+        last = file["temperature"][-1]
+    grid = {"width": last.shape[1], "height": last.shape[0]}
+    start = {"file": "finished/job/temperature.h5"}
+    old.write({"heat": {"grid": grid, "k": 0.1, "steps": 0, "precision": "float64", "initial": start}}).run()
+    with h5py.File(old.out / "temperature.h5") as file:
+        assert np.array_equal(file["temperature"][0], last)
+
+
+@each_fixture("unfinished/**/checkpoint-*")
+def test_a_simulation_goes_on_from_its_newest_checkpoint(old):
+    assert set(old.states("--out=unfinished")) == {"partial"}
+    newest = [max(work.glob("checkpoint-*")) for work in (old / "unfinished").rglob(".gridkiln")]
+    log = old.run("--out=unfinished").stderr
+    resumed = re.findall(r"resuming from step (\d+)", log)
+    assert sorted(map(int, resumed)) == sorted(int(path.name.split("-")[1]) for path in newest), log
+    assert_same_values(old / "finished", old / "unfinished")
+    old.call("verify", "unfinished")
+
+
+@each_fixture("unfinished/job/images")
+def test_a_batch_filters_only_what_is_left(old):
+    (job,) = old.plan("--out=unfinished")
+    assert (job["state"], job["items_done"]) == ("partial", 2)
+    assert "2 already done" in old.run("--out=unfinished").stderr
+    assert_same_values(old / "finished", old / "unfinished")
+    old.call("verify", "unfinished")

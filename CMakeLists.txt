@@ -7,6 +7,9 @@ project(gridkiln VERSION ${version} LANGUAGES C CXX)
 option(GRIDKILN_CUDA "Build the GPU paths if nvcc is found" ON)
 option(GRIDKILN_TESTS "Build the tests and benchmarks" ON)
 option(GRIDKILN_WERROR "Treat compiler warnings as errors" OFF)
+option(GRIDKILN_ALL_GPUS "Compile for every kind of GPU, as for a release, and not just this machine's" ON)
+option(GRIDKILN_INSTALL_LIBRARIES "Install private copies of the libraries with the program" OFF)
+set(GRIDKILN_SANITIZE "" CACHE STRING "address or thread; tools/sanitize sets it")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -19,19 +22,21 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# Where a bundle keeps its libraries. The older kind of search path also serves the libraries' own needs.
-set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")
+# Private copies of the libraries come first, and then the places that they were linked from. Left to rewrite
+# the path on installing, CMake would pad it with an empty entry, which means the working directory.
+set(private_libraries lib/gridkiln)
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../${private_libraries}")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+# The older kind of search path also serves the libraries' own needs.
 add_link_options(LINKER:--disable-new-dtags)
 
 set(has_cuda OFF)
 if(GRIDKILN_CUDA)
-  # sm_80 code also runs on 86 and 89; newer cards compile the PTX.
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "GPU architectures")
-  endif()
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
+    include(tools/cmake/gpu_architectures.cmake)
     enable_language(CUDA)
     set(has_cuda ON)
   endif()
@@ -50,10 +55,13 @@ list(JOIN host_options "," joined_host_options)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${host_options}>"
                     "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options};-Xcompiler=${joined_host_options}>")
 include_directories(${PROJECT_SOURCE_DIR})
+if(GRIDKILN_SANITIZE)
+  include(tools/cmake/sanitizers.cmake)
+endif()
 
 add_subdirectory(kernels)
 add_subdirectory(runner)
-install(TARGETS gridkiln)
+include(tools/cmake/install.cmake)
 
 if(GRIDKILN_TESTS)
   enable_testing()

@@ -31,3 +31,6 @@ target_compile_options(gridkiln_runner PRIVATE $<$<CONFIG:Release>:-O2>)
 
 add_executable(gridkiln cli/main.cpp)
 target_link_libraries(gridkiln PRIVATE gridkiln_runner)
+if(GRIDKILN_SANITIZE STREQUAL "thread")
+  target_sources(gridkiln PRIVATE ${PROJECT_SOURCE_DIR}/tests/support/plain_threads.cpp)
+endif()

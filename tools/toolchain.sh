@@ -4,6 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 toolchains=${GRIDKILN_TOOLCHAINS:-$root/.toolchain}
 build_folder=${GRIDKILN_BUILD:-$root/build}
+all_gpus=OFF
 
 debian_packages=(g++ cmake ninja-build libyaml-cpp-dev libopenimageio-dev openimageio-tools python3-openimageio
   libopenexr-dev libtiff-dev libwebp-dev libhdf5-dev zlib1g-dev libspdlog-dev libcli11-dev nlohmann-json3-dev libssl-dev
@@ -47,6 +48,11 @@ install_debian_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
 }
 
+set_up_debian() {
+  install_debian_packages "${debian_packages[@]}"
+  cmake_options=(-DGRIDKILN_PYTHON=/usr/bin/python3)
+}
+
 # Sets `cmake_options`, and puts the tools on the PATH.
 set_up() {
   local prefix=$toolchains/build
@@ -57,10 +63,9 @@ set_up() {
     local compilers=$prefix/bin/x86_64-conda-linux-gnu
     cmake_options=(-DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_C_COMPILER="$compilers-gcc" -DCMAKE_CXX_COMPILER="$compilers-g++"
       -DCMAKE_CUDA_COMPILER="$prefix/bin/nvcc" -DCMAKE_CUDA_HOST_COMPILER="$compilers-g++"
-      -DGRIDKILN_PYTHON="$prefix/bin/python")
+      -DGRIDKILN_PYTHON="$prefix/bin/python" -DGRIDKILN_INSTALL_LIBRARIES=ON)
   elif type -P apt-get >/dev/null; then
-    install_debian_packages "${debian_packages[@]}"
-    cmake_options=(-DGRIDKILN_PYTHON=/usr/bin/python3)
+    set_up_debian
   else
     say "found neither micromamba, mamba, conda nor apt. Install micromamba, which needs no root; or install a"
     say "C++20 compiler, CMake 3.25, yaml-cpp, OpenImageIO, libtiff, libwebp, HDF5, zlib, spdlog, CLI11, nlohmann-json,"
@@ -69,10 +74,17 @@ set_up() {
   fi
 }
 
+# What is to run on other machines is built for every GPU, in a folder of its own.
+set_up_release() {
+  set_up
+  build_folder+=-release
+  all_gpus=ON
+}
+
 # Builds the targets given, or all. GRIDKILN_CMAKE_OPTIONS adds to the configuration.
 build() {
   local more_options configuration
-  read -ra more_options <<<"${GRIDKILN_CMAKE_OPTIONS:-}"
+  read -ra more_options <<<"-DGRIDKILN_ALL_GPUS=$all_gpus ${GRIDKILN_CMAKE_OPTIONS:-}"
   configuration="$root ${cmake_options[*]} ${more_options[*]}"
   if [[ ! -f $build_folder/.configured || $(<"$build_folder/.configured") != "$configuration" ]]; then
     cmake --fresh -S "$root" -B "$build_folder" -G Ninja --log-level=WARNING \
@@ -80,4 +92,11 @@ build() {
     echo "$configuration" >"$build_folder/.configured"
   fi
   cmake --build "$build_folder" --parallel "$(nproc)" --target "${@:-all}" >&2
+}
+
+# Builds everything, runs ctest with the arguments given, and says what was skipped.
+run_tests() {
+  build all
+  ctest --test-dir "$build_folder" --output-on-failure --no-tests=error --parallel "$(nproc)" "$@"
+  grep -h -E '^(SKIPPED|The GPU tests are skipped)' "$build_folder/Testing/Temporary/LastTest.log" | sort -u || true
 }

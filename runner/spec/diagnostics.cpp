@@ -4,11 +4,21 @@
 #include <cctype>
 #include <tuple>
 
+#include "runner/spec/characters.hpp"
+#include "runner/system/log.hpp"
+
 namespace gridkiln {
 namespace {
 
 constexpr std::size_t kMostMistakes = 200;
+constexpr std::size_t kMostDoubts = 20;
 constexpr std::size_t kLongestQuote = 200;
+constexpr std::size_t kLongestMessage = 8192;
+
+/// Messages repeat keys and paths, which may hold anything.
+std::string line_for(const Location& where, std::string_view message) {
+  return spec::visible(where.to_string()) + ": " + spec::visible(spec::shortened(message, kLongestMessage));
+}
 
 /// Insertions, deletions, substitutions and swaps of neighbours, ignoring case.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
@@ -16,18 +26,21 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
     return std::tolower(static_cast<unsigned char>(a[i - 1])) ==
            std::tolower(static_cast<unsigned char>(b[j - 1]));
   };
-  std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
+  std::vector<std::size_t> table((a.size() + 1) * (b.size() + 1));
+  const auto cost = [&](std::size_t i, std::size_t j) -> std::size_t& {
+    return table[i * (b.size() + 1) + j];
+  };
   for (std::size_t i = 0; i <= a.size(); ++i) {
     for (std::size_t j = 0; j <= b.size(); ++j) {
-      cost[i][j] = i + j;
+      cost(i, j) = i + j;
       if (i == 0 || j == 0) continue;
-      cost[i][j] =
-          std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1, cost[i - 1][j - 1] + (same(i, j) ? 0 : 1)});
+      cost(i, j) =
+          std::min({cost(i - 1, j) + 1, cost(i, j - 1) + 1, cost(i - 1, j - 1) + (same(i, j) ? 0 : 1)});
       if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j))
-        cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
+        cost(i, j) = std::min(cost(i, j), cost(i - 2, j - 2) + 1);
     }
   }
-  return cost[a.size()][b.size()];
+  return cost(a.size(), b.size());
 }
 
 }  // namespace
@@ -45,12 +58,17 @@ void Diagnostics::add(const Location& where, const std::string& message) {
   const auto source =
       static_cast<std::size_t>(std::ranges::find(sources_, where.source->name) - sources_.begin());
   if (source == sources_.size()) sources_.push_back(where.source->name);
-  Mistake mistake{source, where.line, where.column, where.to_string() + ": " + message};
+  Mistake mistake{source, where.line, where.column, line_for(where, message)};
   if (mistakes_.size() < kMostMistakes) {
     mistakes_.insert(std::move(mistake));
   } else if (!mistakes_.contains(mistake)) {
     overflowed_ = true;
   }
+}
+
+void Diagnostics::doubt(const Location& where, const std::string& message) {
+  if (doubts_.size() == kMostDoubts) return;
+  if (const auto [line, is_new] = doubts_.insert(line_for(where, message)); is_new) log::warn(*line);
 }
 
 void Diagnostics::throw_if_any() const {
@@ -63,9 +81,8 @@ void Diagnostics::throw_if_any() const {
 }
 
 std::string quote(std::string_view text) {
-  std::string out = "\"";
-  for (const char c : text.substr(0, kLongestQuote)) out += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-  return out + (text.size() > kLongestQuote ? "...\"" : "\"");
+  const std::string_view start = spec::shortened(text, kLongestQuote);
+  return "\"" + spec::visible(start) + (start.size() < text.size() ? "...\"" : "\"");
 }
 
 std::string join(const std::vector<std::string>& words, std::string_view separator) {
@@ -79,7 +96,8 @@ std::string join(const std::vector<std::string>& words, std::string_view separat
 
 std::string suggest(std::string_view word, const std::vector<std::string>& candidates) {
   if (candidates.empty()) return "; nothing is expected here";
-  word = word.substr(0, kLongestQuote);
+  word = spec::shortened(word, kLongestQuote);
+  if (std::string hint = spec::odd_character_hint(word); !hint.empty()) return hint;
   const std::string* best = nullptr;
   std::size_t best_distance = 1 + (word.size() + 1) / 3;
   for (const std::string& candidate : candidates) {

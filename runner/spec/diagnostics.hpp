@@ -32,6 +32,10 @@ struct UsageError : std::runtime_error {
 class Diagnostics {
  public:
   void add(const Location& where, const std::string& message);
+
+  /// Logs a warning of something that is legal, but hardly means what its writer thinks.
+  void doubt(const Location& where, const std::string& message);
+
   [[nodiscard]] bool empty() const { return mistakes_.empty(); }
 
   /// Throws UsageError, with each file's mistakes in the order of its lines.
@@ -47,15 +51,16 @@ class Diagnostics {
   };
   std::vector<std::string> sources_;
   std::set<Mistake> mistakes_;
+  std::set<std::string> doubts_;
   bool overflowed_ = false;
 };
 
-/// In double quotes, shortened and on one line.
+/// In double quotes, shortened, on one line, and with unseen characters spelt out.
 std::string quote(std::string_view text);
 
 std::string join(const std::vector<std::string>& words, std::string_view separator);
 
-/// `; did you mean "x"?` for the candidate nearest to `word`, or else the list of candidates.
+/// Why `word` is none of the candidates: an odd character in it, `; did you mean "x"?`, or else their list.
 std::string suggest(std::string_view word, const std::vector<std::string>& candidates);
 
 }  // namespace gridkiln

@@ -30,7 +30,7 @@ struct Node {
   std::string text = {};
   std::vector<NodePtr> items = {};
   std::vector<Entry> entries = {};
-  bool is_broken = false;   // it, or something in it, failed to resolve
+  bool is_broken = false;   // it, or something in it, has been reported as wrong
   bool is_rebuilt = false;  // made for one override, so not worth remembering
 
   [[nodiscard]] bool is_scalar() const { return kind >= Kind::text; }

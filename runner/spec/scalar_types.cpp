@@ -4,32 +4,34 @@
 
 #include "runner/io/paths.hpp"
 #include "runner/io/search.hpp"
+#include "runner/spec/number_spelling.hpp"
 #include "runner/spec/types.hpp"
 
 namespace gridkiln::spec {
 namespace {
 
-bool has_decimal_comma(std::string text) {
-  std::ranges::replace(text, ',', '_');
-  return Decimal::parse(text).has_value();
-}
+constexpr const char* kNullHint = "; a bare null or ~ counts as empty, unless it is in quotes";
 
 class NumberType : public Type {
  public:
   NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
     const std::optional<Decimal> typed = node->is_scalar() ? Decimal::parse(node->text) : std::nullopt;
     if (!typed && has_decimal_comma(node->text)) {
-      return resolver.fail(node->where,
-                           std::string(key) + ": " + quote(node->text) +
-                               " has a decimal comma; write a point, and no thousands separator");
+      return resolver.fail(node->where, std::string(key) + ": " + quote(node->text) + kHasDecimalComma);
     }
-    const std::optional<Decimal> value = typed ? accept(*typed) : std::nullopt;
+    if (!typed) return refuse(*node, key, resolver, number_hint(node->text));
+    const std::optional<Decimal> value = accept(*typed);
     if (!value) return refuse(*node, key, resolver);
+    if (is_count() && has_thousands_point(node->text)) {
+      resolver.doubt(node->where, std::string(key) + ": " + node->text + " is read as " + value->to_string() +
+                                      "; if the point separates thousands, leave it out");
+    }
     return share({.kind = Node::Kind::number, .where = node->where, .text = value->to_string()});
   }
 
  private:
   [[nodiscard]] virtual std::optional<Decimal> accept(Decimal typed) const = 0;
+  [[nodiscard]] virtual bool is_count() const { return false; }
 };
 
 class WholeNumber final : public NumberType {
@@ -44,6 +46,7 @@ class WholeNumber final : public NumberType {
     const std::optional<Wide> value = typed.in_units(0);
     return value && *value >= min_ && *value <= max_ ? std::optional(typed) : std::nullopt;
   }
+  [[nodiscard]] bool is_count() const override { return true; }
   Wide min_;
   Wide max_;
 };
@@ -106,7 +109,10 @@ class PlainName final : public Type {
     // The name of a sweep point, as a manifest gives it, has the sweep's before it.
     const bool may_nest = node->where.source->is_generated;
     const bool fits = stays_inside(node->text) && (may_nest || node->text.find('/') == std::string::npos);
-    return fits ? node : refuse(*node, key, resolver);
+    if (node->kind == Node::Kind::empty) return refuse(*node, key, resolver, kNullHint);
+    if (!fits) return refuse(*node, key, resolver);
+    resolver.doubt_if_odd(node->where, node->text);
+    return node;
   }
   [[nodiscard]] std::string describe() const override { return "a name for a folder, without slashes"; }
 };
@@ -117,6 +123,7 @@ class PathType final : public Type {
   explicit PathType(Use use) : use_(use) {}
 
   NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
+    if (node->kind == Node::Kind::empty) return refuse(*node, key, resolver, kNullHint);
     if (node->text.empty() || node->text.find('\0') != std::string::npos) return refuse(*node, key, resolver);
     const Source& source = *node->where.source;
     try {
@@ -124,6 +131,7 @@ class PathType final : public Type {
         return source.is_generated ? node->text : expand_variables(node->text, escape);
       };
       std::string path = absolute_path(expand(nullptr), source.directory);
+      if (use_ == Use::folder || !exists(path)) doubt_spelling(*node, resolver);
       if (use_ == Use::pattern) {
         // A file may well be called scan[1].tif.
         path = !source.is_generated && exists(path)
@@ -144,6 +152,14 @@ class PathType final : public Type {
   }
 
  private:
+  static void doubt_spelling(const Node& path, Resolver& resolver) {
+    resolver.doubt_if_odd(path.where, path.text);
+    const auto separates = [](char c, unsigned char next) { return c == '\\' && std::isalnum(next) != 0; };
+    if (!path.where.source->is_generated &&
+        std::ranges::adjacent_find(path.text, separates) != path.text.end())
+      resolver.doubt(path.where, quote(path.text) + " is taken as it stands, but folders are separated by /");
+  }
+
   Use use_;
 };
 

@@ -82,6 +82,7 @@ SweepGrid::SweepGrid(const Node& sweep, const std::string& section, const std::v
     diagnostics.add(sweep.where, "sweep must be a map from paths such as heat.k to their values");
     size_ = 0;
   }
+  std::size_t values = 0;
   for (const Entry& entry : sweep.entries) {
     if (!entry.key.starts_with(section + ".") || split_path(entry.key).size() > 16) {
       diagnostics.add(entry.where, "cannot sweep " + quote(entry.key) +
@@ -90,7 +91,8 @@ SweepGrid::SweepGrid(const Node& sweep, const std::string& section, const std::v
       continue;
     }
     if (std::ranges::count(fixed, split_path(entry.key), &Override::path) != 0) continue;
-    if (size_ > kMaxJobs) break;
+    // After a mistake the size stays 0, and so cannot stop ranges from filling the memory.
+    if (size_ > kMaxJobs || (size_ == 0 && values > kMaxJobs)) break;
     Axis& axis = axes_.emplace_back(Axis{entry.key, entry.where, {}});
     std::set<std::string> seen;
     for (const NodePtr& node : values_of(entry, diagnostics)) {
@@ -103,6 +105,7 @@ SweepGrid::SweepGrid(const Node& sweep, const std::string& section, const std::v
       axis.values.push_back(
           {node, text, is_plain_word(text) && text.size() <= kLongestWord ? text : short_hash(text)});
     }
+    values += axis.values.size();
     size_ = std::min(size_ * axis.values.size(), kMaxJobs + 1);
   }
   std::ranges::sort(axes_, {}, &Axis::key);

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "runner/spec/characters.hpp"
 #include "runner/spec/yaml_reader.hpp"
+#include "runner/spec/yaml_text.hpp"
 
 namespace gridkiln::spec {
 namespace {
@@ -85,6 +87,7 @@ class Dictionary final : public Type {
     if (node->kind != Node::Kind::map && node->kind != Node::Kind::empty) return refuse(*node, key, resolver);
     Node map{.kind = Node::Kind::map, .where = node->where};
     for (const Entry& entry : node->entries) {
+      resolver.doubt_if_odd(entry.where, entry.key);
       add_resolved(map, entry.key, entry.where, resolver.resolve(*value_, entry.value, entry.key));
     }
     return share(std::move(map));
@@ -123,12 +126,14 @@ class Record final : public Type {
     };
 
     std::string hints;  // a key that was misspelt is not reported as missing too
+    bool has_odd_key = false;
     const Entry* alternative = nullptr;
     for (const Entry& entry : node->entries) {
       if (child(entry.key) == nullptr) {
         const std::string hint = hint_for(entry.key);
         fail(entry.where, "unknown key " + quote(entry.key) + hint);
         hints += hint;
+        has_odd_key |= !odd_character_hint(entry.key).empty();
       } else if (is_alternative(entry.key) && std::exchange(alternative, &entry) != nullptr) {
         fail(entry.where, std::string(key) + " takes only one of " + join(rules_.alternatives, ", "));
       }
@@ -143,7 +148,7 @@ class Record final : public Type {
         add_resolved(map, field.key, entry->where, resolver.resolve(*field.type, entry->value, field.key));
       } else if (defaults_[index] && (alternative == nullptr || !is_alternative(field.key))) {
         add_resolved(map, field.key, node->where, defaults_[index]);
-      } else if (field.is_required && hints.find(quote(field.key)) == std::string::npos) {
+      } else if (field.is_required && !has_odd_key && hints.find(quote(field.key)) == std::string::npos) {
         fail(node->where, std::string(key) + " needs " + quote(field.key) + ", " + field.type->describe());
       }
     }
@@ -172,9 +177,10 @@ class Record final : public Type {
   }
 
   [[nodiscard]] std::string hint_for(const std::string& key) const {
-    const std::size_t colon = key.find(':');
-    if (colon == std::string::npos) return suggest(key, keys_);
-    return "; put a space after the colon of " + quote(key.substr(0, colon));
+    const std::size_t mark = key.find_first_of(":=");
+    if (mark == std::string::npos || !odd_character_hint(key).empty()) return suggest(key, keys_);
+    if (key[mark] == '=') return std::string("; ") + kNoEqualsSign;
+    return "; put a space after the colon of " + quote(key.substr(0, mark));
   }
 
   std::vector<Field> fields_;
@@ -186,6 +192,7 @@ class Record final : public Type {
 }  // namespace
 
 NodePtr Resolver::resolve(const Type& type, const NodePtr& node, std::string_view key) {
+  if (node->is_broken) return share({.where = node->where, .is_broken = true});  // the reader has said why
   if (node->is_rebuilt) return type.resolve(node, key, *this);
   const std::pair request{&type, node};
   if (const auto found = known_.find(request); found != known_.end()) return found->second;
@@ -197,9 +204,20 @@ NodePtr Resolver::fail(const Location& where, const std::string& message) {
   return share({.where = where, .is_broken = true});
 }
 
+void Resolver::doubt_if_odd(const Location& where, std::string_view name) {
+  if (where.source->is_generated) return;
+  if (const std::optional<OddCharacter> odd = oddity_in_name(name))
+    doubt(where, quote(name) + " is taken as it stands, but holds " + odd->description);
+}
+
 NodePtr Type::refuse(const Node& node, std::string_view key, Resolver& resolver) const {
-  return resolver.fail(node.where,
-                       std::string(key) + " must be " + describe() + ", but is " + describe_value(node));
+  return refuse(node, key, resolver, odd_character_hint(node.text));
+}
+
+NodePtr Type::refuse(const Node& node, std::string_view key, Resolver& resolver,
+                     const std::string& hint) const {
+  return resolver.fail(
+      node.where, std::string(key) + " must be " + describe() + ", but is " + describe_value(node) + hint);
 }
 
 TypePtr list_of(TypePtr item, ListShape shape) { return std::make_shared<List>(std::move(item), shape); }

@@ -24,6 +24,10 @@ class Resolver {
 
   /// Reports a mistake, and returns the broken node that stands for the value.
   NodePtr fail(const Location& where, const std::string& message);
+  void doubt(const Location& where, const std::string& message) { diagnostics_.doubt(where, message); }
+
+  /// Warns if a name or path of the user's choice holds an odd character.
+  void doubt_if_odd(const Location& where, std::string_view name);
 
  private:
   Diagnostics& diagnostics_;
@@ -46,6 +50,7 @@ class Type {
 
  protected:
   NodePtr refuse(const Node& node, std::string_view key, Resolver& resolver) const;
+  NodePtr refuse(const Node& node, std::string_view key, Resolver& resolver, const std::string& hint) const;
 };
 
 constexpr double kUnbounded = std::numeric_limits<double>::infinity();

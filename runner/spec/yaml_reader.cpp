@@ -10,26 +10,28 @@
 #include <unordered_map>
 #include <utility>
 
+#include "runner/spec/number_spelling.hpp"
 #include "runner/spec/yaml_text.hpp"
 
 namespace gridkiln::spec {
 namespace {
 
-bool is_digits(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
-}
+/// How much a value holds once aliases are followed.
+struct Size {
+  std::size_t nodes = 0;
+  std::size_t text = 0;
+};
 
-/// A node, with its size once aliases are followed.
 struct Measured {
   NodePtr node;
-  std::size_t nodes = 1;
+  Size size;
   int depth = 0;
 };
 
 struct OpenCollection {
   Node node;
   YAML::anchor_t anchor = 0;
-  std::size_t nodes_before = 0;
+  Size size_before;
   int depth = 1;
   NodePtr pending_key = nullptr;
   std::vector<NodePtr> merged = {};
@@ -70,8 +72,9 @@ class TreeBuilder final : public YAML::EventHandler {
     add_leaf(share({.where = has_key ? open_.back().pending_key->where : locate(mark)}), anchor);
   }
 
-  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
+    check_tag(tag, mark);
     add_leaf(make_text(locate(mark), value), anchor);
   }
 
@@ -79,38 +82,55 @@ class TreeBuilder final : public YAML::EventHandler {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end())
       throw ReadError(locate(mark), "this alias refers to the value that contains it, a cycle");
-    count(found->second.nodes, locate(mark));
+    count(found->second.size, locate(mark));
     if (std::ssize(open_) + found->second.depth > kMaxNesting) throw ReadError(locate(mark), kTooDeep);
     attach(found->second, 0);
   }
 
-  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value /*style*/) override {
+    check_tag(tag, mark);
     open(Node::Kind::list, mark, anchor);
   }
-  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                   YAML::EmitterStyle::value /*style*/) override {
+    check_tag(tag, mark);
     open(Node::Kind::map, mark, anchor);
   }
   void OnSequenceEnd() override { close(); }
   void OnMapEnd() override { close(); }
 
  private:
-  void count(std::size_t nodes, const Location& where) {
-    nodes_ += nodes;
-    if (nodes_ > kMaxNodes) throw ReadError(where, kTooManyNodes);
+  void count(Size more, const Location& where) {
+    size_ = {size_.nodes + more.nodes, size_.text + more.text};
+    if (size_.nodes > kMaxNodes) throw ReadError(where, kTooManyNodes);
+    if (size_.text > kMaxTextBytes) throw ReadError(where, kTooMuchText);
+  }
+
+  /// Other programs give tags such as !include a meaning.
+  void check_tag(const std::string& tag, const YAML::Mark& mark) {
+    if (tag.size() > 1 && tag.starts_with('!'))
+      diagnostics_.doubt(locate(mark), "the tag " + quote(tag) + " is ignored");
+  }
+
+  void check_commas(const std::vector<NodePtr>& items) {
+    const std::optional<std::size_t> at = find_split_number(items);
+    if (!at) return;
+    const std::string typed = quote(items[*at]->text + "," + items[*at + 1]->text);
+    diagnostics_.doubt(items[*at]->where,
+                       typed + " is read as two items; as one number it" + kHasDecimalComma);
   }
 
   void add_leaf(const NodePtr& node, YAML::anchor_t anchor) {
-    count(1, node->where);
-    attach({node}, anchor);
+    const Size size{1, node->text.size()};
+    count(size, node->where);
+    attach({node, size}, anchor);
   }
 
   void open(Node::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
     if (open_.size() == kMaxNesting) throw ReadError(locate(mark), kTooDeep);
-    open_.push_back(
-        {.node = {.kind = kind, .where = locate(mark)}, .anchor = anchor, .nodes_before = nodes_});
-    count(1, locate(mark));
+    open_.push_back({.node = {.kind = kind, .where = locate(mark)}, .anchor = anchor, .size_before = size_});
+    count({1, 0}, locate(mark));
   }
 
   void close() {
@@ -121,7 +141,9 @@ class TreeBuilder final : public YAML::EventHandler {
         if (done.key_lines.emplace(entry.key, 0).second) done.node.entries.push_back(entry);
       }
     }
-    attach({share(std::move(done.node)), nodes_ - done.nodes_before, done.depth}, done.anchor);
+    check_commas(done.node.items);
+    const Size size{size_.nodes - done.size_before.nodes, size_.text - done.size_before.text};
+    attach({share(std::move(done.node)), size, done.depth}, done.anchor);
   }
 
   void attach(const Measured& value, YAML::anchor_t anchor) {
@@ -151,10 +173,15 @@ class TreeBuilder final : public YAML::EventHandler {
           diagnostics_.add(key.where, "<< merges only maps, as in <<: *base");
         map.merged.push_back(base);
       }
-    } else if (is_digits(key.text) && value->kind == Node::Kind::empty && before != nullptr &&
-               before->is_scalar() && before->where.line == key.where.line) {
-      diagnostics_.add(before->where, quote(before->text + "," + key.text) +
-                                          " has a decimal comma; write a point, and no thousands separator");
+    } else if (value->kind == Node::Kind::empty && before != nullptr && before->is_scalar() &&
+               before->where.line == key.where.line &&
+               (is_digits(key.text) || are_split_number(*before, key))) {
+      if (before->is_broken) return;
+      diagnostics_.add(before->where, quote(before->text + "," + key.text) + kHasDecimalComma);
+      // Its first part alone would only cause more errors.
+      Node part = *before;
+      part.is_broken = true;
+      map.node.entries.back().value = share(std::move(part));
     } else if (const auto [first, is_new] = map.key_lines.emplace(key.text, key.where.line); !is_new) {
       diagnostics_.add(key.where, "key " + quote(key.text) + " is given twice, on line " +
                                       std::to_string(first->second) + " and line " +
@@ -169,7 +196,7 @@ class TreeBuilder final : public YAML::EventHandler {
   bool with_lines_;
   std::vector<OpenCollection> open_;
   std::unordered_map<YAML::anchor_t, Measured> anchors_;
-  std::size_t nodes_ = 0;
+  Size size_;
   int document_start_ = -1;
 };
 
@@ -193,6 +220,8 @@ std::string in_plain_words(const YAML::Exception& error, std::string_view text) 
   if (says(YAML::ErrorMsg::INVALID_ESCAPE) || says(YAML::ErrorMsg::INVALID_HEX)) {
     return "inside double quotes a backslash starts an escape; use / in paths, or single quotes";
   }
+  if (says(YAML::ErrorMsg::UNKNOWN_TOKEN))
+    return "a value that starts with this character needs quotes around it";
   return "not valid YAML: " + error.msg;
 }
 

@@ -11,8 +11,11 @@ namespace gridkiln::spec {
 constexpr std::size_t kMaxFileBytes = std::size_t{16} << 20U;
 constexpr int kMaxNesting = 64;
 constexpr std::size_t kMaxNodes = 5'000'000;
+constexpr std::size_t kMaxTextBytes = std::size_t{256} << 20U;
 constexpr const char* kTooDeep = "nesting deeper than 64 levels";
 constexpr const char* kTooManyNodes = "more than 5 million nodes, counting each use of an alias";
+constexpr const char* kTooMuchText = "more than 256 MiB of text, counting each use of an alias";
+constexpr const char* kNoEqualsSign = "a setting is written `key: value`, with no =";
 
 /// UTF-8 with `\n` line ends and no byte order mark, from that or UTF-16 or UTF-32 with any line ends.
 std::string clean_text(std::string_view bytes);

@@ -1,0 +1,133 @@
+#include "runner/spec/characters.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <locale>
+
+namespace gridkiln::spec {
+namespace {
+
+using enum OddCharacter::Kind;
+
+struct Family {
+  OddCharacter::Kind kind;
+  const char* name;
+  const char* remedy;
+};
+
+constexpr Family kStrayByte{not_utf8, "a byte that is not UTF-8", "save the file as UTF-8"};
+constexpr Family kControl{control, "a control character", "delete it"};
+constexpr Family kInvisible{invisible, "an invisible character", "delete it"};
+constexpr Family kNoBreakSpace{space, "a no-break space", "type a plain space"};
+constexpr Family kOtherSpace{space, "a typographic space", "type a plain space"};
+constexpr Family kCurlyQuote{quote, "a curly quote", "type a straight one"};
+constexpr Family kDash{punctuation, "a typographic dash", "type a plain -"};
+constexpr Family kMinus{punctuation, "a typographic minus", "type a plain -"};
+constexpr Family kBullet{punctuation, "a bullet", "type a plain -"};
+constexpr Family kFullWidth{punctuation, "a full-width character", "type the ASCII one"};
+
+struct Range {
+  char32_t first;
+  char32_t last;
+  const Family* family;
+};
+
+constexpr auto kRanges = std::to_array<Range>({
+    {0x0000, 0x001F, &kControl},      {0x007F, 0x009F, &kControl},    {0x00A0, 0x00A0, &kNoBreakSpace},
+    {0x00AB, 0x00AB, &kCurlyQuote},   {0x00AD, 0x00AD, &kInvisible},  {0x2000, 0x200A, &kOtherSpace},
+    {0x200B, 0x200F, &kInvisible},    {0x2010, 0x2015, &kDash},       {0x2018, 0x201F, &kCurlyQuote},
+    {0x2022, 0x2022, &kBullet},       {0x2028, 0x2029, &kControl},    {0x202A, 0x202E, &kInvisible},
+    {0x202F, 0x202F, &kNoBreakSpace}, {0x205F, 0x205F, &kOtherSpace}, {0x2060, 0x2069, &kInvisible},
+    {0x2212, 0x2212, &kMinus},        {0x3000, 0x3000, &kOtherSpace}, {0xFEFF, 0xFEFF, &kInvisible},
+    {0xFF01, 0xFF5E, &kFullWidth},
+});
+
+struct Character {
+  char32_t code = 0;
+  std::size_t length = 1;
+  const Family* family = nullptr;  // null for an ordinary one
+
+  [[nodiscard]] std::string number() const {
+    std::array<char, 16> text{};
+    std::snprintf(text.data(), text.size(), family == &kStrayByte ? "0x%02X" : "U+%04X", unsigned{code});
+    return text.data();
+  }
+  [[nodiscard]] OddCharacter odd() const {
+    return {family->kind, std::string(family->name) + " (" + number() + "); " + family->remedy};
+  }
+};
+
+/// `text` may not be empty.
+Character first_of(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const char8_t*>(text.data());
+  if (bytes[0] >= ' ' && bytes[0] < 0x7F) return {bytes[0]};
+  static const auto& decoder =
+      std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  std::mbstate_t state{};
+  char32_t code = 0;
+  const char8_t* read = bytes;
+  char32_t* written = &code;
+  decoder.in(state, bytes, bytes + text.size(), read, &code, &code + 1, written);
+  if (written == &code || (code >= 0xD800 && code < 0xE000)) return {bytes[0], 1, &kStrayByte};
+  const auto* range =
+      std::ranges::find_if(kRanges, [&](const Range& one) { return code >= one.first && code <= one.last; });
+  return {code, static_cast<std::size_t>(read - bytes), range != kRanges.end() ? range->family : nullptr};
+}
+
+/// The first odd character for which `counts(kind, is_first, is_last)`.
+template <class Counts>
+std::optional<OddCharacter> find_odd(std::string_view text, Counts counts) {
+  for (std::size_t at = 0; at < text.size();) {
+    const Character character = first_of(text.substr(at));
+    const std::size_t end = at + character.length;
+    if (character.family != nullptr && counts(character.family->kind, at == 0, end == text.size()))
+      return character.odd();
+    at = end;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<OddCharacter> odd_character_at(std::string_view text) {
+  const Character character = text.empty() ? Character{} : first_of(text);
+  return character.family != nullptr ? std::optional(character.odd()) : std::nullopt;
+}
+
+std::string odd_character_hint(std::string_view text) {
+  const std::optional<OddCharacter> odd = find_odd(text, [](OddCharacter::Kind, bool, bool) { return true; });
+  return odd ? "; it holds " + odd->description : "";
+}
+
+std::optional<OddCharacter> oddity_in_name(std::string_view text) {
+  return find_odd(text, [](OddCharacter::Kind kind, bool is_first, bool is_last) {
+    return kind >= control || (kind >= space && (is_first || is_last)) || (kind == quote && is_first);
+  });
+}
+
+std::string visible(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const Character character = first_of(text);
+    if (character.family != nullptr && character.family->kind >= space) {
+      shown += "<" + character.number() + ">";
+    } else {
+      shown += text.substr(0, character.length);
+    }
+    text.remove_prefix(character.length);
+  }
+  return shown;
+}
+
+std::string_view shortened(std::string_view text, std::size_t bytes) {
+  std::size_t end = 0;
+  while (end < text.size()) {
+    const std::size_t next = end + first_of(text.substr(end)).length;
+    if (next > bytes) break;
+    end = next;
+  }
+  return text.substr(0, end);
+}
+
+}  // namespace gridkiln::spec

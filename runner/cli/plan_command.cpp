@@ -27,9 +27,20 @@ std::string as_json(const Surveyed& jobs) {
             R"(, "state": )" + json_string(state_name(found.state)) + R"(, "reason": )" +
             json_string(found.reason) + R"(, "items": )" + std::to_string(found.items) +
             R"(, "items_done": )" + std::to_string(found.items_done) + R"(, "memory_bytes": )" +
-            std::to_string(found.memory) + R"(, "disk_bytes": )" + std::to_string(found.disk) + "}";
+            std::to_string(found.memory) + R"(, "disk_bytes": )" + std::to_string(found.disk);
+    if (found.time_step) {
+      text += R"(, "steps": )" + std::to_string(found.steps) + R"(, "time_step": )" +
+              number_text(*found.time_step);
+    }
+    text += "}";
   }
   return text + "\n]}\n";
+}
+
+std::string remarks(const Survey& found) {
+  std::string text = found.reason.empty() ? "" : "  (" + found.reason + ")";
+  if (!found.time_step) return text;
+  return text + "  (" + std::to_string(found.steps) + " steps of " + with_prefix(*found.time_step, "s") + ")";
 }
 
 std::string as_table(const Surveyed& jobs) {
@@ -40,7 +51,7 @@ std::string as_table(const Surveyed& jobs) {
                     std::to_string(found.items_done) + "/" + std::to_string(found.items),
                     with_prefix(static_cast<double>(found.memory), "B"),
                     with_prefix(static_cast<double>(found.disk), "B"),
-                    display_path(job->output) + (found.reason.empty() ? "" : "  (" + found.reason + ")")});
+                    display_path(job->output) + remarks(found)});
   }
   std::array<std::size_t, 5> widths{};
   for (const Row& row : rows) {

@@ -44,6 +44,7 @@ void save_checkpoint(const std::string& folder, const Checkpoint& checkpoint, co
                        {"spools", nlohmann::json::object()}};
   for (const auto& [name, mark] : checkpoint.spools)
     facts["spools"][name] = {{"size", mark.size}, {"sha256", mark.sha256}};
+  if (!checkpoint.tallies.empty()) facts["tallies"] = checkpoint.tallies;
   const std::string header = facts.dump() + "\n";
   const std::string path = path_for(folder, checkpoint.state);
 
@@ -91,6 +92,7 @@ std::optional<Checkpoint> load_checkpoint(const std::string& path, Field& field)
     Checkpoint checkpoint{facts.at("identity"), facts.at("state"), facts.at("range").get<TemperatureRange>()};
     for (const auto& [name, mark] : facts.at("spools").items())
       checkpoint.spools[name] = {mark.at("size"), mark.at("sha256")};
+    checkpoint.tallies = facts.value("tallies", std::vector<double>{});
     return checkpoint;
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;

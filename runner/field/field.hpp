@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "runner/spec/heat_settings.hpp"
+#include "runner/spec/simulation_settings.hpp"
 
 namespace gridkiln {
 
@@ -20,6 +20,7 @@ class Field {
   [[nodiscard]] Precision precision() const { return precision_; }
   [[nodiscard]] std::size_t size() const { return grid_.cells() * cell_bytes(precision_); }
   [[nodiscard]] void* data() { return storage_.get(); }
+  [[nodiscard]] const void* data() const { return storage_.get(); }
   [[nodiscard]] std::string_view bytes() const {
     return {reinterpret_cast<const char*>(storage_.get()), size()};
   }
@@ -43,9 +44,10 @@ class Field {
 
 /// Trying again cannot help.
 struct NotFinite : std::runtime_error {
-  explicit NotFinite(std::int64_t state)
-      : std::runtime_error("the temperatures are not finite at step " + std::to_string(state) +
-                           ": their sums overflow; scale them down, or use precision: float64") {}
+  NotFinite(const Axes& axes, std::int64_t state)
+      : std::runtime_error(
+            "the temperatures are not finite at " + axes.moment(state) + ": their sums overflow; " +
+            (axes.is_physical() ? "check the job's units" : "scale them down, or use precision: float64")) {}
 };
 
 struct FieldSummary {

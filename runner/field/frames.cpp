@@ -35,11 +35,17 @@ void average_row(const Real* cells, GridSize grid, GridSize frame, std::int64_t 
 }  // namespace
 
 std::string frame_name(const Recording& recording, std::int64_t state) {
-  const std::string digits = std::to_string(state);
+  const int places = recording.frame_decimals;
+  const auto digits_of = [&](std::int64_t ticks) {
+    for (int place = -recording.axes.tick_exponent; place > places; --place) ticks /= 10;
+    return std::to_string(recording.axes.is_steady ? 0 : ticks);
+  };
+  std::string digits = digits_of(state);
   const std::size_t width =
-      std::max({std::size_t{6}, std::to_string(recording.snapshots.last).size(), digits.size()});
-  return std::string(kFramesFolder) + "/" + std::string(width - digits.size(), '0') + digits +
-         (recording.colormap ? ".png" : ".tif");
+      std::max({std::size_t{6} + places, digits_of(recording.snapshots.last).size(), digits.size()});
+  digits.insert(0, width - digits.size(), '0');
+  if (places > 0) digits.insert(digits.size() - places, ".");
+  return std::string(kFramesFolder) + "/" + digits + (recording.colormap ? ".png" : ".tif");
 }
 
 GridSize frame_size(GridSize grid, int max_size) {

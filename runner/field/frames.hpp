@@ -8,7 +8,7 @@ namespace gridkiln {
 constexpr const char* kFinalImage = "final.png";
 constexpr const char* kFramesFolder = "frames";
 
-/// Relative to the output folder. Padded with zeros, so that names sort by time.
+/// Relative to the output folder. The frame's time, padded with zeros so that names sort by it.
 std::string frame_name(const Recording& recording, std::int64_t state);
 
 /// The size of a coloured frame: the grid's, or its longer side brought down to `max_size`.

@@ -18,8 +18,10 @@ std::int64_t next_recorded_state(const Recording& recording, std::int64_t state)
 Recorder::Recorder(OutputFolder& folder, const FolderView& view, Setup setup)
     : folder_(folder),
       setup_(std::move(setup)),
-      snapshots_(folder, {setup_.grid, setup_.precision, setup_.recording.snapshots, setup_.job},
-                 setup_.recording.compresses),
+      snapshots_(
+          folder,
+          {setup_.grid, setup_.precision, setup_.recording.snapshots, setup_.recording.axes, setup_.job},
+          setup_.recording.compresses),
       probes_(folder, kProbesFile) {
   view.for_each_record([&](const Record& record) {
     for (const FileDigest& output : record.outputs) {
@@ -28,10 +30,10 @@ Recorder::Recorder(OutputFolder& folder, const FolderView& view, Setup setup)
   });
 }
 
-std::optional<std::int64_t> Recorder::resume(Field& field) {
+std::optional<Checkpoint> Recorder::resume(Field& field, std::size_t tallies) {
   for (const std::string& path : list_checkpoints(folder_.work_path())) {
-    const std::optional<Checkpoint> checkpoint = load_checkpoint(path, field);
-    if (checkpoint && take_over(*checkpoint)) return checkpoint->state;
+    std::optional<Checkpoint> checkpoint = load_checkpoint(path, field);
+    if (checkpoint && checkpoint->tallies.size() == tallies && take_over(*checkpoint)) return checkpoint;
     log::warn(display_path(path) +
               (checkpoint ? " does not match the files written up to it" : " is damaged") +
               "; going back further");
@@ -83,7 +85,7 @@ void Recorder::start(TemperatureRange range, std::uint64_t snapshot_bytes) {
 
 void Recorder::record(std::int64_t state, const Field& field) {
   const Recording& recording = setup_.recording;
-  if (!is_finite(field)) throw NotFinite(state);
+  if (!is_finite(field)) throw NotFinite(recording.axes, state);
   if (recording.frames && recording.frames->has(state)) {
     const std::string name = frame_name(recording, state);
     if (recording.colormap) {
@@ -104,29 +106,27 @@ void Recorder::record(std::int64_t state, const Field& field) {
   if (recording.snapshots.has(state)) snapshots_.append(field);
 }
 
-template <class Real>
-void Recorder::add_probe_rows(std::span<const std::int64_t> states, const Real* values, std::size_t stride) {
+void Recorder::add_probe_rows(std::span<const std::int64_t> states, const double* values,
+                              std::size_t stride) {
   const std::size_t probes = setup_.recording.probe_names.size();
   if (probes == 0) return;
   std::string rows;
   for (std::size_t row = 0; row < states.size(); ++row) {
-    rows += std::to_string(states[row]);
-    for (const Real value : std::span(values + row * stride, probes)) {
-      if (!std::isfinite(value)) throw NotFinite(states[row]);
+    rows += setup_.recording.axes.time_text(states[row]);
+    for (const double value : std::span(values + row * stride, probes)) {
+      if (!std::isfinite(value)) throw NotFinite(setup_.recording.axes, states[row]);
       rows += ',';
-      rows += number_text(value);
+      rows += setup_.precision == Precision::float32 ? number_text(static_cast<float>(value))
+                                                     : number_text(value);
     }
     rows += '\n';
   }
   probes_.append(rows);
 }
 
-template void Recorder::add_probe_rows(std::span<const std::int64_t>, const float*, std::size_t);
-template void Recorder::add_probe_rows(std::span<const std::int64_t>, const double*, std::size_t);
-
-void Recorder::checkpoint(std::int64_t state, const Field& field) {
+void Recorder::checkpoint(std::int64_t state, const Field& field, std::vector<double> tallies) {
   wait_for_frames(0);
-  Checkpoint checkpoint{setup_.identity, state, range_};
+  Checkpoint checkpoint{setup_.identity, state, range_, {}, std::move(tallies)};
   checkpoint.spools[kTemperatureFile] = snapshots_.spool().mark();
   if (!setup_.recording.probe_names.empty()) checkpoint.spools[kProbesFile] = probes_.mark();
   if (exists(folder_.path(kFramesFolder))) sync_folder(folder_.path(kFramesFolder));
@@ -134,10 +134,12 @@ void Recorder::checkpoint(std::int64_t state, const Field& field) {
   save_checkpoint(folder_.work_path(), checkpoint, field);
 }
 
-void Recorder::finish(const Field& field) {
+void Recorder::finish(const Field& field, const FieldSummary& summary) {
   const Recording& recording = setup_.recording;
+  const TemperatureRange range =
+      recording.final_spans_itself ? TemperatureRange{summary.min, summary.max} : range_;
   const Raster frame =
-      colour_frame(field, recording.colormap.value_or(Colormap::inferno), range_, recording.max_size);
+      colour_frame(field, recording.colormap.value_or(Colormap::inferno), range, recording.max_size);
   write_image(kFinalImage, frame.format, frame.bytes.data());
   wait_for_frames(0);
   if (!recording.probe_names.empty()) remember(probes_.publish());

@@ -31,8 +31,8 @@ class Recorder {
 
   Recorder(OutputFolder& folder, const FolderView& view, Setup setup);
 
-  /// Loads the newest checkpoint whose files are all sound, and returns its state.
-  std::optional<std::int64_t> resume(Field& field);
+  /// Loads the newest checkpoint whose files are all sound, and that has as many tallies as the job keeps.
+  std::optional<Checkpoint> resume(Field& field, std::size_t tallies);
 
   /// `range` is for frames whose settings give none. Throws if the disk has no room for `snapshot_bytes`.
   void start(TemperatureRange range, std::uint64_t snapshot_bytes);
@@ -41,13 +41,12 @@ class Recorder {
   void record(std::int64_t state, const Field& field);
 
   /// Row `i` starts at `values[i * stride]`. Throws NotFinite.
-  template <class Real>
-  void add_probe_rows(std::span<const std::int64_t> states, const Real* values, std::size_t stride);
+  void add_probe_rows(std::span<const std::int64_t> states, const double* values, std::size_t stride);
 
-  void checkpoint(std::int64_t state, const Field& field);
+  void checkpoint(std::int64_t state, const Field& field, std::vector<double> tallies);
 
   /// Publishes the rest, once the last state and its probe row are recorded.
-  void finish(const Field& field);
+  void finish(const Field& field, const FieldSummary& summary);
 
   /// What is in the folder under its final name, from this run or an earlier one.
   std::vector<FileDigest> outputs();

@@ -50,8 +50,13 @@ void set_attribute(hid_t object, const char* name, hid_t type, const std::vector
 }
 
 template <class Number>
+hid_t number_type() {
+  return std::is_integral_v<Number> ? H5T_STD_I64LE : H5T_IEEE_F64LE;
+}
+
+template <class Number>
 void set_numbers(hid_t object, const char* name, const std::vector<Number>& values) {
-  set_attribute(object, name, std::is_integral_v<Number> ? H5T_STD_I64LE : H5T_IEEE_F64LE,
+  set_attribute(object, name, number_type<Number>(),
                 values.size() == 1 ? std::vector<hsize_t>{} : std::vector<hsize_t>{values.size()},
                 values.data());
 }
@@ -65,21 +70,43 @@ void set_text(hid_t object, const char* name, const std::string& text) {
 }
 
 /// Written in blocks, so that memory does not grow with the number of snapshots.
-void add_scale(hid_t file, hid_t temperature, unsigned dimension, const char* name, const char* meaning,
-               hsize_t size, const std::function<std::int64_t(std::int64_t)>& value_at) {
-  const Handle scale(H5Dcreate2(file, name, H5T_STD_I64LE, space({size}), H5P_DEFAULT,
+template <class ValueAt>
+void add_scale(hid_t file, hid_t temperature, unsigned dimension, const char* unit, hsize_t size,
+               ValueAt value_at) {
+  using Number = decltype(value_at(0));
+  const char* name = std::array{"time", "y", "x"}[dimension];
+  const Handle scale(H5Dcreate2(file, name, number_type<Number>(), space({size}), H5P_DEFAULT,
                                 timeless(H5P_DATASET_CREATE), H5P_DEFAULT));
-  std::vector<std::int64_t> block;
+  std::vector<Number> block;
   for (hsize_t start = 0; start < size; start += block.size()) {
     const hsize_t count = std::min<hsize_t>(size - start, 1 << 16);
     block.resize(count);
     for (hsize_t at = 0; at < count; ++at) block[at] = value_at(static_cast<std::int64_t>(start + at));
-    check(H5Dwrite(scale, H5T_NATIVE_INT64, space({count}), part(scale, &start, &count), H5P_DEFAULT,
+    check(H5Dwrite(scale, number_type<Number>(), space({count}), part(scale, &start, &count), H5P_DEFAULT,
                    block.data()));
   }
-  set_text(scale, "units", meaning);
+  set_text(scale, "units", unit);
   check(H5DSset_scale(scale, name));
   check(H5DSattach_scale(temperature, scale, dimension));
+}
+
+void add_scales(hid_t file, hid_t temperature, const SnapshotSeries& series,
+                const std::vector<hsize_t>& shape) {
+  const Axes& axes = series.axes;
+  if (!axes.is_physical()) {
+    add_scale(file, temperature, 0, "step", shape[0],
+              [&](std::int64_t index) { return series.states[index]; });
+    for (const unsigned dimension : {1U, 2U})
+      add_scale(file, temperature, dimension, "cell", shape[dimension],
+                [](std::int64_t index) { return index; });
+    return;
+  }
+  add_scale(file, temperature, 0, "s", shape[0],
+            [&](std::int64_t index) { return axes.time(series.states[index]); });
+  for (const unsigned dimension : {1U, 2U})
+    add_scale(file, temperature, dimension, "m", shape[dimension],
+              [&](std::int64_t index) { return axes.position(index); });
+  set_text(temperature, "units", axes.temperature_unit);
 }
 
 /// The same data again, by links, as ParaView and VTK expect it.
@@ -92,8 +119,9 @@ void add_vtk_view(hid_t file, const SnapshotSeries& series) {
   check(H5Tset_strpad(fixed_text, H5T_STR_NULLPAD));
   set_attribute(view, "Type", fixed_text, {}, kType.begin());
   set_numbers<std::int64_t>(view, "WholeExtent", {0, series.grid.width - 1, 0, series.grid.height - 1, 0, 0});
-  set_numbers<double>(view, "Origin", {0, 0, 0});
-  set_numbers<double>(view, "Spacing", {1, 1, 1});
+  const double spacing = series.axes.is_physical() ? series.axes.cell : 1;
+  set_numbers<double>(view, "Origin", {series.axes.position(0), series.axes.position(0), 0});
+  set_numbers<double>(view, "Spacing", {spacing, spacing, spacing});
   set_numbers<double>(view, "Direction", {1, 0, 0, 0, 1, 0, 0, 0, 1});
   const Handle steps = group(view, "Steps");
   set_numbers<std::int64_t>(steps, "NSteps", {series.states.count()});
@@ -126,10 +154,7 @@ void write_file(const std::string& path, const SnapshotSeries& series, bool comp
                                      static_cast<hsize_t>(series.grid.width)};
     const Handle temperature(H5Dcreate2(file, "temperature", cell_type(series.precision), space(shape),
                                         H5P_DEFAULT, properties, H5P_DEFAULT));
-    add_scale(file, temperature, 0, "time", "step", shape[0],
-              [&](std::int64_t index) { return series.states[index]; });
-    add_scale(file, temperature, 1, "y", "cell", shape[1], std::identity());
-    add_scale(file, temperature, 2, "x", "cell", shape[2], std::identity());
+    add_scales(file, temperature, series, shape);
     add_vtk_view(file, series);
     check(H5Fflush(file, H5F_SCOPE_LOCAL));
     fill(temperature);

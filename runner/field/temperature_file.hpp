@@ -13,6 +13,7 @@ struct SnapshotSeries {
   GridSize grid;
   Precision precision = Precision::float32;
   Schedule states;
+  Axes axes;
   std::string job;  // JSON
 };
 

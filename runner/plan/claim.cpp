@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <thread>
 
-#include "runner/heat/planning.hpp"
 #include "runner/io/digest.hpp"
 #include "runner/io/paths.hpp"
 #include "runner/plan/sweep_table.hpp"
+#include "runner/simulation/planning.hpp"
 #include "runner/system/log.hpp"
 
 namespace gridkiln {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "runner/heat/driver.hpp"
 #include "runner/image/driver.hpp"
 #include "runner/plan/plan.hpp"
 #include "runner/plan/sweep_table.hpp"
+#include "runner/simulation/driver.hpp"
 #include "runner/system/log.hpp"
 
 namespace gridkiln {
@@ -14,18 +14,18 @@ namespace {
 /// Runs one job, or the points of one sweep.
 std::vector<Outcome> run_group(std::span<PlannedJob> group, const RunContext& context) {
   std::vector<Outcome> outcomes(group.size(), Outcome::done);
-  std::vector<HeatTask> simulations;
+  std::vector<SimulationTask> simulations;
   for (std::size_t index = 0; index < group.size(); ++index) {
     PlannedJob& planned = group[index];
-    const bool is_heat = planned.job->kind == JobKind::heat;
-    if (is_heat && !planned.is_dealt_to(context.options.shard)) continue;
+    const bool is_simulation = planned.job->kind != JobKind::image;
+    if (is_simulation && !planned.is_dealt_to(context.options.shard)) continue;
     if (context.stop.should_stop()) {
       outcomes[index] = Outcome::stopped;
       continue;
     }
     try {
       if (planned.is_waiting) prepare_again(planned, context.options);
-      if (is_heat) {
+      if (is_simulation) {
         simulations.push_back({&planned, &outcomes[index]});
       } else {
         outcomes[index] = run_image_job(planned, context);
@@ -35,7 +35,7 @@ std::vector<Outcome> run_group(std::span<PlannedJob> group, const RunContext& co
       outcomes[index] = Outcome::failed;
     }
   }
-  run_heat_jobs(simulations, context);
+  run_simulations(simulations, context);
   return outcomes;
 }
 

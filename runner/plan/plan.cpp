@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "runner/heat/planning.hpp"
 #include "runner/image/planning.hpp"
 #include "runner/io/digest.hpp"
 #include "runner/io/paths.hpp"
 #include "runner/io/search.hpp"
 #include "runner/plan/claim.hpp"
 #include "runner/plan/sweep_table.hpp"
+#include "runner/simulation/planning.hpp"
 
 namespace gridkiln {
 namespace {
@@ -137,8 +137,8 @@ class Preparer {
       if (!is_stale || !is_result(file.source.path, job, *view)) continue;
       diagnostics_.add(file.source.where, reads_own_result(file.source.path));
     }
-    if (job.kind == JobKind::heat) {
-      check_heat_job(planned, *view, checks_, diagnostics_);
+    if (job.kind != JobKind::image) {
+      check_simulation(planned, *view, checks_, diagnostics_);
     } else {
       planned.view = view;
       check_image_job(planned, checks_, diagnostics_);
@@ -210,8 +210,8 @@ void prepare_again(PlannedJob& planned, const PlanOptions& options) {
 }
 
 Survey survey(const PlannedJob& planned, const std::optional<Shard>& shard) {
-  Survey found =
-      planned.job->kind == JobKind::heat ? survey_heat_job(planned, shard) : survey_image_job(planned, shard);
+  Survey found = planned.job->kind != JobKind::image ? survey_simulation(planned, shard)
+                                                     : survey_image_job(planned, shard);
   if (planned.ownership.kind == Ownership::Kind::stale) {
     found.state = JobState::stale;
     found.reason = planned.ownership.reason;

@@ -47,6 +47,8 @@ struct Survey {
   std::int64_t items_done = 0;
   std::uint64_t memory = 0;  // bytes, on the device that computes
   std::uint64_t disk = 0;
+  std::int64_t steps = 0;
+  std::optional<double> time_step = std::nullopt;  // s, where a job's duration is cut into steps
 };
 
 /// The results of checking a file, which the points of a sweep would otherwise each repeat.

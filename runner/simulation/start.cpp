@@ -1,4 +1,4 @@
-#include "runner/heat/start.hpp"
+#include "runner/simulation/start.hpp"
 
 #include <algorithm>
 
@@ -99,15 +99,7 @@ Region RegionMaker::operator()(const Shape& shape, const FileNamer& locate) {
   return masks_[path];
 }
 
-heat::Problem make_problem(const HeatSettings& settings, RegionMaker& regions, const FileNamer& locate) {
-  heat::Problem problem{settings.k, settings.edges, {}, settings.probes};
-  for (const Patch& heater : settings.heaters) {
-    problem.heaters.push_back({regions(heater.shape, locate), heater.temperature, heater.from, heater.until});
-  }
-  return problem;
-}
-
-TemperatureRange fill_start(const HeatSettings& settings, RegionMaker& regions, const FileNamer& locate,
+TemperatureRange fill_start(const SimulationSettings& settings, RegionMaker& regions, const FileNamer& locate,
                             Field& field) {
   std::vector<double> temperatures;
   if (const auto* value = std::get_if<double>(&settings.initial)) {
@@ -127,7 +119,7 @@ TemperatureRange fill_start(const HeatSettings& settings, RegionMaker& regions, 
                                " holds temperatures that are not finite in the job's precision");
     temperatures = {summary.min, summary.max};
   }
-  for (const Patch& patch : settings.regions) {
+  for (const Patch& patch : settings.initial_regions) {
     const Region region = regions(patch.shape, locate);
     field.visit([&]<class Real>(Real* cells) {
       parallel_for(region.box.height, [&](std::int64_t row) {
@@ -137,11 +129,6 @@ TemperatureRange fill_start(const HeatSettings& settings, RegionMaker& regions, 
       });
     });
     temperatures.push_back(patch.temperature);
-  }
-  for (const Patch& heater : settings.heaters) temperatures.push_back(heater.temperature);
-  for (const heat::Edge& edge :
-       {settings.edges.left, settings.edges.right, settings.edges.top, settings.edges.bottom}) {
-    if (edge.kind == heat::EdgeKind::fixed) temperatures.push_back(edge.temperature);
   }
   return {std::ranges::min(temperatures), std::ranges::max(temperatures)};
 }

@@ -27,10 +27,8 @@ class RegionMaker {
   std::map<std::string, Region> masks_;
 };
 
-heat::Problem make_problem(const HeatSettings& settings, RegionMaker& regions, const FileNamer& locate);
-
-/// Fills in state 0, without the heaters. Returns the range of the initial, heater and edge temperatures.
-TemperatureRange fill_start(const HeatSettings& settings, RegionMaker& regions, const FileNamer& locate,
+/// Fills in state 0, without the heaters. Returns the range of the temperatures given for it.
+TemperatureRange fill_start(const SimulationSettings& settings, RegionMaker& regions, const FileNamer& locate,
                             Field& field);
 
 }  // namespace gridkiln

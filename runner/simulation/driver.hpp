@@ -6,12 +6,12 @@
 
 namespace gridkiln {
 
-struct HeatTask {
+struct SimulationTask {
   const PlannedJob* planned;
   Outcome* outcome;
 };
 
 /// Skips the simulations that are done, and runs the rest in batches of the same shape. Sets every outcome.
-void run_heat_jobs(std::span<const HeatTask> tasks, const RunContext& context);
+void run_simulations(std::span<const SimulationTask> tasks, const RunContext& context);
 
 }  // namespace gridkiln

@@ -1,10 +1,8 @@
-#include "runner/heat/batch.hpp"
+#include "runner/simulation/batch.hpp"
 
 #include <algorithm>
 
 #include "kernels/device/parallel.hpp"
-#include "kernels/heat/simulation.hpp"
-#include "runner/heat/planning.hpp"
 #include "runner/io/paths.hpp"
 #include "runner/system/log.hpp"
 #include "runner/system/progress.hpp"
@@ -26,51 +24,54 @@ std::string batch_name(std::span<Member* const> members) {
   return parent_of(members[0]->name()) + " (" + std::to_string(members.size()) + " points)";
 }
 
-template <class Real>
 class Batch {
  public:
   Batch(std::span<Member* const> members, const RunContext& context)
       : members_(members),
         context_(context),
         settings_(members[0]->settings()),
-        simulation_(context.device(), settings_.grid, problems()),
-        slice_(simulation_.best_stride()),
+        stepper_(members[0]->model().make_stepper(models(), context)),
+        slice_(stepper_->best_stride()),
         checkpoint_cost_(static_cast<double>(members.size()) *
-                         (static_cast<double>(field_bytes(settings_)) / kAssumedBytesPerSecond +
+                         (static_cast<double>(settings_.field_bytes()) / kAssumedBytesPerSecond +
                           kAssumedSecondsPerFolder)) {}
 
   void run() {
     const std::int64_t start = members_[0]->resumed_at().value_or(0);
-    for (int index = 0; index < std::ssize(members_); ++index) simulation_.write(index, cells(index));
-    simulation_.start(start);
+    for (int index = 0; index < std::ssize(members_); ++index)
+      stepper_->write(index, members_[index]->field());
+    stepper_->start(start);
     if (!members_[0]->resumed_at()) record_if_due();
 
+    const std::int64_t steps = settings_.steps - stepper_->steps_taken();
     const Stopwatch clock;
     const bool is_complete = step_to_the_end();
     const double seconds = clock.seconds();
-    if (is_complete && start < settings_.steps) record_if_due();
+    if (is_complete && steps > 0) record_if_due();
     wait_for_writing();
     if (!is_complete) {
-      for (Member* member : members_) member->stop(simulation_.state());
+      for (Member* member : members_) member->stop(stepper_->state());
       return;
     }
-    if (start < settings_.steps && !all_failed()) {
-      const auto updates = static_cast<double>(settings_.steps - start) * cells_a_step();
-      log::info(batch_name(members_) + ": " + std::to_string(settings_.steps - start) + " steps in " +
-                duration_text(seconds) + ", " + with_prefix(updates / seconds, "cell/s"));
-    }
+    if (steps > 0 && !all_failed()) log::info(batch_name(members_) + ": " + describe_work(steps, seconds));
     parallel_for(std::ssize(members_), [&](std::int64_t index) { members_[index]->finish(seconds); });
   }
 
  private:
-  [[nodiscard]] std::vector<heat::Problem> problems() const {
-    std::vector<heat::Problem> all;
+  [[nodiscard]] std::vector<Model*> models() const {
+    std::vector<Model*> all;
     all.reserve(members_.size());
-    for (const Member* member : members_) all.push_back(member->problem());
+    for (Member* member : members_) all.push_back(&member->model());
     return all;
   }
 
-  Real* cells(int index) { return static_cast<Real*>(members_[index]->field().data()); }
+  [[nodiscard]] std::string describe_work(std::int64_t steps, double seconds) const {
+    if (settings_.recording.axes.is_steady) return "solved in " + duration_text(seconds);
+    return std::to_string(steps) + " steps in " + duration_text(seconds) + ", " +
+           with_prefix(static_cast<double>(steps) * cells_a_step() / seconds, "cell/s");
+  }
+
+  [[nodiscard]] bool is_at_the_end() const { return stepper_->state() == settings_.last_state(); }
   [[nodiscard]] bool all_failed() const { return std::ranges::all_of(members_, &Member::has_failed); }
   [[nodiscard]] double cells_a_step() const {
     return static_cast<double>(settings_.grid.cells()) * static_cast<double>(members_.size());
@@ -79,12 +80,12 @@ class Batch {
   /// False after a stop. Leaves the last state unrecorded.
   bool step_to_the_end() {
     Progress progress(
-        {batch_name(members_), simulation_.state(), settings_.steps, "steps", "cell", cells_a_step()});
+        {batch_name(members_), stepper_->steps_taken(), settings_.steps, "steps", "cell", cells_a_step()});
     Stopwatch since_checkpoint;
-    while (simulation_.state() < settings_.steps && !all_failed()) {
+    while (!is_at_the_end() && !all_failed()) {
       const Stopwatch round;
       progress.add(take_slice());
-      if (simulation_.state() == settings_.steps) break;
+      if (is_at_the_end()) break;
       record_if_due();
       // Twice the last round, since slices grow.
       const bool stops = context_.stop.should_stop(2 * round.seconds() + checkpoint_cost_, true);
@@ -97,10 +98,13 @@ class Batch {
     return true;
   }
 
+  /// Returns the number of steps.
   std::int64_t take_slice() {
-    const std::int64_t from = simulation_.state();
-    std::int64_t to = std::min(from + slice_, next_recorded_state(settings_.recording, from + 1));
-    const std::size_t probes = settings_.probes.size();
+    const std::int64_t from = stepper_->state();
+    const std::int64_t steps_before = stepper_->steps_taken();
+    std::int64_t to =
+        std::min(stepper_->state_after(slice_), next_recorded_state(settings_.recording, from + 1));
+    const std::size_t probes = settings_.recording.probe_names.size();
     const std::size_t stride = probes * members_.size();
     std::vector<std::int64_t> sampled;
     const Schedule& schedule = settings_.recording.probes;
@@ -113,17 +117,18 @@ class Batch {
     }
 
     const Stopwatch clock;
-    const std::vector<Real> values = simulation_.advance(to, sampled);
+    const std::vector<double> values = stepper_->advance(to, sampled);
     const double seconds = clock.seconds();
-    if (seconds < kSliceSeconds / 2 && to - from == slice_) slice_ *= 2;
-    if (seconds > kSliceSeconds * 2 && slice_ > simulation_.best_stride()) slice_ /= 2;
+    const std::int64_t steps = stepper_->steps_taken() - steps_before;
+    if (seconds < kSliceSeconds / 2 && steps == slice_) slice_ *= 2;
+    if (seconds > kSliceSeconds * 2 && slice_ > stepper_->best_stride()) slice_ /= 2;
 
     if (!sampled.empty()) {
       for_each_member([&](std::int64_t index, Recorder& recorder, Field& /*field*/) {
-        recorder.add_probe_rows<Real>(sampled, &values[index * probes], stride);
+        recorder.add_probe_rows(sampled, &values[index * probes], stride);
       });
     }
-    return to - from;
+    return steps;
   }
 
   template <class Action>
@@ -139,13 +144,14 @@ class Batch {
 
   void download() {
     wait_for_writing();
-    if (std::exchange(downloaded_, simulation_.state()) == simulation_.state()) return;
-    for (int index = 0; index < std::ssize(members_); ++index) simulation_.read(index, cells(index));
+    if (std::exchange(downloaded_, stepper_->state()) == stepper_->state()) return;
+    for (int index = 0; index < std::ssize(members_); ++index)
+      stepper_->read(index, members_[index]->field());
   }
 
   /// The files are written while the next steps are taken.
   void record_if_due() {
-    const std::int64_t state = simulation_.state();
+    const std::int64_t state = stepper_->state();
     if (next_recorded_state(settings_.recording, state) != state) return;
     download();
     const auto write = [this, state] {
@@ -160,20 +166,21 @@ class Batch {
   void checkpoint() {
     const Stopwatch clock;
     download();
-    for_each_member([&](std::int64_t /*index*/, Recorder& recorder, Field& field) {
-      recorder.checkpoint(simulation_.state(), field);
+    for_each_member([&](std::int64_t index, Recorder& recorder, Field& field) {
+      recorder.checkpoint(stepper_->state(), field, members_[index]->model().tallies());
     });
     checkpoint_cost_ = clock.seconds();
     if (all_failed()) return;
     context_.stop.note_progress();
-    log::debug(batch_name(members_) + ": checkpoint at step " + std::to_string(simulation_.state()) +
-               " took " + std::to_string(checkpoint_cost_) + " s");
+    log::debug(batch_name(members_) + ": checkpoint at " +
+               settings_.recording.axes.moment(stepper_->state()) + " took " +
+               std::to_string(checkpoint_cost_) + " s");
   }
 
   std::span<Member* const> members_;
   const RunContext& context_;
-  const HeatSettings& settings_;  // the first member's, for what all share
-  heat::Simulation<Real> simulation_;
+  const SimulationSettings& settings_;  // the first member's, for what all share
+  std::unique_ptr<Stepper> stepper_;
   std::int64_t slice_;
   double checkpoint_cost_;
   std::int64_t downloaded_ = -1;
@@ -182,19 +189,9 @@ class Batch {
 
 }  // namespace
 
-bool can_share_a_batch(const HeatSettings& a, const HeatSettings& b) {
-  return a.grid == b.grid && a.precision == b.precision && a.probes.size() == b.probes.size() &&
-         a.recording.snapshots == b.recording.snapshots && a.recording.frames == b.recording.frames &&
-         a.recording.probes == b.recording.probes;
-}
-
 void run_batch(std::span<Member* const> members, const RunContext& context) {
   try {
-    if (members[0]->settings().precision == Precision::float32) {
-      Batch<float>(members, context).run();
-    } else {
-      Batch<double>(members, context).run();
-    }
+    Batch(members, context).run();
   } catch (const std::exception& error) {
     for (Member* member : members) {
       member->fail(error);

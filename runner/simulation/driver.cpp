@@ -1,11 +1,11 @@
-#include "runner/heat/driver.hpp"
+#include "runner/simulation/driver.hpp"
 
 #include <algorithm>
 
 #include "kernels/device/parallel.hpp"
-#include "runner/heat/batch.hpp"
-#include "runner/heat/planning.hpp"
 #include "runner/io/paths.hpp"
+#include "runner/simulation/batch.hpp"
+#include "runner/simulation/planning.hpp"
 #include "runner/system/log.hpp"
 #include "runner/system/resources.hpp"
 
@@ -21,29 +21,29 @@ constexpr std::int64_t kBatchCellsAThread = 1 << 18;
 constexpr std::size_t kOpenFilesAMember = 5;
 
 struct Candidate {
-  HeatTask task;
-  HeatSettings settings;
+  SimulationTask task;
+  std::shared_ptr<const Model> model;
 };
 
 /// Throws OutOfMemory.
-void require_memory(const HeatSettings& settings, int members, Device device) {
-  const std::uint64_t stepping = stepping_bytes(settings, members);
+void require_memory(const Model& model, int members, Device device) {
+  const std::uint64_t stepping = model.stepping_bytes(members);
   if (device.is_gpu()) {
     if (const std::size_t available = free_gpu_memory(device); stepping > available)
       throw OutOfMemory("GPU", stepping, available);
   }
-  require_host_memory(members * field_bytes(settings) + (device.is_gpu() ? 0 : stepping));
+  require_host_memory(members * model.host_bytes() + (device.is_gpu() ? 0 : stepping));
 }
 
 /// How many of `wanted` simulations to run at once. Throws if even one does not fit.
-int batch_size(const HeatSettings& settings, std::size_t wanted, Device device) {
+int batch_size(const Model& model, std::size_t wanted, Device device) {
   const std::int64_t cells = device.is_gpu() ? kBatchCellsOnGpu : kBatchCellsAThread * thread_count();
   const std::size_t by_files = open_file_limit() / 2 / kOpenFilesAMember;
   auto members = static_cast<int>(std::max<std::size_t>(
-      1, std::min({wanted, by_files, static_cast<std::size_t>(cells / settings.grid.cells())})));
+      1, std::min({wanted, by_files, static_cast<std::size_t>(cells / model.settings().grid.cells())})));
   for (;; members /= 2) {
     try {
-      require_memory(settings, members, device);
+      require_memory(model, members, device);
       return members;
     } catch (const OutOfMemory&) {
       if (members == 1) throw;
@@ -54,11 +54,11 @@ int batch_size(const HeatSettings& settings, std::size_t wanted, Device device) 
 /// Returns the candidates whose folders another run has. It waits for a folder only when it holds no other.
 std::vector<Candidate> open_and_run(std::span<const Candidate> candidates, const RunContext& context) {
   const bool is_alone = candidates.size() == 1;
-  RegionMaker regions(candidates[0].settings.grid);
+  RegionMaker regions(candidates[0].model->settings().grid);
   std::vector<std::unique_ptr<Member>> members(candidates.size());
   std::vector<char> is_open(candidates.size());
   parallel_for(std::ssize(candidates), [&](std::int64_t index) {
-    members[index] = std::make_unique<Member>(candidates[index].task, candidates[index].settings, context);
+    members[index] = std::make_unique<Member>(candidates[index].task, context);
     is_open[index] = members[index]->open(is_alone, regions, is_alone ? thread_count() : 1) ? 1 : 0;
   });
   // A kill between two members' checkpoints leaves them at different states.
@@ -79,7 +79,7 @@ void run_alike(std::span<const Candidate> alike, const RunContext& context) {
   while (!alike.empty() && !context.stop.should_stop()) {
     std::size_t size = 1;
     try {
-      size = batch_size(alike[0].settings, alike.size(), context.device());
+      size = batch_size(*alike[0].model, alike.size(), context.device());
       for (Candidate& candidate : open_and_run(alike.first(size), context))
         busy.push_back(std::move(candidate));
     } catch (const std::exception& error) {
@@ -107,8 +107,8 @@ bool is_plainly_done(const PlannedJob& planned) {
 
 }  // namespace
 
-void run_heat_jobs(std::span<const HeatTask> tasks, const RunContext& context) {
-  for (const HeatTask& task : tasks) *task.outcome = Outcome::stopped;
+void run_simulations(std::span<const SimulationTask> tasks, const RunContext& context) {
+  for (const SimulationTask& task : tasks) *task.outcome = Outcome::stopped;
   std::size_t skipped = 0;
   for (std::size_t first = 0; first < tasks.size() && !context.stop.should_stop(); first += kWindow) {
     const std::span window = tasks.subspan(first, std::min(kWindow, tasks.size() - first));
@@ -116,15 +116,14 @@ void run_heat_jobs(std::span<const HeatTask> tasks, const RunContext& context) {
       if (is_plainly_done(*window[index].planned)) *window[index].outcome = Outcome::done;
     });
     std::vector<std::vector<Candidate>> groups;
-    for (const HeatTask& task : window) {
+    for (const SimulationTask& task : window) {
       if (*task.outcome == Outcome::done) {
         ++skipped;
         continue;
       }
-      Candidate candidate{task, heat_settings(*task.planned->job)};
-      const auto group = std::ranges::find_if(groups, [&](const auto& alike) {
-        return can_share_a_batch(alike[0].settings, candidate.settings);
-      });
+      Candidate candidate{task, make_model(*task.planned->job)};
+      const auto group = std::ranges::find_if(
+          groups, [&](const auto& alike) { return alike[0].model->can_share_a_batch(*candidate.model); });
       (group != groups.end() ? *group : groups.emplace_back()).push_back(std::move(candidate));
     }
     for (const std::vector<Candidate>& alike : groups) run_alike(alike, context);
@@ -132,8 +131,8 @@ void run_heat_jobs(std::span<const HeatTask> tasks, const RunContext& context) {
   if (tasks.empty()) return;
   const Job& job = *tasks[0].planned->job;
   if (job.sweep) {
-    const auto done =
-        std::ranges::count_if(tasks, [](const HeatTask& task) { return *task.outcome == Outcome::done; });
+    const auto done = std::ranges::count_if(
+        tasks, [](const SimulationTask& task) { return *task.outcome == Outcome::done; });
     log::info(parent_of(job.name) + ": " + std::to_string(done) + " of " + std::to_string(tasks.size()) +
               " points are in " + display_path(job.sweep->output) + " (" + std::to_string(skipped) +
               " already done)");

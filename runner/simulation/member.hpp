@@ -3,8 +3,8 @@
 #include <atomic>
 
 #include "runner/field/recorder.hpp"
-#include "runner/heat/driver.hpp"
-#include "runner/heat/start.hpp"
+#include "runner/simulation/driver.hpp"
+#include "runner/simulation/model.hpp"
 
 namespace gridkiln {
 
@@ -12,7 +12,7 @@ namespace gridkiln {
 /// A member that fails drops out, and the others go on.
 class Member {
  public:
-  Member(HeatTask task, HeatSettings settings, const RunContext& context);
+  Member(SimulationTask task, const RunContext& context);
 
   /// Takes the folder, and resumes or sets up the start. False if there is nothing to run: the outcome is
   /// set then, or `is_busy()` says that another run has the folder.
@@ -36,9 +36,9 @@ class Member {
   void finish(double compute_seconds);
   void stop(std::int64_t state);
 
-  [[nodiscard]] const HeatSettings& settings() const { return settings_; }
+  [[nodiscard]] const SimulationSettings& settings() const { return settings_; }
   [[nodiscard]] const std::string& name() const { return task_.planned->job->name; }
-  [[nodiscard]] const heat::Problem& problem() const { return problem_; }
+  [[nodiscard]] Model& model() { return *model_; }
   [[nodiscard]] std::optional<std::int64_t> resumed_at() const { return resumed_at_; }
   [[nodiscard]] Field& field() { return field_; }
 
@@ -47,15 +47,15 @@ class Member {
   void write_results(double compute_seconds);
   void report_failure();
 
-  HeatTask task_;
-  HeatSettings settings_;
+  SimulationTask task_;
+  std::unique_ptr<Model> model_;
+  const SimulationSettings& settings_;
   const RunContext& context_;
   std::optional<Claim> claim_;
   bool has_begun_ = false;
   bool is_busy_ = false;
   std::optional<Recorder> recorder_;
   Field field_;
-  heat::Problem problem_;
   std::optional<std::int64_t> resumed_at_;
   std::atomic<bool> has_failed_ = false;
   std::string error_;

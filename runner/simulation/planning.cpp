@@ -1,22 +1,21 @@
-#include "runner/heat/planning.hpp"
+#include "runner/simulation/planning.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "kernels/device/device.hpp"
-#include "kernels/heat/layout.hpp"
+
 #include "runner/field/frames.hpp"
 #include "runner/field/recorder.hpp"
-#include "runner/heat/start.hpp"
 #include "runner/io/paths.hpp"
+#include "runner/simulation/model.hpp"
 
 namespace gridkiln {
 namespace {
 
 std::uint64_t saturated(double bytes) { return static_cast<std::uint64_t>(std::min(bytes, 1e19)); }
 
-void check_files(const PlannedJob& planned, const HeatSettings& settings, CheckCache& cache,
-                 Diagnostics& diagnostics) {
+void check_files(const PlannedJob& planned, const Model& model, CheckCache& cache, Diagnostics& diagnostics) {
+  const SimulationSettings& settings = model.settings();
   const auto check = [&](const LocatedPath& file, const std::string& use, auto read) {
     if (planned.identity.file(file.path).sha256.empty()) return;
     const std::string key =
@@ -33,10 +32,10 @@ void check_files(const PlannedJob& planned, const HeatSettings& settings, CheckC
   };
   if (const auto* file = std::get_if<LocatedPath>(&settings.initial))
     check(*file, "the start", check_initial_file);
-  for (const std::vector<Patch>* patches : {&settings.regions, &settings.heaters}) {
-    for (const Patch& patch : *patches) {
-      if (const auto* file = std::get_if<LocatedPath>(&patch.shape)) check(*file, "a mask", read_mask);
-    }
+  std::vector<Shape> shapes = model.shapes();
+  for (const Patch& patch : settings.initial_regions) shapes.push_back(patch.shape);
+  for (const Shape& shape : shapes) {
+    if (const auto* file = std::get_if<LocatedPath>(&shape)) check(*file, "a mask", read_mask);
   }
 }
 
@@ -47,8 +46,7 @@ std::vector<std::string> existing_outputs(const std::string& folder, const Recor
   std::erase_if(names, [&](const std::string& name) { return !exists(folder + "/" + name); });
   if (!recording.frames) return names;
   for (const FolderEntry& entry : list_folder(folder + "/" + kFramesFolder)) {
-    std::int64_t state = -1;
-    std::from_chars(entry.name.data(), entry.name.data() + entry.name.size(), state);
+    const std::int64_t state = recording.axes.state_at(stem_of(entry.name)).value_or(-1);
     if (state >= 0 && recording.frames->has(state) && name_of(frame_name(recording, state)) == entry.name) {
       names.push_back(frame_name(recording, state));
     }
@@ -56,41 +54,44 @@ std::vector<std::string> existing_outputs(const std::string& folder, const Recor
   return names;
 }
 
-std::uint64_t disk_bytes(const HeatSettings& settings) {
+std::uint64_t disk_bytes(const SimulationSettings& settings) {
   const Recording& recording = settings.recording;
-  const auto field = static_cast<double>(field_bytes(settings));
+  const auto field = static_cast<double>(settings.field_bytes());
   const double picture = 3.0 * static_cast<double>(frame_size(settings.grid, recording.max_size).cells());
   const double frames = recording.frames ? static_cast<double>(recording.frames->count()) *
                                                (recording.colormap ? picture : field)
                                          : 0;
-  const double probes = settings.probes.empty() ? 0
-                                                : static_cast<double>(recording.probes.count()) * 24.0 *
-                                                      static_cast<double>(settings.probes.size() + 1);
+  const double probes = recording.probe_names.empty()
+                            ? 0
+                            : static_cast<double>(recording.probes.count()) * 24.0 *
+                                  static_cast<double>(recording.probe_names.size() + 1);
   // Two checkpoints are kept while a third is written.
   return saturated(static_cast<double>(snapshot_bytes(settings)) + frames + picture + probes + 3 * field);
 }
 
 }  // namespace
 
-void check_heat_job(const PlannedJob& planned, const FolderView& view, CheckCache& cache,
-                    Diagnostics& diagnostics) {
+void check_simulation(const PlannedJob& planned, const FolderView& view, CheckCache& cache,
+                      Diagnostics& diagnostics) {
   if (planned.ownership.kind == Ownership::Kind::ours) return;  // checked when the folder was claimed
   if (planned.identity.files.empty() && !view.exists) return;
-  const HeatSettings settings = heat_settings(*planned.job);
-  check_files(planned, settings, cache, diagnostics);
+  const std::unique_ptr<const Model> model = make_model(*planned.job);
+  check_files(planned, *model, cache, diagnostics);
   if (planned.ownership.kind == Ownership::Kind::foreign) return;
   std::set<std::string> owned = owned_files(view);
   for (const std::string& name : files_of_any_simulation(view)) owned.insert(name);
-  for (const std::string& name : existing_outputs(planned.job->output, settings.recording)) {
+  for (const std::string& name : existing_outputs(planned.job->output, model->settings().recording)) {
     if (!owned.contains(name)) diagnostics.add(planned.job->where, in_the_way(planned.job->output, name));
   }
 }
 
-Survey survey_heat_job(const PlannedJob& planned, const std::optional<Shard>& shard) {
-  const HeatSettings settings = heat_settings(*planned.job);
+Survey survey_simulation(const PlannedJob& planned, const std::optional<Shard>& shard) {
+  const std::unique_ptr<const Model> model = make_model(*planned.job);
   Survey found{.items = planned.is_dealt_to(shard) ? 1 : 0,
-               .memory = stepping_bytes(settings, 1),
-               .disk = disk_bytes(settings)};
+               .memory = model->stepping_bytes(1),
+               .disk = disk_bytes(model->settings()),
+               .steps = model->settings().steps,
+               .time_step = model->time_step()};
   if (planned.ownership.kind != Ownership::Kind::ours) return found;
   const FolderView view = inspect_folder(planned.job->output);
   found.state = JobState::partial;
@@ -109,22 +110,16 @@ Survey survey_heat_job(const PlannedJob& planned, const std::optional<Shard>& sh
 std::vector<std::string> files_of_any_simulation(const FolderView& view) {
   if (view.manifest || view.has_work) return {};  // these say exactly what was written
   const std::string identity = view.identity.value_or("");
-  if (identity.find(R"("job":{"heat":)") == std::string::npos) return {};
+  if (identity.find(R"("job":{"heat":)") == std::string::npos &&
+      identity.find(R"("job":{"conduction":)") == std::string::npos)
+    return {};
   if (identity.find(R"("probes":{},"record")") != std::string::npos) return {kTemperatureFile, kFinalImage};
   return {kTemperatureFile, kFinalImage, kProbesFile};
 }
 
-std::uint64_t field_bytes(const HeatSettings& settings) {
-  return settings.grid.cells() * cell_bytes(settings.precision);
-}
-
-std::uint64_t stepping_bytes(const HeatSettings& settings, int members) {
-  return heat::Layout(settings.grid, members).bytes(cell_bytes(settings.precision));
-}
-
-std::uint64_t snapshot_bytes(const HeatSettings& settings) {
+std::uint64_t snapshot_bytes(const SimulationSettings& settings) {
   return saturated(static_cast<double>(settings.recording.snapshots.count()) *
-                   static_cast<double>(field_bytes(settings)));
+                   static_cast<double>(settings.field_bytes()));
 }
 
 }  // namespace gridkiln

@@ -1,16 +1,17 @@
-#include "runner/heat/member.hpp"
+#include "runner/simulation/member.hpp"
 
-#include "runner/heat/planning.hpp"
 #include "runner/io/json_text.hpp"
 #include "runner/io/paths.hpp"
+#include "runner/simulation/planning.hpp"
 #include "runner/system/log.hpp"
 #include "runner/system/units.hpp"
 
 namespace gridkiln {
 
-Member::Member(HeatTask task, HeatSettings settings, const RunContext& context)
+Member::Member(SimulationTask task, const RunContext& context)
     : task_(task),
-      settings_(std::move(settings)),
+      model_(make_model(*task.planned->job)),
+      settings_(model_->settings()),
       context_(context),
       field_(settings_.grid, settings_.precision) {}
 
@@ -46,13 +47,17 @@ void Member::set_up(RegionMaker& regions, int frames_at_once) {
                         Recorder::Setup{settings_.recording, settings_.grid, settings_.precision,
                                         identity.job, sha256(identity.text()), frames_at_once});
   const FileNamer locate = [&](const std::string& path) { return claim.copy_of(path); };
-  problem_ = make_problem(settings_, regions, locate);
-  resumed_at_ = recorder.resume(field_);
-  if (resumed_at_) {
-    log::info(name() + ": resuming from step " + std::to_string(*resumed_at_));
+  model_->set_up(regions, locate);
+  if (const std::optional<Checkpoint> checkpoint = recorder.resume(field_, model_->tallies().size())) {
+    resumed_at_ = checkpoint->state;
+    model_->resume(checkpoint->tallies);
+    log::info(name() + ": resuming from " + settings_.recording.axes.moment(checkpoint->state));
     return;
   }
-  recorder.start(fill_start(settings_, regions, locate, field_), snapshot_bytes(settings_));
+  TemperatureRange range = fill_start(settings_, regions, locate, field_);
+  for (const double temperature : model_->imposed_temperatures())
+    range = {std::min(range[0], temperature), std::max(range[1], temperature)};
+  recorder.start(range, snapshot_bytes(settings_));
 }
 
 void Member::fail(const std::exception& error) {
@@ -79,22 +84,18 @@ void Member::report_failure() {
 
 void Member::write_results(double compute_seconds) {
   const FieldSummary summary = summarise(field_);
+  const Conclusion conclusion = model_->conclude(field_);
+  recorder_.value().add_probe_rows(std::array{settings_.last_state()}, conclusion.probes.data(), 0);
   std::string probes;
-  field_.visit([&]<class Real>(const Real* cells) {
-    std::vector<Real> values;
-    for (const Cell probe : settings_.probes) {
-      values.push_back(cells[std::int64_t{probe.y} * settings_.grid.width + probe.x]);
-      probes += (probes.empty() ? "" : ",") +
-                json_string(settings_.recording.probe_names[values.size() - 1]) + ":" +
-                number_text(double{values.back()});
-    }
-    recorder_.value().add_probe_rows(std::span<const std::int64_t>(&settings_.steps, 1), values.data(), 0);
-  });
-  recorder_.value().finish(field_);
+  for (std::size_t index = 0; index < conclusion.probes.size(); ++index) {
+    probes += (index == 0 ? "" : ",") + json_string(settings_.recording.probe_names[index]) + ":" +
+              number_text(conclusion.probes[index]);
+  }
+  recorder_.value().finish(field_, summary);
   const std::vector<FileDigest> outputs = recorder_.value().outputs();
   const std::string results = R"({"min":)" + number_text(summary.min) + R"(,"max":)" +
                               number_text(summary.max) + R"(,"mean":)" + number_text(summary.mean) +
-                              R"(,"probes":{)" + probes + "}}";
+                              R"(,"probes":{)" + probes + "}" + conclusion.more_results + "}";
   claim_.value().finish({{.outputs = outputs}}, results, compute_seconds);
 }
 
@@ -110,8 +111,12 @@ void Member::finish(double compute_seconds) {
 void Member::stop(std::int64_t state) {
   if (has_failed_) return report_failure();
   *task_.outcome = Outcome::stopped;
-  (task_.planned->job->sweep ? log::debug : log::info)(name() + ": saved at step " + std::to_string(state) +
-                                                       " of " + std::to_string(settings_.steps));
+  const Axes& axes = settings_.recording.axes;
+  const std::string goal =
+      axes.is_physical() ? axes.moment(settings_.last_state()) : std::to_string(settings_.steps);
+  (task_.planned->job->sweep ? log::debug : log::info)(
+      name() + (axes.is_steady ? ": stopped before the solution"
+                               : ": saved at " + axes.moment(state) + " of " + goal));
 }
 
 }  // namespace gridkiln

@@ -1,4 +1,5 @@
 import os
+import subprocess
 
 import pytest
 from harness import PROGRAM, Project
@@ -24,8 +25,13 @@ def project(tmp_path):
 
 
 def pytest_collection_modifyitems(items):
-    for item in items if IS_SANITIZED else ():
-        if reason := NOT_FOR_SANITIZERS.get(item.originalname, NOT_FOR_SANITIZERS.get(item.path.name)):
+    reasons = dict(NOT_FOR_SANITIZERS) if IS_SANITIZED else {}
+    if "liblog4cplus" in subprocess.run(["ldd", PROGRAM], capture_output=True, text=True).stdout:
+        reasons["test_one_thread_means_one_thread_in_the_codecs_too"] = (
+            "Debian's OpenImageIO loads log4cplus, which starts four idle threads"
+        )
+    for item in items:
+        if reason := reasons.get(item.originalname, reasons.get(item.path.name)):
             item.add_marker(pytest.mark.skip(reason=reason))
 
 

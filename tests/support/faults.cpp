@@ -17,12 +17,18 @@
 #include <cstdlib>
 #include <functional>
 #include <string>
+#include <string_view>
 
 namespace {
 
 std::string setting(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
+}
+
+bool is_watched(std::string_view path) {
+  const char* root = std::getenv("FAULT_ROOT");
+  return root != nullptr && path.starts_with(root);
 }
 
 std::string path_of(int descriptor) {
@@ -36,7 +42,7 @@ bool allows(
     const char* call, const std::string& path, bool needs_space,
     const std::function<void()>& before_death = [] {}) {
   static std::atomic<long> changes = 0;
-  if (!path.starts_with(setting("FAULT_ROOT"))) return true;
+  if (!is_watched(path)) return true;
   const long number = ++changes;
   if (const int log = open(setting("FAULT_LOG").c_str(), O_WRONLY | O_APPEND | O_CREAT, 0644); log >= 0) {
     const std::string line = call + (" " + path) + "\n";
@@ -86,7 +92,9 @@ int link(const char* from, const char* to) noexcept {
   return allows("link", to, true) ? real(link, "link")(from, to) : -1;
 }
 int mkdir(const char* path, mode_t mode) noexcept {
-  return allows("mkdir", path, true) ? real(mkdir, "mkdir")(path, mode) : -1;
+  // AddressSanitizer makes the folder for its reports before anything may allocate.
+  const bool goes_ahead = !is_watched(path) || allows("mkdir", path, true);
+  return goes_ahead ? static_cast<int>(syscall(SYS_mkdirat, AT_FDCWD, path, mode)) : -1;
 }
 int unlink(const char* path) noexcept {
   return allows("unlink", path, false) ? real(unlink, "unlink")(path) : -1;

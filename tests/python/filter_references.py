@@ -86,8 +86,22 @@ def moved(operation: Operation) -> Callable[[Picture], Pixels]:
     return lambda picture: operation(picture.pixels)
 
 
+def each_plane(function: Callable[..., Pixels], pixels: Pixels, *arguments: Any, **options: Any) -> Pixels:
+    """Debian 12's SciPy cannot be told which axes to filter."""
+    return np.dstack([function(plane, *arguments, **options) for plane in np.moveaxis(pixels, 2, 0)])
+
+
+def extended(pixels: Pixels, rows: tuple[int, int], columns: tuple[int, int], border: str) -> Pixels:
+    if border != "wrap":
+        return np.pad(pixels, (rows, columns, (0, 0)), PAD_MODES[border])
+    # Debian 12's NumPy loses the period when it pads by more than the image's size.
+    for axis, (before, after) in enumerate((rows, columns)):
+        pixels = pixels.take(range(-before, pixels.shape[axis] + after), axis, mode="wrap")
+    return pixels
+
+
 def padded(pixels: Pixels, reach: int, border: str) -> Pixels:
-    return np.pad(pixels, ((reach, reach), (reach, reach), (0, 0)), PAD_MODES[border])
+    return extended(pixels, (reach, reach), (reach, reach), border)
 
 
 def windowed(
@@ -101,7 +115,7 @@ def windowed(
 def blurred(pixels: Pixels, function: Callable[..., Pixels], size: float, border: str) -> Pixels:
     if border == "shrink":
         return blurred(pixels, function, size, "zero") / blurred(np.ones_like(pixels), function, size, "zero")
-    return function(pixels, size, mode=SCIPY_MODES[border], axes=(0, 1))
+    return each_plane(function, pixels, size, mode=SCIPY_MODES[border])
 
 
 def sharpened(pixels: Pixels, sigma: float, amount: float, border: str) -> Pixels:
@@ -169,14 +183,14 @@ def window_cases(border: str) -> Iterator[Case]:
 
     for output in ("magnitude", "x", "y"):
         yield case("sobel", {"output": output}, partial(sobel, output=output), 1)
-    yield case("laplacian", {}, partial(ndimage.laplace, axes=(0, 1)), 1)
+    yield case("laplacian", {}, partial(each_plane, ndimage.laplace), 1)
     for shape in ((3, 5), (7, 1), (13, 11)):
         kernel = np.random.default_rng(3).integers(-4, 5, shape) / 16
         yield case(
             "convolve", {"kernel": kernel.tolist()}, partial(ndimage.convolve, weights=kernel[..., None]), 6
         )
     for radius in (1, 2, 3, 5):
-        median = partial(ndimage.median_filter, size=2 * radius + 1, axes=(0, 1))
+        median = partial(each_plane, ndimage.median_filter, size=2 * radius + 1)
         yield case("median", {"radius": radius}, median, radius, tolerance=0)
     given: dict[str, Any] = {"sigma": 1.7, "sigma_range": 0.3, "border": border}
     yield Case("bilateral", given, on_colours(partial(bilateral, **given)))
@@ -277,8 +291,8 @@ def geometry_cases() -> Iterator[Case]:
         yield Case("resize", sides | {"filter": "nearest"}, moved(partial(nearest, size=size)), 0)
         for name in PILLOW_FILTERS:
             yield Case("resize", sides | {"filter": name}, weighed(partial(resized, size=size, name=name)))
-    for border, mode in PAD_MODES.items():
-        pad = partial(np.pad, pad_width=((0, 2), (9, 40), (0, 0)), mode=mode)
+    for border in PAD_MODES:
+        pad = partial(extended, rows=(0, 2), columns=(9, 40), border=border)
         yield Case("pad", {"left": 9, "right": 40, "bottom": 2, "border": border}, moved(pad), 0)
         turn = partial(rotated, degrees=-117.5, border=border)
         yield Case("rotate", {"degrees": -117.5, "border": border}, weighed(turn))

@@ -89,9 +89,12 @@ std::optional<Checkpoint> load_checkpoint(const std::string& path, Field& field)
   try {
     const auto facts = nlohmann::json::parse(header);
     if (facts.at("format") != kFormat) return std::nullopt;
+    if (!facts.at("state").is_number_unsigned()) return std::nullopt;
     Checkpoint checkpoint{facts.at("identity"), facts.at("state"), facts.at("range").get<TemperatureRange>()};
-    for (const auto& [name, mark] : facts.at("spools").items())
+    for (const auto& [name, mark] : facts.at("spools").items()) {
+      if (!mark.at("size").is_number_unsigned()) return std::nullopt;
       checkpoint.spools[name] = {mark.at("size"), mark.at("sha256")};
+    }
     checkpoint.tallies = facts.value("tallies", std::vector<double>{});
     return checkpoint;
   } catch (const nlohmann::json::exception&) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <ctime>
+#include <limits>
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
@@ -106,11 +107,12 @@ std::string indented(const Json& value) {
   return text;
 }
 
-/// Copying and printing a tree recurse, so a file that is nothing but brackets must not get that far.
-bool is_shallow(const Json& value, int depth = 0) {
-  if (!value.is_structured()) return true;
-  return depth < 64 &&
-         std::ranges::all_of(value, [&](const Json& part) { return is_shallow(part, depth + 1); });
+/// A plain conversion would also take 1e99, or wrap 2^32 + 1 round to 1.
+int version_of(const Json& file, const char* key) {
+  const Json& value = file.at(key);
+  if (!value.is_number_unsigned()) throw std::invalid_argument("a version that is no whole number");
+  return static_cast<int>(
+      std::min<std::uint64_t>(value.get<std::uint64_t>(), std::numeric_limits<int>::max()));
 }
 
 }  // namespace
@@ -135,19 +137,33 @@ std::string manifest_json(const std::string& job, const std::vector<Record>& rec
   return text + "\n}\n";
 }
 
+bool is_shallow_json(std::string_view text) {
+  constexpr int kDeepest = 64;
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size() && depth <= kDeepest; ++at) {
+    const char c = text[at];
+    if (c == '\\') ++at;
+    if (c == '"') in_string = !in_string;
+    if (!in_string && (c == '[' || c == '{')) ++depth;
+    if (!in_string && (c == ']' || c == '}')) --depth;
+  }
+  return depth <= kDeepest;
+}
+
 std::optional<Manifest> parse_manifest(const std::string& text) {
+  if (!is_shallow_json(text)) return std::nullopt;
   try {
     const Json file = Json::parse(text);
     Manifest manifest;
-    manifest.format = file.at("format").get<int>();
-    manifest.numerics = file.at("numerics").get<int>();
+    manifest.format = version_of(file, "format");
+    manifest.numerics = version_of(file, "numerics");
     if (manifest.format > kFormat) return manifest;
-    if (!is_shallow(file.at("job")) || !is_shallow(file.at("results"))) return std::nullopt;
     manifest.is_done = file.at("status") == "done";
-    manifest.job = file["job"].dump();
+    manifest.job = file.at("job").dump();
     manifest.records = read_lists(file);
     if (const Json& gpu = file.at("run").at("gpu"); gpu.is_string()) manifest.gpu_name = gpu;
-    flatten(file["results"], "", manifest.results);
+    flatten(file.at("results"), "", manifest.results);
     return manifest;
   } catch (const Json::exception&) {
     return std::nullopt;
@@ -169,8 +185,9 @@ std::vector<Record> parse_journal(const std::string& text) {
   std::vector<Record> records;
   for (const std::string& line : split(text, '\n')) {
     try {
-      if (line.empty()) continue;
-      for (Record& record : read_lists(Json::parse(line))) records.push_back(std::move(record));
+      const Json lists = is_shallow_json(line) ? Json::parse(line, nullptr, false) : Json();
+      if (!lists.is_object()) continue;
+      for (Record& record : read_lists(lists)) records.push_back(std::move(record));
     } catch (const Json::exception&) {
       continue;
     } catch (const std::invalid_argument&) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -49,6 +50,9 @@ struct Manifest {
   std::vector<Record> records;
   std::vector<std::pair<std::string, std::string>> results;  // flattened: probes.door
 };
+
+/// Parsing, copying and printing a tree recurse, so text from a file must pass this before it is parsed.
+bool is_shallow_json(std::string_view text);
 
 /// Gives nothing for text that is no whole manifest. Of a newer format it reads only the number.
 std::optional<Manifest> parse_manifest(const std::string& text);

@@ -1,0 +1,64 @@
+#include "runner/spec/image_settings.hpp"
+#include "tests/fuzz/targets.hpp"
+
+namespace gridkiln::testing {
+
+std::vector<std::string> sample_jobs() {
+  std::vector<std::string> jobs{
+      R"(version: 1
+name: room
+output: results/a b
+heat:
+  grid: {width: 64, height: 48}
+  k: 0.25
+  steps: 1000
+  precision: float64
+  initial:
+    noise: {min: -1.5, max: 1, seed: 7}
+    regions:
+      - {rect: {x: 0, y: 8, width: 20, height: 22}, temperature: 1}
+  boundary: {left: periodic, right: periodic, top: {temperature: 20}}
+  heaters:
+    - {point: {x: 10, y: 10}, temperature: 0.5}
+    - {circle: {x: 7.5, y: 7, radius: 2}, temperature: 0, from: 100, until: 500}
+    - {mask: pipes.png, temperature: -40}
+  probes:
+    door: {x: 10, y: 5}
+  record:
+    snapshots: {at: [0, 10, 100], compression: gzip}
+    frames: {every: 90, colormap: viridis, range: [0, 1], max_size: 32}
+    probes: {every: 10}
+)",
+      R"(x-spot: &spot {point: {x: 1, y: 2}, temperature: 3}
+heat:
+  grid: {width: 8, height: 6}
+  steps: 0
+  initial: {file: start.h5}
+  boundary: periodic
+  heaters: [*spot, {<<: *spot, temperature: 4}]
+sweep:
+  heat.k: [0.1, 0.2]
+  heat.heaters.0.temperature: {from: 0.1, to: 0.3, step: 0.1}
+---
+name: second
+heat: {grid: {width: 1, height: 1}, k: 0.1, steps: 1, initial: 20, boundary: {temperature: 0}}
+)",
+      R"(image:
+  inputs: ["photos/**/*.jpg", 'scan [1].tif']
+  exclude: photos/rejects
+  chain:
+    - grayscale
+    - gaussian_blur: {sigma: 2}
+    - save: {name: blurred, format: tiff, compression: zip}
+    - threshold: {level: 0.5}
+  save: {format: jpeg, depth: uint8, quality: 90}
+  codec: gpu
+sweep:
+  image.chain.0: [sobel, {median: {radius: 1}}]
+)"};
+  for (const FilterHelp& filter : filter_reference())
+    jobs.push_back("image:\n  inputs: in\n  chain:\n    - " + filter.example + "\n");
+  return jobs;
+}
+
+}  // namespace gridkiln::testing

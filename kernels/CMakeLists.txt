@@ -1,7 +1,12 @@
 find_package(TBB REQUIRED)
 
-# Each of these holds a filter family's arithmetic once. With CUDA, nvcc compiles it for both devices.
+# Each of these holds its arithmetic once. With CUDA, nvcc compiles it for both devices.
 set(portable_sources
+    conduction/explicit_steps.cpp
+    conduction/implicit_steps.cpp
+    conduction/multigrid.cpp
+    conduction/simulation.cpp
+    conduction/solver.cpp
     filters/alpha.cpp
     filters/bilateral.cpp
     filters/blur.cpp
@@ -18,6 +23,12 @@ set(portable_sources
 
 add_library(gridkiln_kernels STATIC
     ${portable_sources}
+    conduction/body.cpp
+    conduction/coarsening.cpp
+    conduction/curve.cpp
+    conduction/grouping.cpp
+    conduction/probe.cpp
+    conduction/stability.cpp
     device/parallel.cpp
     filters/colormap.cpp
     filters/cpu_workspace.cpp

@@ -86,6 +86,18 @@ std::optional<Wide> Decimal::in_units(int unit) const {
   return scaled;
 }
 
+std::optional<Wide> Decimal::truncated_to(int unit) const {
+  Decimal value = *this;
+  for (; value.exponent < unit && value.digits != 0; ++value.exponent) value.digits /= 10;
+  return value.in_units(unit);
+}
+
+int Decimal::magnitude() const {
+  int power = exponent;
+  for (Wide rest = digits; rest != 0; rest /= 10) ++power;
+  return power;
+}
+
 double Decimal::to_double() const {
   const std::string text = to_string();
   double value = 0;

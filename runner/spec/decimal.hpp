@@ -22,6 +22,12 @@ struct Decimal {
   /// The value in units of 10^unit, if that is a whole number of at most 36 digits.
   [[nodiscard]] std::optional<Wide> in_units(int unit) const;
 
+  /// The same, without the digits below the unit.
+  [[nodiscard]] std::optional<Wide> truncated_to(int unit) const;
+
+  /// The least power of ten that is above the value's size.
+  [[nodiscard]] int magnitude() const;
+
   /// The nearest double; infinite when too large.
   [[nodiscard]] double to_double() const;
 

@@ -1,6 +1,7 @@
 #include "runner/spec/job.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "runner/io/json_text.hpp"
 #include "runner/spec/node.hpp"
@@ -18,7 +19,9 @@ void collect_files(const spec::Node& node, std::vector<LocatedPath>& files) {
 
 }  // namespace
 
-const char* section_name(JobKind kind) { return kind == JobKind::heat ? "heat" : "image"; }
+const char* section_name(JobKind kind) {
+  return std::array{"heat", "conduction", "image"}[static_cast<std::size_t>(kind)];
+}
 
 std::vector<LocatedPath> named_files(const Job& job) {
   std::vector<LocatedPath> files;

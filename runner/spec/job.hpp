@@ -33,9 +33,9 @@ struct InputImage {
   bool needs_cpu_codec = false;  // whatever the job says; for repeating an earlier run
 };
 
-enum class JobKind : std::uint8_t { heat, image };
+enum class JobKind : std::uint8_t { heat, conduction, image };
 
-/// A checked job. Its typed settings are built on demand (heat_settings, image_settings), because the
+/// A checked job. Its typed settings are built on demand (heat_settings and the like), because the
 /// points of a large sweep share most of `settings` and would not share those.
 struct Job {
   std::string name;

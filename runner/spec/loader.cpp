@@ -1,6 +1,7 @@
 #include "runner/spec/loader.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "runner/io/files.hpp"
 #include "runner/io/paths.hpp"
@@ -28,15 +29,25 @@ class SweepType final : public spec::Type {
 
 const spec::Type& job_type() {
   using namespace spec;
-  static const TypePtr kType = record(
-      {optional("version", number({1, 1, false, "the only job file format that this version reads"})),
-       optional("name", plain_name()), optional("output", folder_path()), optional("heat", heat_section()),
-       optional("image", image_section()), optional("sweep", std::make_shared<SweepType>())},
-      {.alternatives = {"heat", "image"}, .needs_alternative = true});
+  static const TypePtr kType =
+      record({optional("version", number({1, 1, false, "the only job file format that this version reads"})),
+              optional("name", plain_name()), optional("output", folder_path()),
+              optional("heat", heat_section()), optional("conduction", conduction_section()),
+              optional("image", image_section()), optional("sweep", std::make_shared<SweepType>())},
+             {.alternatives = {"heat", "conduction", "image"}, .needs_alternative = true});
   return *kType;
 }
 
-bool is_section(std::string_view key) { return key == "heat" || key == "image"; }
+constexpr std::array kKinds{JobKind::heat, JobKind::conduction, JobKind::image};
+
+bool is_section(std::string_view key) { return std::ranges::count(kKinds, key, section_name) != 0; }
+
+JobKind kind_of(const Node& job) {
+  for (const JobKind kind : kKinds) {
+    if (job.find(section_name(kind)) != nullptr) return kind;
+  }
+  return JobKind::heat;
+}
 
 class Loader {
  public:
@@ -87,7 +98,8 @@ class Loader {
       documents.push_back({spec::share(std::move(job))});
     }
     if (documents.empty() && was_clean && diagnostics_.empty()) {
-      diagnostics_.add({source}, "there is no job in this file; a job has a heat or an image section");
+      diagnostics_.add({source},
+                       "there is no job in this file; a job has a heat, conduction or image section");
     }
     return documents;
   }
@@ -107,14 +119,14 @@ class Loader {
   void load_document(const spec::Document& document, const std::string& default_name) {
     if (document.root->kind != Node::Kind::map) {
       diagnostics_.add(document.root->where,
-                       "a job is a map with a heat or an image section, one `key: value` a line");
+                       "a job is a map with a heat, conduction or image section, one `key: value` a line");
       return;
     }
     const NodePtr root = with_overrides(document.root);
     const std::size_t first = jobs_.size();
     const Node* sweep = root->find("sweep");
-    const spec::SweepGrid grid(sweep != nullptr ? *sweep : Node{},
-                               root->find("image") != nullptr ? "image" : "heat", overrides_, diagnostics_);
+    const spec::SweepGrid grid(sweep != nullptr ? *sweep : Node{}, section_name(kind_of(*root)), overrides_,
+                               diagnostics_);
     jobs_asked_for_ += grid.size();
     if (jobs_asked_for_ > spec::kMaxJobs) {
       diagnostics_.add(sweep != nullptr ? sweep->where : root->where,
@@ -148,10 +160,11 @@ class Loader {
   bool add_job(const NodePtr& root, const std::string& default_name) {
     const NodePtr resolved = resolver_.resolve(job_type(), root, "a job");
     if (const Node* heat = resolved->find("heat")) spec::check_heat(*heat, diagnostics_);
+    if (const Node* plate = resolved->find("conduction")) spec::check_conduction(*plate, diagnostics_);
     if (const Node* image = resolved->find("image")) spec::check_image(*image, diagnostics_);
     if (resolved->is_broken) return false;
 
-    const JobKind kind = resolved->find("heat") != nullptr ? JobKind::heat : JobKind::image;
+    const JobKind kind = kind_of(*resolved);
     const Node* name = resolved->find("name");
     const Node* output = resolved->find("output");
     Job job{.name = name != nullptr ? name->text : default_name,

@@ -9,6 +9,9 @@ namespace gridkiln::spec {
 TypePtr heat_section();
 void check_heat(const Node& heat, Diagnostics& diagnostics);
 
+TypePtr conduction_section();
+void check_conduction(const Node& conduction, Diagnostics& diagnostics);
+
 TypePtr image_section();
 void check_image(const Node& image, Diagnostics& diagnostics);
 

@@ -1,9 +1,6 @@
 #include "runner/spec/shapes.hpp"
 
 #include <algorithm>
-#include <cmath>
-
-#include "runner/spec/decimal.hpp"
 
 namespace gridkiln {
 namespace {
@@ -35,30 +32,33 @@ Square square(Wide value) {
 class ExactCircle {
  public:
   explicit ExactCircle(Circle circle)
-      : x_(units(circle.x)), y_(units(circle.y)), limit_(square(units(circle.radius))) {}
+      : ruler_(circle.cell > 0 ? circle.cell : 1),
+        first_centre_(circle.cell > 0 ? ruler_.cell() / 2 : 0),
+        x_(ruler_(circle.x) - first_centre_),
+        y_(ruler_(circle.y) - first_centre_),
+        limit_(square(ruler_(circle.radius))) {}
+
   [[nodiscard]] bool covers(int x, int y) const {
-    return square(x * cell_ - x_) + square(y * cell_ - y_) <= limit_;
+    return square(x * ruler_.cell() - x_) + square(y * ruler_.cell() - y_) <= limit_;
+  }
+
+  [[nodiscard]] Cell nearest_cell(GridSize grid) const {
+    const auto nearest = [&](Wide position, int side) {
+      return static_cast<int>(std::clamp<Wide>((position + ruler_.cell() / 2) / ruler_.cell(), 0, side - 1));
+    };
+    return {nearest(x_, grid.width), nearest(y_, grid.height)};
   }
 
  private:
-  /// Lengths of up to 10^10 cells fit; digits below 10^-25 of a cell are dropped.
-  static Wide units(double length) {
-    constexpr int kUnit = -25;
-    Decimal value = Decimal::of(length);
-    for (; value.exponent < kUnit; ++value.exponent) value.digits /= 10;
-    return value.in_units(kUnit).value_or(0);
-  }
-  Wide cell_ = units(1);
-  Wide x_;
+  Ruler ruler_;
+  Wide first_centre_;
+  Wide x_;  // from the first centre
   Wide y_;
   Square limit_;
 };
 
-Cell nearest_cell(Circle circle, GridSize grid) {
-  const auto nearest = [](double position, int side) {
-    return static_cast<int>(std::clamp(std::round(position), 0.0, side - 1.0));
-  };
-  return {nearest(circle.x, grid.width), nearest(circle.y, grid.height)};
+int divide_down(Wide value, Wide divisor) {
+  return static_cast<int>((value - wrap_around(value, divisor)) / divisor);
 }
 
 /// The half-open run within [0, side) for which `covered` holds, around `inside`, for which it does.
@@ -75,7 +75,34 @@ std::pair<int, int> run_around(int inside, int side, Covered covered) {
   return {furthest(-1), furthest(side) + 1};
 }
 
+/// The runs of cells that a circle covers; it must cover one.
+class CircleRows {
+ public:
+  CircleRows(Circle circle, GridSize grid)
+      : exact_(circle), grid_(grid), nearest_(exact_.nearest_cell(grid)) {}
+
+  [[nodiscard]] std::pair<int, int> columns(int y) const {
+    return run_around(nearest_.x, grid_.width, [&](int x) { return exact_.covers(x, y); });
+  }
+
+  [[nodiscard]] Box box() const {
+    const auto [top, bottom] =
+        run_around(nearest_.y, grid_.height, [&](int y) { return exact_.covers(nearest_.x, y); });
+    const auto [left, right] = columns(nearest_.y);
+    return {left, top, right - left, bottom - top};
+  }
+
+ private:
+  ExactCircle exact_;
+  GridSize grid_;
+  Cell nearest_;
+};
+
 }  // namespace
+
+Ruler::Ruler(double cell) : unit_(Decimal::of(cell).magnitude() - 26), cell_((*this)(cell)) {}
+
+Wide Ruler::operator()(double length) const { return Decimal::of(length).truncated_to(unit_).value_or(0); }
 
 std::optional<Box> clip(Box box, GridSize grid) {
   const int x = std::max(box.x, 0);
@@ -86,25 +113,43 @@ std::optional<Box> clip(Box box, GridSize grid) {
   return Box{x, y, right - x, bottom - y};
 }
 
+Box cells_in_rectangle(double x, double y, double width, double height, double cell) {
+  const Ruler ruler(cell);
+  const auto first_from = [&](Wide edge) { return -divide_down(ruler.cell() / 2 - edge, ruler.cell()); };
+  const Cell corner{first_from(ruler(x)), first_from(ruler(y))};
+  return {corner.x, corner.y, first_from(ruler(x) + ruler(width)) - corner.x,
+          first_from(ruler(y) + ruler(height)) - corner.y};
+}
+
+Box cell_at(double x, double y, double cell) {
+  const Ruler ruler(cell);
+  return {divide_down(ruler(x), ruler.cell()), divide_down(ruler(y), ruler.cell()), 1, 1};
+}
+
 bool covers_a_cell(Circle circle, GridSize grid) {
-  const Cell nearest = nearest_cell(circle, grid);
-  return ExactCircle(circle).covers(nearest.x, nearest.y);
+  const ExactCircle exact(circle);
+  const Cell nearest = exact.nearest_cell(grid);
+  return exact.covers(nearest.x, nearest.y);
+}
+
+std::int64_t count_cells(Circle circle, GridSize grid) {
+  const CircleRows rows(circle, grid);
+  const Box box = rows.box();
+  std::int64_t count = 0;
+  for (int y = box.y; y < box.y + box.height; ++y) {
+    const auto [begin, end] = rows.columns(y);
+    count += end - begin;
+  }
+  return count;
 }
 
 Region rasterise(Circle circle, GridSize grid) {
-  const ExactCircle exact(circle);
-  const Cell nearest = nearest_cell(circle, grid);
-  const auto columns = [&](int y) {
-    return run_around(nearest.x, grid.width, [&](int x) { return exact.covers(x, y); });
-  };
-  const auto [top, bottom] =
-      run_around(nearest.y, grid.height, [&](int y) { return exact.covers(nearest.x, y); });
-  const auto [left, right] = columns(nearest.y);
-  const Box box{left, top, right - left, bottom - top};
+  const CircleRows rows(circle, grid);
+  const Box box = rows.box();
   std::vector<std::uint8_t> bits(box.bitmap_pitch() * box.height);
   for (int row = 0; row < box.height; ++row) {
-    const auto [begin, end] = columns(top + row);
-    for (int x = begin; x < end; ++x) box.add(bits.data(), x - left, row);
+    const auto [begin, end] = rows.columns(box.y + row);
+    for (int x = begin; x < end; ++x) box.add(bits.data(), x - box.x, row);
   }
   return {box, std::make_shared<const std::vector<std::uint8_t>>(std::move(bits))};
 }

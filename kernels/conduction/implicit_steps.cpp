@@ -1,0 +1,105 @@
+#include "kernels/conduction/implicit_steps.hpp"
+
+#include <numbers>
+
+namespace gridkiln::conduction {
+namespace {
+
+// A trapezoid reaches kMiddle of the step, and a backward difference its end; with this share both solve
+// the same matrix. In all, the gains at the start and the middle weigh kEarly, and that at the end kLate.
+constexpr double kMiddle = 2 - std::numbers::sqrt2;
+constexpr double kLate = kMiddle / 2;
+constexpr double kEarly = (1 - kLate) / 2;
+
+struct AnchorTrapezoid {
+  CellMatrix matrix;
+  View<double> field;
+  const double* values;
+  double* start;
+  double* anchor;
+  GK_PORTABLE void operator()(int index) const {
+    if (!matrix.has(index)) return;
+    const Stencil& stencil = matrix.stencil;
+    const double own = field[index];
+    start[index] = own;
+    anchor[index] =
+        own + stencil.gain(index, stencil.codes[index], own, stencil.around(index, field), values) /
+                  matrix.storage(index);
+  }
+};
+
+struct AnchorBackward {
+  CellMatrix matrix;
+  View<double> field;
+  View<double> start;
+  double* anchor;
+  GK_PORTABLE void operator()(int index) const {
+    if (matrix.has(index)) anchor[index] = start[index] + kEarly / kLate * (field[index] - start[index]);
+  }
+};
+
+struct Fill {
+  double* field;
+  double value;
+  GK_PORTABLE void operator()(int index) const { field[index] = value; }
+};
+
+/// At the start, the middle and the end. Fluxes and powers are shifted to bring their tables' heat exactly.
+std::array<std::vector<double>, 3> stage_values(const Body& body, const Step& step) {
+  std::array stages{body.values_at(step.from), body.values_at(step.from + kMiddle * step.length),
+                    body.values_at(step.to)};
+  const std::vector<double> means = body.mean_values(step.from, step.to);
+  for (std::size_t source = 0; source < means.size(); ++source) {
+    if (body.sources()[source].is_temperature) continue;
+    const auto short_of = [&](int stage) { return means[source] - stages[stage][source]; };
+    const double missing = kEarly * (short_of(0) + short_of(1)) + kLate * short_of(2);
+    for (std::vector<double>& stage : stages) stage[source] += missing;
+  }
+  return stages;
+}
+
+}  // namespace
+
+Exchange ImplicitSteps::exchange(const std::vector<double>& values) {
+  Exchange total = sum_(
+      resident_.queue, resident_.contact_count(),
+      ExchangeTerm{resident_.stencil(), resident_.contacts.data(), resident_.field.view(), values_.data()});
+  total += resident_.body.power(values.data());
+  return total;
+}
+
+void ImplicitSteps::take(const Step& step, Tallies& tallies) {
+  const Queue& queue = resident_.queue;
+  const int cells = resident_.cells();
+  start_.reserve(queue, cells);
+  anchor_.reserve(queue, cells);
+  const CellMatrix matrix{resident_.stencil(), 1 / (kLate * step.length)};
+  const View<double> field = resident_.field.view();
+  const auto [first, middle, last] = stage_values(resident_.body, step);
+  const auto solve_stage = [&](const std::vector<double>& values, double weight) {
+    values_.write(values);
+    solver_.solve({values_.data(), matrix.shift, anchor_.view()}, tallies);
+    tallies.heat += exchange(values).times(weight * step.length);
+  };
+
+  values_.assign(queue, first);
+  tallies.heat += exchange(first).times(kEarly * step.length);
+  queue.for_each(cells, AnchorTrapezoid{matrix, field, values_.data(), start_.data(), anchor_.data()});
+  solve_stage(middle, kEarly);
+  queue.for_each(cells, AnchorBackward{matrix, field, start_.view(), anchor_.data()});
+  solve_stage(last, kLate);
+}
+
+bool ImplicitSteps::settle(Tallies& tallies, const std::function<bool()>& is_stopped) {
+  const std::vector<double> values = resident_.body.values_at(0);
+  const std::optional<double> guess = resident_.body.surrounding_temperature(values.data());
+  values_.assign(resident_.queue, values);
+  resident_.queue.for_each(resident_.cells(), Fill{resident_.field.data(), guess.value_or(0)});
+  if (guess && !solver_.solve({values_.data()}, tallies, is_stopped)) return false;
+  if (!guess && resident_.body.stencil().kind(resident_.body.layout().index(0, 0)).role == Role::free)
+    throw SolveFailed("nothing fixes the temperature: later heaters cover every held cell");
+  tallies.heat = exchange(values);
+  return true;
+}
+
+}  // namespace gridkiln::conduction

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "kernels/conduction/solver.hpp"
+
+namespace gridkiln::conduction {
+
+/// Whatever needs the solver: steps of TR-BDF2, which is of second order and L-stable, and the steady state.
+class ImplicitSteps {
+ public:
+  ImplicitSteps(ResidentBody& resident, SolverLimits limits)
+      : resident_(resident), solver_(resident, limits) {}
+
+  void take(const Step& step, Tallies& tallies);
+  bool settle(Tallies& tallies, const std::function<bool()>& is_stopped);
+
+ private:
+  /// In W/m, with the values that are on the device, and that `values` has too.
+  Exchange exchange(const std::vector<double>& values);
+
+  ResidentBody& resident_;
+  Solver solver_;
+  Buffer<double> values_;
+  Buffer<double> start_;
+  Buffer<double> anchor_;
+  Summer<Exchange> sum_;
+};
+
+}  // namespace gridkiln::conduction

@@ -1,0 +1,242 @@
+#include "kernels/conduction/multigrid.hpp"
+
+#include <limits>
+#include <utility>
+
+namespace gridkiln::conduction {
+namespace {
+
+struct Weights {
+  double first;
+  double second;
+};
+
+/// Chebyshev's pair for the eigenvalues from 1/2 to 2, which a coarser level cannot represent.
+constexpr Weights kSharpest{0.5617, 1.3895};
+
+/// A pair that never overshoots, for smoothing that has no mirror image in the cycle. With the other, a
+/// softened level could make the cycle indefinite.
+constexpr Weights kEven{0.8, 0.8};
+
+/// Where no node's links outweigh its storage by more than this, smoothing needs no coarser level.
+constexpr double kSmoothableRate = 2;
+
+struct NodeMatrix {
+  const int* first_link;
+  const int* neighbours;
+  const double* links;
+  const double* leaks;
+  const double* capacities;
+  double shift;
+
+  [[nodiscard]] GK_PORTABLE static bool has(int /*node*/) { return true; }
+
+  [[nodiscard]] GK_PORTABLE double diagonal(int node) const {
+    double sum = leaks[node] + shift * capacities[node];
+    for (int link = first_link[node]; link < first_link[node + 1]; ++link) sum += links[link];
+    return sum;
+  }
+
+  template <class At>
+  [[nodiscard]] GK_PORTABLE double times(int node, double own, const At& at) const {
+    double sum = (leaks[node] + shift * capacities[node]) * own;
+    const int end = first_link[node + 1];
+    // Four at a time, the usual number, so that a GPU fetches them together.
+    for (int first = first_link[node]; first < end; first += 4) {
+      GK_UNROLL
+      for (int offset = 0; offset < 4; ++offset) {
+        const int link = smaller(first + offset, end - 1);
+        const double flow = links[link] * (own - at[neighbours[link]]);
+        sum += first + offset < end ? flow : 0;
+      }
+    }
+    return sum;
+  }
+};
+
+template <class Level>
+NodeMatrix matrix_of(const Level& level, double shift) {
+  return {level.first_link.data(), level.neighbours.data(), level.links.data(),
+          level.leaks.data(),      level.capacities.data(), shift};
+}
+
+template <class Matrix>
+struct InvertDiagonal {
+  Matrix matrix;
+  double* inverse;
+  GK_PORTABLE void operator()(int index) const {
+    if (matrix.has(index)) inverse[index] = 1 / matrix.diagonal(index);
+  }
+};
+
+/// The first sweep from 0, which needs no neighbours and so is not stored.
+struct FirstSweep {
+  double weight;
+  View<double> given;
+  View<double> inverse_diagonal;
+  GK_PORTABLE double operator[](int index) const { return weight * inverse_diagonal[index] * given[index]; }
+};
+
+/// A solution with the coarser level's added.
+struct Corrected {
+  View<double> solution;
+  const int* parents;
+  View<double> coarse;
+  GK_PORTABLE double operator[](int index) const { return solution[index] + coarse[parents[index]]; }
+};
+
+template <class Matrix, class From>
+struct Sweep {
+  Matrix matrix;
+  View<double> given;
+  View<double> inverse_diagonal;
+  double weight;
+  From from;
+  double* to;
+  GK_PORTABLE void operator()(int index) const {
+    if (!matrix.has(index)) return;
+    const double own = from[index];
+    to[index] = own + weight * inverse_diagonal[index] * (given[index] - matrix.times(index, own, from));
+  }
+};
+
+template <class Matrix>
+struct Restrict {
+  Matrix matrix;
+  View<double> given;
+  View<double> solution;
+  const int* first_child;
+  const int* children;
+  double* coarse_given;
+  GK_PORTABLE void operator()(int node) const {
+    double sum = 0;
+    for (int at = first_child[node]; at < first_child[node + 1]; ++at) {
+      const int child = children[at];
+      sum += given[child] - matrix.times(child, solution[child], solution);
+    }
+    coarse_given[node] = sum;
+  }
+};
+
+struct MultiplyDense {
+  const double* inverse;
+  const double* given;
+  int count;
+  double* solution;
+  GK_PORTABLE void operator()(int node) const {
+    constexpr int kTogether = 16;  // so that a GPU fetches them together
+    double sum = 0;
+    for (int first = 0; first < count; first += kTogether) {
+      GK_UNROLL
+      for (int offset = 0; offset < kTogether; ++offset) {
+        const int other = smaller(first + offset, count - 1);
+        const double term = inverse[other * count + node] * given[other];
+        sum += first + offset < count ? term : 0;
+      }
+    }
+    solution[node] = sum;
+  }
+};
+
+double rate_of(double links, double capacity) {
+  return capacity > 0 ? links / capacity : std::numeric_limits<double>::infinity();
+}
+
+double fastest_rate_of(const Network& network) {
+  double fastest = 0;
+  for (int node = 0; node < network.nodes && fastest < std::numeric_limits<double>::infinity(); ++node) {
+    double links = 0;
+    for (int link = network.first_link[node]; link < network.first_link[node + 1]; ++link)
+      links += network.links[link];
+    fastest = std::max(fastest, rate_of(links, network.capacities[node]));
+  }
+  return fastest;
+}
+
+}  // namespace
+
+Multigrid::Vectors::Vectors(const Queue& queue, int size)
+    : count(size),
+      given(queue, size),
+      solution(queue, size + 1),
+      scratch(queue, size),
+      inverse_diagonal(queue, size) {}
+
+Multigrid::Level::Level(const Queue& queue, const Network& network)
+    : vectors(queue, network.nodes),
+      first_link(queue, network.first_link.span()),
+      neighbours(queue, network.neighbours.span()),
+      links(queue, network.links.span()),
+      leaks(queue, network.leaks.span()),
+      capacities(queue, network.capacities.span()),
+      parents(queue, network.parents.span()),
+      first_child(queue, network.first_child.span()),
+      children(queue, network.children.span()),
+      is_visited_twice(network.is_visited_twice),
+      fastest_rate(fastest_rate_of(network)) {}
+
+Multigrid::Multigrid(const ResidentBody& resident)
+    : resident_(resident), finest_(resident.queue, resident.cells()) {
+  for (const Kind& kind : resident.body.kinds()) {
+    if (kind.role == Role::free)
+      fastest_rate_ = std::max(fastest_rate_, rate_of(4 * kind.conductance, kind.capacity));
+  }
+  for (Network& network : coarsen(resident.body)) {
+    coarsest_ = std::move(network);
+    levels_.emplace_back(resident.queue, coarsest_);
+  }
+}
+
+void Multigrid::set_shift(double shift) {
+  if (std::exchange(shift_, shift) == shift) return;
+  replay_.forget();
+  const Queue& queue = resident_.queue;
+  queue.for_each(finest_.count,
+                 InvertDiagonal<CellMatrix>{{resident_.stencil(), shift}, finest_.inverse_diagonal.data()});
+  depth_ = 0;
+  for (double rate = fastest_rate_; depth_ < levels_.size() && rate > kSmoothableRate * shift; ++depth_) {
+    const Level& level = levels_[depth_];
+    queue.for_each(level.vectors.count, InvertDiagonal<NodeMatrix>{matrix_of(level, shift),
+                                                                   level.vectors.inverse_diagonal.data()});
+    rate = level.fastest_rate;
+  }
+  if (depth_ == levels_.size()) inverse_.assign(queue, dense_inverse(coarsest_, shift));
+}
+
+void Multigrid::apply() {
+  replay_.run(resident_.queue, [&] { cycle(CellMatrix{resident_.stencil(), shift_}, finest_, 0); });
+}
+
+template <class Matrix>
+void Multigrid::cycle(const Matrix& matrix, const Vectors& vectors, std::size_t coarser) {
+  const Queue& queue = resident_.queue;
+  const View<double> given = vectors.given.view();
+  const View<double> solution = vectors.solution.view();
+  const View<double> inverse_diagonal = vectors.inverse_diagonal.view();
+  const auto sweep = [&]<class From>(double weight, const From& from, double* to) {
+    queue.for_each(vectors.count, Sweep<Matrix, From>{matrix, given, inverse_diagonal, weight, from, to});
+  };
+  const Weights before = coarser == depth_ ? kEven : kSharpest;
+  sweep(before.second, FirstSweep{before.first, given, inverse_diagonal}, solution.data);
+  if (coarser == depth_) return;
+  const Level& coarse = levels_[coarser];
+  for (int visits_left = coarse.is_visited_twice ? 2 : 1; visits_left > 0; --visits_left) {
+    queue.for_each(coarse.vectors.count,
+                   Restrict<Matrix>{matrix, given, solution, coarse.first_child.data(),
+                                    coarse.children.data(), coarse.vectors.given.data()});
+    solve_level(coarser);
+    const Weights after = visits_left > 1 ? kEven : kSharpest;
+    sweep(after.first, Corrected{solution, coarse.parents.data(), coarse.vectors.solution.view()},
+          vectors.scratch.data());
+    sweep(after.second, vectors.scratch.view(), solution.data);
+  }
+}
+
+void Multigrid::solve_level(std::size_t level) {
+  const Vectors& vectors = levels_[level].vectors;
+  if (level + 1 < levels_.size()) return cycle(matrix_of(levels_[level], shift_), vectors, level + 1);
+  resident_.queue.for_each(vectors.count, MultiplyDense{inverse_.data(), vectors.given.data(), vectors.count,
+                                                        vectors.solution.data()});
+}
+
+}  // namespace gridkiln::conduction

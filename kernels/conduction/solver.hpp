@@ -1,0 +1,42 @@
+#pragma once
+
+#include "kernels/conduction/multigrid.hpp"
+#include "kernels/conduction/simulation.hpp"
+#include "kernels/device/ordered_sum.hpp"
+
+namespace gridkiln::conduction {
+
+/// In each free cell, the gain equals `shift` times its capacity times its rise above `anchor`.
+struct Equations {
+  const double* values;  // of the sources, on the device
+  double shift = 0;
+  View<double> anchor = {};  // none without a shift
+};
+
+/// Conjugate gradients, preconditioned by multigrid.
+class Solver {
+ public:
+  Solver(const ResidentBody& resident, SolverLimits limits);
+
+  /// Improves the body's field until the true residual is within the tolerance of both the right-hand side
+  /// and the first residual, and heat is conserved; or until rounding hides the rest. Adds to the tallies'
+  /// iterations and residual. False if it was stopped. Throws SolveFailed.
+  bool solve(const Equations& equations, Tallies& tallies, const std::function<bool()>& is_stopped = nullptr);
+
+ private:
+  struct Misfit;
+  Misfit measure(const Equations& equations);
+
+  /// One run from the residual that `measure` left, down to a norm of `target`.
+  bool iterate(double shift, double target, std::int64_t& iterations,
+               const std::function<bool()>& is_stopped);
+
+  const ResidentBody& resident_;
+  SolverLimits limits_;
+  Multigrid multigrid_;
+  Buffer<double> direction_;
+  Summer<double> sum_;
+  Summer<Sums<6>> sums_;
+};
+
+}  // namespace gridkiln::conduction

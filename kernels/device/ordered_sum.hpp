@@ -1,0 +1,108 @@
+#pragma once
+
+// Sums with the same bits on every device. Terms are taken in chunks. In a chunk, lane j adds the terms
+// j, j + 256, ... in order; the lanes are then folded in halves; and the host adds the chunks in order.
+#include <array>
+
+#include "kernels/device/buffer.hpp"
+
+namespace gridkiln {
+
+constexpr int kChunkTerms = 8 * kBlockThreads;
+
+/// Several sums that are taken together.
+template <int Count>
+struct Sums {
+  double values[Count];
+
+  GK_PORTABLE void operator+=(const Sums& other) {
+    for (int at = 0; at < Count; ++at) values[at] += other.values[at];
+  }
+};
+
+#ifdef __CUDACC__
+/// By a whole block. The result is thread 0's.
+template <class Term>
+__device__ __forceinline__ auto sum_chunk_in_block(int chunk, int count, const Term& term) {
+  using Sum = decltype(term(0));
+  __shared__ Sum lanes[kBlockThreads];
+  const int lane = threadIdx.x;
+  Sum sum{};
+#pragma unroll
+  for (int offset = 0; offset < kChunkTerms; offset += kBlockThreads) {
+    const int index = chunk * kChunkTerms + offset + lane;
+    if (index < count) sum += term(index);
+  }
+  lanes[lane] = sum;
+  for (int half = kBlockThreads / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (lane >= half) continue;
+    sum += lanes[lane + half];
+    lanes[lane] = sum;
+  }
+  return sum;
+}
+
+template <class Term, class Sum>
+__global__ void __launch_bounds__(kBlockThreads) sum_chunks_kernel(int count, Term term, Sum* chunks) {
+  const Sum sum = sum_chunk_in_block(blockIdx.x, count, term);
+  if (threadIdx.x == 0) chunks[blockIdx.x] = sum;
+}
+#endif
+
+template <class Term, class Sum>
+GK_VECTORISED void sum_chunk_on_host(int chunk, int count, const Term term, Sum* result) {
+  std::array<Sum, kBlockThreads> lanes{};
+  const int end = smaller(count, (chunk + 1) * kChunkTerms);
+  for (int first = chunk * kChunkTerms; first < end; first += kBlockThreads) {
+    const int used = smaller(kBlockThreads, end - first);
+    GK_INDEPENDENT_ITERATIONS
+    for (int lane = 0; lane < used; ++lane) lanes[lane] += term(first + lane);
+  }
+  for (int half = kBlockThreads / 2; half > 0; half /= 2) {
+    for (int lane = 0; lane < half; ++lane) lanes[lane] += lanes[lane + half];
+  }
+  *result = lanes[0];
+}
+
+/// Leaves the sum of each chunk in `chunks`, on the queue's device. `term(index)` may also write.
+template <class Term, class Sum>
+void sum_chunks([[maybe_unused]] const Queue& queue, int count, const Term& term, Sum* chunks) {
+  if (count == 0) return;
+  const int chunk_count = divide_up(count, kChunkTerms);
+#ifdef __CUDACC__
+  if (queue.is_gpu()) {
+    sum_chunks_kernel<<<chunk_count, kBlockThreads, 0, queue.stream()>>>(count, term, chunks);
+    return check_launch("launching a sum");
+  }
+#endif
+  parallel_ranges(chunk_count, 4, [&](std::int64_t begin, std::int64_t end) {
+    for (auto chunk = static_cast<int>(begin); chunk < end; ++chunk)
+      sum_chunk_on_host(chunk, count, term, chunks + chunk);
+  });
+}
+
+template <class Sum>
+Sum add_in_order(std::span<const Sum> chunks) {
+  Sum total{};
+  for (const Sum& chunk : chunks) total += chunk;
+  return total;
+}
+
+/// Takes whole sums, and waits for each.
+template <class Sum>
+class Summer {
+ public:
+  template <class Term>
+  Sum operator()(const Queue& queue, int count, const Term& term) {
+    const int chunk_count = divide_up(count, kChunkTerms);
+    chunks_.reserve(queue, chunk_count);
+    sum_chunks(queue, count, term, chunks_.data());
+    return add_in_order<Sum>(chunks_.read(chunk_count));
+  }
+
+ private:
+  Buffer<Sum> chunks_;
+};
+
+}  // namespace gridkiln

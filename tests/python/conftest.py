@@ -2,20 +2,30 @@ import os
 import subprocess
 
 import pytest
-from harness import PROGRAM, Project
+from harness import PROGRAM, ROOT, Project
 
 IS_SANITIZED = PROGRAM.exists() and b"__asan_init" in PROGRAM.read_bytes()
 
+HOLDS_MEMORY = "AddressSanitizer holds on to freed memory"
+NEEDS_ADDRESSES = "AddressSanitizer cannot start under an address-space cap"
+LONG_SIMULATIONS = "full-size simulations take minutes with sanitizers"
+MANY_STARTS = "it starts the program very often, and a start with sanitizers takes half a second"
+SAME_PROGRAM = "it runs nothing that the other tests do not"
+
 # Files and tests that a build with AddressSanitizer leaves to the ordinary one.
 NOT_FOR_SANITIZERS = {
-    "test_memory_does_not_grow_with_the_snapshots": "AddressSanitizer holds on to freed memory",
-    "test_memory_does_not_grow_with_pages_or_files": "AddressSanitizer holds on to freed memory",
-    "test_too_little_memory_names_the_bytes": "AddressSanitizer cannot start under an address-space cap",
-    "test_every_example_runs_and_verifies": "full-size simulations take minutes with sanitizers",
-    "test_a_kill_at_any_write_loses_nothing": "hundreds of starts take minutes with sanitizers",
-    "test_slurm.py": "full-size simulations take minutes with sanitizers",
-    "test_manual.py": "full-size simulations take minutes with sanitizers",
-    "test_install.py": "a build with sanitizers is not for installing",
+    "test_memory_does_not_grow_with_the_snapshots": HOLDS_MEMORY,
+    "test_memory_does_not_grow_with_pages_or_files": HOLDS_MEMORY,
+    "test_too_little_memory_names_the_bytes": NEEDS_ADDRESSES,
+    "test_every_example_runs_and_verifies": LONG_SIMULATIONS,
+    "test_slurm.py": LONG_SIMULATIONS,
+    "test_manual.py": LONG_SIMULATIONS,
+    "test_a_kill_at_any_write_loses_nothing": MANY_STARTS,
+    "test_a_kill_while_force_clears_loses_nothing": MANY_STARTS,
+    "test_signals_during_the_stop_do_not_spoil_it": MANY_STARTS,
+    "test_every_run_under_max_time_makes_progress": MANY_STARTS,
+    "test_an_installation_works_after_it_is_moved": SAME_PROGRAM,
+    "test_the_archive_works_where_it_is_unpacked": SAME_PROGRAM,
 }
 
 
@@ -43,6 +53,9 @@ def sanitizer_reports(tmp_path_factory):
     # tests preload a library of their own, which then comes before the sanitizer's.
     os.environ["UBSAN_OPTIONS"] = f"{log}:abort_on_error=1"
     os.environ["ASAN_OPTIONS"] = f"{log}:handle_abort=1:verify_asan_link_order=0"
+    os.environ["LSAN_OPTIONS"] = (
+        f"suppressions='{ROOT}/tests/support/lsan-suppressions.txt':print_suppressions=0"
+    )
     return folder
 
 

@@ -100,15 +100,16 @@ def test_palettes_bits_and_cmyk_become_what_they_show(project):
 
 @pytest.mark.parametrize("extension", ["jpg", "tif", "webp", "png"])
 def test_orientation_is_applied_and_reset(project, extension):
+    stored = {}
     for orientation in range(1, 9):
-        exif = Image.Exif()
-        exif[0x112] = orientation
-        Image.fromarray(noise((16, 24, 3))).save(
-            project / f"in/{orientation}.{extension}", exif=exif, lossless=True
-        )
+        image, path = Image.fromarray(noise((16, 24, 3))), project / f"in/{orientation}.{extension}"
+        image.getexif()[0x112] = orientation
+        image.save(path, exif=image.getexif(), lossless=True)
+        # Debian 12's Pillow would turn a TIFF twice.
+        stored[orientation] = image if extension == "tif" else Image.open(path)
     convert(project, format="tiff")
     for orientation in range(1, 9):
-        upright = ImageOps.exif_transpose(Image.open(project / f"in/{orientation}.{extension}"))
+        upright = ImageOps.exif_transpose(stored[orientation])
         saved = result(project, f"{orientation}.tif")
         assert saved.getexif().get(0x112, 1) == 1
         assert np.abs(np.array(saved, int) - np.array(upright)).max() <= 1, orientation

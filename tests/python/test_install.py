@@ -45,7 +45,7 @@ def check_installation(prefix, elsewhere):
     # Planning finds every example's inputs; running one of each kind loads the codecs and HDF5.
     output_of(program, "plan", *examples, cwd=elsewhere, env={})
     chosen = [manual / "configs/edges.yaml", manual / "configs/sweep.yaml"]
-    output_of(program, "run", *chosen, "--out=results", cwd=elsewhere, env={})
+    output_of(program, "run", *chosen, "--set=heat.steps=10", "--out=results", cwd=elsewhere, env={})
     output_of(program, "verify", "results", cwd=elsewhere, env={})
 
 

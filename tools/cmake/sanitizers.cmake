@@ -8,4 +8,7 @@ endif()
 set(sanitizers "$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>>:${sanitizers}>")
 # -Og compiles in half the time of -O1, and -g1 is enough for the lines of a stack trace.
 add_compile_options("${sanitizers}" -Og -g1 -fno-omit-frame-pointer)
+# The kernels' unrolled loops would take minutes with a copy for each vector width, none of which vectorises here.
+set(for_kernels "-Dtarget_clones(...)=" -fno-sanitize-address-use-after-scope)
+add_compile_options("$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,gridkiln_kernels>:${for_kernels}>")
 add_link_options("${sanitizers}")

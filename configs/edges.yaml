@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../docs/job.schema.json
 # Finds the edges in every image of a folder, and keeps the blurred stage too.
 image:
   inputs: ../data/scenes

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../docs/job.schema.json
 # ISO 10211, case 2: a roof section with an aluminium thermal bridge. It should pass 9.5 W/m.
 x-aluminium: &aluminium {conductivity: 230}
 conduction:

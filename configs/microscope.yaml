@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../docs/job.schema.json
 # Finds the cells in 16-bit frames: evens out the lamp, removes hot pixels and the background, and splits.
 image:
   inputs: ../data/microscope/wells

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../docs/job.schema.json
 # NAFEMS benchmark T3: a bar whose right end follows 100 sin(pi t / 40). After 32 s, B should be 36.60 °C.
 conduction:
   size: {width: 0.1, height: 0.01}

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../docs/job.schema.json
 # NAFEMS benchmark T4: a steady plate with one hot edge and two that convect. E should be 18.25 °C.
 conduction:
   size: {width: 0.6, height: 1.0}

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../docs/job.schema.json
 # How hot does a steel plate get in ten minutes? It has a cartridge heater, a water pipe and a ceramic insert.
 conduction:
   size: {width: 0.3, height: 0.2}

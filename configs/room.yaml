@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../docs/job.schema.json
 # The textbook room: a hot plate, a few cold spots, and a warm corner that is left to cool.
 heat:
   grid: {width: 1024, height: 1024}

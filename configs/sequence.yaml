@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../docs/job.schema.json
 # Soft half-size proxies of an OpenEXR sequence. Alpha and the overscan are kept.
 image:
   inputs: ../data/sequence/shot.*.exr

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../docs/job.schema.json
 # Six plates that differ in their rate and their heater; sweep.csv compares them.
 heat:
   grid: {width: 256, height: 256}

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../docs/job.schema.json
 # Turns a tree of camera JPEGs into upright 224 by 224 crops. Add `codec: gpu` for large sets.
 image:
   inputs: ../data/camera/**/*.jpg

@@ -137,6 +137,7 @@ ExitCode parse_and_run(int argc, char** argv) {
 
   CLI::App& filters = *app.add_subcommand("filters", "Describe the image filters");
   filters.add_option("NAME", arguments.name, "One filter");
+  const CLI::App& schema = *app.add_subcommand("schema", "Print a JSON Schema of job files, for editors");
   const CLI::App& devices = *app.add_subcommand("devices", "List the GPUs, or say why there are none");
 
   const std::vector<std::string> words(argv, argv + argc);
@@ -157,6 +158,7 @@ ExitCode parse_and_run(int argc, char** argv) {
   if (plan.parsed()) return plan_command(arguments.request, arguments.run.shard, arguments.as_json);
   if (verify.parsed()) return verify_command(arguments.name, arguments.reruns, arguments.run);
   if (filters.parsed()) return filters_command(arguments.name);
+  if (schema.parsed()) return schema_command();
   if (devices.parsed()) return devices_command();
   if (!submit.parsed()) throw UsageError(app.help());
   arguments.submit.run_arguments = arguments_for_tasks(submit);

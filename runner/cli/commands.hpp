@@ -33,6 +33,7 @@ ExitCode plan_command(const LoadRequest& request, const std::optional<Shard>& sh
 ExitCode verify_command(const std::string& folder, bool reruns, const RunOptions& options);
 ExitCode submit_command(const LoadRequest& request, const RunOptions& run, const SubmitOptions& submit);
 ExitCode filters_command(const std::string& name);
+ExitCode schema_command();
 ExitCode devices_command();
 
 /// To standard output. Throws FileError.

@@ -1,5 +1,6 @@
 // What the `conduction` section may say. conduction_checks.cpp has the rules that span several keys.
 #include "runner/io/paths.hpp"
+#include "runner/spec/schema.hpp"
 #include "runner/spec/sections.hpp"
 #include "runner/spec/simulation_parts.hpp"
 
@@ -18,6 +19,11 @@ class Flag final : public Type {
     return share({.kind = Node::Kind::number, .where = node->where, .text = is_set ? "true" : "false"});
   }
   [[nodiscard]] std::string describe() const override { return "true or false"; }
+  [[nodiscard]] Schema schema(SchemaPart /*part*/) const override {
+    return {{"enum",
+             {true, false, "true", "false", "yes", "no", "on", "off", "Yes", "No", "On", "Off", "YES", "NO",
+              "ON", "OFF"}}};
+  }
 };
 
 /// A number, or a table of it over time.
@@ -40,6 +46,9 @@ class Quantity final : public Type {
   }
   [[nodiscard]] std::string describe() const override {
     return "a number or {table: [[seconds, value], ...]}";
+  }
+  [[nodiscard]] Schema schema(SchemaPart part) const override {
+    return any_of({constant_->schema(part), table_->schema(part)});
   }
   [[nodiscard]] const Type* child(std::string_view key) const override { return table_->child(key); }
   [[nodiscard]] NodePtr longhand(const NodePtr& node, std::string_view key) const override {

@@ -62,18 +62,33 @@ TypePtr heat_section() {
   const LengthTypes cells{whole_number(-kLongestSide, kLongestSide), whole_number(1, kLongestSide),
                           number({-kLongestSide, kLongestSide}), number({0, kLongestSide})};
   const TypePtr state = whole_number(0, kMostSteps);
-  const TypePtr edge = word_or({"insulated", "periodic"}, record({required("temperature", number())}));
-  const TypePtr heater = shaped(
-      cells, {required("temperature", number()), defaulted("from", state, "0"), optional("until", state)},
-      check_window);
-  return record(
-      {required("grid", record({required("width", cells.length), required("height", cells.length)})),
-       required("k", number({0, 0.25, true, "above that the scheme is unstable"})), required("steps", state),
-       defaulted("precision", one_of({"float32", "float64"}), "float32"),
-       defaulted("initial", initial(cells), "0"),
-       defaulted("boundary", boundary(edge, check_pairs), "insulated"),
-       defaulted("heaters", list_of(heater), "[]"), defaulted("probes", dictionary_of(point(cells)), "{}"),
-       defaulted("record", recording(whole_number(1, kMostSteps), state), "{}")});
+  const TypePtr edge =
+      word_or({"insulated", "periodic"},
+              record({required("temperature", number(), "Of the neighbours beyond the edge.")}));
+  const TypePtr heater = shaped(cells,
+                                {required("temperature", number(), "What its cells are held at."),
+                                 defaulted("from", state, "0", "The first state in which it is on."),
+                                 optional("until", state, "The first state in which it is off again.")},
+                                check_window);
+  return record({required("grid",
+                          record({required("width", cells.length, "In cells."),
+                                  required("height", cells.length, "In cells.")}),
+                          "The size of the grid."),
+                 required("k", number({0, 0.25, true, "above that the scheme is unstable"}),
+                          "The rate: a step adds k * (the sum of the four neighbours - 4 * the cell)."),
+                 required("steps", state, "State t is the grid after t steps."),
+                 defaulted("precision", one_of({"float32", "float64"}), "float32",
+                           "Choose float64 to approach a steady state."),
+                 defaulted("initial", initial(cells), "0",
+                           "The temperatures at the start. A bare number is short for {value: N}."),
+                 defaulted("boundary", boundary(edge, check_pairs), "insulated",
+                           "One condition for all edges, or one each for left, right, top and bottom."),
+                 defaulted("heaters", list_of(heater), "[]",
+                           "Shapes held at a temperature. Where they overlap, the later one wins."),
+                 defaulted("probes", dictionary_of(point(cells)), "{}",
+                           "Named cells, whose temperatures go to probes.csv."),
+                 defaulted("record", recording(whole_number(1, kMostSteps), state), "{}",
+                           "What is written, and at which steps. By default, only the last state.")});
 }
 
 void check_heat(const Node& heat, Diagnostics& diagnostics) {

@@ -3,6 +3,7 @@
 
 #include "runner/io/paths.hpp"
 #include "runner/spec/filter_table.hpp"
+#include "runner/spec/schema.hpp"
 #include "runner/spec/sections.hpp"
 
 namespace gridkiln {
@@ -42,9 +43,12 @@ TypePtr save_type(std::vector<Field> fields) {
   }
   std::vector<std::string> depths(kDepths.size());
   std::ranges::transform(kDepths, depths.begin(), type_name);
-  fields.insert(fields.end(), {optional("format", one_of(formats)), optional("depth", one_of(depths)),
-                               optional("quality", whole_number(1, 100)),
-                               optional("compression", one_of({compressions.begin(), compressions.end()}))});
+  fields.insert(fields.end(),
+                {optional("format", one_of(formats), "The file format; by default the input's."),
+                 optional("depth", one_of(depths), "The type of the samples; by default the input's."),
+                 optional("quality", whole_number(1, 100), "For lossy formats."),
+                 optional("compression", one_of({compressions.begin(), compressions.end()}),
+                          "Each format has its own methods.")});
   return record(std::move(fields), {.check = check_save});
 }
 
@@ -52,8 +56,10 @@ TypePtr save_type(std::vector<Field> fields) {
 class Step final : public Type {
  public:
   Step() {
-    for (const FilterRow& row : filter_table()) add(row.name, record(row.fields, row.rules));
-    add("save", save_type({required("name", plain_name())}));
+    for (const FilterRow& row : filter_table())
+      add(optional(row.name, record(row.fields, row.rules), row.help));
+    add(optional("save", save_type({required("name", plain_name(), "The folder to write, beside images/.")}),
+                 "Writes the image as it is now, and passes the unrounded values on."));
   }
 
   NodePtr resolve(const NodePtr& written, std::string_view key, Resolver& resolver) const override {
@@ -76,9 +82,19 @@ class Step final : public Type {
     return "a filter, as in `sobel` or `box_blur: {radius: 2}`";
   }
 
+  [[nodiscard]] Schema schema(SchemaPart part) const override {
+    Schema map = record(steps_)->schema(part);
+    map.update({{"type", "object"}, {"minProperties", 1}, {"maxProperties", 1}});
+    Schema bare = Schema::array();
+    for (const std::string& name : names_) {
+      if (takes_empty(map["properties"][name])) bare.push_back(name);
+    }
+    return any_of({Schema{{"enum", bare}}, map});
+  }
+
   [[nodiscard]] const Type* child(std::string_view key) const override {
-    const auto found = std::ranges::find(names_, key);
-    return found != names_.end() ? types_[found - names_.begin()].get() : nullptr;
+    const auto found = std::ranges::find(steps_, key, &Field::key);
+    return found != steps_.end() ? found->type.get() : nullptr;
   }
 
   [[nodiscard]] NodePtr longhand(const NodePtr& node, std::string_view /*key*/) const override {
@@ -88,12 +104,12 @@ class Step final : public Type {
   }
 
  private:
-  void add(const std::string& name, TypePtr type) {
-    names_.push_back(name);
-    types_.push_back(std::move(type));
+  void add(Field step) {
+    names_.push_back(step.key);
+    steps_.push_back(std::move(step));
   }
   std::vector<std::string> names_;
-  std::vector<TypePtr> types_;
+  std::vector<Field> steps_;
 };
 
 /// A save in the chain that names no format takes what it leaves open from the job's.
@@ -106,10 +122,15 @@ SaveOptions inherit(SaveOptions own, const SaveOptions& job) {
 }  // namespace
 
 TypePtr image_section() {
-  return record({required("inputs", list_of(search_pattern(), {.min = 1, .takes_bare_item = true})),
-                 defaulted("exclude", list_of(search_pattern(), {.takes_bare_item = true}), "[]"),
-                 defaulted("chain", list_of(std::make_shared<Step>(), {.takes_bare_item = true}), "[]"),
-                 defaulted("save", save_type({}), "{}"), defaulted("codec", one_of({"cpu", "gpu"}), "cpu")});
+  return record({required("inputs", list_of(search_pattern(), {.min = 1, .takes_bare_item = true}),
+                          "Files, folders or globs, relative to this file."),
+                 defaulted("exclude", list_of(search_pattern(), {.takes_bare_item = true}), "[]",
+                           "Files, folders or globs to leave out."),
+                 defaulted("chain", list_of(std::make_shared<Step>(), {.takes_bare_item = true}), "[]",
+                           "The filters, in order."),
+                 defaulted("save", save_type({}), "{}", "How the results in images/ are written."),
+                 defaulted("codec", one_of({"cpu", "gpu"}), "cpu",
+                           "gpu uses nvJPEG for JPEG files, whose arithmetic is its own.")});
 }
 
 void check_image(const Node& image, Diagnostics& diagnostics) {

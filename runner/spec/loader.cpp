@@ -6,6 +6,7 @@
 #include "runner/io/files.hpp"
 #include "runner/io/paths.hpp"
 #include "runner/spec/generated_files.hpp"
+#include "runner/spec/schema.hpp"
 #include "runner/spec/sections.hpp"
 #include "runner/spec/sweep.hpp"
 #include "runner/spec/yaml_reader.hpp"
@@ -17,24 +18,27 @@ namespace {
 using spec::Node;
 using spec::NodePtr;
 
-/// Stands in the descriptor so that a misspelt `sweep` gets its hint; SweepGrid reads the value.
-class SweepType final : public spec::Type {
- public:
-  NodePtr resolve(const NodePtr& node, std::string_view /*key*/,
-                  spec::Resolver& /*resolver*/) const override {
-    return node;
-  }
-  [[nodiscard]] std::string describe() const override { return "a map from paths to their values"; }
-};
+spec::TypePtr make_job_type() {
+  using namespace spec;
+  const std::vector<Field> sections{
+      optional("heat", heat_section(), "A simulation on a grid of cells, with a rate and a number of steps."),
+      optional("conduction", conduction_section(), "A simulation of real materials, in SI units."),
+      optional("image", image_section(), "A filter chain over many image files.")};
+  std::vector<Field> fields{
+      optional("version", number({1, 1, false, "the only job file format that this version reads"}),
+               "The format of this file."),
+      optional("name", plain_name(), "By default the stem of this file's name."),
+      optional("output", folder_path(), "By default out/<name>, beside this file.")};
+  fields.insert(fields.end(), sections.begin(), sections.end());
+  fields.push_back(optional("sweep", sweep_type(sections),
+                            "One job for each combination. A key is a path such as heat.k, with a list of "
+                            "values or {from, to, step}."));
+  return record(std::move(fields),
+                {.alternatives = {"heat", "conduction", "image"}, .needs_alternative = true});
+}
 
 const spec::Type& job_type() {
-  using namespace spec;
-  static const TypePtr kType =
-      record({optional("version", number({1, 1, false, "the only job file format that this version reads"})),
-              optional("name", plain_name()), optional("output", folder_path()),
-              optional("heat", heat_section()), optional("conduction", conduction_section()),
-              optional("image", image_section()), optional("sweep", std::make_shared<SweepType>())},
-             {.alternatives = {"heat", "conduction", "image"}, .needs_alternative = true});
+  static const spec::TypePtr kType = make_job_type();
   return *kType;
 }
 
@@ -194,5 +198,7 @@ class Loader {
 }  // namespace
 
 std::vector<Job> load_jobs(const LoadRequest& request) { return Loader(request).run(); }
+
+std::string job_file_schema() { return spec::schema_document(job_type()); }
 
 }  // namespace gridkiln

@@ -16,4 +16,7 @@ struct LoadRequest {
 /// Throws UsageError with all the mistakes.
 std::vector<Job> load_jobs(const LoadRequest& request);
 
+/// A JSON Schema of one job, made from the descriptors that `load_jobs` checks against.
+std::string job_file_schema();
+
 }  // namespace gridkiln

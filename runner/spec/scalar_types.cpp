@@ -5,7 +5,7 @@
 #include "runner/io/paths.hpp"
 #include "runner/io/search.hpp"
 #include "runner/spec/number_spelling.hpp"
-#include "runner/spec/types.hpp"
+#include "runner/spec/schema.hpp"
 
 namespace gridkiln::spec {
 namespace {
@@ -29,6 +29,14 @@ class NumberType : public Type {
     return share({.kind = Node::Kind::number, .where = node->where, .text = value->to_string()});
   }
 
+ protected:
+  /// Or text that spells one: it may be in quotes, and YAML 1.1 takes 1e6 for text, as 1.2 does 1_000.
+  static Schema number_schema(const char* type) {
+    return {{"type", Schema::array({type, "string"})},
+            {"pattern", R"(^[-+]?\.?[0-9][0-9_.]*([eE][-+]?[0-9]+)?$)"}};
+  }
+  static Schema bound(Decimal value) { return Schema::parse(value.to_string()); }
+
  private:
   [[nodiscard]] virtual std::optional<Decimal> accept(Decimal typed) const = 0;
   [[nodiscard]] virtual bool is_count() const { return false; }
@@ -39,6 +47,12 @@ class WholeNumber final : public NumberType {
   WholeNumber(Wide min, Wide max) : min_(min), max_(max) {}
   [[nodiscard]] std::string describe() const override {
     return "a whole number from " + Decimal{min_}.to_string() + " to " + Decimal{max_}.to_string();
+  }
+  [[nodiscard]] Schema schema(SchemaPart /*part*/) const override {
+    Schema number = number_schema("integer");
+    number["minimum"] = bound({min_});
+    number["maximum"] = bound({max_});
+    return number;
   }
 
  private:
@@ -63,6 +77,13 @@ class RealNumber final : public NumberType {
     if (std::isfinite(bounds_.max)) limits.push_back("at most " + Decimal::of(bounds_.max).to_string());
     const std::string reason = bounds_.reason != nullptr ? std::string(" (") + bounds_.reason + ")" : "";
     return (limits.empty() ? "a finite number" : "a number " + join(limits, " and ")) + reason;
+  }
+  [[nodiscard]] Schema schema(SchemaPart /*part*/) const override {
+    Schema number = number_schema("number");
+    if (std::isfinite(bounds_.min))
+      number[bounds_.excludes_min ? "exclusiveMinimum" : "minimum"] = bound(Decimal::of(bounds_.min));
+    if (std::isfinite(bounds_.max)) number["maximum"] = bound(Decimal::of(bounds_.max));
+    return number;
   }
 
  private:
@@ -91,6 +112,9 @@ class Word final : public Type {
   [[nodiscard]] std::string describe() const override {
     return other_ ? join(words_, ", ") + " or " + other_->describe() : "one of " + join(words_, ", ");
   }
+  [[nodiscard]] Schema schema(SchemaPart part) const override {
+    return any_of({Schema{{"enum", words_}}, other_ ? other_->schema(part) : Schema()});
+  }
   [[nodiscard]] const Type* child(std::string_view key) const override {
     return other_ ? other_->child(key) : nullptr;
   }
@@ -115,6 +139,11 @@ class PlainName final : public Type {
     return node;
   }
   [[nodiscard]] std::string describe() const override { return "a name for a folder, without slashes"; }
+  [[nodiscard]] Schema schema(SchemaPart /*part*/) const override {
+    Schema name = any_scalar();
+    name["pattern"] = "^[^/]+(/[^/]*=[^/]*)*$";  // with a sweep point's part, for a manifest's job
+    return name;
+  }
 };
 
 class PathType final : public Type {
@@ -150,6 +179,7 @@ class PathType final : public Type {
     if (use_ == Use::pattern) return "a file, folder or glob";
     return use_ == Use::file ? "the path of a file" : "the path of a folder";
   }
+  [[nodiscard]] Schema schema(SchemaPart /*part*/) const override { return any_scalar(); }
 
  private:
   static void doubt_spelling(const Node& path, Resolver& resolver) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runner/spec/schema.hpp"
+
 namespace gridkiln::spec {
 namespace {
 
@@ -13,7 +15,8 @@ class Boundary final : public Type {
   Boundary(TypePtr edge, RecordCheck check) : edge_(std::move(edge)) {
     std::vector<Field> sides;
     sides.reserve(kSides.size());
-    for (const char* side : kSides) sides.push_back(defaulted(side, edge_, "insulated"));
+    for (const char* side : kSides)
+      sides.push_back(defaulted(side, edge_, "insulated", "The condition on that edge."));
     sides_ = record(std::move(sides), {.check = std::move(check)});
   }
 
@@ -24,6 +27,9 @@ class Boundary final : public Type {
   }
   [[nodiscard]] std::string describe() const override {
     return edge_->describe() + ", or " + sides_->describe();
+  }
+  [[nodiscard]] Schema schema(SchemaPart part) const override {
+    return any_of({edge_->schema(part), sides_->schema(part)});
   }
   [[nodiscard]] const Type* child(std::string_view key) const override {
     return is_edge_key(key) ? edge_->child(key) : sides_->child(key);
@@ -68,17 +74,26 @@ TypePtr boundary(TypePtr edge, RecordCheck check) {
 }
 
 TypePtr point(const LengthTypes& lengths) {
-  return record({required("x", lengths.position), required("y", lengths.position)});
+  return record({required("x", lengths.position, "From the left edge."),
+                 required("y", lengths.position, "Down from the top edge.")});
 }
 
 TypePtr shaped(const LengthTypes& lengths, const std::vector<Field>& more, RecordCheck check) {
   std::vector<Field> fields{
-      optional("rect", record({required("x", lengths.position), required("y", lengths.position),
-                               required("width", lengths.length), required("height", lengths.length)})),
-      optional("point", point(lengths)),
-      optional("circle", record({required("x", lengths.centre), required("y", lengths.centre),
-                                 required("radius", lengths.radius)})),
-      optional("mask", input_file())};
+      optional("rect",
+               record({required("x", lengths.position, "Its left side."),
+                       required("y", lengths.position, "Its top; y runs down."),
+                       required("width", lengths.length, "To the right."),
+                       required("height", lengths.length, "Downward.")}),
+               "A rectangle, without its right and bottom sides."),
+      optional("point", point(lengths), "One cell."),
+      optional("circle",
+               record({required("x", lengths.centre, "Its centre, from the left edge."),
+                       required("y", lengths.centre, "Its centre, down from the top edge."),
+                       required("radius", lengths.radius, "In the unit of x and y.")}),
+               "The cells with dx^2 + dy^2 <= radius^2."),
+      optional("mask", input_file(),
+               "An image of the grid's size; it covers the pixels of at least half intensity.")};
   fields.insert(fields.end(), more.begin(), more.end());
   return record(fields, {.alternatives = {"rect", "point", "circle", "mask"},
                          .needs_alternative = true,
@@ -91,30 +106,47 @@ TypePtr initial(const LengthTypes& lengths) {
     if (span < 0) return "the max of noise may not be below its min";
     return std::isfinite(span) ? "" : "the min and max of noise are too far apart";
   };
-  const TypePtr noise =
-      record({defaulted("min", number(), "0"), defaulted("max", number(), "1"),
-              defaulted("seed", whole_number(0, std::numeric_limits<std::uint64_t>::max()), "0")},
-             {.check = check});
-  return record({defaulted("value", number(), "0"), optional("noise", noise), optional("file", input_file()),
-                 defaulted("regions", list_of(shaped(lengths, {required("temperature", number())})), "[]")},
-                {.alternatives = {"value", "noise", "file"}, .bare_key = "value"});
+  const TypePtr noise = record({defaulted("min", number(), "0", "The lowest temperature."),
+                                defaulted("max", number(), "1", "The highest temperature."),
+                                defaulted("seed", whole_number(0, std::numeric_limits<std::uint64_t>::max()),
+                                          "0", "The same seed gives the same noise.")},
+                               {.check = check});
+  return record(
+      {defaulted("value", number(), "0", "One temperature for all cells."),
+       optional("noise", noise, "Uniform random temperatures."),
+       optional("file", input_file(),
+                "An earlier run's HDF5 file, whose last snapshot is taken, or a one-channel image."),
+       defaulted("regions",
+                 list_of(shaped(lengths, {required("temperature", number(), "What its cells start at.")})),
+                 "[]", "Shapes that start at other temperatures, and are not held.")},
+      {.alternatives = {"value", "noise", "file"}, .bare_key = "value"});
 }
 
 TypePtr recording(const TypePtr& interval_type, const TypePtr& time) {
   const auto scheduled = [&](std::vector<Field> fields) {
-    fields.insert(fields.begin(), {optional("every", interval_type),
-                                   defaulted("at", list_of(time, {.takes_bare_item = true}), "[]")});
+    fields.insert(fields.begin(),
+                  {optional("every", interval_type,
+                            "The interval, from the start on. The last state is always recorded."),
+                   defaulted("at", list_of(time, {.takes_bare_item = true}), "[]",
+                             "The moments to record, besides the last.")});
     return record(std::move(fields), {.alternatives = {"every", "at"}});
   };
   std::vector<std::string> colormaps = colormap_names();
   colormaps.emplace_back("none");
   return record(
-      {defaulted("snapshots", scheduled({defaulted("compression", one_of({"none", "gzip"}), "none")}), "{}"),
-       optional(
-           "frames",
-           scheduled({defaulted("colormap", one_of(colormaps), "inferno"), optional("range", interval()),
-                      defaulted("max_size", whole_number(1, 32768), std::to_string(kDefaultFrameSize))})),
-       defaulted("probes", scheduled({}), "{}")});
+      {defaulted(
+           "snapshots",
+           scheduled({defaulted("compression", one_of({"none", "gzip"}), "none", "Either keeps every bit.")}),
+           "{}", "The temperatures, in temperature.h5."),
+       optional("frames",
+                scheduled({defaulted("colormap", one_of(colormaps), "inferno",
+                                     "none writes full-size float TIFFs of the temperatures."),
+                           optional("range", interval(),
+                                    "The temperatures at the ends of the colour map, as [low, high]."),
+                           defaulted("max_size", whole_number(1, 32768), std::to_string(kDefaultFrameSize),
+                                     "In pixels. A larger grid is averaged down.")}),
+                "Pictures, in frames/."),
+       defaulted("probes", scheduled({}), "{}", "The rows of probes.csv.")});
 }
 
 void read_initial(const Node& initial, const ShapeReader& read_shape, SimulationSettings& settings) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "runner/io/digest.hpp"
+#include "runner/spec/schema.hpp"
 
 namespace gridkiln::spec {
 namespace {
@@ -35,11 +36,44 @@ NodePtr respelled(const Node& node) {
   return share(std::move(copy));
 }
 
+const Type& range_type() {
+  static const TypePtr kRange = record({required("from", number(), "The first value."),
+                                        required("to", number(), "The last value, if a step lands on it."),
+                                        required("step", number(), "Negative to count down.")});
+  return *kRange;
+}
+
+class SweepType final : public Type {
+ public:
+  explicit SweepType(std::vector<Field> sections) : sections_(std::move(sections)) {}
+
+  NodePtr resolve(const NodePtr& node, std::string_view /*key*/, Resolver& /*resolver*/) const override {
+    return node;
+  }
+  [[nodiscard]] std::string describe() const override { return "a map from paths to their values"; }
+
+  [[nodiscard]] Schema schema(SchemaPart part) const override {
+    if (part == SchemaPart::needs) return {{"additionalProperties", true}};
+    std::vector<std::string> paths;
+    paths.reserve(sections_.size());
+    for (const Field& section : sections_)
+      paths.push_back(section.key + paths_pattern(section.type->schema(part)));
+    Schema range = range_type().schema(part);
+    range.update({{"type", "object"}, {"required", range_type().schema(SchemaPart::needs)["required"]}});
+    Schema sweep = type_or_empty("object");
+    sweep["propertyNames"]["pattern"] = "^(" + join(paths, "|") + ")$";
+    sweep["additionalProperties"] =
+        any_of({Schema{{"type", "array"}, {"minItems", 1}, {"items", true}}, range});
+    return sweep;
+  }
+
+ private:
+  std::vector<Field> sections_;
+};
+
 std::vector<NodePtr> expand_range(const NodePtr& written, const std::string& key, Diagnostics& diagnostics) {
-  static const TypePtr kRange =
-      record({required("from", number()), required("to", number()), required("step", number())});
   Resolver resolver(diagnostics);
-  if (resolver.resolve(*kRange, written, key)->is_broken) return {};
+  if (resolver.resolve(range_type(), written, key)->is_broken) return {};
   const auto typed = [&](const char* part) {
     return Decimal::parse((*written)[part].text).value_or(Decimal{});
   };
@@ -75,6 +109,8 @@ std::vector<NodePtr> values_of(const Entry& axis, Diagnostics& diagnostics) {
 }
 
 }  // namespace
+
+TypePtr sweep_type(std::vector<Field> sections) { return std::make_shared<SweepType>(std::move(sections)); }
 
 SweepGrid::SweepGrid(const Node& sweep, const std::string& section, const std::vector<Override>& fixed,
                      Diagnostics& diagnostics) {

@@ -6,6 +6,9 @@ namespace gridkiln::spec {
 
 constexpr std::size_t kMaxJobs = 100'000;
 
+/// Stands for `sweep` in a job's descriptor, for hints and the schema; SweepGrid reads the value.
+TypePtr sweep_type(std::vector<Field> sections);
+
 /// The combinations of a job's `sweep`. Keys are sorted, and the last varies fastest.
 class SweepGrid {
  public:

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runner/spec/characters.hpp"
+#include "runner/spec/schema.hpp"
 #include "runner/spec/yaml_reader.hpp"
 #include "runner/spec/yaml_text.hpp"
 
@@ -47,6 +48,13 @@ class List final : public Type {
     if (shape_.min == shape_.max) size = " of " + std::to_string(shape_.min);
     return "a list" + size + ", each " + item_->describe();
   }
+  [[nodiscard]] Schema schema(SchemaPart part) const override {
+    Schema list = type_or_empty("array", shape_.min == 0);
+    if (shape_.min > 0) list["minItems"] = shape_.min;
+    if (shape_.max != ListShape{}.max) list["maxItems"] = shape_.max;
+    list["items"] = item_->schema(part);
+    return shape_.takes_bare_item ? any_of({list, scalar_forms(list["items"])}) : list;
+  }
   [[nodiscard]] const Type* child(std::string_view /*key*/) const override { return item_.get(); }
   [[nodiscard]] NodePtr longhand(const NodePtr& node, std::string_view /*key*/) const override {
     if (node->kind == Node::Kind::empty) return share({.kind = Node::Kind::list, .where = node->where});
@@ -70,13 +78,14 @@ class Interval final : public Type {
     return resolver.fail(node->where, std::string(key) + " must go from a lower to a higher number");
   }
   [[nodiscard]] std::string describe() const override { return "two numbers, [low, high]"; }
+  [[nodiscard]] Schema schema(SchemaPart part) const override { return pair_.schema(part); }
   [[nodiscard]] const Type* child(std::string_view key) const override { return pair_.child(key); }
   [[nodiscard]] NodePtr longhand(const NodePtr& node, std::string_view key) const override {
     return pair_.longhand(node, key);
   }
 
  private:
-  List pair_{number(), {}};
+  List pair_{number(), {.min = 2, .max = 2}};
 };
 
 class Dictionary final : public Type {
@@ -95,23 +104,46 @@ class Dictionary final : public Type {
   [[nodiscard]] std::string describe() const override {
     return "a map of names, each to " + value_->describe();
   }
+  [[nodiscard]] Schema schema(SchemaPart part) const override {
+    Schema map = type_or_empty("object");
+    map["additionalProperties"] = value_->schema(part);
+    return map;
+  }
   [[nodiscard]] const Type* child(std::string_view /*key*/) const override { return value_.get(); }
 
  private:
   TypePtr value_;
 };
 
+NodePtr written_default(const Field& field, Diagnostics& diagnostics) {
+  static const auto kSource = std::make_shared<const Source>(Source{"a default", "/"});
+  const std::vector<NodePtr> values = read_yaml(field.fallback, kSource, diagnostics, false);
+  return values.empty() ? nullptr : values[0];
+}
+
+Schema field_schema(const Field& field, SchemaPart part) {
+  const Schema value = field.type->schema(part);
+  const bool is_scalar = scalar_forms(value) == value;
+  if (part == SchemaPart::needs) return is_scalar ? Schema(true) : value;
+  // Editors show the description, and not the bounds.
+  Schema described{
+      {"description", field.help + (is_scalar ? "\n\nTakes " + field.type->describe() + "." : "")}};
+  Diagnostics none;
+  if (const NodePtr fallback = written_default(field, none)) described["default"] = plain_value(*fallback);
+  described.update(value);
+  return described;
+}
+
 class Record final : public Type {
  public:
   Record(std::vector<Field> fields, RecordRules rules)
       : fields_(std::move(fields)), rules_(std::move(rules)) {
-    const auto source = std::make_shared<const Source>(Source{"a default", "/"});
     Diagnostics diagnostics;
     Resolver resolver(diagnostics);
     for (const Field& field : fields_) {
       keys_.push_back(field.key);
-      const std::vector<NodePtr> fallback = read_yaml(field.fallback, source, diagnostics, false);
-      defaults_.push_back(fallback.empty() ? nullptr : resolver.resolve(*field.type, fallback[0], field.key));
+      const NodePtr fallback = written_default(field, diagnostics);
+      defaults_.push_back(fallback ? resolver.resolve(*field.type, fallback, field.key) : nullptr);
     }
     diagnostics.throw_if_any();
   }
@@ -160,6 +192,16 @@ class Record final : public Type {
 
   [[nodiscard]] std::string describe() const override { return "a map {" + join(keys_, ", ") + "}"; }
 
+  [[nodiscard]] Schema schema(SchemaPart part) const override {
+    const Schema rules = part == SchemaPart::needs ? needed_keys() : exclusive_keys();
+    Schema map = type_or_empty("object", part == SchemaPart::values || rules.empty());
+    map["properties"] = Schema::object();
+    for (const Field& field : fields_) map["properties"][field.key] = field_schema(field, part);
+    map["additionalProperties"] = false;
+    map.update(rules);
+    return rules_.bare_key.empty() ? map : any_of({map, scalar_forms(child(rules_.bare_key)->schema(part))});
+  }
+
   [[nodiscard]] const Type* child(std::string_view key) const override {
     const auto found = std::ranges::find(fields_, key, &Field::key);
     return found != fields_.end() ? found->type.get() : nullptr;
@@ -172,6 +214,27 @@ class Record final : public Type {
   }
 
  private:
+  [[nodiscard]] Schema needed_keys() const {
+    Schema rules = Schema::object();
+    for (const Field& field : fields_) {
+      if (field.is_required) rules["required"].push_back(field.key);
+    }
+    if (!rules_.needs_alternative) return rules;
+    for (const std::string& key : rules_.alternatives)
+      rules["allOf"][0]["anyOf"].push_back({{"required", {key}}});
+    return rules;
+  }
+
+  [[nodiscard]] Schema exclusive_keys() const {
+    Schema rules = Schema::object();
+    const std::vector<std::string>& keys = rules_.alternatives;
+    for (auto key = keys.begin(); key != keys.end(); ++key) {
+      for (auto later = key + 1; later != keys.end(); ++later)
+        rules["dependencies"][*key]["properties"][*later] = false;
+    }
+    return rules;
+  }
+
   [[nodiscard]] bool is_alternative(std::string_view key) const {
     return std::ranges::find(rules_.alternatives, key) != rules_.alternatives.end();
   }

@@ -1,9 +1,10 @@
 #pragma once
 
 // Descriptors of what a job file may say. One descriptor checks a value, fills in its defaults, and
-// describes it for the reference, so that these cannot disagree.
+// describes it for the reference and the schema, so that these cannot disagree.
 #include <limits>
 #include <map>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 
 #include "runner/spec/decimal.hpp"
@@ -13,6 +14,14 @@ namespace gridkiln::spec {
 
 class Type;
 using TypePtr = std::shared_ptr<const Type>;
+
+using Schema = nlohmann::ordered_json;
+
+/// A JSON Schema comes in two parts, because the second holds only for a job without a sweep.
+enum class SchemaPart : std::uint8_t {
+  values,  // what each key takes, with its help and default
+  needs,   // which keys may not be left out
+};
 
 /// Turns nodes as they were written into resolved ones: one spelling, every default, absolute paths.
 class Resolver {
@@ -41,6 +50,9 @@ class Type {
 
   /// Completes the sentence "it must be ...".
   [[nodiscard]] virtual std::string describe() const = 0;
+
+  /// Takes all that `resolve` does, however a YAML reader types the scalars. See schema.hpp.
+  [[nodiscard]] virtual Schema schema(SchemaPart part) const = 0;
 
   /// For overrides: the type under `key`, if there is one.
   [[nodiscard]] virtual const Type* child(std::string_view /*key*/) const { return nullptr; }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "runner/io/paths.hpp"
+#include "runner/spec/conduction_settings.hpp"
 #include "runner/spec/frozen_list.hpp"
 #include "runner/spec/heat_settings.hpp"
 #include "runner/spec/image_settings.hpp"
@@ -36,6 +37,7 @@ void check_job(const Job& job) {
   insist(job.output.starts_with('/'), "an output is absolute", job.output);
   if (job.kind == JobKind::heat)
     insist(heat_settings(job).recording.snapshots.count() >= 1, "the last state is recorded");
+  if (job.kind == JobKind::conduction) insist(conduction_settings(job).steps >= 1, "a solve takes a step");
   if (job.kind == JobKind::image) insist(!image_settings(job).chain.empty(), "a chain ends with a save");
   const std::vector<Job> thawed = load_jobs({{scratch_file("frozen.json", frozen_list_json({job}))}});
   const std::string whole = job_file_json(job, job.output, nullptr);

@@ -55,6 +55,48 @@ heat: {grid: {width: 1, height: 1}, k: 0.1, steps: 1, initial: 20, boundary: {te
   codec: gpu
 sweep:
   image.chain.0: [sobel, {median: {radius: 1}}]
+)",
+      R"(conduction:
+  size: {width: 0.6, height: 1.0}
+  cell: 0.05
+  material: {conductivity: 52, density: 7850, heat_capacity: 460}
+  regions:
+    - rect: {x: 0.1, y: 0.1, width: 0.2, height: 0.05}
+      material: {conductivity: 0.04, density: 30, heat_capacity: 1400}
+  heaters:
+    - {circle: {x: 0.3, y: 0.5, radius: 0.2}, temperature: 80}
+    - {point: {x: 0.4, y: 0.8}, power_density: 1e6}
+  boundary:
+    top: {temperature: {table: [[0, 20], [60, 100]]}}
+    right: {convection: {h: 750, ambient: 0}}
+    bottom: {flux: 500}
+  initial: {value: 20, regions: [{mask: warm.png, temperature: 30}]}
+  duration: 600
+  probes:
+    E: {x: 0.6, y: 0.2}
+  record:
+    snapshots: {every: 60}
+    frames: {at: [0.5, 70], range: [0, 100]}
+    probes: {every: 0.7}
+)",
+      R"(conduction:
+  size: {width: 0.1, height: 0.001}
+  cell: 0.001
+  material: {conductivity: 35, density: 7200, heat_capacity: 440.5}
+  initial: 0
+  duration: 32
+  method: implicit
+  time_step: 0.1
+  solver: {tolerance: 1e-6, max_iterations: 50}
+---
+name: wall
+conduction:
+  size: {width: 2, height: 1}
+  cell: 0.5
+  material: {conductivity: 1}
+  boundary: {convection: {h: 9, ambient: 300}}
+  steady: true
+  temperature_unit: K
 )"};
   for (const FilterHelp& filter : filter_reference())
     jobs.push_back("image:\n  inputs: in\n  chain:\n    - " + filter.example + "\n");

@@ -26,6 +26,7 @@ add_library(gridkiln_kernels STATIC
     conduction/body.cpp
     conduction/coarsening.cpp
     conduction/curve.cpp
+    conduction/dense_inverse.cpp
     conduction/grouping.cpp
     conduction/probe.cpp
     conduction/stability.cpp

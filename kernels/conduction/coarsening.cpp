@@ -20,6 +20,9 @@ constexpr double kSoftening = 1.65;
 constexpr double kLeastShrinking = 1.7;
 constexpr int kMostDoublings = 12;
 
+/// A node whose leak is this many times its links gets no parent.
+constexpr double kPinningLeak = 2;
+
 constexpr std::int64_t kGrain = 2048;
 
 /// The finest level, with a block for each cell.
@@ -190,7 +193,7 @@ class Coarsener {
     });
   }
 
-  /// Gives each block's finer nodes, ascending, but for those without links, which smoothing solves.
+  /// Gives each block's finer nodes, ascending, but for the pinned ones.
   /// Each range of blocks gets a copy of `visit`, so it may hold scratch space.
   template <class Visit>
   void for_each_block(const Network& coarse, const Visit& visit) const {
@@ -203,7 +206,7 @@ class Coarsener {
         for (int y = corner.y; y < std::min(corner.y + 2, finer_.blocks().height); ++y) {
           for (int x = corner.x; x < std::min(corner.x + 2, finer_.blocks().width); ++x) {
             for (auto [node, last] = finer_.block(x, y); node < last; ++node) {
-              if (has_links(node)) members.push_back(node);
+              if (!is_pinned(node)) members.push_back(node);
             }
           }
         }
@@ -212,10 +215,12 @@ class Coarsener {
     });
   }
 
-  [[nodiscard]] bool has_links(int node) const {
-    bool found = finer_.is_plain(node);
-    if (!found) finer_.for_each_link(node, [&](int /*other*/, double /*link*/) { found = true; });
-    return found;
+  /// Smoothing solves a node that is tied to given temperatures, and in a group it would pin the others too.
+  [[nodiscard]] bool is_pinned(int node) const {
+    if (finer_.is_plain(node)) return false;
+    double stiffness = 0;
+    const double leak = finer_.for_each_link(node, [&](int /*other*/, double link) { stiffness += link; });
+    return leak >= kPinningLeak * stiffness;
   }
 
   /// Gives each coarse node's links and leak: the sums of its children's.
@@ -227,12 +232,14 @@ class Coarsener {
         links.clear();
         double leak = 0;
         for (int child = coarse.first_child[node]; child < coarse.first_child[node + 1]; ++child) {
-          leak += finer_.for_each_link(coarse.children[child], [&](int other, double link) {
+          const double own_leak = finer_.for_each_link(coarse.children[child], [&](int other, double link) {
             const int neighbour = coarse.parents[other];
-            if (neighbour == node) return;
+            if (neighbour == coarse.nodes) leak += link;
+            if (neighbour == node || neighbour == coarse.nodes) return;
             const auto found = std::ranges::find(links, neighbour, &Links::value_type::first);
             (found != links.end() ? *found : links.emplace_back(neighbour, 0)).second += link;
           });
+          leak += own_leak;
         }
         visit(node, links, leak);
       }
@@ -261,44 +268,6 @@ std::vector<Network> coarsen(const Body& body) {
     levels.push_back(std::move(coarse));
   }
   return levels;
-}
-
-std::vector<double> dense_inverse(const Network& network, double shift) {
-  // Elimination that keeps each pivot as a sum of links and a leak. It subtracts nothing, so it stays exact
-  // to rounding for a plate that is all but insulated.
-  const std::size_t count = network.nodes;
-  std::vector<double> links(count * count);
-  std::vector<double> leaks(count);
-  std::vector<double> inverse(count * count);
-  for (std::size_t node = 0; node < count; ++node) {
-    for (int link = network.first_link[node]; link < network.first_link[node + 1]; ++link)
-      links[node * count + network.neighbours[link]] = network.links[link];
-    leaks[node] = network.leaks[node] + shift * network.capacities[node];
-    inverse[node * count + node] = 1;
-  }
-  const auto add_row = [&](std::vector<double>& matrix, std::size_t to, std::size_t from, double factor) {
-    for (std::size_t column = 0; column < count; ++column)
-      matrix[to * count + column] += factor * matrix[from * count + column];
-  };
-  std::vector<double> pivots(count);
-  for (std::size_t node = 0; node < count; ++node) {
-    pivots[node] = leaks[node];
-    for (std::size_t later = node + 1; later < count; ++later) pivots[node] += links[node * count + later];
-    for (std::size_t later = node + 1; later < count; ++later) {
-      const double share = links[later * count + node] / pivots[node];
-      if (share == 0) continue;
-      leaks[later] += share * leaks[node];
-      add_row(links, later, node, share);
-      add_row(inverse, later, node, share);
-    }
-  }
-  for (std::size_t node = count; node-- > 0;) {
-    for (std::size_t later = node + 1; later < count; ++later) {
-      if (links[node * count + later] != 0) add_row(inverse, node, later, links[node * count + later]);
-    }
-    for (std::size_t column = 0; column < count; ++column) inverse[node * count + column] /= pivots[node];
-  }
-  return inverse;
 }
 
 }  // namespace gridkiln::conduction

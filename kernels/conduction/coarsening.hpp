@@ -46,13 +46,10 @@ struct Network {
   bool is_visited_twice = false;
 };
 
-/// The last level is this small at most, and is solved outright.
-constexpr int kDirectNodes = 128;
+/// The last level is this small at most, and is solved outright: each further one would double the launches.
+constexpr int kDirectNodes = 400;
 
 /// From fine to coarse; at least one. The first one's finer nodes are the cells of the body's layout.
 std::vector<Network> coarsen(const Body& body);
-
-/// The inverse of the network's matrix with `shift` times the capacities added. It is symmetric.
-std::vector<double> dense_inverse(const Network& network, double shift);
 
 }  // namespace gridkiln::conduction

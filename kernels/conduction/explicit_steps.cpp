@@ -54,10 +54,7 @@ GK_VECTORISED void update_on_host(int begin, int end, const Update update) {
 }
 
 #ifdef __CUDACC__
-#ifndef ROWS
-#define ROWS 4
-#endif
-constexpr int kStripRows = ROWS;
+constexpr int kStripRows = 4;
 
 /// Below this a step is bound by latency and not by memory, and a thread for each cell is quickest.
 constexpr int kFewestCellsForStrips = 1 << 20;

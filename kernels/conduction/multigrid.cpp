@@ -3,6 +3,8 @@
 #include <limits>
 #include <utility>
 
+#include "kernels/conduction/dense_inverse.hpp"
+
 namespace gridkiln::conduction {
 namespace {
 
@@ -118,22 +120,37 @@ struct Restrict {
   }
 };
 
-struct MultiplyDense {
+/// The product with the dense inverse is summed in parts, to give a GPU more threads.
+constexpr int kTermsInPart = 20;
+constexpr int kMostParts = divide_up(kDirectNodes, kTermsInPart);
+
+struct MultiplyPart {
   const double* inverse;
   const double* given;
   int count;
+  double* parts;
+  GK_PORTABLE void operator()(int index) const {
+    const int first = index / count * kTermsInPart;
+    double sum = 0;
+    GK_UNROLL
+    for (int offset = 0; offset < kTermsInPart; ++offset) {
+      const int other = smaller(first + offset, count - 1);
+      const double term = inverse[other * count + index % count] * given[other];
+      sum += first + offset < count ? term : 0;
+    }
+    parts[index] = sum;
+  }
+};
+
+struct AddParts {
+  const double* parts;
+  int part_count;
+  int count;
   double* solution;
   GK_PORTABLE void operator()(int node) const {
-    constexpr int kTogether = 16;  // so that a GPU fetches them together
     double sum = 0;
-    for (int first = 0; first < count; first += kTogether) {
-      GK_UNROLL
-      for (int offset = 0; offset < kTogether; ++offset) {
-        const int other = smaller(first + offset, count - 1);
-        const double term = inverse[other * count + node] * given[other];
-        sum += first + offset < count ? term : 0;
-      }
-    }
+    GK_UNROLL
+    for (int part = 0; part < kMostParts; ++part) sum += part < part_count ? parts[part * count + node] : 0;
     solution[node] = sum;
   }
 };
@@ -176,7 +193,9 @@ Multigrid::Level::Level(const Queue& queue, const Network& network)
       fastest_rate(fastest_rate_of(network)) {}
 
 Multigrid::Multigrid(const ResidentBody& resident)
-    : resident_(resident), finest_(resident.queue, resident.cells()) {
+    : resident_(resident),
+      finest_(resident.queue, resident.cells()),
+      parts_(resident.queue, kMostParts * kDirectNodes) {
   for (const Kind& kind : resident.body.kinds()) {
     if (kind.role == Role::free)
       fastest_rate_ = std::max(fastest_rate_, rate_of(4 * kind.conductance, kind.capacity));
@@ -235,8 +254,11 @@ void Multigrid::cycle(const Matrix& matrix, const Vectors& vectors, std::size_t 
 void Multigrid::solve_level(std::size_t level) {
   const Vectors& vectors = levels_[level].vectors;
   if (level + 1 < levels_.size()) return cycle(matrix_of(levels_[level], shift_), vectors, level + 1);
-  resident_.queue.for_each(vectors.count, MultiplyDense{inverse_.data(), vectors.given.data(), vectors.count,
-                                                        vectors.solution.data()});
+  const int count = vectors.count;
+  const int parts = divide_up(count, kTermsInPart);
+  resident_.queue.for_each(parts * count,
+                           MultiplyPart{inverse_.data(), vectors.given.data(), count, parts_.data()});
+  resident_.queue.for_each(count, AddParts{parts_.data(), parts, count, vectors.solution.data()});
 }
 
 }  // namespace gridkiln::conduction

@@ -57,6 +57,7 @@ class Multigrid {
   std::vector<Level> levels_;
   Network coarsest_;
   Buffer<double> inverse_;
+  Buffer<double> parts_;
   double shift_ = -1;
   std::size_t depth_ = 0;  // of the levels in use
   Replay replay_;

@@ -1,0 +1,68 @@
+#include "kernels/conduction/dense_inverse.hpp"
+
+#include "kernels/device/parallel.hpp"
+
+namespace gridkiln::conduction {
+namespace {
+
+/// A node as it is when all before it are gone.
+struct Pivot {
+  double conductance = 0;
+  std::vector<std::pair<std::size_t, double>> shares;  // each later neighbour's part of that
+};
+
+/// Keeps each pivot as a sum of links and a leak. That subtracts nothing, so it stays exact to rounding for
+/// a plate that is all but insulated.
+std::vector<Pivot> eliminate(const Network& network, double shift) {
+  const std::size_t count = network.nodes;
+  std::vector<double> links(count * count);
+  std::vector<double> leaks(count);
+  for (std::size_t node = 0; node < count; ++node) {
+    for (int link = network.first_link[node]; link < network.first_link[node + 1]; ++link)
+      links[node * count + network.neighbours[link]] = network.links[link];
+    leaks[node] = network.leaks[node] + shift * network.capacities[node];
+  }
+  std::vector<Pivot> pivots(count);
+  for (std::size_t node = 0; node < count; ++node) {
+    const double* row = &links[node * count];
+    Pivot& pivot = pivots[node];
+    pivot.conductance = leaks[node];
+    for (std::size_t later = node + 1; later < count; ++later) pivot.conductance += row[later];
+    for (std::size_t later = node + 1; later < count; ++later) {
+      if (row[later] != 0) pivot.shares.emplace_back(later, row[later] / pivot.conductance);
+    }
+    for (const auto& [later, share] : pivot.shares) {
+      leaks[later] += share * leaks[node];
+      for (std::size_t other = later + 1; other <= pivot.shares.back().first; ++other)
+        links[later * count + other] += share * row[other];
+    }
+  }
+  return pivots;
+}
+
+}  // namespace
+
+std::vector<double> dense_inverse(const Network& network, double shift) {
+  constexpr std::int64_t kColumnsATask = 64;
+  const std::vector<Pivot> pivots = eliminate(network, shift);
+  const std::size_t count = pivots.size();
+  std::vector<double> inverse(count * count);
+  parallel_ranges(network.nodes, kColumnsATask, [&](std::size_t begin, std::size_t end) {
+    const auto add_row = [&](std::size_t to, std::size_t from, double factor) {
+      for (std::size_t column = begin; column < end; ++column)
+        inverse[to * count + column] += factor * inverse[from * count + column];
+    };
+    for (std::size_t column = begin; column < end; ++column) inverse[column * count + column] = 1;
+    for (std::size_t node = begin; node < count; ++node) {
+      for (const auto& [later, share] : pivots[node].shares) add_row(later, node, share);
+    }
+    for (std::size_t node = count; node-- > 0;) {
+      for (std::size_t column = begin; column < end; ++column)
+        inverse[node * count + column] /= pivots[node].conductance;
+      for (const auto& [later, share] : pivots[node].shares) add_row(node, later, share);
+    }
+  });
+  return inverse;
+}
+
+}  // namespace gridkiln::conduction

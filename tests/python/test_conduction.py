@@ -55,13 +55,11 @@ def solve(request, project):
     return run
 
 
+ROOF = {"A": 7.1, "B": 0.8, "C": 7.9, "D": 6.3, "E": 0.8, "F": 16.4, "G": 16.3, "H": 16.8, "I": 18.3}
 PUBLISHED = {
     "nafems_t3": {"B": (36.60, 0.02)},
     "nafems_t4": {"E": (18.25, 0.02)},
-    "iso10211": {
-        name: (value, 0.1)
-        for name, value in zip([*"ABCDEFGHI", "flow"], [7.1, 0.8, 7.9, 6.3, 0.8, 16.4, 16.3, 16.8, 18.3, 9.5])
-    },
+    "iso10211": {name: (value, 0.1) for name, value in {**ROOF, "flow": 9.5}.items()},
 }
 
 

@@ -20,13 +20,17 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 MILLIMETRES = 512
-INSULATION = {"conductivity": 0.02, "density": 30, "heat_capacity": 1400}
-PLASTER = {"conductivity": 0.8, "density": 1400, "heat_capacity": 1000}
-ALUMINIUM = {"conductivity": 200, "density": 2700, "heat_capacity": 900}
-SURFACES = {"left": {"h": 7.7, "ambient": 20}, "right": {"h": 25, "ambient": -5}}
+INSULATION: Json = {"conductivity": 0.02, "density": 30, "heat_capacity": 1400}
+PLASTER: Json = {"conductivity": 0.8, "density": 1400, "heat_capacity": 1000}
+ALUMINIUM: Json = {"conductivity": 200, "density": 2700, "heat_capacity": 900}
+SURFACES: Json = {"left": {"h": 7.7, "ambient": 20}, "right": {"h": 25, "ambient": -5}}
 
-# x, y, width and height in mm: plaster on both faces, a foil, and three studs whose webs cross the insulation.
-PARTS = [((0, 0, 14, 512), PLASTER), ((490, 0, 22, 512), PLASTER), ((102, 0, 2, 512), ALUMINIUM)]
+# x, y, width and height in mm: plaster on both faces, a foil, and three studs across the insulation.
+PARTS: list[tuple[tuple[int, ...], Json]] = [
+    ((0, 0, 14, 512), PLASTER),
+    ((490, 0, 22, 512), PLASTER),
+    ((102, 0, 2, 512), ALUMINIUM),
+]
 for top in (50, 222, 398):
     PARTS += [(box, ALUMINIUM) for box in ((14, top, 476, 2), (14, top, 2, 50), (488, top, 2, 50))]
 
@@ -128,7 +132,8 @@ def steady(table: Table, folder: Path) -> None:
         seconds, solution = peer(matrix, given)
         difference = float(np.abs(solution - field).max())
         figures = (
-            f"{seconds:.1f} s, {seconds / ours.seconds:.0f}x ours ({seconds / ours.whole_process:.0f}x the process), "
+            f"{seconds:.1f} s, {seconds / ours.seconds:.0f}x ours "
+            f"({seconds / ours.whole_process:.0f}x the process), "
             f"residual {residual(solution):.1e}, differs by {difference:.1e} K"
         )
         table.row(f"  {name}", figures, f"{times}x", seconds >= times * ours.seconds and difference < 1e-3)

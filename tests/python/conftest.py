@@ -1,3 +1,4 @@
+import inspect
 import os
 import subprocess
 
@@ -6,17 +7,14 @@ from harness import PROGRAM, ROOT, Project
 
 IS_SANITIZED = PROGRAM.exists() and b"__asan_init" in PROGRAM.read_bytes()
 
-HOLDS_MEMORY = "AddressSanitizer holds on to freed memory"
-NEEDS_ADDRESSES = "AddressSanitizer cannot start under an address-space cap"
 LONG_SIMULATIONS = "full-size simulations take minutes with sanitizers"
 MANY_STARTS = "it starts the program very often, and a start with sanitizers takes half a second"
 SAME_PROGRAM = "it runs nothing that the other tests do not"
 
-# Files and tests that a build with AddressSanitizer leaves to the ordinary one.
+# A test is skipped under AddressSanitizer if its file's name or its code holds one of these.
 NOT_FOR_SANITIZERS = {
-    "test_memory_does_not_grow_with_the_snapshots": HOLDS_MEMORY,
-    "test_memory_does_not_grow_with_pages_or_files": HOLDS_MEMORY,
-    "test_too_little_memory_names_the_bytes": NEEDS_ADDRESSES,
+    "VmHWM": "AddressSanitizer holds on to freed memory",
+    "RLIMIT_AS": "AddressSanitizer cannot start under an address-space cap",
     "test_every_example_runs_and_verifies": LONG_SIMULATIONS,
     "test_slurm.py": LONG_SIMULATIONS,
     "test_manual.py": LONG_SIMULATIONS,
@@ -41,8 +39,9 @@ def pytest_collection_modifyitems(items):
             "Debian's OpenImageIO loads log4cplus, which starts four idle threads"
         )
     for item in items:
-        if reason := reasons.get(item.originalname, reasons.get(item.path.name)):
-            item.add_marker(pytest.mark.skip(reason=reason))
+        for sign, reason in reasons.items():
+            if sign in item.path.name + inspect.getsource(item.function):
+                item.add_marker(pytest.mark.skip(reason=reason))
 
 
 @pytest.fixture(scope="session")

@@ -19,8 +19,10 @@ int thread_count() { return most_threads; }
 
 void parallel_ranges(std::int64_t count, std::int64_t grain,
                      const std::function<void(std::int64_t, std::int64_t)>& body) {
+  if (count <= 0) return;
   const std::int64_t parts = std::min<std::int64_t>(most_threads, (count + grain - 1) / grain);
   std::vector<std::future<void>> running;
+  running.reserve(parts);
   for (std::int64_t part = 0; part < parts; ++part) {
     running.push_back(std::async(parts > 1 ? std::launch::async : std::launch::deferred, std::cref(body),
                                  count * part / parts, count * (part + 1) / parts));

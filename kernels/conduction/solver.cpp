@@ -166,7 +166,7 @@ bool Solver::iterate(double shift, double target, std::int64_t& iterations,
     last_product = product;
     const double distance =
         product / sum_(queue, cells, Curvature{{resident_.stencil(), shift}, direction, image.data});
-    if (!(distance > 0 && std::isfinite(distance))) break;
+    if (!std::isfinite(distance) || distance <= 0) break;
     ++iterations;
     if (std::sqrt(sum_(queue, cells, Move{distance, direction, image, resident_.field.view(), residual})) <=
         target)

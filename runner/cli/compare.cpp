@@ -1,6 +1,7 @@
 #include "runner/cli/compare.hpp"
 
 #include "runner/field/temperature_file.hpp"
+#include "runner/io/csv_rows.hpp"
 #include "runner/io/digest.hpp"
 #include "runner/io/image_reader.hpp"
 #include "runner/io/paths.hpp"
@@ -40,11 +41,24 @@ bool have_same_pixels(const std::string& first, const std::string& second) {
   return true;
 }
 
+/// Apostrophes in the header are passed over: versions differ in the names that they guard from spreadsheets.
+bool have_same_rows(const std::string& first, const std::string& second) {
+  const auto digest_of = [](const std::string& path) {
+    const File file(path, File::Mode::read);
+    Sha256 hash;
+    std::string header = for_each_csv_row(file, file.size(), [&](std::string_view row) { hash.add(row); });
+    std::erase(header, '\'');
+    return header + hash.digest();
+  };
+  return digest_of(first) == digest_of(second);
+}
+
 }  // namespace
 
 bool have_same_values(const std::string& first, const std::string& second) {
   if (sha256_of_file(first) == sha256_of_file(second)) return true;
   if (extension_of(first) == ".h5") return have_same_snapshots(first, second);
+  if (extension_of(first) == ".csv") return have_same_rows(first, second);
   return format_by_extension(first) != nullptr && have_same_pixels(first, second);
 }
 

@@ -14,7 +14,28 @@ bool starts_with_stand_in(std::string_view text) {
   return byte_at(text, 0) == 0xEE && (byte_at(text, 1) | 1U) == 0xBF;
 }
 
-/// The length of the multi-byte UTF-8 character that `text` starts with, or 0.
+template <class Real>
+std::string shortest(Real value) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
+}
+
+/// A spreadsheet reads "-inf" and "-nan" as formulas, though from_chars takes them for numbers.
+bool is_plain_number(std::string_view text) {
+  double number = 0;
+  return text.find_first_not_of("0123456789+-.eE") == std::string_view::npos &&
+         std::from_chars(text.data(), text.data() + text.size(), number).ptr == text.data() + text.size();
+}
+
+/// Some spreadsheets trim a field first.
+bool looks_like_formula(std::string_view text) {
+  if (text.starts_with('\t') || text.starts_with('\r')) return true;
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  return first != std::string_view::npos && text.find_first_of("=+-@") == first && !is_plain_number(text);
+}
+
+}  // namespace
+
 std::size_t character_length(std::string_view text) {
   const unsigned lead = byte_at(text, 0);
   if (lead < 0xC2 || lead > 0xF4) return 0;
@@ -27,14 +48,6 @@ std::size_t character_length(std::string_view text) {
   const bool is_overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
   return is_overlong || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000) ? 0 : length;
 }
-
-template <class Real>
-std::string shortest(Real value) {
-  std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
-}
-
-}  // namespace
 
 std::string json_string(std::string_view bytes) {
   std::string out = "\"";
@@ -72,10 +85,7 @@ std::string number_text(double value) { return shortest(value); }
 std::string number_text(float value) { return shortest(value); }
 
 std::string csv_field(std::string_view text) {
-  double number = 0;
-  const bool is_number =
-      std::from_chars(text.data(), text.data() + text.size(), number).ptr == text.data() + text.size();
-  std::string field = !is_number && text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
+  std::string field = looks_like_formula(text) ? "'" : "";
   for (const char c : text) field.append(c == '"' ? 2 : 1, c);
   return text.find_first_of(",\"\r\n") == std::string_view::npos ? field : '"' + field + '"';
 }

@@ -7,6 +7,9 @@
 
 namespace gridkiln {
 
+/// The length of the multi-byte UTF-8 character that `text` starts with, or 0.
+std::size_t character_length(std::string_view text);
+
 /// A JSON string. File names need not be UTF-8, so each byte that is not becomes U+EF00 plus its value.
 std::string json_string(std::string_view bytes);
 

@@ -103,7 +103,7 @@ void compare_outputs(const std::string& folder, const std::string& scratch, cons
     }
     if (!record.error.empty()) findings.differences.push_back("the rerun failed: " + record.error);
     for (const FileDigest& output : record.outputs) {
-      if (output.path == kIdentityFile ||
+      if (output.path == kIdentityFile || output.path == kReportFile ||
           (exists(folder + "/" + output.path) &&
            have_same_values(folder + "/" + output.path, scratch + "/" + output.path)))
         continue;

@@ -6,10 +6,12 @@
 #include <atomic>
 
 #include "kernels/device/parallel.hpp"
+#include "runner/image/batch_report.hpp"
 #include "runner/image/file_filter.hpp"
 #include "runner/image/planning.hpp"
 #include "runner/io/digest.hpp"
 #include "runner/io/paths.hpp"
+#include "runner/report/page.hpp"
 #include "runner/system/log.hpp"
 #include "runner/system/progress.hpp"
 #include "runner/system/units.hpp"
@@ -27,7 +29,8 @@ class ImageBatch {
         settings_(image_settings(job_)),
         saves_(saves_of(settings_)),
         ledger_(job_.output, claim.view()),
-        records_(planned.inputs.size()) {}
+        records_(planned.inputs.size()),
+        report_(planned, context.options.shard.has_value()) {}
 
   Outcome run() {
     if (!find_what_is_done()) return Outcome::stopped;
@@ -116,7 +119,7 @@ class ImageBatch {
       std::vector<PendingFile> files;
       files.reserve(saves_.size());
       for (const Save& save : saves_) files.push_back(claim_.folder().create(output_name(save, input.item)));
-      const FileFilter::Result result = filter.run(input, files);
+      const FileFilter::Result result = filter.run(input, files, report_.sample_of(index));
       if (!result.is_complete) return;
       record.codec = result.used_gpu_codec ? "gpu" : "cpu";
       if (result.used_gpu_codec && result.fell_back) record.codec = "mixed";
@@ -180,7 +183,7 @@ class ImageBatch {
     }
   }
 
-  /// Writes the manifest, unless the one that is there says the same.
+  /// Writes the report and the manifest, unless the manifest that is there says the same.
   void close(std::int64_t failed, double seconds) {
     const FolderView& view = claim_.view();
     std::set<std::string> taken;
@@ -199,6 +202,9 @@ class ImageBatch {
     if (todo_.empty()) claim_.begin();
     const std::string results = R"({"files":)" + std::to_string(std::ssize(records_) - failed) +
                                 R"(,"failed":)" + std::to_string(failed) + "}";
+    const Stopwatch clock;
+    records_.push_back(claim_.write_report(report_.page(records_, claim_.job_json())));
+    report::log_cost(job_.name, clock.seconds());
     claim_.finish(records_, results, seconds);
   }
 
@@ -220,6 +226,7 @@ class ImageBatch {
   std::vector<Save> saves_;
   Ledger ledger_;
   std::vector<Record> records_;  // by input; empty until it is done or has failed
+  BatchReport report_;
   std::vector<std::size_t> todo_;
   std::int64_t skipped_ = 0;
   std::set<std::string> owned_;

@@ -3,8 +3,10 @@
 #include "runner/image/page_work.hpp"
 #include "runner/image/planning.hpp"
 #include "runner/io/paths.hpp"
+#include "runner/report/page.hpp"
 #include "runner/system/log.hpp"
 #include "runner/system/resources.hpp"
+#include "runner/system/stopwatch.hpp"
 
 namespace gridkiln {
 namespace {
@@ -36,10 +38,12 @@ void apply_stage(const Stage& stage, StageContext& context, PageWork& work) {
 /// One file's pages, through the chain and into its outputs.
 class FileFilter::Pass {
  public:
-  Pass(FileFilter& filter, const InputImage& input, std::span<const PendingFile> outputs, GpuJpeg* jpeg)
+  Pass(FileFilter& filter, const InputImage& input, std::span<const PendingFile> outputs, GpuJpeg* jpeg,
+       report::BeforeAndAfter* sample)
       : filter_(filter),
         input_(input.path),
         jpeg_(jpeg),
+        sample_(sample),
         reader_(ImageReader::open(input.path)),
         writers_(outputs.size()) {
     for (const Save& save : saves_of(filter.setup_.settings)) {
@@ -69,7 +73,7 @@ class FileFilter::Pass {
   void filter_page(filters::Workspace& workspace, const Page& page, bool is_first) {
     PageWork work(workspace, page, result_.losses);
     if (!on_gpu(page.file_format, [&] { return work.read_on_gpu(*jpeg_, read_file(input_)); }))
-      work.read(*reader_);
+      work.read(*reader_, previewer(is_first, &report::BeforeAndAfter::before));
     StageContext context{workspace, [this](const std::string& path) { return filter_.load_named(path); }};
     std::size_t save = 0;
     bool is_filtered = false;
@@ -87,8 +91,23 @@ class FileFilter::Pass {
                                                          [&] { return work.save_on_gpu(*jpeg_, setup); }))) {
         writer = ImageWriter::create(setup);
       }
-      if (writer) work.save(*writer, setup.options);
+      if (writer)
+        work.save(*writer, setup.options,
+                  previewer(is_first && save == setups_.size(), &report::BeforeAndAfter::after));
     }
+  }
+
+  PageWork::Observer previewer(bool is_shown, report::Preview report::BeforeAndAfter::* stage) {
+    if (sample_ == nullptr || !is_shown) return nullptr;
+    return [this, stage](const PixelFormat& format, const void* pixels) {
+      // In a small result the encoder's losses can be seen, and it is soon decoded.
+      constexpr std::int64_t kSmall = 512 * 512;
+      const bool is_after = stage == &report::BeforeAndAfter::after;
+      if (is_after && format.size.cells() <= kSmall) return;
+      const Stopwatch clock;
+      sample_->*stage = report::make_preview({format, pixels}, reader_->page_count(), is_after);
+      report::log_cost(display_path(input_), clock.seconds());
+    };
   }
 
   /// Tries `code` if it is a matter for nvJPEG.
@@ -103,20 +122,23 @@ class FileFilter::Pass {
   FileFilter& filter_;
   const std::string& input_;
   GpuJpeg* jpeg_;
+  report::BeforeAndAfter* sample_;
   std::unique_ptr<ImageReader> reader_;
   std::vector<WriterSetup> setups_;
   std::vector<std::unique_ptr<ImageWriter>> writers_;  // none for an output that is written in one go
   Result result_;
 };
 
-FileFilter::Result FileFilter::run(const InputImage& input, std::span<const PendingFile> outputs) {
+FileFilter::Result FileFilter::run(const InputImage& input, std::span<const PendingFile> outputs,
+                                   report::BeforeAndAfter* sample) {
   try {
     try {
-      return Pass(*this, input, outputs, input.needs_cpu_codec ? nullptr : setup_.jpeg).run(setup_.device);
+      return Pass(*this, input, outputs, input.needs_cpu_codec ? nullptr : setup_.jpeg, sample)
+          .run(setup_.device);
     } catch (const filters::TooLargeForTextures& error) {
       log::info(display_path(input.path) + ": filtering on the CPU, since " + error.what());
       for (const PendingFile& output : outputs) output.file().resize(0);
-      return Pass(*this, input, outputs, nullptr).run(Device{});
+      return Pass(*this, input, outputs, nullptr, sample).run(Device{});
     }
   } catch (...) {
     release();  // a file that fails may have claimed a lot of memory

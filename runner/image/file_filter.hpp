@@ -5,6 +5,7 @@
 #include "kernels/codec/gpu_jpeg.hpp"
 #include "runner/image/memory_gate.hpp"
 #include "runner/io/files.hpp"
+#include "runner/report/batch_page.hpp"
 #include "runner/spec/image_settings.hpp"
 
 namespace gridkiln {
@@ -32,7 +33,8 @@ class FileFilter {
   explicit FileFilter(Setup setup) : setup_(std::move(setup)) {}
 
   /// `outputs` has a file for each save, labelled with its final name. Throws if the input cannot be done.
-  Result run(const InputImage& input, std::span<const PendingFile> outputs);
+  /// Unless `sample` is null, it gets those previews that need no second decoding.
+  Result run(const InputImage& input, std::span<const PendingFile> outputs, report::BeforeAndAfter* sample);
 
  private:
   class Pass;

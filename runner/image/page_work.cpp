@@ -51,7 +51,7 @@ filters::Image upload_stored(filters::Workspace& workspace, const PixelFormat& f
   return image;
 }
 
-void PageWork::read(ImageReader& reader) {
+void PageWork::read(ImageReader& reader, const Observer& observe) {
   pixels_ = workspace_.allocate_host(format_.bytes());
   reader.read_pixels(pixels_.get());
   if (page_.orientation != 1) {
@@ -59,6 +59,7 @@ void PageWork::read(ImageReader& reader) {
     turn_upright(stored.get(), format_, page_.orientation, pixels_.get());
   }
   note_upright();
+  if (observe) observe(format_, pixels_.get());
 }
 
 bool PageWork::read_on_gpu(GpuJpeg& codec, std::string_view file) {
@@ -103,7 +104,7 @@ OutputPage PageWork::output_page(const SaveOptions& options) {
           !is_filtered_ && format == format_ && !options.depth};
 }
 
-void PageWork::save(ImageWriter& writer, const SaveOptions& options) {
+void PageWork::save(ImageWriter& writer, const SaveOptions& options, const Observer& observe) {
   const OutputPage page = output_page(options);
   const PixelFormat& format = page.format;
   std::shared_ptr<void> pixels = pixels_;
@@ -120,6 +121,7 @@ void PageWork::save(ImageWriter& writer, const SaveOptions& options) {
     }
   }
   for (std::string& loss : writer.add_page(page, pixels.get())) losses_.insert(std::move(loss));
+  if (observe) observe(format, pixels.get());
 }
 
 bool PageWork::save_on_gpu(GpuJpeg& codec, const WriterSetup& setup) {

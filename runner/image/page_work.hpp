@@ -14,19 +14,22 @@ filters::Image upload_stored(filters::Workspace& workspace, const PixelFormat& f
 /// One page on its way through a chain. It goes to the device only when a filter or a conversion needs it.
 class PageWork {
  public:
+  /// Is shown upright pixels while they are on the host. May be null.
+  using Observer = std::function<void(const PixelFormat& format, const void* pixels)>;
+
   /// Saving adds a sentence to `losses` for each thing that the output cannot hold.
   PageWork(filters::Workspace& workspace, Page page, std::set<std::string>& losses)
       : workspace_(workspace), page_(std::move(page)), format_(page_.format), losses_(losses) {}
 
   /// One of these two comes first. Each turns the pixels upright. False if nvJPEG cannot take the file.
-  void read(ImageReader& reader);
+  void read(ImageReader& reader, const Observer& observe);
   bool read_on_gpu(GpuJpeg& codec, std::string_view file);
 
   /// Replaces the image by `filter(image)`.
   void apply(const std::function<filters::Image(filters::Image)>& filter);
 
   /// Each saves the image as it is now. False, with nothing written, if nvJPEG cannot take it.
-  void save(ImageWriter& writer, const SaveOptions& options);
+  void save(ImageWriter& writer, const SaveOptions& options, const Observer& observe);
   bool save_on_gpu(GpuJpeg& codec, const WriterSetup& setup);
 
  private:

@@ -35,4 +35,7 @@ class ImageWriter {
 /// In the format that the file's label names.
 void write_still_image(const File& file, const PixelFormat& format, const void* pixels);
 
+/// For small pictures of 8-bit RGB. `format` is "png" or "jpeg".
+std::string encode_in_memory(const Raster& picture, const std::string& format);
+
 }  // namespace gridkiln

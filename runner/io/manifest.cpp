@@ -70,8 +70,7 @@ std::vector<Record> read_lists(const Json& file) {
   return records;
 }
 
-void flatten(const Json& values, const std::string& prefix,
-             std::vector<std::pair<std::string, std::string>>& flat) {
+void flatten(const Json& values, const std::string& prefix, Results& flat) {
   for (const auto& [key, value] : values.items()) {
     if (value.is_object()) {
       flatten(value, prefix + restore_bytes(key) + ".", flat);
@@ -149,6 +148,20 @@ bool is_shallow_json(std::string_view text) {
     if (!in_string && (c == ']' || c == '}')) --depth;
   }
   return depth <= kDeepest;
+}
+
+const FileDigest* Manifest::output(const std::string& path) const {
+  for (const Record& record : records) {
+    if (record.item.empty() && !record.outputs.empty() && record.outputs[0].path == path)
+      return record.outputs.data();
+  }
+  return nullptr;
+}
+
+Results flat_results(const std::string& json) {
+  Results flat;
+  flatten(Json::parse(json), "", flat);
+  return flat;
 }
 
 std::optional<Manifest> parse_manifest(const std::string& text) {

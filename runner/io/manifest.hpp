@@ -41,6 +41,11 @@ struct RunFacts {
 std::string manifest_json(const std::string& job, const std::vector<Record>& records,
                           const std::string& results, const RunFacts& run);
 
+/// Names and values as text, flattened: probes.door.
+using Results = std::vector<std::pair<std::string, std::string>>;
+
+Results flat_results(const std::string& json);
+
 struct Manifest {
   int format = 0;
   int numerics = 0;
@@ -48,7 +53,10 @@ struct Manifest {
   std::string job;  // compact JSON
   std::string gpu_name;
   std::vector<Record> records;
-  std::vector<std::pair<std::string, std::string>> results;  // flattened: probes.door
+  Results results;
+
+  /// Null unless it is among the files of the job as a whole.
+  [[nodiscard]] const FileDigest* output(const std::string& path) const;
 };
 
 /// Parsing, copying and printing a tree recurse, so text from a file must pass this before it is parsed.

@@ -18,6 +18,7 @@ namespace gridkiln {
 
 constexpr const char* kIdentityFile = "identity.json";
 constexpr const char* kManifestFile = "manifest.json";
+constexpr const char* kReportFile = "report.html";
 constexpr const char* kWorkFolder = ".gridkiln";
 
 /// What a folder says about itself at one moment.

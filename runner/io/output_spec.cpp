@@ -98,8 +98,7 @@ void set_encoder(const OutputPage& page, const WriterSetup& setup, OIIO::ImageSp
   if (format == "jpeg")
     compression = "jpeg:" + std::to_string(setup.options.quality.value_or(kDefaultQuality));
   if (format == "png") {
-    constexpr int kAverageFilter = 64;  // of the cheap ones, it gives photographs the smallest files
-    if (compression == "fast") spec.attribute("png:filter", kAverageFilter);
+    if (compression == "fast") spec.attribute("png:filter", kPngAverageFilter);
     if (compression == "none") spec.attribute("png:compressionLevel", 0);
     compression = compression == "fast" ? "rle" : "default";
   }

@@ -5,6 +5,9 @@
 
 namespace gridkiln {
 
+/// Of the cheap filters, it gives photographs the smallest files.
+constexpr int kPngAverageFilter = 64;
+
 /// The header for a page: the source's metadata, less what no longer holds, and the encoder's settings.
 OIIO::ImageSpec output_spec(const OutputPage& page, const WriterSetup& setup,
                             std::vector<std::string>& losses);

@@ -6,6 +6,7 @@
 #include "runner/io/digest.hpp"
 #include "runner/io/paths.hpp"
 #include "runner/plan/sweep_table.hpp"
+#include "runner/report/page.hpp"
 #include "runner/simulation/planning.hpp"
 #include "runner/system/log.hpp"
 
@@ -52,9 +53,22 @@ bool Claim::acquire(bool waits) {
 void Claim::begin() {
   withdraw_sweep_table(*planned_.job);
   folder_.begin(planned_.identity.text(), *view_);
+  withdraw_report();
   for (const NamedFile& file : planned_.identity.files) {
     if (!has_digest(folder_.path(file.copy()), file.sha256)) copy_in(file);
   }
+}
+
+void Claim::withdraw_report() {
+  const std::string path = folder_.path(kReportFile);
+  if (!exists(path) || is_folder(path)) return;
+  const bool is_listed = view_->manifest && view_->manifest->output(kReportFile) != nullptr;
+  if (is_listed || report::may_write_page(path)) remove_file(path);
+}
+
+Record Claim::write_report(const std::string& page) {
+  if (!report::may_write_page_or_warn(folder_.path(kReportFile))) return {};
+  return {.outputs = {folder_.write(kReportFile, page)}};
 }
 
 void Claim::copy_in(const NamedFile& file) {

@@ -43,7 +43,8 @@ class Claim {
   [[nodiscard]] OutputFolder& folder() { return folder_; }
   [[nodiscard]] const FolderView& view() const { return *view_; }
 
-  /// Call before the folder changes. Records the identity, withdraws the manifest and copies the named files.
+  /// Call before the folder changes. Records the identity, withdraws the manifest and the report, and
+  /// copies the named files.
   void begin();
 
   /// Where to read a named file once begun: its copy, which cannot change under the job.
@@ -55,11 +56,15 @@ class Claim {
   [[nodiscard]] std::vector<Record> own_records() const;
   [[nodiscard]] std::string job_json() const;
 
+  /// Returns its entry for the manifest, which is empty if a stranger's file has the name.
+  Record write_report(const std::string& page);
+
   /// Writes the manifest. `records` follow own_records().
   void finish(const std::vector<Record>& records, const std::string& results, double compute_seconds,
               bool keep_work = false);
 
  private:
+  void withdraw_report();
   void copy_in(const NamedFile& file);
 
   const PlannedJob& planned_;

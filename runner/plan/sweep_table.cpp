@@ -1,16 +1,77 @@
 #include "runner/plan/sweep_table.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "kernels/device/parallel.hpp"
+#include "runner/io/digest.hpp"
 #include "runner/io/json_text.hpp"
 #include "runner/io/paths.hpp"
+#include "runner/report/page.hpp"
+#include "runner/report/sweep_page.hpp"
+#include "runner/system/stopwatch.hpp"
 
 namespace gridkiln {
 namespace {
 
 /// How gridkiln knows its own table.
 constexpr std::string_view kFirstColumns = "point,status,";
+
+/// Where the same job without its sweep has put its own report.html.
+constexpr const char* kPageBesideJob = "sweep.html";
+
+const char* page_name(const std::string& folder) {
+  return is_output_folder(folder) ? kPageBesideJob : kReportFile;
+}
+
+/// No manifest lists a sweep's page, so its last line ties it to the table and shows any damage.
+std::string seal(std::string_view page, std::string_view table) {
+  Sha256 hash;
+  hash.add(page);
+  hash.add(table);
+  return "<!-- " + hash.digest() + " -->\n";
+}
+
+bool is_page_of(const std::string& path, std::string_view table) {
+  if (!report::is_page(path, report::PageKind::sweep)) return false;
+  const std::string page = read_file(path);
+  const std::string_view sealed = std::string_view(page).substr(0, page.rfind("<!-- "));
+  return page.substr(sealed.size()) == seal(sealed, table);
+}
+
+std::vector<std::string> result_names(std::span<const report::SweepPoint> rows) {
+  std::vector<std::string> names;
+  for (const report::SweepPoint& row : rows) {
+    for (const auto& [name, value] : row.results) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+  }
+  return names;
+}
+
+std::string table_text(std::span<const report::SweepPoint> rows, const std::vector<std::string>& columns) {
+  std::string table(kFirstColumns);
+  const auto add = [&](const std::string& field) { table += csv_field(field) + ","; };
+  std::ranges::for_each(rows[0].job->sweep->keys, add);
+  std::ranges::for_each(columns, add);
+  table.back() = '\n';
+  for (const report::SweepPoint& row : rows) {
+    add(name_of(row.job->output));
+    add(row.is_done ? "done" : "failed");
+    std::ranges::for_each(row.job->sweep_values, add);
+    for (const std::string& column : columns) {
+      const auto found = std::ranges::find(row.results, column, &Results::value_type::first);
+      add(found != row.results.end() ? found->second : "");
+    }
+    table.back() = '\n';
+  }
+  return table;
+}
+
+void replace(const OutputFolder& folder, const std::string& name, std::string_view bytes) {
+  make_folders(folder.work_path());
+  write_atomically(folder.path(name), bytes, folder.work_path());
+}
 
 }  // namespace
 
@@ -31,13 +92,21 @@ bool may_write_sweep_table(const std::string& folder) {
 }
 
 void withdraw_sweep_table(const Job& point) {
-  if (point.sweep && has_sweep_table(point.sweep->output))
-    remove_file(point.sweep->output + "/" + kSweepTable);
+  if (!point.sweep) return;
+  const std::string& folder = point.sweep->output;
+  if (has_sweep_table(folder)) remove_file(folder + "/" + kSweepTable);
+  for (const char* name : {kReportFile, kPageBesideJob}) {
+    if (report::is_page(folder + "/" + name, report::PageKind::sweep)) remove_file(folder + "/" + name);
+  }
 }
 
 std::vector<std::string> check_sweep_table(const std::string& folder) {
-  const std::vector<std::vector<std::string>> rows = parse_csv(read_file(folder + "/" + kSweepTable));
+  const std::string table = read_file(folder + "/" + kSweepTable);
+  const std::vector<std::vector<std::string>> rows = parse_csv(table);
   std::vector<std::string> differences;
+  const std::string page = folder + "/" + page_name(folder);
+  if (exists(page) && report::may_write_page(page) && !is_page_of(page, table))
+    differences.push_back(name_of(page) + " is damaged, or tells of another sweep.csv");
   for (const std::vector<std::string>& row : std::span(rows).subspan(1)) {
     const std::optional<Manifest> manifest = inspect_folder(folder + "/" + row[0]).manifest;
     const auto is_in_row = [&](const std::pair<std::string, std::string>& result) {
@@ -55,43 +124,33 @@ std::vector<std::string> check_sweep_table(const std::string& folder) {
 
 bool write_sweep_table(std::span<const PlannedJob> points, std::span<const Outcome> outcomes,
                        const StopControl& stop) {
-  std::vector<std::vector<std::pair<std::string, std::string>>> results(points.size());
+  std::vector<report::SweepPoint> rows(points.size());
+  std::atomic<bool> has_reports = false;
   parallel_for(std::ssize(points), [&](std::int64_t index) {
+    rows[index] = {points[index].job, outcomes[index] == Outcome::done};
     const FolderView view = inspect_folder(points[index].job->output);
-    if (view.manifest && ownership(points[index].identity, view).kind == Ownership::Kind::ours)
-      results[index] = view.manifest->results;
+    if (!view.manifest || ownership(points[index].identity, view).kind != Ownership::Kind::ours) return;
+    rows[index].results = view.manifest->results;
+    if (view.manifest->output(kReportFile) != nullptr) has_reports = true;
   });
-  std::vector<std::string> columns;
-  for (const auto& row : results) {
-    for (const auto& [name, value] : row) {
-      if (std::ranges::count(columns, name) == 0) columns.push_back(name);
-    }
-  }
-
-  const Sweep& sweep = *points[0].job->sweep;
-  std::string table(kFirstColumns);
-  const auto add = [&](const std::string& field) { table += csv_field(field) + ","; };
-  std::ranges::for_each(sweep.keys, add);
-  std::ranges::for_each(columns, add);
-  table.back() = '\n';
-  for (std::size_t index = 0; index < points.size(); ++index) {
-    add(name_of(points[index].job->output));
-    add(outcomes[index] == Outcome::done ? "done" : "failed");
-    std::ranges::for_each(points[index].job->sweep_values, add);
-    for (const std::string& column : columns) {
-      const auto found =
-          std::ranges::find(results[index], column, &std::pair<std::string, std::string>::first);
-      add(found != results[index].end() ? found->second : "");
-    }
-    table.back() = '\n';
-  }
+  const std::vector<std::string> columns = result_names(rows);
+  const std::string table = table_text(rows, columns);
 
   // The lock keeps a second run from removing the work folder under this one.
-  OutputFolder folder(sweep.output);
+  OutputFolder folder(points[0].job->sweep->output);
   if (!wait_for_lock(folder, false, stop)) return false;
-  if (!exists(folder.path(kSweepTable)) || read_file(folder.path(kSweepTable)) != table) {
-    make_folders(folder.work_path());
-    write_atomically(folder.path(kSweepTable), table, folder.work_path());
+  const bool is_new = !exists(folder.path(kSweepTable)) || read_file(folder.path(kSweepTable)) != table;
+  // A sweep that was finished without reports is left as it is.
+  const char* name = page_name(folder.path());
+  if ((is_new || has_reports) && !is_page_of(folder.path(name), table) &&
+      report::may_write_page_or_warn(folder.path(name))) {
+    const Stopwatch clock;
+    const std::string page = report::sweep_page(rows, columns);
+    replace(folder, name, page + seal(page, table));
+    report::log_cost(parent_of(points[0].job->name), clock.seconds());
+  }
+  if (is_new) {
+    replace(folder, kSweepTable, table);
     sync_folder(folder.path());
   }
   // The folder may also hold the checkpoints of the same job without its sweep.

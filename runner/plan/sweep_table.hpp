@@ -13,15 +13,15 @@ bool has_sweep_table(const std::string& folder);
 /// False if a sweep.csv is there that gridkiln did not write.
 bool may_write_sweep_table(const std::string& folder);
 
-/// A row for each point, with the results in its manifest. Leaves an equal file alone.
+/// A row for each point, with the results in its manifest, and the sweep's report. Leaves equal files alone.
 /// False if the run was stopped while it waited for the folder.
 bool write_sweep_table(std::span<const PlannedJob> points, std::span<const Outcome> outcomes,
                        const StopControl& stop);
 
-/// Call before a point changes, so that the table never tells of results that are gone.
+/// Call before a point changes, so that neither table nor report ever tells of results that are gone.
 void withdraw_sweep_table(const Job& point);
 
-/// A sentence for each row that its point's manifest does not bear out.
+/// A sentence for each row that its point's manifest does not bear out, and for a damaged report.
 std::vector<std::string> check_sweep_table(const std::string& folder);
 
 }  // namespace gridkiln

@@ -26,7 +26,7 @@ def contents(folder):
     """Every entry below a folder, with a digest for the files that must be the same in every run."""
     return {
         str(path.relative_to(folder)): hashlib.sha256(path.read_bytes()).hexdigest()
-        if path.is_file() and path.name != "manifest.json"
+        if path.is_file() and path.name not in ("manifest.json", "report.html", "sweep.html")
         else None
         for path in folder.rglob("*")
     }

@@ -11,6 +11,7 @@ from harness import Project, contents, heat_job, image_job, stamps
 from PIL import Image
 
 SWEEP = {"sweep": {"heat.k": [0.1, 0.2], "heat.heaters.0.temperature": {"from": 1, "to": 3, "step": 1}}}
+CLOSING = {"manifest.json", "report.html"}
 
 
 @pytest.fixture
@@ -103,13 +104,13 @@ def test_only_new_changed_or_damaged_images_are_filtered(batch):
     Image.fromarray(np.zeros((24, 32, 3), np.uint8)).save(source)
     os.utime(source, ns=(old.st_atime_ns, old.st_mtime_ns))
     assert source.stat().st_size == old.st_size
-    assert changed_by(batch) == {"images/b.bmp", "manifest.json"}
+    assert changed_by(batch) == {"images/b.bmp", *CLOSING}
     batch.add_images("in/new.png")
     os.truncate(batch.out / "images/a.png", 9)
     assert (batch.states(), batch.plan()[0]["items_done"]) == (["partial"], 2)
-    assert changed_by(batch) == {"images/new.png", "images/a.png", "manifest.json"}
+    assert changed_by(batch) == {"images/new.png", "images/a.png", *CLOSING}
     os.rename(batch / "in", batch / "elsewhere")
-    assert changed_by(batch, "--set=image.inputs=elsewhere") == {"manifest.json"}
+    assert changed_by(batch, "--set=image.inputs=elsewhere") == CLOSING
 
 
 def test_a_vanished_input_keeps_its_output_and_loses_its_failure(batch):
@@ -137,7 +138,7 @@ def test_sweep_points_equal_single_jobs_and_stay_when_values_are_added(project):
     assert float(rows[3]["probes.near"]) == project.manifest("out/single")["results"]["probes"]["near"]
     project.write({**heat_job(), **SWEEP})
     assert all(
-        "k=0.15" in name or name == "sweep.csv"
+        "k=0.15" in name or name in ("sweep.csv", "report.html")
         for name in changed_by(project, "--set=sweep.heat.k=[0.1,0.15,0.2]")
     )
     assert len((project.out / "sweep.csv").read_text().splitlines()) == 10

@@ -1,0 +1,75 @@
+#include "runner/image/batch_report.hpp"
+
+#include <algorithm>
+
+#include "kernels/device/parallel.hpp"
+#include "runner/image/memory_gate.hpp"
+#include "runner/io/image_reader.hpp"
+#include "runner/report/spread.hpp"
+
+namespace gridkiln {
+namespace {
+
+constexpr std::int64_t kSamples = 4;
+
+report::Preview preview_of_file(const std::string& path, MemoryGate& gate, bool with_icon) {
+  try {
+    const std::unique_ptr<ImageReader> reader = ImageReader::open(path);
+    const Page page = reader->next_page();
+    const std::shared_ptr<void> turn = gate.enter(page.format.bytes());
+    const auto pixels = std::make_unique_for_overwrite<std::uint8_t[]>(page.format.bytes());
+    reader->read_pixels(pixels.get());
+    return report::make_preview({page.format, pixels.get(), page.orientation}, reader->page_count(),
+                                with_icon);
+  } catch (const std::exception& error) {
+    return report::missing_preview(error);
+  }
+}
+
+}  // namespace
+
+BatchReport::BatchReport(const PlannedJob& planned, bool is_shard) : planned_(planned) {
+  for (const std::int64_t index : report::spread(planned.item_count(), is_shard ? 0 : kSamples))
+    samples_[planned.inputs[index].item].item = planned.inputs[index].item;
+}
+
+report::BeforeAndAfter* BatchReport::sample_of(std::size_t input) {
+  const auto found = samples_.find(planned_.inputs[input].item);
+  return found != samples_.end() ? &found->second : nullptr;
+}
+
+/// Those chosen beforehand that did not fail, and others in place of the rest.
+std::vector<const Record*> BatchReport::choose(const std::vector<Record>& records) const {
+  std::vector<const Record*> chosen;
+  std::vector<const Record*> others;
+  for (const Record& record : records) {
+    if (record.error.empty()) (samples_.contains(record.item) ? chosen : others).push_back(&record);
+  }
+  for (const std::int64_t index : report::spread(std::ssize(others), kSamples - std::ssize(chosen)))
+    chosen.push_back(others[index]);
+  std::ranges::sort(chosen);
+  return chosen;
+}
+
+std::string BatchReport::page(const std::vector<Record>& records, const std::string& job_json) {
+  const Job& job = *planned_.job;
+  const std::vector<const Record*> chosen = choose(records);
+  std::vector<report::BeforeAndAfter> sheet;
+  sheet.reserve(chosen.size());
+  for (const Record* record : chosen) {
+    sheet.push_back(std::move(samples_[record->item]));
+    sheet.back().item = record->item;
+  }
+  MemoryGate gate(Device{}, thread_count());
+  parallel_for(2 * std::ssize(sheet), [&](std::int64_t task) {
+    const Record& record = *chosen[task / 2];
+    const bool is_after = task % 2 == 1;
+    report::Preview& preview = is_after ? sheet[task / 2].after : sheet[task / 2].before;
+    if (!preview.picture.uri.empty()) return;
+    preview = preview_of_file(is_after ? job.output + "/" + record.outputs.back().path : record.input.path,
+                              gate, is_after);
+  });
+  return report::batch_page(job.name, job_json, records, sheet);
+}
+
+}  // namespace gridkiln

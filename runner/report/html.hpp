@@ -1,0 +1,42 @@
+#pragma once
+
+#include <concepts>
+#include <string>
+#include <string_view>
+
+namespace gridkiln::report {
+
+/// Markup, in which text can never become markup: tags come only from literals, and all else is escaped.
+class Html {
+ public:
+  /// Appends `pattern` with the next value in place of each `{}`, be it in an element or a quoted attribute.
+  /// Control characters and bytes that are not UTF-8 show as \xNN. A real number is taken for a coordinate,
+  /// and gets one decimal.
+  template <std::size_t kSize, class... Values>
+  Html& add(const char (&pattern)[kSize], const Values&... values) {
+    std::string_view rest(pattern, kSize - 1);
+    ((rest = copy_to_next_value(rest), put(values)), ...);
+    text_ += rest;
+    return *this;
+  }
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] bool empty() const { return text_.empty(); }
+
+ private:
+  std::string_view copy_to_next_value(std::string_view pattern);
+  void put(const Html& markup) { text_ += markup.text_; }
+  void put(std::string_view text);
+  void put(double coordinate);
+  void put(std::integral auto number) { text_ += std::to_string(number); }
+
+  std::string text_;
+};
+
+/// At most `length` bytes of whole characters, and an ellipsis if there were more.
+std::string clipped(std::string_view text, std::size_t length);
+
+/// "1 file", "12,000 files".
+std::string counted(std::size_t count, const std::string& noun);
+
+}  // namespace gridkiln::report

@@ -1,0 +1,147 @@
+#include "runner/report/page.hpp"
+
+#include <charconv>
+#include <optional>
+
+#include "runner/io/files.hpp"
+#include "runner/io/paths.hpp"
+#include "runner/report/scale.hpp"
+#include "runner/report/settings_text.hpp"
+#include "runner/system/log.hpp"
+#include "runner/system/units.hpp"
+#include "runner/version.hpp"
+
+namespace gridkiln::report {
+namespace {
+
+constexpr std::size_t kLongestSettings = 20'000;
+
+constexpr char kStyle[] = R"(
+body{font:15px/1.45 system-ui,sans-serif;color:#1c2128;background:#fff;max-width:1040px;margin:0 auto;padding:24px}
+h1{font-size:26px;margin:0}h2{font-size:18px;margin:28px 0 10px;border-bottom:1px solid #d8dee4}
+h3{font-size:15px;margin:18px 0 6px}h1,h3,p,li,pre,.text{overflow-wrap:anywhere}p{margin:6px 0}
+.note,figcaption,footer{color:#59636e;font-size:13px}footer{margin-top:28px}.failed{color:#b42318}
+figure{margin:0}svg{display:block;max-width:100%;height:auto;font-size:12px}svg text{fill:#1c2128}
+.rule{fill:none;stroke:#59636e}.grid{stroke:#e6eaef}.curve{fill:none;stroke-width:1.5;stroke-linejoin:round}
+svg .probe{fill:#fff;stroke:#000;stroke-width:2.5;paint-order:stroke;stroke-linejoin:round}
+img{display:block;outline:1px solid #d8dee4}img[src^="data:image/png"],.cells{image-rendering:pixelated}
+.row{display:flex;flex-wrap:wrap;gap:8px}figcaption{margin-top:3px}
+.pair figure{width:min-content;min-width:280px;margin-right:12px}
+.legend{list-style:none;padding:0;margin:0 0 16px;gap:2px 18px;font-size:13px}
+.legend i{display:inline-block;width:18px;height:3px;margin-right:6px;vertical-align:middle}
+table{border-collapse:collapse;font-variant-numeric:tabular-nums}
+th,td{padding:4px 16px 4px 0;text-align:left;border-bottom:1px solid #e6eaef}
+thead th{position:sticky;top:0;background:#fff;vertical-align:bottom;font-size:13px}
+.number{text-align:right}td.text{min-width:4em}td.failed{min-width:18em}
+pre{background:#f6f8fa;padding:12px;margin:0;font-size:13px;white-space:pre-wrap}
+)";
+
+/// A page's first bytes.
+Html signature(PageKind kind) {
+  return Html().add("<!DOCTYPE html>\n<!-- gridkiln {} report -->\n",
+                    kind == PageKind::job ? "job" : "sweep");
+}
+
+std::optional<std::string> first_bytes(const std::string& path, std::size_t count) {
+  try {
+    if (!exists(path)) return std::nullopt;
+    require_ordinary_file(path);
+    return read_file(path, count);
+  } catch (const FileError&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+void Page::add_section(const std::string& heading, const std::function<Html()>& make) {
+  Html content;
+  try {
+    content = make();
+  } catch (const std::exception& error) {
+    log::warn(title + ": the report lacks its section \"" + heading + "\": " + error.what());
+    content.add(R"(<p class="note">This cannot be shown: {}</p>)", error.what());
+  }
+  if (!content.empty()) body.add("<h2>{}</h2>\n{}\n", heading, content);
+}
+
+void Page::add_settings(const std::string& heading, const std::string& job_json) {
+  add_section(heading, [&] {
+    const std::string settings = settings_text(job_json);
+    Html content;
+    content.add("<pre>{}</pre>", clipped(settings, kLongestSettings));
+    if (settings.size() > kLongestSettings)
+      content.add(R"(<p class="note">The rest is in manifest.json.</p>)");
+    return content;
+  });
+}
+
+std::string Page::text() const {
+  Html page = signature(kind);
+  page.add(R"(<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width">
+)");
+  if (!icon.uri.empty())
+    page.add("<link rel=\"icon\" sizes=\"{}x{}\" href=\"{}\">\n", icon.shown.width, icon.shown.height,
+             icon.uri);
+  page.add("<title>{}</title>\n<style>", title)
+      .add(kStyle)
+      .add("</style></head>\n<body><h1>{}</h1>\n", title);
+  page.add("<p class=\"{}\">{}</p>\n", has_failures ? "failed" : "done", summary);
+  page.add("{}<footer>Made by gridkiln {}.</footer></body></html>\n", body, kVersion);
+  return page.text();
+}
+
+void log_cost(const std::string& name, double seconds) {
+  log::debug(name + ": the report took " + std::to_string(seconds) + " s");
+}
+
+std::string result_text(const std::string& value) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
+  const bool is_real = error == std::errc{} && end == value.data() + value.size() &&
+                       value.find_first_of(".e") != std::string::npos;
+  return is_real ? rounded(number, 6) : value;
+}
+
+bool is_page(const std::string& path, PageKind kind) {
+  const std::string start = signature(kind).text();
+  return first_bytes(path, start.size()) == start;
+}
+
+bool may_write_page(const std::string& path) {
+  // One that was cut short is still ours.
+  const auto starts_like = [&](PageKind kind) {
+    const std::string start = signature(kind).text();
+    const std::optional<std::string> found = first_bytes(path, start.size());
+    return found && start.starts_with(*found);
+  };
+  return !exists(path) || starts_like(PageKind::job) || starts_like(PageKind::sweep);
+}
+
+bool may_write_page_or_warn(const std::string& path) {
+  if (may_write_page(path)) return true;
+  log::warn("there is no report, since " + display_path(path) + " is there and gridkiln did not write it");
+  return false;
+}
+
+Picture read_icon(const std::string& path) {
+  constexpr std::size_t kLongestHead = 24'000;  // an icon of noise takes half of it
+  const std::string head = first_bytes(path, kLongestHead).value_or("");
+  std::string_view rest = head;
+  const auto take_until = [&](std::string_view mark) {
+    const std::size_t end = rest.find(mark);
+    const std::string_view taken = end == std::string_view::npos ? "" : rest.substr(0, end);
+    rest.remove_prefix(end == std::string_view::npos ? rest.size() : end + mark.size());
+    return taken;
+  };
+  take_until(R"(<link rel="icon" sizes=")");
+  const std::optional<int> width = parse_count(take_until("x"));
+  const std::optional<int> height = parse_count(take_until(R"(" href=")"));
+  const std::string_view uri = take_until("\"");
+  if (!width || !height || !uri.starts_with("data:image/")) return {};
+  return {std::string(uri), {*width, *height}};
+}
+
+}  // namespace gridkiln::report

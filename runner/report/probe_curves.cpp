@@ -1,0 +1,59 @@
+#include "runner/report/probe_curves.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "runner/io/csv_rows.hpp"
+
+namespace gridkiln::report {
+
+ProbeCurves::ProbeCurves(std::size_t probes, double end_time)
+    : probes_(std::min(probes, kMostProbes)), end_time_(end_time) {}
+
+template <class Real>
+void ProbeCurves::add_row(double time, const Real* values) {
+  // The first row and the last have columns of their own, so that every curve spans the chart.
+  int column = time > 0 ? kColumns + 1 : 0;
+  if (time > 0 && time < end_time_) column = 1 + static_cast<int>(time / end_time_ * kColumns);
+  if (column > last_column_) {
+    last_column_ = column;
+    for (const Real value : std::span(values, probes_)) extremes_.push_back({{time, value}, {time, value}});
+    return;
+  }
+  for (Extremes& known : std::span(extremes_).last(probes_)) {
+    const double value = *values++;
+    if (value < known.low.value) known.low = {time, value};
+    if (value > known.high.value) known.high = {time, value};
+  }
+}
+
+template void ProbeCurves::add_row(double, const float*);
+template void ProbeCurves::add_row(double, const double*);
+
+void ProbeCurves::add_rows_of(const File& file, std::uint64_t size) {
+  for_each_csv_row(file, size, [this](std::string_view line) { add_line(line); });
+}
+
+void ProbeCurves::add_line(std::string_view line) {
+  std::array<double, kMostProbes + 1> row{};
+  for (double& number : std::span(row).first(probes_ + 1)) {
+    const auto [end, error] = std::from_chars(line.data(), line.data() + line.size(), number);
+    if (error != std::errc{} || !std::isfinite(number)) return;
+    line.remove_prefix(std::min<std::size_t>(line.size(), end - line.data() + 1));
+  }
+  add_row(row[0], &row[1]);
+}
+
+std::vector<ProbeCurves::Point> ProbeCurves::curve(std::size_t probe) const {
+  std::vector<Point> points;
+  for (std::size_t at = probe; at < extremes_.size(); at += probes_) {
+    const auto& [low, high] = extremes_[at];
+    points.push_back(low.time <= high.time ? low : high);
+    if (low.time != high.time) points.push_back(low.time < high.time ? high : low);
+  }
+  return points;
+}
+
+}  // namespace gridkiln::report

@@ -1,0 +1,56 @@
+#include "runner/report/scale.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdio>
+
+namespace gridkiln::report {
+namespace {
+
+/// The least of 1, 2, 5, 10, 20 and so on, in any decade, that is at least `least`.
+long double round_step(long double least) {
+  const long double decade = std::pow(10.0L, std::floor(std::log10(least)));
+  for (const int multiple : {1, 2, 5}) {
+    if (multiple * decade >= least * 0.999L) return multiple * decade;
+  }
+  return 10 * decade;
+}
+
+}  // namespace
+
+std::string rounded(long double value, int digits) {
+  std::array<char, 48> text{};
+  std::snprintf(text.data(), text.size(), "%.*Lg", digits, value == 0 ? 0 : value);
+  return text.data();
+}
+
+double Scale::place(long double value) const {
+  return high > low ? static_cast<double>((value - low) / (high - low)) : 0.5;
+}
+
+std::string Scale::label(long double value) const {
+  if (!(high > low)) return rounded(value, 6);
+  const long double size = std::max(std::abs(low), std::abs(high));
+  const int shared = static_cast<int>(std::log10(size / (high - low)));
+  // Up to here, the whole part reads better than an exponent.
+  const int whole = size >= 1 && size < 1e7L ? static_cast<int>(std::log10(size)) + 1 : 0;
+  return rounded(value, std::clamp(std::max(shared + 4, whole), 4, 17));
+}
+
+std::vector<Tick> Scale::ticks(int most) const {
+  std::vector<Tick> ticks;
+  if (high > low && most > 1) {
+    const long double step = round_step(std::max((high - low) / (most - 1), is_whole ? 1.0L : 0.0L));
+    const long double slack =
+        (high - low) * 1e-6L;  // an end that is round as a decimal need not be as a double
+    const long double first = std::ceil((low - slack) / step);
+    for (int index = 0; index < most && (first + index) * step <= high + slack; ++index)
+      ticks.push_back({place((first + index) * step), label((first + index) * step)});
+  }
+  const long double lone = is_whole ? std::ceil(low) : low;
+  if (ticks.empty()) ticks.push_back({place(lone), label(lone)});
+  return ticks;
+}
+
+}  // namespace gridkiln::report

@@ -1,0 +1,125 @@
+#include "runner/report/sweep_page.hpp"
+
+#include <algorithm>
+
+#include "kernels/device/parallel.hpp"
+#include "runner/field/frames.hpp"
+#include "runner/io/image_reader.hpp"
+#include "runner/io/paths.hpp"
+#include "runner/report/page.hpp"
+#include "runner/report/spread.hpp"
+
+namespace gridkiln::report {
+namespace {
+
+constexpr std::int64_t kMostRows = 1000;
+constexpr std::int64_t kMostFailedRows = 100;  // unless there is room for more
+constexpr std::size_t kMostResults = 12;
+constexpr std::size_t kLongestValue = 120;
+constexpr std::size_t kLongestError = 300;
+
+/// Spread evenly, but so that a few failures among many points are all seen.
+std::vector<std::int64_t> choose_rows(std::span<const SweepPoint> points) {
+  std::vector<std::int64_t> done;
+  std::vector<std::int64_t> failed;
+  for (std::int64_t index = 0; index < std::ssize(points); ++index)
+    (points[index].is_done ? done : failed).push_back(index);
+  std::vector<std::int64_t> rows;
+  for (const std::int64_t at :
+       spread(std::ssize(failed), std::max(kMostFailedRows, kMostRows - std::ssize(done))))
+    rows.push_back(failed[at]);
+  for (const std::int64_t at : spread(std::ssize(done), kMostRows - std::ssize(rows)))
+    rows.push_back(done[at]);
+  std::ranges::sort(rows);
+  return rows;
+}
+
+Picture picture_of(const std::string& folder) {
+  Picture icon = read_icon(folder + "/" + kReportFile);
+  try {
+    // A point may be older than reports.
+    if (icon.uri.empty() && exists(folder + "/" + kFinalImage))
+      return thumbnail(read_still_image(folder + "/" + kFinalImage), kIconBox);
+  } catch (const std::runtime_error&) {
+    return {};  // its row is still of use
+  }
+  return icon;
+}
+
+std::string first_error(const std::string& folder) {
+  for (const Record& record : inspect_folder(folder).manifest.value_or(Manifest{}).records) {
+    if (!record.error.empty()) return ": " + (record.item.empty() ? "" : record.item + ": ") + record.error;
+  }
+  return "";
+}
+
+Html table_row(const SweepPoint& point, std::span<const std::string> result_names) {
+  const std::string& folder = point.job->output;
+  const std::string name = name_of(folder);
+  const Picture picture = picture_of(folder);
+  Html label = picture.uri.empty() ? Html() : image_element(picture, name);
+  if (is_page(folder + "/" + kReportFile, PageKind::job)) {
+    if (label.empty()) label.add("report");
+    label = Html().add(R"(<a href="./{}/{}" title="{}">{}</a>)", name, kReportFile, name, label);
+  }
+  Html row;
+  row.add("<tr><td>{}</td>", label);
+  for (const std::string& value : point.job->sweep_values)
+    row.add(R"(<td class="text">{}</td>)", clipped(value, kLongestValue));
+  for (const std::string& column : result_names) {
+    const auto found = std::ranges::find(point.results, column, &Results::value_type::first);
+    row.add(R"(<td class="number">{}</td>)", found != point.results.end() ? result_text(found->second) : "");
+  }
+  if (point.is_done) return row.add("<td>done</td></tr>\n");
+  return row.add("<td class=\"text failed\">failed{}</td></tr>\n",
+                 clipped(first_error(folder), kLongestError));
+}
+
+/// Lets a long path break after its dots.
+Html heading(const std::string& path) {
+  Html html;
+  for (const std::string& part : split(clipped(path, kLongestValue), '.'))
+    html.empty() ? html.add("{}", part) : html.add(".<wbr>{}", part);
+  return html;
+}
+
+Html table(std::span<const SweepPoint> points, std::span<const std::string> all_results) {
+  const std::vector<std::int64_t> chosen = choose_rows(points);
+  const std::span results = all_results.first(std::min(kMostResults, all_results.size()));
+  Html html;
+  if (chosen.size() < points.size()) {
+    html.add(R"(<p class="note">Showing {} of {}, spread evenly; sweep.csv has them all.</p>)",
+             counted(chosen.size(), "point"), counted(points.size(), "point"));
+  }
+  if (results.size() < all_results.size()) {
+    html.add(R"(<p class="note">Showing the first {} of {}; sweep.csv has them all.</p>)", results.size(),
+             counted(all_results.size(), "result"));
+  }
+  if (points[0].job->kind != JobKind::image)
+    html.add(
+        R"(<p class="note">Each picture has its own point's colour range, and leads to its report.</p>)");
+  html.add("<table><thead><tr><th>point</th>");
+  for (const std::string& key : points[0].job->sweep->keys) html.add("<th>{}</th>", heading(key));
+  for (const std::string& name : results) html.add(R"(<th class="number">{}</th>)", heading(name));
+  html.add("<th>status</th></tr></thead>\n");
+  std::vector<Html> rows(chosen.size());
+  parallel_for(std::ssize(rows),
+               [&](std::int64_t row) { rows[row] = table_row(points[chosen[row]], results); });
+  for (const Html& row : rows) html.add("{}", row);
+  return html.add("</table>");
+}
+
+}  // namespace
+
+std::string sweep_page(std::span<const SweepPoint> points, std::span<const std::string> result_names) {
+  const Job& first = *points[0].job;
+  const std::size_t failed = std::ranges::count(points, false, &SweepPoint::is_done);
+  Page page{.kind = PageKind::sweep, .title = parent_of(first.name), .has_failures = failed > 0};
+  page.summary = "A sweep of " + counted(points.size(), "point") +
+                 (failed > 0 ? "; " + counted(failed, "point") + " failed." : ".");
+  page.add_section("Points", [&] { return table(points, result_names); });
+  page.add_settings("Settings of the first point", job_file_json(first, ".", nullptr));
+  return page.text();
+}
+
+}  // namespace gridkiln::report

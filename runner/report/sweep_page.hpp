@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+
+#include "runner/io/manifest.hpp"
+#include "runner/spec/job.hpp"
+
+namespace gridkiln::report {
+
+struct SweepPoint {
+  const Job* job = nullptr;
+  bool is_done = false;
+  Results results = {};
+};
+
+/// A table of the points, or of a part of them if they are many. Reads the folders of those that it shows.
+std::string sweep_page(std::span<const SweepPoint> points, std::span<const std::string> result_names);
+
+}  // namespace gridkiln::report

@@ -44,9 +44,8 @@ bool have_same_pixels(const std::string& first, const std::string& second) {
 /// Apostrophes in the header are passed over: versions differ in the names that they guard from spreadsheets.
 bool have_same_rows(const std::string& first, const std::string& second) {
   const auto digest_of = [](const std::string& path) {
-    const File file(path, File::Mode::read);
     Sha256 hash;
-    std::string header = for_each_csv_row(file, file.size(), [&](std::string_view row) { hash.add(row); });
+    std::string header = for_each_csv_row(path, [&](std::string_view row) { hash.add(row); });
     std::erase(header, '\'');
     return header + hash.digest();
   };

@@ -14,6 +14,12 @@ std::string frame_name(const Recording& recording, std::int64_t state);
 /// The size of a coloured frame: the grid's, or its longer side brought down to `max_size`.
 GridSize frame_size(GridSize grid, int max_size);
 
+/// Of final.png. `frames` is the range that the frames share.
+TemperatureRange final_range(const Recording& recording, TemperatureRange frames, const FieldSummary& last);
+
+/// The cells themselves, as an image.
+PixelFormat pixel_format(const Field& field);
+
 Raster colour_frame(const Field& field, Colormap colormap, TemperatureRange range, int max_size);
 
 }  // namespace gridkiln

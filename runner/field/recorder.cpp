@@ -22,7 +22,8 @@ Recorder::Recorder(OutputFolder& folder, const FolderView& view, Setup setup)
           folder,
           {setup_.grid, setup_.precision, setup_.recording.snapshots, setup_.recording.axes, setup_.job},
           setup_.recording.compresses),
-      probes_(folder, kProbesFile) {
+      probes_(folder, kProbesFile),
+      for_report_(setup_.recording) {
   view.for_each_record([&](const Record& record) {
     for (const FileDigest& output : record.outputs) {
       if (output.path.starts_with(kFramesFolder)) earlier_outputs_.emplace(output.path, output.sha256);
@@ -81,6 +82,7 @@ void Recorder::start(TemperatureRange range, std::uint64_t snapshot_bytes) {
   for (const std::string& name : setup_.recording.probe_names) header += "," + csv_field(name);
   probes_.start();
   probes_.append(header + "\n");
+  for_report_.curves.emplace(setup_.recording);
 }
 
 void Recorder::record(std::int64_t state, const Field& field) {
@@ -90,17 +92,17 @@ void Recorder::record(std::int64_t state, const Field& field) {
     const std::string name = frame_name(recording, state);
     if (recording.colormap) {
       // Encoding is the slow part and needs only the small frame, so several go on while the field moves on.
-      auto encode = [this, name,
+      auto encode = [this, name, state,
                      frame = colour_frame(field, *recording.colormap, range_, recording.max_size)] {
         write_image(name, frame.format, frame.bytes.data());
+        for_report_.strip.offer(state, {frame.format, frame.bytes.data()}, range_);
       };
       frames_.push_back(std::async(setup_.frames_at_once > 1 ? std::launch::async : std::launch::deferred,
                                    std::move(encode)));
       wait_for_frames(setup_.frames_at_once - 1);
     } else {
-      const SampleType type =
-          setup_.precision == Precision::float32 ? SampleType::float32 : SampleType::float64;
-      write_image(name, {.size = setup_.grid, .type = type}, field.bytes().data());
+      write_image(name, pixel_format(field), field.bytes().data());
+      for_report_.strip.offer(state, {pixel_format(field), field.bytes().data()}, range_);
     }
   }
   if (recording.snapshots.has(state)) snapshots_.append(field);
@@ -120,6 +122,7 @@ void Recorder::add_probe_rows(std::span<const std::int64_t> states, const double
                                                      : number_text(value);
     }
     rows += '\n';
+    if (for_report_.curves) for_report_.curves->add_state(states[row], values + row * stride);
   }
   probes_.append(rows);
 }
@@ -136,8 +139,8 @@ void Recorder::checkpoint(std::int64_t state, const Field& field, std::vector<do
 
 void Recorder::finish(const Field& field, const FieldSummary& summary) {
   const Recording& recording = setup_.recording;
-  const TemperatureRange range =
-      recording.final_spans_itself ? TemperatureRange{summary.min, summary.max} : range_;
+  for_report_.frame_range = range_;
+  const TemperatureRange range = final_range(recording, range_, summary);
   const Raster frame =
       colour_frame(field, recording.colormap.value_or(Colormap::inferno), range, recording.max_size);
   write_image(kFinalImage, frame.format, frame.bytes.data());

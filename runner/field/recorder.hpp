@@ -5,7 +5,7 @@
 
 #include "runner/field/checkpoint.hpp"
 #include "runner/field/snapshot_writer.hpp"
-#include "runner/io/raster.hpp"
+#include "runner/report/simulation_page.hpp"
 
 namespace gridkiln {
 
@@ -51,6 +51,9 @@ class Recorder {
   /// What is in the folder under its final name, from this run or an earlier one.
   std::vector<FileDigest> outputs();
 
+  /// Whole once finished.
+  [[nodiscard]] report::Gathered& for_report() { return for_report_; }
+
  private:
   bool take_over(const Checkpoint& checkpoint);
   void write_image(const std::string& name, const PixelFormat& format, const void* pixels);
@@ -62,6 +65,7 @@ class Recorder {
   SnapshotWriter snapshots_;
   Spool probes_;
   TemperatureRange range_ = {};
+  report::Gathered for_report_;
   std::mutex outputs_mutex_;
   std::map<std::string, std::string> outputs_;
   std::multimap<std::string, std::string> earlier_outputs_;

@@ -217,11 +217,8 @@ Survey survey_image_job(const PlannedJob& planned, const std::optional<Shard>& s
     found.reason = std::string("the memory is unknown, since the first input is bad: ") + error.what();
   }
   if (!is_ours) return found;
-  const auto is_sound = [&](const Record& record) {
-    return !record.item.empty() || outputs_are_intact(planned.job->output, record);
-  };
   const bool is_closed = shard || (view.manifest && view.manifest->is_done &&
-                                   std::ranges::all_of(view.manifest->records, is_sound));
+                                   has_sound_report(planned.job->output, *view.manifest));
   found.state = done == items && is_closed ? JobState::done : JobState::partial;
   if (failed > 0 && done + failed == items) {
     found.state = JobState::failed;

@@ -2,17 +2,19 @@
 
 #include <algorithm>
 
+#include "runner/io/files.hpp"
+
 namespace gridkiln {
 
-std::string for_each_csv_row(const File& file, std::uint64_t size,
-                             const std::function<void(std::string_view)>& visit) {
-  std::string block(std::min<std::uint64_t>(size, 1 << 20), '\0');
+std::string for_each_csv_row(const std::string& path, const std::function<void(std::string_view)>& visit) {
+  const File file(path, File::Mode::read);
+  std::string block(std::min<std::uint64_t>(file.size(), 1 << 20), '\0');
   std::string header;
   std::string row;
   bool is_in_header = true;
   bool is_quoted = false;  // a name may hold a line break
-  for (std::uint64_t done = 0; done < size && !block.empty(); done += block.size()) {
-    block.resize(file.read_at(done, block.data(), std::min<std::uint64_t>(block.size(), size - done)));
+  for (std::uint64_t done = 0; !block.empty(); done += block.size()) {
+    block.resize(file.read_at(done, block.data(), block.size()));
     std::string_view rest = block;
     for (; is_in_header && !rest.empty(); rest.remove_prefix(1)) {
       header += rest[0];

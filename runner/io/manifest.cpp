@@ -185,6 +185,14 @@ std::optional<Manifest> parse_manifest(const std::string& text) {
   }
 }
 
+std::string with_output_digest(const std::string& text, const FileDigest& output) {
+  Json file = Json::parse(text);
+  for (Json& entry : file.at("outputs")) {
+    if (entry.at("path") == output.path) entry["sha256"] = output.sha256;
+  }
+  return file.dump(2) + "\n";
+}
+
 std::string compact_json(const std::string& text) { return Json::parse(text).dump(); }
 
 std::string journal_line(const Record& record) {

@@ -65,6 +65,9 @@ bool is_shallow_json(std::string_view text);
 /// Gives nothing for text that is no whole manifest. Of a newer format it reads only the number.
 std::optional<Manifest> parse_manifest(const std::string& text);
 
+/// The text of a sound manifest, with another digest for one of its outputs.
+std::string with_output_digest(const std::string& text, const FileDigest& output);
+
 /// Spelt as Manifest::job is.
 std::string compact_json(const std::string& text);
 

@@ -71,6 +71,17 @@ Record Claim::write_report(const std::string& page) {
   return {.outputs = {folder_.write(kReportFile, page)}};
 }
 
+void Claim::replace_report(const std::string& page) {
+  make_folders(folder_.work_path());
+  write_atomically(folder_.path(kReportFile), page, folder_.work_path());
+  const std::string& listed = view_->manifest->output(kReportFile)->sha256;
+  if (const std::string digest = sha256(page); digest != listed) {
+    const std::string path = folder_.path(kManifestFile);
+    write_atomically(path, with_output_digest(read_file(path), {kReportFile, digest}), folder_.work_path());
+  }
+  sync_folder(folder_.path());
+}
+
 void Claim::copy_in(const NamedFile& file) {
   const File source(file.source.path, File::Mode::read);
   PendingFile copy = folder_.create(file.copy());

@@ -9,6 +9,7 @@
 #include "runner/io/search.hpp"
 #include "runner/plan/claim.hpp"
 #include "runner/plan/sweep_table.hpp"
+#include "runner/report/page.hpp"
 #include "runner/simulation/planning.hpp"
 
 namespace gridkiln {
@@ -84,6 +85,21 @@ bool is_result(const std::string& path, const Job& job, const FolderView& view) 
          std::ranges::count(files_of_any_simulation(view), relative) != 0;
 }
 
+/// Only for a folder that holds no work yet: earlier versions wrote no report, and left the name to the user.
+void check_report_name(const std::string& folder, const Job& job, Diagnostics& diagnostics) {
+  if (!report::may_write_page(folder + "/" + kReportFile))
+    diagnostics.add(job.where, in_the_way(folder, kReportFile));
+}
+
+void check_sweep_folder(const PlannedJob& first_point, Diagnostics& diagnostics) {
+  const Job& job = *first_point.job;
+  const std::string& folder = job.sweep->output;
+  if (!may_write_sweep_table(folder)) diagnostics.add(job.where, in_the_way(folder, kSweepTable));
+  if (first_point.ownership.kind == Ownership::Kind::free && !has_sweep_table(folder) &&
+      !is_output_folder(folder))
+    check_report_name(folder, job, diagnostics);
+}
+
 class Preparer {
  public:
   Preparer(const PlanOptions& options, Diagnostics& diagnostics)
@@ -133,6 +149,8 @@ class Preparer {
         (is_stale && !options_.force && !options_.tolerates_stale)) {
       diagnostics_.add(job.where, refusal(job, planned.ownership));
     }
+    if (planned.ownership.kind == Ownership::Kind::free && view->exists)
+      check_report_name(job.output, job, diagnostics_);
     for (const NamedFile& file : planned.identity.files) {
       if (!is_stale || !is_result(file.source.path, job, *view)) continue;
       diagnostics_.add(file.source.where, reads_own_result(file.source.path));
@@ -194,10 +212,8 @@ std::vector<PlannedJob> make_plan(const std::vector<Job>& jobs, const PlanOption
     }
     const std::int64_t first_item = plan.empty() ? 0 : plan.back().first_item + plan.back().item_count();
     preparer.prepare(plan.emplace_back(PlannedJob{.job = &job, .first_item = first_item}), unwritten);
-    if (job.sweep && (index == 0 || jobs[index - 1].sweep != job.sweep) &&
-        !may_write_sweep_table(job.sweep->output)) {
-      diagnostics.add(job.where, in_the_way(job.sweep->output, kSweepTable));
-    }
+    if (job.sweep && (index == 0 || jobs[index - 1].sweep != job.sweep))
+      check_sweep_folder(plan.back(), diagnostics);
   }
   diagnostics.throw_if_any();
   return plan;

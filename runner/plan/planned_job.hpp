@@ -60,6 +60,12 @@ std::set<std::string> owned_files(const FolderView& view);
 /// Whether the manifest says done, and every file that it lists is sound.
 bool is_finished(const std::string& folder, const FolderView& view);
 
+/// The same, whatever has become of the report.
+bool is_finished_but_for_report(const std::string& folder, const FolderView& view);
+
+/// True too if the manifest lists none.
+bool has_sound_report(const std::string& folder, const Manifest& manifest);
+
 bool outputs_are_intact(const std::string& folder, const Record& record);
 
 /// The mistake for an input that the job itself would replace.

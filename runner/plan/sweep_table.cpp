@@ -59,10 +59,7 @@ std::string table_text(std::span<const report::SweepPoint> rows, const std::vect
     add(name_of(row.job->output));
     add(row.is_done ? "done" : "failed");
     std::ranges::for_each(row.job->sweep_values, add);
-    for (const std::string& column : columns) {
-      const auto found = std::ranges::find(row.results, column, &Results::value_type::first);
-      add(found != row.results.end() ? found->second : "");
-    }
+    for (const std::string& column : columns) add(row.result(column));
     table.back() = '\n';
   }
   return table;

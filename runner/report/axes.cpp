@@ -5,7 +5,7 @@
 namespace gridkiln::report {
 namespace {
 
-constexpr int kDigitWidth = 8;
+constexpr int kMostTicks = 11;
 constexpr int kTickLength = 5;
 constexpr int kLabelGap = 8;
 constexpr int kTitleWidth = 22;
@@ -21,7 +21,6 @@ int label_width(std::span<const Tick> ticks) {
 int vertical_axis_width(std::span<const Tick> ticks) { return kLabelGap + label_width(ticks) + kTitleWidth; }
 
 std::vector<Tick> horizontal_ticks(const Scale& scale, int length) {
-  constexpr int kMostTicks = 11;
   for (int most = kMostTicks;; --most) {
     std::vector<Tick> ticks = scale.ticks(most);
     if (ticks.size() == 1 ||
@@ -31,8 +30,8 @@ std::vector<Tick> horizontal_ticks(const Scale& scale, int length) {
 }
 
 std::vector<Tick> vertical_ticks(const Scale& scale, int length) {
-  constexpr int kLeastSpacing = 32;
-  return scale.ticks(std::min(11, length / kLeastSpacing + 1));
+  return scale.ticks(
+      std::min(kMostTicks, length / (length < 4 * kLineHeight ? kLineHeight : 2 * kLineHeight) + 1));
 }
 
 Html horizontal_axis(Box plot, std::span<const Tick> ticks, const std::string& title) {

@@ -13,6 +13,9 @@ namespace gridkiln::report {
 constexpr int kBottomMargin = 44;
 constexpr int kTopMargin = 14;
 
+constexpr int kDigitWidth = 8;
+constexpr int kLineHeight = 16;
+
 /// The room that a vertical axis takes beside its plot.
 int vertical_axis_width(std::span<const Tick> ticks);
 

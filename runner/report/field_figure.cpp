@@ -14,7 +14,7 @@ constexpr int kBarGap = 32;
 constexpr int kShortestBar = 160;
 constexpr std::size_t kMostNamedProbes = 12;
 constexpr std::size_t kMostMarkedProbes = 200;
-constexpr std::size_t kLongestName = 24;
+constexpr int kLongestName = 24;
 
 Html colour_bar(Box bar, const Colouring& colouring) {
   constexpr int kSteps = 32;
@@ -33,7 +33,6 @@ Html colour_bar(Box bar, const Colouring& colouring) {
 
 /// Both ends, and the round values that leave them room.
 std::vector<Tick> bar_ticks(const Colouring& colouring, int length) {
-  constexpr int kLineHeight = 16;
   const Scale scale{colouring.range[0], colouring.range[1]};
   std::vector<Tick> ticks = vertical_ticks(scale, length);
   if (scale.low >= scale.high) return ticks;
@@ -53,23 +52,38 @@ Html probe_marks(const FieldFigure& figure, Box plot) {
     const double x = plot.x + across * plot.width;
     const double y = plot.y + figure.y.place(probe.y) * plot.height;
     html.add(R"(<circle class="probe" cx="{}" cy="{}" r="2.5"><title>{}</title></circle>)", x, y, probe.name);
-    if (figure.probes.size() > kMostNamedProbes) continue;
+    const int room = (static_cast<int>(std::max(across, 1 - across) * plot.width) - kOffset) / kDigitWidth;
+    if (figure.probes.size() > kMostNamedProbes || room < 1) continue;
     // A name runs towards the middle, and stays off the axes.
     const double line = std::min(std::max(y + 4, plot.y + 13.0), plot.y + plot.height - 4.0);
     html.add(R"(<text class="probe" x="{}" y="{}" text-anchor="{}">{}</text>)",
              across > 0.5 ? x - kOffset : x + kOffset, line, across > 0.5 ? "end" : "start",
-             clipped(probe.name, kLongestName));
+             clipped(probe.name, std::min(room, kLongestName)));
   }
   return html;
 }
 
 }  // namespace
 
-Raster coloured(const PixelView& field, const Colouring& colouring, GridSize box) {
+std::string temperature_symbol(const Axes& axes) {
+  return axes.temperature_unit == "degC" ? "°C" : axes.temperature_unit;
+}
+
+std::string range_text(TemperatureRange range, const Axes& axes) {
+  const Scale scale{range[0], range[1]};
+  return scale.label(range[0]) + " to " + scale.label(range[1]) + " " + temperature_symbol(axes);
+}
+
+Field reduced_field(const PixelView& field, GridSize box) {
   const Raster means = reduced(field, box);
   Field small(means.format.size, Precision::float64);
   std::memcpy(small.data(), means.bytes.data(), small.size());
-  return colour_frame(small, colouring.colormap, colouring.range, std::max(box.width, box.height));
+  return small;
+}
+
+Raster coloured(const Field& small, const Colouring& colouring) {
+  return colour_frame(small, colouring.colormap, colouring.range,
+                      std::max(small.grid().width, small.grid().height));
 }
 
 Html field_figure(const FieldFigure& figure) {

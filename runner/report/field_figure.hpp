@@ -1,9 +1,9 @@
 #pragma once
 
-#include <array>
 #include <span>
 
-#include "kernels/filters/colormap.hpp"
+#include "runner/field/field.hpp"
+#include "runner/report/job_text.hpp"
 #include "runner/report/picture.hpp"
 #include "runner/report/scale.hpp"
 
@@ -14,17 +14,20 @@ constexpr GridSize kFieldBox{720, 560};
 /// The temperatures at the two ends of a colour map.
 struct Colouring {
   Colormap colormap = Colormap::inferno;
-  std::array<double, 2> range = {};
+  TemperatureRange range = {};
 };
 
-/// 8-bit RGB of a field of one channel, reduced to fit `box`.
-Raster coloured(const PixelView& field, const Colouring& colouring, GridSize box);
+/// "°C", "K", or nothing where temperatures have no unit.
+std::string temperature_symbol(const Axes& axes);
 
-struct Marker {
-  std::string name;
-  double x = 0;  // in the units of the axes
-  double y = 0;
-};
+/// "20 to 80 °C".
+std::string range_text(TemperatureRange range, const Axes& axes);
+
+/// `field` has one channel.
+Field reduced_field(const PixelView& field, GridSize box);
+
+/// As frames are coloured.
+Raster coloured(const Field& small, const Colouring& colouring);
 
 struct FieldFigure {
   Picture picture;

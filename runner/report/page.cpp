@@ -1,12 +1,10 @@
 #include "runner/report/page.hpp"
 
-#include <charconv>
 #include <optional>
 
 #include "runner/io/files.hpp"
 #include "runner/io/paths.hpp"
-#include "runner/report/scale.hpp"
-#include "runner/report/settings_text.hpp"
+#include "runner/report/job_text.hpp"
 #include "runner/system/log.hpp"
 #include "runner/system/units.hpp"
 #include "runner/version.hpp"
@@ -23,7 +21,7 @@ h3{font-size:15px;margin:18px 0 6px}h1,h3,p,li,pre,.text{overflow-wrap:anywhere}
 .note,figcaption,footer{color:#59636e;font-size:13px}footer{margin-top:28px}.failed{color:#b42318}
 figure{margin:0}svg{display:block;max-width:100%;height:auto;font-size:12px}svg text{fill:#1c2128}
 .rule{fill:none;stroke:#59636e}.grid{stroke:#e6eaef}.curve{fill:none;stroke-width:1.5;stroke-linejoin:round}
-svg .probe{fill:#fff;stroke:#000;stroke-width:2.5;paint-order:stroke;stroke-linejoin:round}
+svg .probe{fill:#fff;stroke:#000;stroke-width:3;font-weight:600;paint-order:stroke;stroke-linejoin:round}
 img{display:block;outline:1px solid #d8dee4}img[src^="data:image/png"],.cells{image-rendering:pixelated}
 .row{display:flex;flex-wrap:wrap;gap:8px}figcaption{margin-top:3px}
 .pair figure{width:min-content;min-width:280px;margin-right:12px}
@@ -32,6 +30,7 @@ img{display:block;outline:1px solid #d8dee4}img[src^="data:image/png"],.cells{im
 table{border-collapse:collapse;font-variant-numeric:tabular-nums}
 th,td{padding:4px 16px 4px 0;text-align:left;border-bottom:1px solid #e6eaef}
 thead th{position:sticky;top:0;background:#fff;vertical-align:bottom;font-size:13px}
+.results{gap:12px 36px;align-items:start}.results th{position:static}
 .number{text-align:right}td.text{min-width:4em}td.failed{min-width:18em}
 pre{background:#f6f8fa;padding:12px;margin:0;font-size:13px;white-space:pre-wrap}
 )";
@@ -95,14 +94,6 @@ std::string Page::text() const {
 
 void log_cost(const std::string& name, double seconds) {
   log::debug(name + ": the report took " + std::to_string(seconds) + " s");
-}
-
-std::string result_text(const std::string& value) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
-  const bool is_real = error == std::errc{} && end == value.data() + value.size() &&
-                       value.find_first_of(".e") != std::string::npos;
-  return is_real ? rounded(number, 6) : value;
 }
 
 bool is_page(const std::string& path, PageKind kind) {

@@ -28,9 +28,6 @@ struct Page {
 /// At the debug level, for benchmarks to add up.
 void log_cost(const std::string& name, double seconds);
 
-/// A result as a manifest spells it, to as many digits as people read.
-std::string result_text(const std::string& value);
-
 /// Whether gridkiln wrote the file as a page of that kind.
 bool is_page(const std::string& path, PageKind kind);
 

@@ -9,17 +9,18 @@
 
 namespace gridkiln::report {
 
-ProbeCurves::ProbeCurves(std::size_t probes, double end_time)
-    : probes_(std::min(probes, kMostProbes)), end_time_(end_time) {}
+ProbeCurves::ProbeCurves(const Recording& recording)
+    : probes_(std::min(recording.probe_names.size(), kMostProbes)),
+      tick_(recording.axes.time(1)),
+      end_time_(recording.axes.time(recording.probes.last)) {}
 
-template <class Real>
-void ProbeCurves::add_row(double time, const Real* values) {
+void ProbeCurves::add_row(double time, const double* values) {
   // The first row and the last have columns of their own, so that every curve spans the chart.
   int column = time > 0 ? kColumns + 1 : 0;
   if (time > 0 && time < end_time_) column = 1 + static_cast<int>(time / end_time_ * kColumns);
   if (column > last_column_) {
     last_column_ = column;
-    for (const Real value : std::span(values, probes_)) extremes_.push_back({{time, value}, {time, value}});
+    for (const double value : std::span(values, probes_)) extremes_.push_back({{time, value}, {time, value}});
     return;
   }
   for (Extremes& known : std::span(extremes_).last(probes_)) {
@@ -29,11 +30,8 @@ void ProbeCurves::add_row(double time, const Real* values) {
   }
 }
 
-template void ProbeCurves::add_row(double, const float*);
-template void ProbeCurves::add_row(double, const double*);
-
-void ProbeCurves::add_rows_of(const File& file, std::uint64_t size) {
-  for_each_csv_row(file, size, [this](std::string_view line) { add_line(line); });
+void ProbeCurves::add_rows_of(const std::string& path) {
+  for_each_csv_row(path, [this](std::string_view line) { add_line(line); });
 }
 
 void ProbeCurves::add_line(std::string_view line) {

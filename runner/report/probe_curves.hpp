@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "runner/io/files.hpp"
+#include "runner/spec/simulation_settings.hpp"
 
 namespace gridkiln::report {
 
@@ -21,14 +21,15 @@ class ProbeCurves {
   };
 
   /// It keeps the first kMostProbes.
-  ProbeCurves(std::size_t probes, double end_time);
+  explicit ProbeCurves(const Recording& recording);
 
   /// Rows must come in the order of their times. `values` has one for each probe.
-  template <class Real>
-  void add_row(double time, const Real* values);
+  void add_state(std::int64_t state, const double* values) {
+    add_row(static_cast<double>(state) * tick_, values);
+  }
 
-  /// Adds the rows in the first `size` bytes of a probes.csv. Passes over what is no row of numbers.
-  void add_rows_of(const File& file, std::uint64_t size);
+  /// Of a probes.csv. Passes over what is no row of numbers.
+  void add_rows_of(const std::string& path);
 
   [[nodiscard]] std::size_t size() const { return probes_; }
   [[nodiscard]] double end_time() const { return end_time_; }
@@ -40,9 +41,11 @@ class ProbeCurves {
     Point high;
   };
 
+  void add_row(double time, const double* values);
   void add_line(std::string_view line);
 
   std::size_t probes_;
+  double tick_;  // the time from one state to the next
   double end_time_;
   int last_column_ = -1;
   std::vector<Extremes> extremes_;  // by column, of those that have rows, and then by probe

@@ -23,10 +23,13 @@ struct Scale {
   /// 0 at `low` and 1 at `high`; the middle if they are equal.
   [[nodiscard]] double place(long double value) const;
 
+  /// How many leading digits tell nothing of where a value lies on it.
+  [[nodiscard]] int shared_digits() const;
+
   /// With enough digits to tell it from its surroundings.
   [[nodiscard]] std::string label(long double value) const;
 
-  /// At least one and at most `most`, at round values where there are any.
+  /// At least one and at most `most`, at round values, or at the ends if two of those do not fit.
   [[nodiscard]] std::vector<Tick> ticks(int most) const;
 };
 

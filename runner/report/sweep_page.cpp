@@ -7,6 +7,7 @@
 #include "runner/io/image_reader.hpp"
 #include "runner/io/paths.hpp"
 #include "runner/report/page.hpp"
+#include "runner/report/result_tables.hpp"
 #include "runner/report/spread.hpp"
 
 namespace gridkiln::report {
@@ -53,7 +54,21 @@ std::string first_error(const std::string& folder) {
   return "";
 }
 
-Html table_row(const SweepPoint& point, std::span<const std::string> result_names) {
+/// A result, for the rows that are shown.
+struct Column {
+  std::vector<std::string> values;
+  int digits = 0;
+};
+
+Column column_of(const std::string& name, std::span<const SweepPoint> points,
+                 std::span<const std::int64_t> rows) {
+  Column column;
+  for (const std::int64_t row : rows) column.values.push_back(points[row].result(name));
+  column.digits = digits_for(column.values);
+  return column;
+}
+
+Html table_row(const SweepPoint& point, std::span<const Column> columns, std::int64_t number) {
   const std::string& folder = point.job->output;
   const std::string name = name_of(folder);
   const Picture picture = picture_of(folder);
@@ -66,10 +81,8 @@ Html table_row(const SweepPoint& point, std::span<const std::string> result_name
   row.add("<tr><td>{}</td>", label);
   for (const std::string& value : point.job->sweep_values)
     row.add(R"(<td class="text">{}</td>)", clipped(value, kLongestValue));
-  for (const std::string& column : result_names) {
-    const auto found = std::ranges::find(point.results, column, &Results::value_type::first);
-    row.add(R"(<td class="number">{}</td>)", found != point.results.end() ? result_text(found->second) : "");
-  }
+  for (const Column& column : columns)
+    row.add(R"(<td class="number">{}</td>)", result_text(column.values[number], column.digits));
   if (point.is_done) return row.add("<td>done</td></tr>\n");
   return row.add("<td class=\"text failed\">failed{}</td></tr>\n",
                  clipped(first_error(folder), kLongestError));
@@ -88,7 +101,7 @@ Html table(std::span<const SweepPoint> points, std::span<const std::string> all_
   const std::span results = all_results.first(std::min(kMostResults, all_results.size()));
   Html html;
   if (chosen.size() < points.size()) {
-    html.add(R"(<p class="note">Showing {} of {}, spread evenly; sweep.csv has them all.</p>)",
+    html.add(R"(<p class="note">Showing {} of the {}, spread evenly; sweep.csv has them all.</p>)",
              counted(chosen.size(), "point"), counted(points.size(), "point"));
   }
   if (results.size() < all_results.size()) {
@@ -100,16 +113,25 @@ Html table(std::span<const SweepPoint> points, std::span<const std::string> all_
         R"(<p class="note">Each picture has its own point's colour range, and leads to its report.</p>)");
   html.add("<table><thead><tr><th>point</th>");
   for (const std::string& key : points[0].job->sweep->keys) html.add("<th>{}</th>", heading(key));
-  for (const std::string& name : results) html.add(R"(<th class="number">{}</th>)", heading(name));
+  std::vector<Column> columns;
+  for (const std::string& name : results) {
+    html.add(R"(<th class="number">{}</th>)", heading(name));
+    columns.push_back(column_of(name, points, chosen));
+  }
   html.add("<th>status</th></tr></thead>\n");
   std::vector<Html> rows(chosen.size());
   parallel_for(std::ssize(rows),
-               [&](std::int64_t row) { rows[row] = table_row(points[chosen[row]], results); });
+               [&](std::int64_t row) { rows[row] = table_row(points[chosen[row]], columns, row); });
   for (const Html& row : rows) html.add("{}", row);
   return html.add("</table>");
 }
 
 }  // namespace
+
+std::string SweepPoint::result(const std::string& name) const {
+  const auto found = std::ranges::find(results, name, &Results::value_type::first);
+  return found != results.end() ? found->second : "";
+}
 
 std::string sweep_page(std::span<const SweepPoint> points, std::span<const std::string> result_names) {
   const Job& first = *points[0].job;

@@ -11,6 +11,9 @@ struct SweepPoint {
   const Job* job = nullptr;
   bool is_done = false;
   Results results = {};
+
+  /// Empty if it has none of that name.
+  [[nodiscard]] std::string result(const std::string& name) const;
 };
 
 /// A table of the points, or of a part of them if they are many. Reads the folders of those that it shows.

@@ -1,7 +1,9 @@
 #include "runner/simulation/member.hpp"
 
+#include "runner/field/temperature_file.hpp"
 #include "runner/io/json_text.hpp"
 #include "runner/io/paths.hpp"
+#include "runner/report/page.hpp"
 #include "runner/simulation/planning.hpp"
 #include "runner/system/log.hpp"
 #include "runner/system/units.hpp"
@@ -23,7 +25,8 @@ bool Member::open(bool waits, RegionMaker& regions, int frames_at_once) {
       *task_.outcome = Outcome::stopped;
       return false;
     }
-    if (is_finished(claim.folder().path(), claim.view())) {
+    if (is_finished_but_for_report(claim.folder().path(), claim.view())) {
+      if (!has_sound_report(claim.folder().path(), *claim.view().manifest)) mend_report(regions);
       claim.folder().remove_work();
       *task_.outcome = Outcome::done;
       return false;
@@ -46,18 +49,35 @@ void Member::set_up(RegionMaker& regions, int frames_at_once) {
       recorder_.emplace(claim.folder(), claim.view(),
                         Recorder::Setup{settings_.recording, settings_.grid, settings_.precision,
                                         identity.job, sha256(identity.text()), frames_at_once});
-  const FileNamer locate = [&](const std::string& path) { return claim.copy_of(path); };
-  model_->set_up(regions, locate);
+  model_->set_up(regions, locate_);
   if (const std::optional<Checkpoint> checkpoint = recorder.resume(field_, model_->tallies().size())) {
     resumed_at_ = checkpoint->state;
     model_->resume(checkpoint->tallies);
     log::info(name() + ": resuming from " + settings_.recording.axes.moment(checkpoint->state));
     return;
   }
-  TemperatureRange range = fill_start(settings_, regions, locate, field_);
+  recorder.start(fill_first_state(regions), snapshot_bytes(settings_));
+}
+
+/// Returns the range that frames have by default.
+TemperatureRange Member::fill_first_state(RegionMaker& regions) {
+  TemperatureRange range = fill_start(settings_, regions, locate_, field_);
   for (const double temperature : model_->imposed_temperatures())
     range = {std::min(range[0], temperature), std::max(range[1], temperature)};
-  recorder.start(range, snapshot_bytes(settings_));
+  return range;
+}
+
+/// From the other outputs: a lost page must not cost hours of computing.
+void Member::mend_report(RegionMaker& regions) {
+  Claim& claim = claim_.value();
+  const Recording& recording = settings_.recording;
+  report::Gathered gathered(recording);
+  gathered.frame_range = recording.range.value_or(fill_first_state(regions));
+  read_snapshot(claim.folder().path(kTemperatureFile), recording.snapshots.count() - 1, field_);
+  claim.replace_report(report::simulation_page({name(), claim.folder().path(), claim.job_json(), settings_,
+                                                field_, summarise(field_), claim.view().manifest->results},
+                                               gathered));
+  log::info(name() + ": wrote " + display_path(claim.folder().path(kReportFile)) + " again");
 }
 
 void Member::fail(const std::exception& error) {
@@ -76,6 +96,7 @@ void Member::report_failure() {
     std::vector<Record> records{{.outputs = recorder_ ? recorder_->outputs() : std::vector<FileDigest>{}}};
     recorder_.reset();
     records.push_back({.input = {".", ""}, .error = error_});
+    records.push_back(claim.write_report(report::failure_page(name(), claim.job_json(), error_)));
     claim.finish(records, "{}", 0, may_go_on_ && !list_checkpoints(claim.folder().work_path()).empty());
   } catch (const std::exception& error) {
     log::debug(name() + ": the failure is not on record: " + error.what());
@@ -96,7 +117,13 @@ void Member::write_results(double compute_seconds) {
   const std::string results = R"({"min":)" + number_text(summary.min) + R"(,"max":)" +
                               number_text(summary.max) + R"(,"mean":)" + number_text(summary.mean) +
                               R"(,"probes":{)" + probes + "}" + conclusion.more_results + "}";
-  claim_.value().finish({{.outputs = outputs}}, results, compute_seconds);
+  Claim& claim = claim_.value();
+  const Stopwatch clock;
+  const Record page = claim.write_report(report::simulation_page(
+      {name(), claim.folder().path(), claim.job_json(), settings_, field_, summary, flat_results(results)},
+      recorder_.value().for_report()));
+  report::log_cost(name(), clock.seconds());
+  claim.finish({{.outputs = outputs}, page}, results, compute_seconds);
 }
 
 void Member::finish(double compute_seconds) {

@@ -44,6 +44,8 @@ class Member {
 
  private:
   void set_up(RegionMaker& regions, int frames_at_once);
+  TemperatureRange fill_first_state(RegionMaker& regions);
+  void mend_report(RegionMaker& regions);
   void write_results(double compute_seconds);
   void report_failure();
 
@@ -52,6 +54,7 @@ class Member {
   const SimulationSettings& settings_;
   const RunContext& context_;
   std::optional<Claim> claim_;
+  FileNamer locate_ = [this](const std::string& path) { return claim_.value().copy_of(path); };
   bool has_begun_ = false;
   bool is_busy_ = false;
   std::optional<Recorder> recorder_;

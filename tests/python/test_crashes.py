@@ -65,6 +65,7 @@ def try_faults(project, fault, count, arguments=OFTEN, prepare=None):
             assert ".gridkiln" in name or digest == expected[name], (
                 f"{name} is not whole after {changes[number - 1]}"
             )
+        assert all("</html>" in page.read_text() for page in (trial / "out").rglob("report.html"))
         trial.run_with_fault("none", 0, *arguments, f"--device={second}", code=0)
         assert contents(trial / "out") == expected, changes[number - 1]
         trial.call("verify", "out")
@@ -86,6 +87,7 @@ def test_a_kill_at_any_write_loses_nothing(project):
         "journal",
         "manifest.json",
         "sweep.csv",
+        "report.html",
         "inputs",
     ):
         assert any(name in path for _, path in kinds), name

@@ -104,8 +104,8 @@ def test_the_manifest_lists_every_file_and_every_default(project):
     project.write({"heat": {"grid": {"width": 3, "height": 2}, "k": 0.1, "steps": 0}}).run("--device=cpu")
     manifest = project.manifest()
     listed = {entry["path"]: entry["sha256"] for entry in manifest["outputs"]}
-    assert {**listed, "manifest.json": None} == contents(project.out)
-    assert sorted(listed) == ["final.png", "identity.json", "temperature.h5"]
+    assert {**listed, "manifest.json": None, "report.html": None} == contents(project.out)
+    assert sorted(listed) == ["final.png", "identity.json", "report.html", "temperature.h5"]
     assert (manifest["format"], manifest["status"], manifest["run"]["device"]) == (1, "done", "cpu")
     assert manifest["job"]["heat"]["precision"] == "float32"
     assert manifest["job"]["heat"]["boundary"]["left"] == "insulated"

@@ -54,6 +54,7 @@ def test_a_changed_job_is_stale_until_forced_and_force_spares_other_files(projec
         "final.png",
         "identity.json",
         "manifest.json",
+        "report.html",
         "temperature.h5",
         "notes.txt",
         "frames",
@@ -89,6 +90,9 @@ def test_a_missing_or_damaged_output_is_found_and_redone(project, name, harm):
         (heat_job(), "manifest.json"),
         (image_job(), "images/a.png"),
         ({**heat_job(), **SWEEP}, "sweep.csv"),
+        (heat_job(), "report.html"),
+        (image_job(), "report.html"),
+        ({**heat_job(), **SWEEP}, "report.html"),
     ],
 )
 def test_a_strangers_file_is_never_overwritten(project, job, name):
@@ -206,6 +210,16 @@ def test_a_rerun_sees_through_a_forged_manifest_and_past_another_encoding(batch)
     pixels[0, 0, 0] ^= 1
     replace(pixels)
     assert "images/a.png has other values" in batch.call("verify", "out", "--rerun", code=1).stdout
+
+
+def test_a_rerun_passes_over_the_guards_in_a_header_and_over_nothing_else(project):
+    project.write(heat_job(probes={"-inf": {"x": 1, "y": 1}})).run()
+    table, manifest = project.out / "probes.csv", project.out / "manifest.json"
+    for old, new, code in [("'", "", 0), ("-inf", "other", 1), ("other\n0,", "-inf\n1,", 1)]:
+        digest = contents(project.out)["probes.csv"]
+        table.write_text(table.read_text().replace(old, new))
+        manifest.write_text(manifest.read_text().replace(digest, contents(project.out)["probes.csv"]))
+        project.call("verify", "out", "--rerun", code=code)
 
 
 def test_a_newer_format_and_paths_that_lead_out_are_not_acted_on(batch):

@@ -1,4 +1,4 @@
-"""The bookkeeping around the work, each at full size and at a tenth of it.
+"""The bookkeeping around the work, each at full size and at a tenth of it; and what reports cost.
 
 python tools/benchmarks/cluster.py [ROW...]
 """
@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from common import GRIDKILN, Table, run_rows, timed, write_job
+from common import GRIDKILN, ROOT, Table, run_rows, timed, write_job
 from heat import room
 from PIL import Image
 
@@ -92,5 +92,35 @@ def checkpoint(table: Table, folder: Path) -> None:
         )
 
 
+def report(table: Table, folder: Path) -> None:
+    def measure(work: str, job: Path, side_by_side: int) -> None:
+        """The debug log times each piece. The last is made alone, and the others so many at once."""
+        runs = []
+        for _ in range(3):
+            result = timed(GRIDKILN, "run", job, f"--out={folder}/out", "--log-level=debug")
+            *pieces, last = map(float, re.findall(r"the report took ([\d.]+) s", result.log))
+            seconds = last + sum(pieces) / min(side_by_side, len(os.sched_getaffinity(0)))
+            runs.append((seconds / result.seconds, seconds, result.seconds))
+            shutil.rmtree(folder / "out")
+        share, seconds, whole = sorted(runs)[1]
+        figures = f"{seconds * 1000:.0f} ms of {whole:.2f} s, {share:.1%}"
+        table.row(f"report, {work}", figures, "5 %", share < 0.05)
+
+    measure("room.yaml", ROOT / "configs/room.yaml", 1)
+    measure("sweep.yaml", ROOT / "configs/sweep.yaml", 6)
+    axes = {"heat.k": {"from": 0.1, "to": 0.25, "step": 0.01}, "heat.heaters.0.temperature": [*range(1, 33)]}
+    measure("sweep of 512 x 256^2", write_job(folder, {"heat": room(256, 256, 20000), "sweep": axes}), 512)
+
+    rng = np.random.default_rng(1)
+    coarse = Image.fromarray(rng.integers(20, 220, (135, 240, 3), dtype=np.uint8))
+    grain = rng.integers(0, 12, (2160, 3840, 1), dtype=np.uint8)
+    (folder / "in").mkdir()
+    Image.fromarray(np.array(coarse.resize((3840, 2160))) + grain).save(folder / "in/0.jpg", quality=90)
+    for number in range(1, 100):
+        os.link(folder / "in/0.jpg", folder / f"in/{number}.jpg")
+    chain = ["grayscale", {"gaussian_blur": {"sigma": 2}}, "sobel"]
+    measure("100 4K JPEGs", write_job(folder, {"image": {"inputs": "in", "chain": chain}}), 4)
+
+
 if __name__ == "__main__":
-    run_rows([plan, rerun, checkpoint], sys.argv[1:], None)
+    run_rows([plan, rerun, checkpoint, report], sys.argv[1:], None)

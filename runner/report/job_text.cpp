@@ -1,4 +1,4 @@
-#include "runner/report/settings_text.hpp"
+#include "runner/report/job_text.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -50,14 +50,27 @@ void add_block(const Json& value, std::size_t indent, std::string& text) {
   }
 }
 
+/// With the job's kind as its only key.
+Json section_of(const std::string& job_json) {
+  Json job = Json::parse(job_json);
+  for (const char* key : {"version", "name", "output"}) job.erase(key);
+  return job;
+}
+
 }  // namespace
 
 std::string settings_text(const std::string& job_json) {
-  Json job = Json::parse(job_json);
-  for (const char* key : {"version", "name", "output"}) job.erase(key);
   std::string text;
-  add_block(job, 0, text);
+  add_block(section_of(job_json), 0, text);
   return text;
+}
+
+std::vector<Marker> probe_markers(const std::string& job_json) {
+  const Json section = section_of(job_json);
+  std::vector<Marker> markers;
+  for (const auto& [name, place] : section.front().at("probes").items())
+    markers.push_back({restore_bytes(name), place.at("x").get<double>(), place.at("y").get<double>()});
+  return markers;
 }
 
 }  // namespace gridkiln::report

@@ -1,0 +1,90 @@
+#include "runner/report/result_tables.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+
+#include "runner/report/scale.hpp"
+
+namespace gridkiln::report {
+namespace {
+
+constexpr std::size_t kRowsATable = 13;
+constexpr std::size_t kMostInGroup = 104;
+constexpr std::size_t kLongestName = 60;
+
+struct Group {
+  std::string heading;
+  Results rows = {};
+};
+
+std::vector<Group> grouped(const Results& results, const std::string& temperature_symbol) {
+  const std::string unit = temperature_symbol.empty() ? "" : " (" + temperature_symbol + ")";
+  std::vector<Group> groups;
+  for (const auto& [path, value] : results) {
+    const std::size_t dot = path.find('.');
+    std::string heading = dot == std::string::npos ? "other" : path.substr(0, dot);
+    if (path == "min" || path == "max" || path == "mean") heading = "temperature" + unit;
+    if (heading == "probes") heading += unit;
+    if (heading == "heat_flow") heading = "heat flow inward (W/m)";
+    const auto known = std::ranges::find(groups, heading, &Group::heading);
+    Group& group = known != groups.end() ? *known : groups.emplace_back(Group{heading});
+    group.rows.emplace_back(dot == std::string::npos ? path : path.substr(dot + 1), value);
+  }
+  return groups;
+}
+
+std::optional<double> number_in(const std::string& text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+Html table(const std::string& heading, std::span<const Results::value_type> rows, int digits) {
+  Html html;
+  html.add(R"(<table><thead><tr><th colspan="2">{}</th></tr></thead>)", heading);
+  for (const auto& [name, value] : rows)
+    html.add(R"(<tr><td>{}</td><td class="number">{}</td></tr>)", clipped(name, kLongestName),
+             result_text(value, digits));
+  return html.add("</table>\n");
+}
+
+}  // namespace
+
+int digits_for(std::span<const std::string> values) {
+  std::vector<double> numbers;
+  for (const std::string& value : values) {
+    if (const std::optional<double> number = number_in(value)) numbers.push_back(*number);
+  }
+  const Scale span = numbers.empty() ? Scale{} : Scale{std::ranges::min(numbers), std::ranges::max(numbers)};
+  // Beyond these, they differ by rounding alone.
+  return span.shared_digits() > 9 ? 6 : std::max(6, span.shared_digits() + 3);
+}
+
+std::string result_text(const std::string& value, int digits) {
+  const std::optional<double> number = number_in(value);
+  return number && value.find_first_of(".e") != std::string::npos ? rounded(*number, digits) : value;
+}
+
+Html result_tables(const Results& results, const std::string& temperature_symbol) {
+  std::vector<std::string> extremes;
+  for (const auto& [name, value] : results) {
+    if (name == "min" || name == "max") extremes.push_back(value);
+  }
+  const int digits = digits_for(extremes);
+  Html tables;
+  Html notes;
+  for (const Group& group : grouped(results, temperature_symbol)) {
+    const std::span shown = std::span(group.rows).first(std::min(kMostInGroup, group.rows.size()));
+    for (std::size_t first = 0; first < shown.size(); first += kRowsATable)
+      tables.add("{}", table(group.heading, shown.subspan(first, std::min(kRowsATable, shown.size() - first)),
+                             digits));
+    if (shown.size() < group.rows.size()) {
+      notes.add(R"(<p class="note">Showing the first {} of {}; manifest.json has them all.</p>)",
+                shown.size(), counted(group.rows.size(), "value"));
+    }
+  }
+  return notes.add(R"(<div class="row results">{}</div>)", tables);
+}
+
+}  // namespace gridkiln::report

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "runner/io/manifest.hpp"
+#include "runner/report/frame_strip.hpp"
+#include "runner/report/probe_curves.hpp"
+
+namespace gridkiln::report {
+
+/// What a run gathers for the report on its way. Whatever it lacks is read from the folder.
+struct Gathered {
+  explicit Gathered(const Recording& recording) : strip(recording) {}
+  FrameStrip strip;
+  std::optional<ProbeCurves> curves;  // only if they were there from the first row
+  TemperatureRange frame_range = {};
+};
+
+/// A simulation whose other outputs are all in `folder`.
+struct FinishedSimulation {
+  std::string name;
+  std::string folder;
+  std::string job_json;
+  const SimulationSettings& settings;
+  const Field& last;
+  FieldSummary summary;
+  Results results;
+};
+
+std::string simulation_page(const FinishedSimulation& simulation, Gathered& gathered);
+std::string failure_page(const std::string& name, const std::string& job_json, const std::string& error);
+
+}  // namespace gridkiln::report

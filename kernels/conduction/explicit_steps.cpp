@@ -125,7 +125,7 @@ struct UpdateStrip {
 /// The first blocks sum over the contacts, which saves a launch.
 template <class Work>
 __global__ void __launch_bounds__(kBlockThreads)
-    step_kernel(Work work, ExchangeTerm term, int contacts, Exchange* chunks) {
+    step_kernel(Work work, ExchangeTerm<> term, int contacts, Exchange* chunks) {
   const int block = static_cast<int>(blockIdx.x) - divide_up(contacts, kChunkTerms);
   if (block >= 0) return work(block * kBlockThreads + threadIdx.x);
   const Exchange sum = sum_chunk_in_block(blockIdx.x, contacts, term);
@@ -176,7 +176,7 @@ void ExplicitSteps::take(std::span<const Step> steps, Tallies& tallies,
 void ExplicitSteps::launch(double length, const double* values, Exchange* chunks) {
   const Queue& queue = resident_.queue;
   const Update update{resident_.stencil(), resident_.field.view(), values, length, next_.data()};
-  const ExchangeTerm term{update.stencil, resident_.contacts.data(), update.field, values};
+  const ExchangeTerm<> term{update.stencil, resident_.contacts.data(), update.field, values};
   const int contacts = resident_.contact_count();
   const int cells = resident_.cells();
 #ifdef __CUDACC__

@@ -18,10 +18,10 @@ struct AnchorTrapezoid {
   double* start;
   double* anchor;
   GK_PORTABLE void operator()(int index) const {
-    if (!matrix.has(index)) return;
-    const Stencil& stencil = matrix.stencil;
     const double own = field[index];
     start[index] = own;
+    if (!matrix.has(index)) return;
+    const Stencil& stencil = matrix.stencil;
     anchor[index] =
         own + stencil.gain(index, stencil.codes[index], own, stencil.around(index, field), values) /
                   matrix.storage(index);
@@ -29,12 +29,21 @@ struct AnchorTrapezoid {
 };
 
 struct AnchorBackward {
-  CellMatrix matrix;
   View<double> field;
   View<double> start;
   double* anchor;
   GK_PORTABLE void operator()(int index) const {
-    if (matrix.has(index)) anchor[index] = start[index] + kEarly / kLate * (field[index] - start[index]);
+    anchor[index] = start[index] + kEarly / kLate * (field[index] - start[index]);
+  }
+};
+
+/// The stages' weighted mean, from the anchor of the second.
+struct MeanOverStep {
+  View<double> start;
+  View<double> anchor;
+  View<double> end;
+  GK_PORTABLE double operator[](int index) const {
+    return start[index] + kLate * ((anchor[index] - start[index]) + (end[index] - start[index]));
   }
 };
 
@@ -60,15 +69,27 @@ std::array<std::vector<double>, 3> stage_values(const Body& body, const Step& st
 
 }  // namespace
 
-Exchange ImplicitSteps::exchange(const std::vector<double>& values) {
-  Exchange total = sum_(
-      resident_.queue, resident_.contact_count(),
-      ExchangeTerm{resident_.stencil(), resident_.contacts.data(), resident_.field.view(), values_.data()});
+template <class At>
+Exchange ImplicitSteps::exchange(const At& field, const std::vector<double>& values) {
+  values_.write(values);
+  Exchange total =
+      sum_(resident_.queue, resident_.contact_count(),
+           ExchangeTerm<At>{resident_.stencil(), resident_.contacts.data(), field, values_.data()});
   total += resident_.body.power(values.data());
   return total;
 }
 
 void ImplicitSteps::take(const Step& step, Tallies& tallies) {
+  if (step.from > 0) return take_whole(step, tallies);
+  // A start that differs from its edges is a jump, which one long step would overshoot by up to a fifth.
+  double reached = 0;
+  for (const double share : {0.125, 0.25, 0.5, 1.0}) {
+    take_whole({reached * step.to, share * step.to, (share - reached) * step.length}, tallies);
+    reached = share;
+  }
+}
+
+void ImplicitSteps::take_whole(const Step& step, Tallies& tallies) {
   const Queue& queue = resident_.queue;
   const int cells = resident_.cells();
   start_.reserve(queue, cells);
@@ -76,18 +97,22 @@ void ImplicitSteps::take(const Step& step, Tallies& tallies) {
   const CellMatrix matrix{resident_.stencil(), 1 / (kLate * step.length)};
   const View<double> field = resident_.field.view();
   const auto [first, middle, last] = stage_values(resident_.body, step);
-  const auto solve_stage = [&](const std::vector<double>& values, double weight) {
+  const auto solve_stage = [&](const std::vector<double>& values) {
     values_.write(values);
-    solver_.solve({values_.data(), matrix.shift, anchor_.view()}, tallies);
-    tallies.heat += exchange(values).times(weight * step.length);
+    solver_.solve({values_.data(), matrix.shift, anchor_.view(), start_.view()}, tallies);
   };
 
   values_.assign(queue, first);
-  tallies.heat += exchange(first).times(kEarly * step.length);
   queue.for_each(cells, AnchorTrapezoid{matrix, field, values_.data(), start_.data(), anchor_.data()});
-  solve_stage(middle, kEarly);
-  queue.for_each(cells, AnchorBackward{matrix, field, start_.view(), anchor_.data()});
-  solve_stage(last, kLate);
+  solve_stage(middle);
+  queue.for_each(cells, AnchorBackward{field, start_.view(), anchor_.data()});
+  solve_stage(last);
+
+  // Flows are linear, so their mean over the step is the flow of the mean temperatures.
+  std::vector<double> means = first;
+  for (std::size_t source = 0; source < means.size(); ++source)
+    means[source] += kEarly * (middle[source] - first[source]) + kLate * (last[source] - first[source]);
+  tallies.heat += exchange(MeanOverStep{start_.view(), anchor_.view(), field}, means).times(step.length);
 }
 
 bool ImplicitSteps::settle(Tallies& tallies, const std::function<bool()>& is_stopped) {
@@ -98,7 +123,7 @@ bool ImplicitSteps::settle(Tallies& tallies, const std::function<bool()>& is_sto
   if (guess && !solver_.solve({values_.data()}, tallies, is_stopped)) return false;
   if (!guess && resident_.body.stencil().kind(resident_.body.layout().index(0, 0)).role == Role::free)
     throw SolveFailed("nothing fixes the temperature: later heaters cover every held cell");
-  tallies.heat = exchange(values);
+  tallies.heat = exchange(resident_.field.view(), values);
   return true;
 }
 

@@ -14,8 +14,11 @@ class ImplicitSteps {
   bool settle(Tallies& tallies, const std::function<bool()>& is_stopped);
 
  private:
-  /// In W/m, with the values that are on the device, and that `values` has too.
-  Exchange exchange(const std::vector<double>& values);
+  void take_whole(const Step& step, Tallies& tallies);
+
+  /// In W/m.
+  template <class At>
+  Exchange exchange(const At& field, const std::vector<double>& values);
 
   ResidentBody& resident_;
   Solver solver_;

@@ -28,10 +28,11 @@ struct ResidentBody {
 };
 
 /// The terms of the sum over the contacts.
+template <class At = View<double>>
 struct ExchangeTerm {
   Stencil stencil;
   const Contact* contacts;
-  View<double> field;
+  At field;
   const double* values;
 
   GK_PORTABLE Exchange operator()(int index) const {

@@ -15,6 +15,13 @@ constexpr double kImbalance = 1e-8;
 constexpr int kMostBalancingRuns = 3;
 constexpr double kGainOfAFurtherRun = 1e-3;
 
+/// Flows of a size beyond these are scaled by a power of two, or their squares could leave a double's range.
+constexpr double kSmallestPlainSize = 0x1p-200;
+constexpr double kLargestPlainSize = 0x1p200;
+
+/// A plate that cools to 0 gets here at last, and subnormal numbers have too few digits to go on.
+constexpr double kNegligibleSize = 0x1p-900;
+
 struct Level {
   double value;
   GK_PORTABLE double operator[](int /*index*/) const { return value; }
@@ -25,6 +32,7 @@ struct MisfitTerm {
   CellMatrix matrix;
   Equations equations;
   View<double> field;
+  double unit;
   double* residual;
 
   template <class At>
@@ -33,18 +41,22 @@ struct MisfitTerm {
     return stencil.gain(index, stencil.codes[index], at[index], stencil.around(index, at), equations.values);
   }
 
-  GK_PORTABLE Sums<6> operator()(int index) const {
+  GK_PORTABLE Sums<7> operator()(int index) const {
     if (!matrix.has(index)) return {};
     const double own = field[index];
     const double anchor = equations.shift != 0 ? equations.anchor[index] : 0;
-    const double stored = matrix.storage(index) * (own - anchor);
-    const double misfit = gain(index, field) - stored;
+    const double start = equations.shift != 0 ? equations.start[index] : own;
+    const double misfit = unit * (gain(index, field) - matrix.storage(index) * (own - anchor));
     residual[index] = misfit;
-    const double right_side = gain(index, Level{0}) + matrix.storage(index) * anchor;
-    const double scale = matrix.diagonal(index) * own;
-    return {{misfit * misfit, right_side * right_side, scale * scale, misfit,
-             std::fabs(gain(index, Level{own})) + std::fabs(stored),
-             std::fabs(matrix.times(index, own, Level{own}))}};
+    const double right_side = unit * (gain(index, Level{0}) + matrix.storage(index) * anchor);
+    const double scale = unit * (matrix.diagonal(index) * own);
+    // Over a long step, the flows at a trapezoid's two ends can be vast and cancel.
+    const double exchanged =
+        smaller(std::fabs(gain(index, Level{own})), std::fabs(gain(index, Level{(own + start) / 2})));
+    const double moved = unit * (exchanged + matrix.storage(index) * std::fabs(own - start));
+    const double tied = unit * std::fabs(matrix.times(index, own, Level{own}));
+    return {{misfit * misfit, right_side * right_side, scale * scale, misfit, moved, tied,
+             std::fabs(right_side) + std::fabs(scale)}};
   }
 };
 
@@ -80,12 +92,13 @@ struct Curvature {
 /// Gives the squares of the new residual.
 struct Move {
   double distance;
+  double unscaled_distance;
   View<double> direction;
   View<double> image;
   View<double> field;
   View<double> residual;
   GK_PORTABLE double operator()(int index) const {
-    const double moved = field[index] + distance * direction[index];
+    const double moved = field[index] + unscaled_distance * direction[index];
     const double left = residual[index] - distance * image[index];
     field.data[index] = moved;
     residual.data[index] = left;
@@ -107,6 +120,7 @@ struct Solver::Misfit {
   double right_side;
   double rounding;  // the norm that rounding the field may leave
   bool is_balanced;
+  double size;  // of the equations' terms, without squaring
 };
 
 Solver::Solver(const ResidentBody& resident, SolverLimits limits)
@@ -115,28 +129,37 @@ Solver::Solver(const ResidentBody& resident, SolverLimits limits)
       multigrid_(resident),
       direction_(resident.queue, resident.cells()) {}
 
-Solver::Misfit Solver::measure(const Equations& equations) {
-  const MisfitTerm term{
-      {resident_.stencil(), equations.shift}, equations, resident_.field.view(), multigrid_.residual().data};
-  const auto [squares, right_side, scale, lost, moved, tied] =
+Solver::Misfit Solver::measure(const Equations& equations, double unit) {
+  const MisfitTerm term{{resident_.stencil(), equations.shift},
+                        equations,
+                        resident_.field.view(),
+                        unit,
+                        multigrid_.residual().data};
+  const auto [squares, right_side, scale, lost, moved, tied, size] =
       sums_(resident_.queue, resident_.cells(), term).values;
-  if (!std::isfinite(squares + right_side + scale))
+  if (!std::isfinite(size + lost))
     throw SolveFailed("the heat flows are not finite: their sums overflow; check the job's units");
   return {std::sqrt(squares), std::sqrt(right_side), kRounding * std::sqrt(scale),
-          std::abs(lost) <= kImbalance * moved + kRounding * tied};
+          std::abs(lost) <= kImbalance * moved + kRounding * tied, size};
 }
 
 bool Solver::solve(const Equations& equations, Tallies& tallies, const std::function<bool()>& is_stopped) {
   multigrid_.set_shift(equations.shift);
-  Misfit misfit = measure(equations);
+  double unit = 1;
+  Misfit misfit = measure(equations, unit);
+  if (misfit.size < kNegligibleSize) return true;
+  if (misfit.size < kSmallestPlainSize || misfit.size > kLargestPlainSize) {
+    unit = std::ldexp(1.0, -std::ilogb(misfit.size));
+    misfit = measure(equations, unit);
+  }
   const double right_side = misfit.right_side > 0 ? misfit.right_side : misfit.norm;
   const double reference = std::min(misfit.norm, right_side);
   double target = limits_.tolerance * reference;
   std::int64_t iterations = 0;
   for (int balancing_runs = 0; misfit.norm > 0; target = kGainOfAFurtherRun * misfit.norm) {
     const std::int64_t before = iterations;
-    if (!iterate(equations.shift, target, iterations, is_stopped)) return false;
-    misfit = measure(equations);
+    if (!iterate(equations.shift, unit, target, iterations, is_stopped)) return false;
+    misfit = measure(equations, unit);
     const bool is_small = misfit.norm <= std::max(limits_.tolerance * reference, misfit.rounding);
     const bool is_stuck = iterations == limits_.iterations || iterations == before;
     if (is_small && (misfit.is_balanced || is_stuck || balancing_runs++ == kMostBalancingRuns)) break;
@@ -150,7 +173,7 @@ bool Solver::solve(const Equations& equations, Tallies& tallies, const std::func
   return true;
 }
 
-bool Solver::iterate(double shift, double target, std::int64_t& iterations,
+bool Solver::iterate(double shift, double unit, double target, std::int64_t& iterations,
                      const std::function<bool()>& is_stopped) {
   const Queue& queue = resident_.queue;
   const int cells = resident_.cells();
@@ -168,9 +191,8 @@ bool Solver::iterate(double shift, double target, std::int64_t& iterations,
         product / sum_(queue, cells, Curvature{{resident_.stencil(), shift}, direction, image.data});
     if (!std::isfinite(distance) || distance <= 0) break;
     ++iterations;
-    if (std::sqrt(sum_(queue, cells, Move{distance, direction, image, resident_.field.view(), residual})) <=
-        target)
-      break;
+    const Move move{distance, distance / unit, direction, image, resident_.field.view(), residual};
+    if (std::sqrt(sum_(queue, cells, move)) <= target) break;
   }
   return true;
 }

@@ -11,6 +11,7 @@ struct Equations {
   const double* values;  // of the sources, on the device
   double shift = 0;
   View<double> anchor = {};  // none without a shift
+  View<double> start = {};   // of the time step; none without a shift
 };
 
 /// Conjugate gradients, preconditioned by multigrid.
@@ -25,10 +26,11 @@ class Solver {
 
  private:
   struct Misfit;
-  Misfit measure(const Equations& equations);
+  /// Leaves the residual, times `unit`, for `iterate`.
+  Misfit measure(const Equations& equations, double unit);
 
   /// One run from the residual that `measure` left, down to a norm of `target`.
-  bool iterate(double shift, double target, std::int64_t& iterations,
+  bool iterate(double shift, double unit, double target, std::int64_t& iterations,
                const std::function<bool()>& is_stopped);
 
   const ResidentBody& resident_;
@@ -36,7 +38,7 @@ class Solver {
   Multigrid multigrid_;
   Buffer<double> direction_;
   Summer<double> sum_;
-  Summer<Sums<6>> sums_;
+  Summer<Sums<7>> sums_;
 };
 
 }  // namespace gridkiln::conduction

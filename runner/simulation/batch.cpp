@@ -89,7 +89,8 @@ class Batch {
       record_if_due();
       // Twice the last round, since slices grow.
       const bool stops = context_.stop.should_stop(2 * round.seconds() + checkpoint_cost_, true);
-      if (stops || since_checkpoint.seconds() >= context_.checkpoint_seconds) {
+      const bool is_due = stops || since_checkpoint.seconds() >= context_.checkpoint_seconds;
+      if (is_due && !settings_.recording.axes.is_steady) {
         checkpoint();
         since_checkpoint = {};
       }

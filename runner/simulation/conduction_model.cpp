@@ -5,6 +5,8 @@
 #include "kernels/conduction/simulation.hpp"
 #include "runner/io/json_text.hpp"
 #include "runner/spec/conduction_settings.hpp"
+#include "runner/system/log.hpp"
+#include "runner/system/units.hpp"
 
 namespace gridkiln {
 namespace {
@@ -16,6 +18,8 @@ constexpr std::uint64_t kExplicitBytes = 18;
 constexpr std::uint64_t kSolverBytes = 50;
 constexpr std::uint64_t kImplicitBytes = 16;
 constexpr std::uint64_t kCoarseLevelBytes = 46;
+
+constexpr double kExpectedImbalance = 1e-6;
 
 /// A slice's steps are listed, so a fast slice may not grow without end.
 constexpr std::int64_t kMostStepsInSlice = 1 << 16;
@@ -93,7 +97,7 @@ class ConductionStepper final : public Stepper {
 
 class ConductionModel final : public Model {
  public:
-  explicit ConductionModel(const Job& job) : settings_(conduction_settings(job)) {}
+  explicit ConductionModel(const Job& job) : name_(job.name), settings_(conduction_settings(job)) {}
 
   [[nodiscard]] const SimulationSettings& settings() const override { return settings_; }
 
@@ -207,14 +211,20 @@ class ConductionModel final : public Model {
     }
     const conduction::Exchange heat = solid_.value().tallies.heat;
     const double moved = (heat.gross + stored[1]) / 2;
-    return group("energy_balance",
-                 {{"edges", heat.edges},
-                  {"heaters", heat.heaters},
-                  {"stored", stored[0]},
-                  {"moved", moved},
-                  {"error", moved > 0 ? std::abs(heat.edges + heat.heaters - stored[0]) / moved : 0}});
+    const double error = moved > 0 ? std::abs(heat.edges + heat.heaters - stored[0]) / moved : 0;
+    if (error > kExpectedImbalance) {
+      log::warn(name_ + ": heat is conserved only to " + with_prefix(100 * error, "%") +
+                " of the heat moved, which rounding the temperatures partly hides; measure them from a "
+                "nearer zero");
+    }
+    return group("energy_balance", {{"edges", heat.edges},
+                                    {"heaters", heat.heaters},
+                                    {"stored", stored[0]},
+                                    {"moved", moved},
+                                    {"error", error}});
   }
 
+  std::string name_;
   ConductionSettings settings_;
   std::optional<Solid> solid_;
   std::function<void(Field&)> fill_start_;

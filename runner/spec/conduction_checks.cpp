@@ -227,11 +227,13 @@ class Checker {
     if (settings.steps <= kEnormousSteps) return;
     const std::string count =
         "this takes " + std::to_string(settings.steps) + " steps of " + with_prefix(settings.time_step, "s");
-    const std::string advice =
-        is_explicit ? "; with method: implicit and a time_step, the steps can be of any length" : "";
+    const Recording& recording = settings.recording;
+    std::string advice = is_explicit ? "; method: implicit is stable with a far longer time_step" : "";
+    if (!recording.probe_names.empty() && 2 * recording.probes.count() > settings.steps)
+      advice = "; a step ends at each time that the probes are recorded";
     if (settings.steps > kMostSteps)
       return fail(place_of("duration"), count + ", and the limit is 1e15" + advice);
-    if (is_explicit) diagnostics_.doubt(place_of("duration"), count + advice);
+    diagnostics_.doubt(place_of("duration"), count + advice);
   }
 
   const Node& section_;

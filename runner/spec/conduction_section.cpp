@@ -109,7 +109,7 @@ TypePtr conduction_section() {
        defaulted("boundary", boundary(edge(quantity)), "insulated",
                  "one condition for all edges, or one for each"),
        optional("initial", initial(metres), "the temperatures at the start; required with duration"),
-       optional("duration", number({1e-30, 1e15}), "s"),
+       optional("duration", number({1e-30, 1e17}), "s"),
        defaulted("steady", std::make_shared<Flag>(), "false",
                  "solve for the steady state, in place of a duration"),
        defaulted("method", one_of({"explicit", "implicit"}), "explicit",

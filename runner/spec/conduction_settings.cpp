@@ -75,6 +75,14 @@ double stable_step(const conduction::Plate<Shape>& plate) {
   return conduction::stable_step(plate.grid, plate.cell, materials, plate.edges);
 }
 
+double a_given_temperature(const conduction::Plate<Shape>& plate) {
+  for (const conduction::Edge& edge : plate.edges) {
+    if (edge.fixes_temperature()) return edge.value.at(0);
+  }
+  const auto held = std::ranges::find(plate.heaters, true, &conduction::Heater<Shape>::is_held);
+  return held != plate.heaters.end() ? held->value.at(0) : 0;
+}
+
 int decimals_needed(const Schedule& schedule, int tick_exponent) {
   std::int64_t common = std::gcd(schedule.last, schedule.every);
   for (const std::int64_t state : schedule.at) common = std::gcd(common, state);
@@ -128,6 +136,7 @@ ConductionSettings read_conduction(const Node& section) {
   settings.solver = {section["solver"]["tolerance"].number(), section["solver"]["max_iterations"].whole()};
   if (is_steady) {
     settings.steps = 1;
+    settings.initial = a_given_temperature(settings.plate);  // so that it does not widen the colour range
     settings.recording = read_recording(section, 1, nullptr);
   } else {
     const double cell = settings.plate.cell;

@@ -166,6 +166,30 @@ def test_one_vast_implicit_step_reaches_the_steady_state(solve):
     assert field == pytest.approx(Equations(MIXED).steady(), abs=1e-4)
 
 
+QUENCH = plate(0.02, 0.02, 0.002, COPPER, initial=100, method="implicit", boundary={"temperature": 0})
+
+
+def test_a_quench_to_zero_runs_to_its_end(solve):
+    """On the way, the squares of the residuals leave a double's range."""
+    results, field = solve({**QUENCH, "duration": 500, "time_step": 1})
+    assert np.abs(field).max() < 1e-200
+    assert results["energy_balance"]["stored"] == pytest.approx(-100 * 0.02**2 * 8900 * 385)
+
+
+@pytest.mark.parametrize("step", [1, 3, 10, 3600])
+def test_a_long_first_step_neither_overshoots_nor_inflates_the_heat_moved(solve, step):
+    results, _ = solve({**QUENCH, "duration": step, "time_step": step})
+    assert results["min"] > -1
+    assert results["energy_balance"]["moved"] < -1.3 * results["energy_balance"]["stored"]
+
+
+@pytest.mark.parametrize("conductivity", [1e-200, 1e200])
+def test_the_scale_of_the_flows_does_not_matter(solve, conductivity):
+    edges = {"left": {"temperature": 0}, "right": {"temperature": 100}}
+    _, field = solve(plate(1, 0.5, 0.1, {"conductivity": conductivity}, steady=True, boundary=edges))
+    assert field[0] == pytest.approx(np.arange(5, 100, 10))
+
+
 def test_the_error_in_space_is_of_second_order(solve):
     """A unit square that is heated evenly, with its edges at 0."""
 

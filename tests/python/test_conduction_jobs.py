@@ -59,6 +59,18 @@ def test_final_png_spans_its_own_values_and_frames_those_given(project):
     assert frame.min() == round((results["min"] + 10) / 90 * 255)
 
 
+def test_a_steady_frame_spans_the_given_temperatures_alone(project):
+    edges = {"left": {"temperature": 293}, "right": {"temperature": 303}}
+    project.write(job(**STEADY, boundary=edges, heaters=None, record={"frames": {"colormap": "gray"}})).run()
+    frame = np.array(Image.open(project.out / "frames/000000.png"))
+    assert (frame.min(), frame.max()) == (4, 251)
+
+
+def test_heat_that_rounding_hides_gets_a_warning(project):
+    faint = job(initial=300, heaters=None, boundary={"top": {"flux": 1e-6}}, record=None)
+    assert "heat is conserved only to" in project.write(faint).run().stderr
+
+
 @pytest.mark.parametrize("method", [{}, IMPLICIT, STEADY])
 def test_stops_devices_and_threads_change_no_byte(project, tmp_path, method):
     settings = job(duration=0.6, record={"snapshots": {"every": 0.25}, "probes": {"every": 0.1}})
@@ -106,6 +118,8 @@ def test_plan_shows_the_stable_step_and_points_to_implicit_when_there_are_too_ma
     shown = project.call("plan", "job.yaml")
     assert f"{project.plan()[0]['steps']} steps of 0.072 s" in shown.stdout and "implicit" not in shown.stderr
     assert "method: implicit" in project.call("plan", "job.yaml", "--set=conduction.duration=1e7").stderr
+    often = project.call("plan", "job.yaml", "--set=conduction.record.probes.every=1e-6").stderr
+    assert "each time that the probes are recorded" in often and "implicit" not in often
 
 
 @pytest.mark.parametrize(
@@ -127,7 +141,7 @@ def test_a_shape_whose_area_the_cells_miss_gets_a_warning(project, shape, warnin
     [
         ({**STEADY, "solver": {"max_iterations": 2}}, "did not converge: after 2 iterations the residual is"),
         ({**IMPLICIT, "solver": {"max_iterations": 1}}, "did not converge"),
-        ({**STEADY, "boundary": {"temperature": 1e300}}, "not finite"),
+        ({**STEADY, "boundary": {"temperature": 1e308}}, "not finite"),
         ({"initial": {"noise": {"min": 0, "max": 1.7e308}}}, "not finite at 0"),
         (
             {

@@ -113,10 +113,10 @@ TEST_ON_BOTH_DEVICES("conduction: explicit steps give their stored digests, howe
 
 TEST_ON_BOTH_DEVICES(
     "conduction: implicit steps give their stored digests, with all, some or none of the levels") {
-  check_steps(device, Method::implicit_steps, {1, 1}, 2, 1, "4171023c40884ba1");
-  check_steps(device, Method::implicit_steps, {149, 61}, 2, 100, "8d1608f1105b787a");
-  check_steps(device, Method::implicit_steps, {149, 61}, 2, 0.15, "e00b05c1e0414443");
-  check_steps(device, Method::implicit_steps, {149, 61}, 2, 0.01, "89a187611b74ddc7");
+  check_steps(device, Method::implicit_steps, {1, 1}, 2, 1, "0f7389b9cb340664");
+  check_steps(device, Method::implicit_steps, {149, 61}, 2, 100, "ceb657ef646530f1");
+  check_steps(device, Method::implicit_steps, {149, 61}, 2, 0.15, "c3891ceb101544b1");
+  check_steps(device, Method::implicit_steps, {149, 61}, 2, 0.01, "72671235c5c4b9f1");
 }
 
 TEST_ON_BOTH_DEVICES("conduction: a steady state gives its stored digest") {

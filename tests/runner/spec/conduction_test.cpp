@@ -47,7 +47,7 @@ TEST_CASE("unphysical conduction input is named with its place and cause") {
       {changed("initial: 20", ""), R"(job.yaml:6:3: a job with a duration needs "initial")"},
       {changed("duration: 3", ""), "needs a duration in seconds, or steady: true"},
       {changed("duration: 3", "duration: 0"), "job.yaml:6:13: duration must be"},
-      {changed("conductivity: 50", "conductivity: 1e300"), "the limit is 1e15; with method: implicit"},
+      {changed("conductivity: 50", "conductivity: 1e300"), "the limit is 1e15; method: implicit"},
       {transient("method: implicit"), R"(job.yaml:7:3: method: implicit needs "time_step")"},
       {transient("steady: true"), "job.yaml:6:3: a steady job has no duration"},
       {transient("steady: perhaps"), "steady must be true or false"},

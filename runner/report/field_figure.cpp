@@ -1,6 +1,7 @@
 #include "runner/report/field_figure.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "runner/field/frames.hpp"
@@ -43,6 +44,16 @@ std::vector<Tick> bar_ticks(const Colouring& colouring, int length) {
   return ticks;
 }
 
+/// Whether another probe is so near that their names would be written over each other.
+bool is_crowded(const Marker& probe, const FieldFigure& figure, Box plot) {
+  return std::ranges::any_of(figure.probes, [&](const Marker& other) {
+    const double across = std::abs(figure.x.place(other.x) - figure.x.place(probe.x)) * plot.width;
+    const double down = std::abs(figure.y.place(other.y) - figure.y.place(probe.y)) * plot.height;
+    const int letters = static_cast<int>(std::min<std::size_t>(probe.name.size(), kLongestName)) + 2;
+    return &other != &probe && down < kLineHeight && across < letters * kDigitWidth;
+  });
+}
+
 Html probe_marks(const FieldFigure& figure, Box plot) {
   constexpr int kOffset = 7;
   Html html;
@@ -53,7 +64,7 @@ Html probe_marks(const FieldFigure& figure, Box plot) {
     const double y = plot.y + figure.y.place(probe.y) * plot.height;
     html.add(R"(<circle class="probe" cx="{}" cy="{}" r="2.5"><title>{}</title></circle>)", x, y, probe.name);
     const int room = (static_cast<int>(std::max(across, 1 - across) * plot.width) - kOffset) / kDigitWidth;
-    if (figure.probes.size() > kMostNamedProbes || room < 1) continue;
+    if (figure.probes.size() > kMostNamedProbes || room < 1 || is_crowded(probe, figure, plot)) continue;
     // A name runs towards the middle, and stays off the axes.
     const double line = std::min(std::max(y + 4, plot.y + 13.0), plot.y + plot.height - 4.0);
     html.add(R"(<text class="probe" x="{}" y="{}" text-anchor="{}">{}</text>)",

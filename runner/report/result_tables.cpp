@@ -4,6 +4,7 @@
 #include <charconv>
 #include <optional>
 
+#include "runner/report/field_figure.hpp"
 #include "runner/report/scale.hpp"
 
 namespace gridkiln::report {
@@ -18,18 +19,29 @@ struct Group {
   Results rows = {};
 };
 
-std::vector<Group> grouped(const Results& results, const std::string& temperature_symbol) {
-  const std::string unit = temperature_symbol.empty() ? "" : " (" + temperature_symbol + ")";
+/// The heading of its table, and its name there.
+std::pair<std::string, std::string> place_of(const std::string& path, const Axes& axes) {
+  const std::string unit = axes.is_physical() ? " (" + temperature_symbol(axes) + ")" : "";
+  const std::size_t dot = path.find('.');
+  if (dot == std::string::npos) {
+    if (!is_diagnostic(path)) return {"temperature" + unit, path};
+    return {"solver", path == "time_step" ? "time step (s)" : path};
+  }
+  const std::string group = path.substr(0, dot);
+  const std::string name = path.substr(dot + 1);
+  if (group == "heat_flow") return {"heat flow inward (W/m)", name};
+  if (group != "energy_balance") return {group == "probes" ? group + unit : group, name};
+  return {axes.is_steady ? "energy balance (W/m)" : "energy balance (J/m)",
+          name == "error" ? "relative error" : name};
+}
+
+std::vector<Group> grouped(const Results& results, const Axes& axes) {
   std::vector<Group> groups;
   for (const auto& [path, value] : results) {
-    const std::size_t dot = path.find('.');
-    std::string heading = dot == std::string::npos ? "other" : path.substr(0, dot);
-    if (path == "min" || path == "max" || path == "mean") heading = "temperature" + unit;
-    if (heading == "probes") heading += unit;
-    if (heading == "heat_flow") heading = "heat flow inward (W/m)";
+    const auto [heading, name] = place_of(path, axes);
     const auto known = std::ranges::find(groups, heading, &Group::heading);
     Group& group = known != groups.end() ? *known : groups.emplace_back(Group{heading});
-    group.rows.emplace_back(dot == std::string::npos ? path : path.substr(dot + 1), value);
+    group.rows.emplace_back(name, value);
   }
   return groups;
 }
@@ -66,7 +78,12 @@ std::string result_text(const std::string& value, int digits) {
   return number && value.find_first_of(".e") != std::string::npos ? rounded(*number, digits) : value;
 }
 
-Html result_tables(const Results& results, const std::string& temperature_symbol) {
+bool is_diagnostic(const std::string& name) {
+  return name.starts_with("energy_balance.") || name.starts_with("solver.") || name == "steps" ||
+         name == "time_step";
+}
+
+Html result_tables(const Results& results, const Axes& axes) {
   std::vector<std::string> extremes;
   for (const auto& [name, value] : results) {
     if (name == "min" || name == "max") extremes.push_back(value);
@@ -74,7 +91,7 @@ Html result_tables(const Results& results, const std::string& temperature_symbol
   const int digits = digits_for(extremes);
   Html tables;
   Html notes;
-  for (const Group& group : grouped(results, temperature_symbol)) {
+  for (const Group& group : grouped(results, axes)) {
     const std::span shown = std::span(group.rows).first(std::min(kMostInGroup, group.rows.size()));
     for (std::size_t first = 0; first < shown.size(); first += kRowsATable)
       tables.add("{}", table(group.heading, shown.subspan(first, std::min(kRowsATable, shown.size() - first)),

@@ -4,6 +4,7 @@
 
 #include "runner/io/manifest.hpp"
 #include "runner/report/html.hpp"
+#include "runner/spec/axes.hpp"
 
 namespace gridkiln::report {
 
@@ -13,7 +14,10 @@ int digits_for(std::span<const std::string> values);
 /// `value` is as a manifest spells it. Counts are never rounded.
 std::string result_text(const std::string& value, int digits);
 
-/// A simulation's results, in a small table for each group. `temperature_symbol` may be empty.
-Html result_tables(const Results& results, const std::string& temperature_symbol);
+/// Whether a result tells how the answer was found, and is no part of it.
+bool is_diagnostic(const std::string& name);
+
+/// A simulation's results, in a small table for each group.
+Html result_tables(const Results& results, const Axes& axes);
 
 }  // namespace gridkiln::report

@@ -92,8 +92,7 @@ std::string simulation_page(const FinishedSimulation& simulation, Gathered& gath
   });
   page.add_section("Frames", [&] { return gathered.strip.html(simulation.folder, gathered.frame_range); });
   page.add_section("Probes", [&] { return probes(simulation, gathered.curves); });
-  page.add_section("Results",
-                   [&] { return result_tables(simulation.results, temperature_symbol(recording.axes)); });
+  page.add_section("Results", [&] { return result_tables(simulation.results, recording.axes); });
   page.add_settings("Settings", simulation.job_json);
   return page.text();
 }

@@ -98,14 +98,17 @@ Html heading(const std::string& path) {
 
 Html table(std::span<const SweepPoint> points, std::span<const std::string> all_results) {
   const std::vector<std::int64_t> chosen = choose_rows(points);
-  const std::span results = all_results.first(std::min(kMostResults, all_results.size()));
+  std::vector<std::string> results;
+  for (const std::string& name : all_results) {
+    if (!is_diagnostic(name) && results.size() < kMostResults) results.push_back(name);
+  }
   Html html;
   if (chosen.size() < points.size()) {
     html.add(R"(<p class="note">Showing {} of the {}, spread evenly; sweep.csv has them all.</p>)",
              counted(chosen.size(), "point"), counted(points.size(), "point"));
   }
   if (results.size() < all_results.size()) {
-    html.add(R"(<p class="note">Showing the first {} of {}; sweep.csv has them all.</p>)", results.size(),
+    html.add(R"(<p class="note">Showing {} of {}; sweep.csv has them all.</p>)", results.size(),
              counted(all_results.size(), "result"));
   }
   if (points[0].job->kind != JobKind::image)

@@ -100,7 +100,9 @@ def test_alpha_shows_a_chequerboard(project):
 
 def test_a_stack_shows_its_first_page(project):
     more = [Image.new("L", (2, 2), 9)] * 2
-    pixels, caption = shown(project, np.full((2, 2), 77, np.uint8), "a.tif", save_all=True, append_images=more)
+    pixels, caption = shown(
+        project, np.full((2, 2), 77, np.uint8), "a.tif", save_all=True, append_images=more
+    )
     assert np.all(pixels == 77) and "the first of 3 pages" in caption
 
 

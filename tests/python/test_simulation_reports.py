@@ -23,7 +23,9 @@ def points(curve):
 def value_at(axis, coordinate, places):
     """Reads an axis as a person would: by its labels."""
     ticks = axis.all("text")[:-1]
-    line = np.polyfit([float(tick.attributes[coordinate]) for tick in ticks], [float(t.text) for t in ticks], 1)
+    line = np.polyfit(
+        [float(tick.attributes[coordinate]) for tick in ticks], [float(t.text) for t in ticks], 1
+    )
     return np.polyval(line, places)
 
 
@@ -122,7 +124,9 @@ def test_many_probes_share_charts_up_to_a_limit(project):
 
 def test_neither_the_page_nor_memory_grows_with_the_rows(project):
     def peak(steps):
-        job = heat_job(grid={"width": 4, "height": 4}, steps=steps, heaters=[], record={"probes": {"every": 1}})
+        job = heat_job(
+            grid={"width": 4, "height": 4}, steps=steps, heaters=[], record={"probes": {"every": 1}}
+        )
         job["heat"]["probes"] = {f"p{n}": {"x": n % 4, "y": n // 4} for n in range(8)}
         project.write({"name": str(steps), **job})
         most = most_of(project.start("run", "job.yaml", "--device=cpu"), "VmHWM")
@@ -130,6 +134,48 @@ def test_neither_the_page_nor_memory_grows_with_the_rows(project):
         return most
 
     assert peak(1_500_000) < peak(300_000) + 40_000  # kB; the further rows take 86,000 as doubles
+
+
+BAR = {
+    "size": {"width": 0.06, "height": 0.03},
+    "cell": 0.002,
+    "material": {"conductivity": 50, "density": 8000, "heat_capacity": 500},
+    "boundary": {"left": {"flux": 50_000}, "right": {"temperature": 300}},
+    "probes": {"edge": {"x": 0, "y": 0.015}, "a": {"x": 0.03, "y": 0.01}, "b": {"x": 0.031, "y": 0.01}},
+}
+
+
+def test_conduction_is_shown_in_metres_seconds_and_its_own_colour_range(project):
+    record = {"frames": {"every": 1.25, "colormap": "none"}, "probes": {"every": 0.5}}
+    timed = {"initial": 300, "duration": 2.5, "temperature_unit": "K", "record": record}
+    project.write({"conduction": {**BAR, **timed}}).run()
+    page, results = read_page(project.out), project.manifest()["results"]
+    x, y, bar, time, _ = page.all("g")
+    assert [labels(axis)[-1] for axis in (x, y, bar, time)] == [
+        "x (m)",
+        "y (m)",
+        "temperature (K)",
+        "time (s)",
+    ]
+    assert (labels(x)[-2], labels(time)[-2]) == ("0.06", "2.5")
+    ends = [float(labels(bar)[index]) for index in (0, -2)]
+    assert ends == pytest.approx([results["min"], results["max"]], abs=0.01)
+    assert page.texts("figcaption")[1].startswith("1.25 s300 to 30")
+    assert value_at(time, "x", points(page.all("polyline")[0])[:, 0]) == pytest.approx(
+        np.arange(6) / 2, abs=0.01
+    )
+    assert {"heat flow inward (W/m)", "energy balance (J/m)"} <= set(page.texts("th"))
+    assert ["left", "1500"] in page.rows()
+
+
+def test_a_steady_state_has_no_curves_and_its_page_can_be_mended(project):
+    project.write({"conduction": {**BAR, "steady": True}}).run()
+    page = read_page(project.out)
+    assert page.texts("h2") == ["Temperature at the steady state", "Results", "Settings"]
+    named = [text.text for text in page.all("text") if text.attributes.get("class") == "probe"]
+    assert named == ["edge"] and len(page.all("circle")) == 3  # the others' names would collide
+    os.remove(project.out / "report.html")
+    assert "report.html again" in project.run().stderr and read_page(project.out) == page
 
 
 def test_a_failed_simulation_says_why(project):

@@ -61,11 +61,6 @@ TemperatureRange final_range(const Recording& recording, TemperatureRange frames
   return recording.final_spans_itself ? TemperatureRange{last.min, last.max} : frames;
 }
 
-PixelFormat pixel_format(const Field& field) {
-  return {.size = field.grid(),
-          .type = field.precision() == Precision::float32 ? SampleType::float32 : SampleType::float64};
-}
-
 Raster colour_frame(const Field& field, Colormap colormap, TemperatureRange range, int max_size) {
   const GridSize size = frame_size(field.grid(), max_size);
   Raster frame({.size = size, .channels = 3, .colours = 3});

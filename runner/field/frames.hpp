@@ -17,9 +17,6 @@ GridSize frame_size(GridSize grid, int max_size);
 /// Of final.png. `frames` is the range that the frames share.
 TemperatureRange final_range(const Recording& recording, TemperatureRange frames, const FieldSummary& last);
 
-/// The cells themselves, as an image.
-PixelFormat pixel_format(const Field& field);
-
 Raster colour_frame(const Field& field, Colormap colormap, TemperatureRange range, int max_size);
 
 }  // namespace gridkiln

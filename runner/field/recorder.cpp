@@ -101,8 +101,9 @@ void Recorder::record(std::int64_t state, const Field& field) {
                                    std::move(encode)));
       wait_for_frames(setup_.frames_at_once - 1);
     } else {
-      write_image(name, pixel_format(field), field.bytes().data());
-      for_report_.strip.offer(state, {pixel_format(field), field.bytes().data()}, range_);
+      const report::PixelView cells = report::view_of(field);
+      write_image(name, cells.format, cells.pixels);
+      for_report_.strip.offer(state, cells, range_);
     }
   }
   if (recording.snapshots.has(state)) snapshots_.append(field);

@@ -85,6 +85,11 @@ std::string range_text(TemperatureRange range, const Axes& axes) {
   return scale.label(range[0]) + " to " + scale.label(range[1]) + " " + temperature_symbol(axes);
 }
 
+PixelView view_of(const Field& field) {
+  const SampleType type = field.precision() == Precision::float32 ? SampleType::float32 : SampleType::float64;
+  return {{.size = field.grid(), .type = type}, field.visit([](const void* cells) { return cells; })};
+}
+
 Field reduced_field(const PixelView& field, GridSize box) {
   const Raster means = reduced(field, box);
   Field small(means.format.size, Precision::float64);

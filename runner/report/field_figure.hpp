@@ -23,6 +23,8 @@ std::string temperature_symbol(const Axes& axes);
 /// "20 to 80 °C".
 std::string range_text(TemperatureRange range, const Axes& axes);
 
+PixelView view_of(const Field& field);
+
 /// `field` has one channel.
 Field reduced_field(const PixelView& field, GridSize box);
 

@@ -13,8 +13,6 @@ namespace {
 /// A final.png up to this size goes into the page as it is, which saves encoding it again.
 constexpr std::uint64_t kLargestCopy = 400'000;
 
-PixelView view_of(const Field& field) { return {pixel_format(field), field.bytes().data()}; }
-
 std::string temperature_title(const Axes& axes) {
   return axes.is_physical() ? "temperature (" + temperature_symbol(axes) + ")" : "temperature";
 }

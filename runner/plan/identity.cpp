@@ -86,7 +86,8 @@ Ownership ownership(const Identity& identity, const FolderView& view) {
   const std::string text = identity.text();
   if (view.identity == text || (view.manifest && manifest_vouches_for(text, *view.manifest))) return {ours};
 
-  const Json stored = Json::parse(view.identity.value_or(""), nullptr, false);
+  const std::string written = view.identity.value_or("");
+  const Json stored = is_shallow_json(written) ? Json::parse(written, nullptr, false) : Json();
   if (!stored.contains("gridkiln") || !stored.contains("numerics") || !stored.contains("job")) {
     if (view.manifest) return {stale, "its manifest describes another job"};
     return {foreign, std::string("its ") + (view.identity ? kIdentityFile : kManifestFile) +

@@ -84,3 +84,10 @@ def test_a_file_of_nothing_but_mistakes_gets_a_short_list(project):
     text = HEAT + "".join(f"key{number}: 1\n" for number in range(200_000))
     lines = plan_under_caps(project, text, 2).stderr.splitlines()
     assert len(lines) == 201 and lines[-1] == "there are more errors; mend these first"
+
+
+def test_an_identity_of_endless_brackets_is_called_damaged(project):
+    nested = "[" * 300_000 + "]" * 300_000
+    (project / "job.yaml").write_text(HEAT)
+    (project / "out/job/identity.json").write_text(f'{{"job": {nested}, "gridkiln": 1, "numerics": 1}}')
+    assert "identity.json is damaged" in project.run(code=2).stderr

@@ -16,6 +16,7 @@ NOT_FOR_SANITIZERS = {
     "VmHWM": "AddressSanitizer holds on to freed memory",
     "RLIMIT_AS": "AddressSanitizer cannot start under an address-space cap",
     "test_every_example_runs_and_verifies": LONG_SIMULATIONS,
+    "test_a_published_case_passes": LONG_SIMULATIONS,
     "test_slurm.py": LONG_SIMULATIONS,
     "test_manual.py": LONG_SIMULATIONS,
     "test_a_kill_at_any_write_loses_nothing": MANY_STARTS,

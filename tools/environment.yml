@@ -32,3 +32,5 @@ dependencies:
   - scipy=1.18.1
   - pillow=12.3.0
   - scikit-image=0.26.0
+  - jsonschema=4.26.0
+  - pyyaml=6.0.3

@@ -185,11 +185,8 @@ ExitCode run_command_line(int argc, char** argv) {
   } catch (const DeviceUnusable& error) {
     log::error(error.what());
     return ExitCode::device_unusable;
-  } catch (const std::bad_alloc&) {
-    log::error("out of host memory");
-    return ExitCode::failed;
   } catch (const std::exception& error) {
-    log::error(error.what());
+    log::error(cause_of(error));
     return ExitCode::failed;
   }
 }

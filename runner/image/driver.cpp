@@ -14,6 +14,7 @@
 #include "runner/report/page.hpp"
 #include "runner/system/log.hpp"
 #include "runner/system/progress.hpp"
+#include "runner/system/resources.hpp"
 #include "runner/system/units.hpp"
 
 namespace gridkiln {
@@ -134,8 +135,8 @@ class ImageBatch {
       context_.stop.note_progress();
     } catch (const DeviceError&) {
       throw;  // every other file would fail the same way
-    } catch (const std::bad_alloc&) {
-      fail(record, "out of host memory");
+    } catch (const std::bad_alloc& error) {
+      fail(record, cause_of(error));
     } catch (const std::runtime_error& error) {
       fail(record, error.what());
     }

@@ -7,6 +7,7 @@
 #include "runner/plan/sweep_table.hpp"
 #include "runner/simulation/driver.hpp"
 #include "runner/system/log.hpp"
+#include "runner/system/resources.hpp"
 
 namespace gridkiln {
 namespace {
@@ -31,7 +32,7 @@ std::vector<Outcome> run_group(std::span<PlannedJob> group, const RunContext& co
         outcomes[index] = run_image_job(planned, context);
       }
     } catch (const std::exception& error) {
-      log::error(planned.job->name + ": " + error.what());
+      log::error(planned.job->name + ": " + cause_of(error));
       outcomes[index] = Outcome::failed;
     }
   }

@@ -84,7 +84,7 @@ void run_alike(std::span<const Candidate> alike, const RunContext& context) {
         busy.push_back(std::move(candidate));
     } catch (const std::exception& error) {
       for (const Candidate& candidate : alike.first(size)) {
-        log::error(candidate.task.planned->job->name + ": " + error.what());
+        log::error(candidate.task.planned->job->name + ": " + cause_of(error));
         *candidate.task.outcome = Outcome::failed;
       }
     }

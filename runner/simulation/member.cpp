@@ -6,6 +6,7 @@
 #include "runner/report/page.hpp"
 #include "runner/simulation/planning.hpp"
 #include "runner/system/log.hpp"
+#include "runner/system/resources.hpp"
 #include "runner/system/units.hpp"
 
 namespace gridkiln {
@@ -82,7 +83,7 @@ void Member::mend_report(RegionMaker& regions) {
 
 void Member::fail(const std::exception& error) {
   if (has_failed_.exchange(true)) return;
-  error_ = dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of host memory" : error.what();
+  error_ = cause_of(error);
   may_go_on_ = dynamic_cast<const NotFinite*>(&error) == nullptr;
 }
 

@@ -96,6 +96,10 @@ void require_host_memory(std::size_t bytes) {
     throw OutOfMemory("host", bytes, available);
 }
 
+std::string cause_of(const std::exception& error) {
+  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of host memory" : error.what();
+}
+
 std::size_t open_file_limit() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);

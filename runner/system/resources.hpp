@@ -2,6 +2,7 @@
 
 // What this process may really use, which under a scheduler is less than the machine has.
 #include <cstddef>
+#include <exception>
 #include <string>
 
 namespace gridkiln {
@@ -14,6 +15,9 @@ std::size_t free_host_memory(const std::string& root = "");
 
 /// Throws OutOfMemory.
 void require_host_memory(std::size_t bytes);
+
+/// What to tell the user of an exception; a failed allocation has no words of its own.
+std::string cause_of(const std::exception& error);
 
 /// Raises the limit as far as allowed, and returns it.
 std::size_t open_file_limit();

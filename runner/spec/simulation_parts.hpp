@@ -9,7 +9,7 @@ namespace gridkiln::spec {
 
 constexpr int kLongestSide = 1'000'000'000;  // in cells
 constexpr std::int64_t kMostSteps = 1'000'000'000'000'000;
-constexpr std::array kSides{"left", "right", "top", "bottom"};
+inline constexpr std::array kSides{"left", "right", "top", "bottom"};
 
 /// One `edge` for all four sides, or one for each; insulated by default.
 TypePtr boundary(TypePtr edge, RecordCheck check = nullptr);

@@ -90,6 +90,13 @@ def check_without_running(program, arguments):
         image = next(at for at, word in enumerate(arguments) if word.endswith(".sif"))
         check_options(arguments[:image], help_of(name, "run"))
         check_without_running("gridkiln", arguments[image + 1 :])
+    elif (
+        name == "gridkiln_fuzzer"
+    ):  # only a build of its own has it; the options with one dash are libFuzzer's
+        usage = re.search(
+            r"--target=([\w|]+) CORPUS_FOLDER \[-", (ROOT / "tests/fuzz/fuzzer.cpp").read_text()
+        )
+        assert arguments[0].removeprefix("--target=") in usage[1].split("|")
     elif name == "gridkiln" and "--" in arguments:
         dashes = arguments.index("--")
         check_without_running(program, arguments[:dashes])

@@ -159,3 +159,15 @@ def test_every_setting_of_the_build_exists():
     sources += [*(ROOT / "tests").rglob("CMakeLists.txt"), *(ROOT / "tests/python").glob("*.py")]
     text = " ".join(path.read_text(errors="replace") for path in sources if path.is_file())
     assert named and named <= set(re.findall(r"GRIDKILN_[A-Z_]+", text))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for link in re.findall(r"\]\(([^):]+)\)", FENCED.sub("", page.read_text())):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), link
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings
+        ], link

@@ -5,13 +5,26 @@ import numpy as np
 import pytest
 from harness import heat_job
 
+PLATE = {
+    "size": {"width": 0.5, "height": 0.25},
+    "cell": 0.03125,
+    "material": {"conductivity": 1, "density": 1, "heat_capacity": 1},
+    "initial": {"noise": {}},
+    "duration": 0.03,
+}
+JOBS = [
+    ("float32", heat_job()),
+    ("float64", heat_job(precision="float64", record={"snapshots": {"every": 40, "compression": "gzip"}})),
+    ("float64", {"conduction": {**PLATE, "record": {"snapshots": {"every": 0.01}}}}),
+]
 
-@pytest.mark.parametrize("precision,compression", [("float32", "none"), ("float64", "gzip")])
-def test_vtk_sees_every_snapshot_at_its_time_and_place(project, precision, compression):
+
+@pytest.mark.parametrize("precision,job", JOBS)
+def test_vtk_sees_every_snapshot_at_its_time_and_place(project, precision, job):
     reader = pytest.importorskip("vtkmodules.vtkIOHDF", reason="VTK is not installed").vtkHDFReader()
     from vtkmodules.util.numpy_support import vtk_to_numpy
 
-    project.write(heat_job(precision=precision)).run(f"--set=heat.record.snapshots.compression={compression}")
+    project.write(job).run()
     with h5py.File(project.out / "temperature.h5") as file:
         times, ys, xs, fields = (file[name][:] for name in ("time", "y", "x", "temperature"))
     reader.SetFileName(str(project.out / "temperature.h5"))

@@ -59,6 +59,7 @@ if(GRIDKILN_SANITIZE)
   include(tools/cmake/sanitizers.cmake)
 endif()
 
+include(tools/cmake/precompile.cmake)
 add_subdirectory(kernels)
 add_subdirectory(runner)
 include(tools/cmake/install.cmake)

@@ -15,10 +15,12 @@ STOPPED = 75
 
 
 def remove_traces_of_this_machine(folder: Path) -> None:
-    """No digest covers manifests and journals, and no other file holds a host or a path."""
+    """No digest covers manifests and journals. A batch's report does hold its input paths, under a digest."""
     for path in [*folder.rglob("manifest.json"), *folder.rglob("journal-*")]:
         text = path.read_text().replace(str(folder), PLACE)
         path.write_text(re.sub(r'"host": ".*"', '"host": "localhost"', text))
+    if any(str(folder) in path.read_text() for path in folder.rglob("report.html")):
+        print(f"A report names {folder}; make this fixture in {PLACE}, and then move it.")
 
 
 def main() -> None:

@@ -2,8 +2,8 @@
 # Sourced by the scripts here: installs the compiler and libraries, and builds.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-toolchains=${GRIDKILN_TOOLCHAINS:-$root/.toolchain}
-build_folder=${GRIDKILN_BUILD:-$root/build}
+toolchains=$(realpath --canonicalize-missing --no-symlinks "${GRIDKILN_TOOLCHAINS:-$root/.toolchain}")
+build_folder=$(realpath --canonicalize-missing --no-symlinks "${GRIDKILN_BUILD:-$root/build}")
 all_gpus=OFF
 
 debian_packages=(g++ cmake ninja-build libyaml-cpp-dev libopenimageio-dev openimageio-tools python3-openimageio
@@ -25,14 +25,21 @@ conda_tool() {
 
 # Makes the environment NAME from FILE, unless it is there and was made from the same file in the same place.
 make_environment() {
-  local prefix=$toolchains/$1 file=$2 stamp
+  local prefix=$toolchains/$1 file=$2 stamp installer
   stamp="$(cksum <"$file") $prefix"
   [[ -f $prefix/.made-from && $(<"$prefix/.made-from") == "$stamp" ]] && return
+  if ! installer=$(conda_tool); then
+    say "$prefix is out of date, and neither micromamba, mamba nor conda is here to renew it"
+    return 1
+  elif [[ -n $(ls -A "$prefix" 2>/dev/null) && ! -d $prefix/conda-meta ]]; then
+    say "$prefix is in the way of the toolchain; move it, or set GRIDKILN_TOOLCHAINS to another folder"
+    return 1
+  fi
   say "installing ${file#"$root"/} into $prefix"
   rm -rf "$prefix"
   local packages
   mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^ *- *\([^ #]*\).*/\1/p' "$file")
-  "$(conda_tool)" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" >&2
+  "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" >&2
   echo "$stamp" >"$prefix/.made-from"
 }
 

@@ -1,7 +1,7 @@
 #include "runner/cli/compare.hpp"
 
 #include "runner/field/temperature_file.hpp"
-#include "runner/io/csv_rows.hpp"
+#include "runner/io/csv.hpp"
 #include "runner/io/digest.hpp"
 #include "runner/io/image_reader.hpp"
 #include "runner/io/paths.hpp"

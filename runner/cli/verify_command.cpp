@@ -36,7 +36,8 @@ void check_digests(const std::string& folder, const Manifest& manifest, Findings
   parallel_for(std::ssize(by_record), [&](std::int64_t index) {
     const Record& record = manifest.records[index];
     if (!record.error.empty())
-      by_record[index].push_back("failed: " + display_path(record.input.path) + ": " + record.error);
+      by_record[index].push_back(
+          "failed: " + (record.item.empty() ? "" : display_path(record.input.path) + ": ") + record.error);
     for (const FileDigest& output : record.outputs) {
       const std::string path = folder + "/" + output.path;
       if (!has_digest(path, output.sha256))

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "runner/field/frames.hpp"
+#include "runner/io/csv.hpp"
 #include "runner/io/image_writer.hpp"
 #include "runner/io/json_text.hpp"
 #include "runner/io/paths.hpp"
@@ -26,7 +27,10 @@ Recorder::Recorder(OutputFolder& folder, const FolderView& view, Setup setup)
       for_report_(setup_.recording) {
   view.for_each_record([&](const Record& record) {
     for (const FileDigest& output : record.outputs) {
-      if (output.path.starts_with(kFramesFolder)) earlier_outputs_.emplace(output.path, output.sha256);
+      const std::string& name = output.path;
+      if (name.starts_with(kFramesFolder) || name == kTemperatureFile || name == kFinalImage ||
+          name == kProbesFile)
+        earlier_outputs_.emplace(output.path, output.sha256);
     }
   });
 }
@@ -152,9 +156,9 @@ void Recorder::finish(const Field& field, const FieldSummary& summary) {
 
 std::vector<FileDigest> Recorder::outputs() {
   frames_.clear();
-  // A job that fails sooner than an earlier try must still own that try's frames.
+  // A job that fails sooner than an earlier try must still own that try's files, the damaged ones too.
   for (const auto& [name, digest] : earlier_outputs_) {
-    if (!outputs_.contains(name) && has_digest(folder_.path(name), digest)) outputs_[name] = digest;
+    if (!outputs_.contains(name) && exists(folder_.path(name))) outputs_[name] = digest;
   }
   std::vector<FileDigest> outputs;
   outputs.reserve(outputs_.size());

@@ -8,6 +8,7 @@
 #include "kernels/device/parallel.hpp"
 #include "runner/image/batch_report.hpp"
 #include "runner/image/file_filter.hpp"
+#include "runner/image/ledger.hpp"
 #include "runner/image/planning.hpp"
 #include "runner/io/digest.hpp"
 #include "runner/io/paths.hpp"

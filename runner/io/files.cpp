@@ -160,6 +160,16 @@ std::string read_file(const std::string& path, std::size_t limit) {
   return bytes;
 }
 
+std::optional<std::string> first_bytes(const std::string& path, std::size_t count) {
+  try {
+    if (!exists(path)) return std::nullopt;
+    require_ordinary_file(path);
+    return read_file(path, count);
+  } catch (const FileError&) {
+    return std::nullopt;
+  }
+}
+
 void write_atomically(const std::string& path, std::string_view bytes, const std::string& temporary_folder) {
   PendingFile pending(temporary_folder, path);
   pending.file().write_at(0, bytes);

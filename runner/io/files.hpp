@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -76,6 +77,9 @@ void require_ordinary_file(const std::string& path);
 
 /// Also reads pipes. Stops after `limit` bytes.
 std::string read_file(const std::string& path, std::size_t limit = std::numeric_limits<std::size_t>::max());
+
+/// To tell whose a file is. Nothing if it is absent, unreadable, or no ordinary file.
+std::optional<std::string> first_bytes(const std::string& path, std::size_t count);
 
 void write_atomically(const std::string& path, std::string_view bytes, const std::string& temporary_folder);
 void make_folders(const std::string& path);

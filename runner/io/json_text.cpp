@@ -20,20 +20,6 @@ std::string shortest(Real value) {
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
 }
 
-/// A spreadsheet reads "-inf" and "-nan" as formulas, though from_chars takes them for numbers.
-bool is_plain_number(std::string_view text) {
-  double number = 0;
-  return text.find_first_not_of("0123456789+-.eE") == std::string_view::npos &&
-         std::from_chars(text.data(), text.data() + text.size(), number).ptr == text.data() + text.size();
-}
-
-/// Some spreadsheets trim a field first.
-bool looks_like_formula(std::string_view text) {
-  if (text.starts_with('\t') || text.starts_with('\r')) return true;
-  const std::size_t first = text.find_first_not_of(" \t\r\n");
-  return first != std::string_view::npos && text.find_first_of("=+-@") == first && !is_plain_number(text);
-}
-
 }  // namespace
 
 std::size_t character_length(std::string_view text) {
@@ -83,30 +69,5 @@ std::string restore_bytes(std::string text) {
 
 std::string number_text(double value) { return shortest(value); }
 std::string number_text(float value) { return shortest(value); }
-
-std::string csv_field(std::string_view text) {
-  std::string field = looks_like_formula(text) ? "'" : "";
-  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
-  return text.find_first_of(",\"\r\n") == std::string_view::npos ? field : '"' + field + '"';
-}
-
-std::vector<std::vector<std::string>> parse_csv(std::string_view text) {
-  std::vector<std::vector<std::string>> rows;
-  bool is_quoted = false;
-  char before = '\n';
-  for (const char c : text) {
-    if (before == '\n' && !is_quoted) rows.emplace_back(1);
-    if (c == '"') {
-      if (before == '"' && !is_quoted) rows.back().back() += c;
-      is_quoted = !is_quoted;
-    } else if (c == ',' && !is_quoted) {
-      rows.back().emplace_back();
-    } else if (c != '\n' || is_quoted) {
-      rows.back().back() += c;
-    }
-    before = c;
-  }
-  return rows;
-}
 
 }  // namespace gridkiln

@@ -1,9 +1,8 @@
 #pragma once
 
-// Values as text, for JSON and CSV.
+// Values as JSON text.
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace gridkiln {
 
@@ -19,10 +18,5 @@ std::string restore_bytes(std::string text);
 /// The shortest text that reads back as the same number, which must be finite.
 std::string number_text(double value);
 std::string number_text(float value);
-
-/// Quoted if need be. Text that a spreadsheet would run as a formula gets a leading apostrophe.
-std::string csv_field(std::string_view text);
-
-std::vector<std::vector<std::string>> parse_csv(std::string_view text);
 
 }  // namespace gridkiln

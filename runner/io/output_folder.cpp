@@ -65,12 +65,8 @@ bool is_unchanged(const std::string& path, const FolderView& view) {
 }
 
 bool is_output_folder(const std::string& path) {
-  const std::string identity = path + "/" + kIdentityFile;
-  try {
-    return exists(identity) && read_file(identity, 64).starts_with(R"({"gridkiln":)");
-  } catch (const FileError&) {
-    return false;
-  }
+  constexpr std::string_view kStart = R"({"gridkiln":)";
+  return first_bytes(path + "/" + kIdentityFile, kStart.size()) == kStart;
 }
 
 OutputFolder::OutputFolder(std::string path) : path_(std::move(path)) { make_folders(path_); }

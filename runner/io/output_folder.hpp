@@ -73,9 +73,6 @@ class OutputFolder {
   /// Journals are not synced line by line: after a power cut, work whose line is lost is only done again.
   void sync_journal();
 
-  /// Removes a file, and the folders that this leaves empty.
-  void remove(const std::string& relative) const;
-
   /// Step 4. A failed job that can go on later keeps its work.
   void finish(const std::string& manifest, const std::vector<Record>& records, bool keep_work = false);
   void remove_work() const;
@@ -84,6 +81,9 @@ class OutputFolder {
   void clear(const FolderView& view, const std::vector<std::string>& more) const;
 
  private:
+  /// Removes a file, and the folders that this leaves empty.
+  void remove(const std::string& relative) const;
+
   void withdraw_manifest() const;
 
   std::string path_;

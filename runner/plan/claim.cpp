@@ -60,6 +60,7 @@ void Claim::begin() {
 }
 
 void Claim::withdraw_report() {
+  set_sweep_page_aside(folder_.path());
   const std::string path = folder_.path(kReportFile);
   if (!exists(path) || is_folder(path)) return;
   const bool is_listed = view_->manifest && view_->manifest->output(kReportFile) != nullptr;

@@ -52,8 +52,6 @@ class Claim {
     return folder_.path(planned_.identity.file(path).copy());
   }
 
-  /// The manifest's entries for the identity and the named files.
-  [[nodiscard]] std::vector<Record> own_records() const;
   [[nodiscard]] std::string job_json() const;
 
   /// Returns its entry for the manifest, which is empty if a stranger's file has the name.
@@ -64,11 +62,13 @@ class Claim {
   /// redone.
   void replace_report(const std::string& page);
 
-  /// Writes the manifest. `records` follow own_records().
+  /// Writes the manifest. `records` follow those of the identity and the named files.
   void finish(const std::vector<Record>& records, const std::string& results, double compute_seconds,
               bool keep_work = false);
 
  private:
+  /// The manifest's entries for the identity and the named files.
+  [[nodiscard]] std::vector<Record> own_records() const;
   void withdraw_report();
   void copy_in(const NamedFile& file);
 

@@ -55,7 +55,7 @@ Outcome execute(std::vector<PlannedJob>& plan, const RunContext& context) {
     try {
       if (sweep && !context.options.shard && !write_sweep_table(group, outcomes, context.stop))
         return Outcome::stopped;
-    } catch (const FileError& error) {
+    } catch (const std::runtime_error& error) {
       log::error(error.what());
       worst = Outcome::failed;
     }

@@ -2,10 +2,24 @@
 
 #include <algorithm>
 
+#include "kernels/device/device.hpp"
 #include "runner/io/digest.hpp"
 #include "runner/io/paths.hpp"
 
 namespace gridkiln {
+
+void check_named_file(const LocatedPath& file, const std::string& use, const std::string& key,
+                      const std::function<void()>& read, CheckCache& cache, Diagnostics& diagnostics) {
+  const auto [known, is_new] = cache.emplace(use + key + file.path, "");
+  try {
+    if (is_new) read();
+  } catch (const OutOfMemory&) {
+    return;  // no mistake in the job, which fails if it is still so when it runs
+  } catch (const std::runtime_error& error) {
+    known->second = "cannot use " + display_path(file.path) + use + ": " + error.what();
+  }
+  if (!known->second.empty()) diagnostics.add(file.where, known->second);
+}
 
 std::set<std::string> owned_files(const FolderView& view) {
   std::set<std::string> owned;

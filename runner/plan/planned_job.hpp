@@ -54,6 +54,10 @@ struct Survey {
 /// The results of checking a file, which the points of a sweep would otherwise each repeat.
 using CheckCache = std::map<std::string, std::string>;
 
+/// Reports what `read` throws, which it calls once for each `key`. `use` may be " as a mask" or the like.
+void check_named_file(const LocatedPath& file, const std::string& use, const std::string& key,
+                      const std::function<void()>& read, CheckCache& cache, Diagnostics& diagnostics);
+
 /// The files that gridkiln may replace in a folder.
 std::set<std::string> owned_files(const FolderView& view);
 

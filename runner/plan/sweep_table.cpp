@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <atomic>
+#include <filesystem>
 
 #include "kernels/device/parallel.hpp"
+#include "runner/io/csv.hpp"
 #include "runner/io/digest.hpp"
-#include "runner/io/json_text.hpp"
 #include "runner/io/paths.hpp"
 #include "runner/report/page.hpp"
 #include "runner/report/sweep_page.hpp"
+#include "runner/system/log.hpp"
 #include "runner/system/stopwatch.hpp"
 
 namespace gridkiln {
@@ -73,19 +75,14 @@ void replace(const OutputFolder& folder, const std::string& name, std::string_vi
 }  // namespace
 
 bool has_sweep_table(const std::string& folder) {
-  const std::string path = folder + "/" + kSweepTable;
-  try {
-    return exists(path) && read_file(path, kFirstColumns.size()) == kFirstColumns;
-  } catch (const FileError&) {
-    return false;
-  }
+  return first_bytes(folder + "/" + kSweepTable, kFirstColumns.size()) == kFirstColumns;
 }
 
 bool may_write_sweep_table(const std::string& folder) {
   const std::string path = folder + "/" + kSweepTable;
-  if (!exists(path) || has_sweep_table(folder)) return true;
-  // One that was cut short is still ours.
-  return !is_folder(path) && kFirstColumns.starts_with(read_file(path, kFirstColumns.size()));
+  const std::optional<std::string> start = first_bytes(path, kFirstColumns.size());
+  return !exists(path) ||
+         (start && kFirstColumns.starts_with(*start));  // one that was cut short is still ours
 }
 
 void withdraw_sweep_table(const Job& point) {
@@ -95,6 +92,14 @@ void withdraw_sweep_table(const Job& point) {
   for (const char* name : {kReportFile, kPageBesideJob}) {
     if (report::is_page(folder + "/" + name, report::PageKind::sweep)) remove_file(folder + "/" + name);
   }
+}
+
+void set_sweep_page_aside(const std::string& folder) {
+  const std::string page = folder + "/" + kReportFile;
+  const std::string aside = folder + "/" + kPageBesideJob;
+  std::error_code ignored;  // another shard may have been quicker
+  if (report::is_page(page, report::PageKind::sweep) && report::may_write_page(aside))
+    std::filesystem::rename(page, aside, ignored);
 }
 
 std::vector<std::string> check_sweep_table(const std::string& folder) {
@@ -127,6 +132,7 @@ bool write_sweep_table(std::span<const PlannedJob> points, std::span<const Outco
     rows[index] = {points[index].job, outcomes[index] == Outcome::done};
     const FolderView view = inspect_folder(points[index].job->output);
     if (!view.manifest || ownership(points[index].identity, view).kind != Ownership::Kind::ours) return;
+    rows[index].has_its_folder = true;
     rows[index].results = view.manifest->results;
     if (view.manifest->output(kReportFile) != nullptr) has_reports = true;
   });
@@ -136,6 +142,7 @@ bool write_sweep_table(std::span<const PlannedJob> points, std::span<const Outco
   // The lock keeps a second run from removing the work folder under this one.
   OutputFolder folder(points[0].job->sweep->output);
   if (!wait_for_lock(folder, false, stop)) return false;
+  if (!may_write_sweep_table(folder.path())) throw std::runtime_error(in_the_way(folder.path(), kSweepTable));
   const bool is_new = !exists(folder.path(kSweepTable)) || read_file(folder.path(kSweepTable)) != table;
   // A sweep that was finished without reports is left as it is.
   const char* name = page_name(folder.path());
@@ -147,6 +154,9 @@ bool write_sweep_table(std::span<const PlannedJob> points, std::span<const Outco
     report::log_cost(parent_of(points[0].job->name), clock.seconds());
   }
   if (is_new) {
+    if (exists(folder.path(kSweepTable)))
+      log::info("replacing " + display_path(folder.path(kSweepTable)) +
+                ", which was edited or lists other points");
     replace(folder, kSweepTable, table);
     sync_folder(folder.path());
   }

@@ -21,6 +21,9 @@ bool write_sweep_table(std::span<const PlannedJob> points, std::span<const Outco
 /// Call before a point changes, so that neither table nor report ever tells of results that are gone.
 void withdraw_sweep_table(const Job& point);
 
+/// Call when a job without a sweep takes `folder`: a sweep's page there gets its other name.
+void set_sweep_page_aside(const std::string& folder);
+
 /// A sentence for each row that its point's manifest does not bear out, and for a damaged report.
 std::vector<std::string> check_sweep_table(const std::string& folder);
 

@@ -41,16 +41,6 @@ Html signature(PageKind kind) {
                     kind == PageKind::job ? "job" : "sweep");
 }
 
-std::optional<std::string> first_bytes(const std::string& path, std::size_t count) {
-  try {
-    if (!exists(path)) return std::nullopt;
-    require_ordinary_file(path);
-    return read_file(path, count);
-  } catch (const FileError&) {
-    return std::nullopt;
-  }
-}
-
 }  // namespace
 
 void Page::add_section(const std::string& heading, const std::function<Html()>& make) {

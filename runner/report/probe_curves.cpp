@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "runner/io/csv_rows.hpp"
+#include "runner/io/csv.hpp"
 
 namespace gridkiln::report {
 

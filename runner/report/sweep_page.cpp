@@ -71,9 +71,9 @@ Column column_of(const std::string& name, std::span<const SweepPoint> points,
 Html table_row(const SweepPoint& point, std::span<const Column> columns, std::int64_t number) {
   const std::string& folder = point.job->output;
   const std::string name = name_of(folder);
-  const Picture picture = picture_of(folder);
+  const Picture picture = point.has_its_folder ? picture_of(folder) : Picture{};
   Html label = picture.uri.empty() ? Html() : image_element(picture, name);
-  if (is_page(folder + "/" + kReportFile, PageKind::job)) {
+  if (point.has_its_folder && is_page(folder + "/" + kReportFile, PageKind::job)) {
     if (label.empty()) label.add("report");
     label = Html().add(R"(<a href="./{}/{}" title="{}">{}</a>)", name, kReportFile, name, label);
   }
@@ -85,7 +85,7 @@ Html table_row(const SweepPoint& point, std::span<const Column> columns, std::in
     row.add(R"(<td class="number">{}</td>)", result_text(column.values[number], column.digits));
   if (point.is_done) return row.add("<td>done</td></tr>\n");
   return row.add("<td class=\"text failed\">failed{}</td></tr>\n",
-                 clipped(first_error(folder), kLongestError));
+                 clipped(point.has_its_folder ? first_error(folder) : "", kLongestError));
 }
 
 /// Lets a long path break after its dots.
@@ -143,7 +143,7 @@ std::string sweep_page(std::span<const SweepPoint> points, std::span<const std::
   page.summary = "A sweep of " + counted(points.size(), "point") +
                  (failed > 0 ? "; " + counted(failed, "point") + " failed." : ".");
   page.add_section("Points", [&] { return table(points, result_names); });
-  page.add_settings("Settings of the first point", job_file_json(first, ".", nullptr));
+  page.add_settings("Settings of the first point", job_file_json(first, ".", name_of));
   return page.text();
 }
 

@@ -11,6 +11,7 @@ struct SweepPoint {
   const Job* job = nullptr;
   bool is_done = false;
   Results results = {};
+  bool has_its_folder = false;  // otherwise what lies there is nothing, or another job's
 
   /// Empty if it has none of that name.
   [[nodiscard]] std::string result(const std::string& name) const;

@@ -7,7 +7,6 @@
 #include "runner/simulation/planning.hpp"
 #include "runner/system/log.hpp"
 #include "runner/system/resources.hpp"
-#include "runner/system/units.hpp"
 
 namespace gridkiln {
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/device/device.hpp"
-
 #include "runner/field/frames.hpp"
 #include "runner/field/recorder.hpp"
 #include "runner/io/paths.hpp"
@@ -18,17 +16,8 @@ void check_files(const PlannedJob& planned, const Model& model, CheckCache& cach
   const SimulationSettings& settings = model.settings();
   const auto check = [&](const LocatedPath& file, const std::string& use, auto read) {
     if (planned.identity.file(file.path).sha256.empty()) return;
-    const std::string key =
-        use + std::to_string(settings.grid.width) + "x" + std::to_string(settings.grid.height) + file.path;
-    const auto [known, is_new] = cache.emplace(key, "");
-    try {
-      if (is_new) read(file.path, settings.grid);
-    } catch (const OutOfMemory&) {
-      return;  // no mistake in the job, which fails if it is still so when it runs
-    } catch (const std::runtime_error& error) {
-      known->second = "cannot use " + display_path(file.path) + " as " + use + ": " + error.what();
-    }
-    if (!known->second.empty()) diagnostics.add(file.where, known->second);
+    const std::string size = std::to_string(settings.grid.width) + "x" + std::to_string(settings.grid.height);
+    check_named_file(file, " as " + use, size, [&] { read(file.path, settings.grid); }, cache, diagnostics);
   };
   if (const auto* file = std::get_if<LocatedPath>(&settings.initial))
     check(*file, "the start", check_initial_file);

@@ -5,6 +5,7 @@
 
 #include "runner/io/files.hpp"
 #include "runner/io/json_text.hpp"
+#include "runner/io/manifest.hpp"
 #include "runner/io/paths.hpp"
 #include "runner/spec/frozen_list.hpp"
 #include "runner/spec/yaml_text.hpp"
@@ -110,8 +111,9 @@ std::vector<Document> read_generated(const std::string& path, Source source, Dia
   try {
     const Json file = Json::parse(bytes, keep);
     if (!file.contains("format") || (documents.empty() && !file.contains("job"))) return {};
-    if (file["format"] != 1)
-      throw std::invalid_argument("it has format " + file["format"].dump() + ", not 1");
+    if (file["format"] < 1 || file["format"] > kFormat)
+      throw std::invalid_argument("it has format " + file["format"].dump() +
+                                  ", and this version reads up to " + std::to_string(kFormat));
     if (documents.empty()) documents.push_back({maker.make(file["job"])});
   } catch (const Json::parse_error&) {
     return {};  // the YAML reader says where
@@ -125,7 +127,7 @@ std::vector<Document> read_generated(const std::string& path, Source source, Dia
 }  // namespace spec
 
 std::string frozen_list_json(const std::vector<Job>& jobs) {
-  std::string out = R"({"format":1,"frozen_jobs":[)";
+  std::string out = R"({"format":)" + std::to_string(kFormat) + R"(,"frozen_jobs":[)";
   for (const Job& job : jobs) {
     out += (&job == jobs.data() ? "\n" : ",\n") + (R"({"job":)" + job_file_json(job, job.output, nullptr));
     if (job.sweep) {

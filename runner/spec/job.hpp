@@ -53,6 +53,7 @@ const char* section_name(JobKind kind);
 /// The files whose contents are part of the job's identity, each once.
 std::vector<LocatedPath> named_files(const Job& job);
 
+/// Gives the text that stands for a file's path.
 using FileNamer = std::function<std::string(const std::string& path)>;
 
 /// As JSON, what decides the results: the settings without `inputs` and `exclude`.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runner/spec/diagnostics.hpp"
+#include "runner/spec/job.hpp"
 
 namespace gridkiln::spec {
 
@@ -50,9 +51,6 @@ struct Node {
 NodePtr share(Node node);
 NodePtr make_text(const Location& where, std::string text);
 NodePtr make_map(const Location& where, std::vector<Entry> entries);
-
-/// Gives the text that stands for a file's path.
-using FileNamer = std::function<std::string(const std::string& path)>;
 
 /// Compact JSON, keys in their order. Files keep their paths unless `name_file` is given.
 std::string to_json(const Node& node, const FileNamer& name_file = nullptr);

@@ -71,7 +71,8 @@ std::string number_hint(std::string_view text) {
       (suffix.find_first_of("dD") == 0 && is_number(suffix.substr(1)))) {
     return "; write one decimal number, as in 0.25 or 2e3";
   }
-  return "; a number takes no unit, so convert it if need be and leave out " + quote(suffix);
+  return "; a number takes no unit, so convert it if need be and leave out " + quote(suffix) +
+         " (conduction is in metres, seconds and watts, and a share is a fraction)";
 }
 
 bool has_thousands_point(std::string_view text) {

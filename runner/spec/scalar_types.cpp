@@ -17,7 +17,10 @@ class NumberType : public Type {
   NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
     const std::optional<Decimal> typed = node->is_scalar() ? Decimal::parse(node->text) : std::nullopt;
     if (!typed && has_decimal_comma(node->text)) {
-      return resolver.fail(node->where, std::string(key) + ": " + quote(node->text) + kHasDecimalComma);
+      const char* cause =
+          is_count() ? " has a decimal comma or a thousands separator; write a whole number as 1000 or 1_000"
+                     : kHasDecimalComma;
+      return resolver.fail(node->where, std::string(key) + ": " + quote(node->text) + cause);
     }
     if (!typed) return refuse(*node, key, resolver, number_hint(node->text));
     const std::optional<Decimal> value = accept(*typed);

@@ -241,9 +241,20 @@ class Record final : public Type {
 
   [[nodiscard]] std::string hint_for(const std::string& key) const {
     const std::size_t mark = key.find_first_of(":=");
-    if (mark == std::string::npos || !odd_character_hint(key).empty()) return suggest(key, keys_);
+    if (mark == std::string::npos || !odd_character_hint(key).empty())
+      return suggest(key, keys_) + place_hint(key);
     if (key[mark] == '=') return std::string("; ") + kNoEqualsSign;
     return "; put a space after the colon of " + quote(key.substr(0, mark));
+  }
+
+  /// For a key that lacks its indentation, or the start of its path.
+  [[nodiscard]] std::string place_hint(const std::string& key) const {
+    std::vector<std::string> owners;
+    for (const Field& field : fields_) {
+      const bool takes_any_key = field.type->child("") != nullptr;
+      if (!takes_any_key && field.type->child(key) != nullptr) owners.push_back(field.key);
+    }
+    return owners.empty() ? "" : " (it belongs under " + join(owners, " or ") + ")";
   }
 
   std::vector<Field> fields_;

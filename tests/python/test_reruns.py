@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import shutil
+from resource import RLIMIT_FSIZE, setrlimit
 
 import numpy as np
 import pytest
@@ -286,3 +287,20 @@ def test_a_sweep_inside_its_inputs_does_not_filter_its_own_results(project):
     project.add_images("in/a.png")
     project.write({"output": "in", **image_job(), "sweep": {"image.chain.0.box_blur.radius": [1, 2]}}).run()
     assert [job["items"] for job in project.plan()] == [1, 1]
+
+
+def test_a_rerun_that_fails_still_owns_the_earlier_files(project):
+    project.write(heat_job()).run()
+    (project.out / "final.png").write_bytes(b"damaged")
+    assert (
+        "temperature.h5"
+        in project.run(code=1, preexec_fn=lambda: setrlimit(RLIMIT_FSIZE, (9000, 9000))).stderr
+    )
+    assert project.manifest()["status"] == "failed"
+    project.run("--force", "--set=heat.k=0.1")
+    project.call("verify", "out")
+
+
+def test_a_pipe_named_like_the_sweeps_table_is_in_the_way(project):
+    os.mkfifo(project.write({**heat_job(), **SWEEP}) / "out/job/sweep.csv")
+    assert "sweep.csv is in the way" in project.run(code=2).stderr

@@ -72,3 +72,11 @@ def test_a_job_and_its_sweep_share_a_folder(project, sweep_first):
         project.call("verify", "out")
     assert "Frames" in read_page(project.out).texts("h2")
     assert len(read_page(project.out, "sweep.html").rows()) == 3
+
+
+def test_trying_one_value_keeps_the_sweeps_page(project):
+    project.write({**heat_job(), "sweep": {"heat.k": [0.1, 0.2]}}).run()
+    page = (project.out / "report.html").read_text()
+    project.run("--set=heat.k=0.15")
+    assert (project.out / "sweep.html").read_text() == page != (project.out / "report.html").read_text()
+    project.call("verify", "out")

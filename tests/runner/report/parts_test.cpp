@@ -4,7 +4,7 @@
 #include <limits>
 #include <set>
 
-#include "runner/io/json_text.hpp"
+#include "runner/io/csv.hpp"
 #include "runner/report/job_text.hpp"
 #include "runner/report/page.hpp"
 #include "runner/report/probe_curves.hpp"

@@ -43,6 +43,8 @@ TEST_CASE("each mistake is named with its place and cause") {
       {heat_job("  k: 0.1\n  steps: 1.5"), "job.yaml:4:10: steps must be a whole number"},
       {heat_job("  k:\n\n  steps: 1"), "job.yaml:3:3: k must be a number"},
       {heat_job("  k: 0.1"), R"(heat needs "steps")"},
+      {heat_job("  k: 0.1\nsteps: 1"), "(it belongs under heat)"},
+      {heat_job("  k: 0.1\n  steps: 1,000"), "write a whole number as 1000 or 1_000"},
       {sound_heat("  heaters: [{point: {x: 1, y: 1}, temperature: .nan}]"),
        R"(temperature must be a finite number, but is ".nan")"},
       {sound_heat("  heaters: [{point: {x: 1, y: 1}, temperature: 1e39}]"), "the limit of float32"},

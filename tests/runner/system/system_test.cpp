@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "runner/io/csv.hpp"
 #include "runner/io/json_text.hpp"
 #include "runner/system/progress.hpp"
 #include "runner/system/resources.hpp"

@@ -15,8 +15,9 @@ constexpr std::string_view kDigestPrefix = "sha256:";
 
 std::string shown(const Json& value) {
   constexpr std::size_t kLongest = 60;
-  const std::string text = value.is_null() ? "unset" : value.dump(-1, ' ', true);
-  return text.size() > kLongest ? text.substr(0, kLongest) + "..." : text;
+  std::string text = value.is_null() ? "unset" : value.dump(-1, ' ', true);
+  if (text.size() > kLongest) text.replace(kLongest, std::string::npos, 3, '.');
+  return text;
 }
 
 void find_differences(const Json& was, const Json& is, const std::string& path,

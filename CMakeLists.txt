@@ -59,7 +59,6 @@ if(GRIDKILN_SANITIZE)
   include(tools/cmake/sanitizers.cmake)
 endif()
 
-include(tools/cmake/precompile.cmake)
 add_subdirectory(kernels)
 add_subdirectory(runner)
 include(tools/cmake/install.cmake)

@@ -28,7 +28,6 @@ target_link_libraries(gridkiln_runner
             $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 # The loops that gain from -O3 are in kernels/; here it only lengthens the build.
 target_compile_options(gridkiln_runner PRIVATE $<$<CONFIG:Release>:-O2>)
-precompile_standard_headers(gridkiln_runner)
 
 add_executable(gridkiln cli/main.cpp)
 target_link_libraries(gridkiln PRIVATE gridkiln_runner)

@@ -5,7 +5,6 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(gridkiln_tests support/main.cpp support/sandbox.cpp ${sources})
 target_link_libraries(gridkiln_tests PRIVATE gridkiln_runner doctest::doctest)
 target_compile_options(gridkiln_tests PRIVATE $<$<CONFIG:Release>:-O1>)
-precompile_standard_headers(gridkiln_tests)
 add_subdirectory(fuzz)
 
 add_library(gridkiln_faults MODULE support/faults.cpp)

@@ -30,11 +30,7 @@ Html sheet(std::span<const BeforeAndAfter> samples, std::size_t filtered) {
 }
 
 Html failure_table(std::span<const Record> records, std::size_t failed) {
-  Html html;
-  if (failed > kMostFailures) {
-    html.add(R"(<p class="note">Showing the first {} of {}; manifest.json has them all.</p>)", kMostFailures,
-             counted(failed, "failure"));
-  }
+  Html html = first_few_note(kMostFailures, failed, "failure", kManifestFile);
   html.add("<table><thead><tr><th>file</th><th>error</th></tr></thead>\n");
   std::size_t rows = 0;
   for (const Record& record : records) {

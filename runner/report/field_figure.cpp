@@ -87,7 +87,7 @@ std::string range_text(TemperatureRange range, const Axes& axes) {
 
 PixelView view_of(const Field& field) {
   const SampleType type = field.precision() == Precision::float32 ? SampleType::float32 : SampleType::float64;
-  return {{.size = field.grid(), .type = type}, field.visit([](const void* cells) { return cells; })};
+  return {{.size = field.grid(), .type = type}, field.data()};
 }
 
 Field reduced_field(const PixelView& field, GridSize box) {

@@ -70,4 +70,10 @@ std::string counted(std::size_t count, const std::string& noun) {
   return digits + " " + noun + (count == 1 ? "" : "s");
 }
 
+Html first_few_note(std::size_t shown, std::size_t count, const std::string& noun, const char* file) {
+  if (shown >= count) return {};
+  return Html().add(R"(<p class="note">Showing the first {} of {}; {} has them all.</p>)", shown,
+                    counted(count, noun), file);
+}
+
 }  // namespace gridkiln::report

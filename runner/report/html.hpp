@@ -39,4 +39,7 @@ std::string clipped(std::string_view text, std::size_t length);
 /// "1 file", "12,000 files".
 std::string counted(std::size_t count, const std::string& noun);
 
+/// Says that a list is cut short, and which file has the rest. Empty if all of it is shown.
+Html first_few_note(std::size_t shown, std::size_t count, const std::string& noun, const char* file);
+
 }  // namespace gridkiln::report

@@ -44,11 +44,7 @@ Html drawn(const Curve& curve, const char* colour, Box plot, const Scale& time, 
 
 Html probe_charts(const ProbeCurves& curves, std::span<const std::string> names, const Scale& time,
                   const std::string& time_title, const std::string& value_title) {
-  Html html;
-  if (curves.size() < names.size()) {
-    html.add(R"(<p class="note">Showing the first {} of {}; probes.csv has them all.</p>)", curves.size(),
-             counted(names.size(), "probe"));
-  }
+  Html html = first_few_note(curves.size(), names.size(), "probe", "probes.csv");
   const std::vector<Tick> times = horizontal_ticks(time, ProbeCurves::kColumns);
   for (std::size_t first = 0; first < curves.size(); first += kColours.size()) {
     std::vector<Curve> group(std::min(kColours.size(), curves.size() - first));

@@ -96,10 +96,7 @@ Html result_tables(const Results& results, const Axes& axes) {
     for (std::size_t first = 0; first < shown.size(); first += kRowsATable)
       tables.add("{}", table(group.heading, shown.subspan(first, std::min(kRowsATable, shown.size() - first)),
                              digits));
-    if (shown.size() < group.rows.size()) {
-      notes.add(R"(<p class="note">Showing the first {} of {}; manifest.json has them all.</p>)",
-                shown.size(), counted(group.rows.size(), "value"));
-    }
+    notes.add("{}", first_few_note(shown.size(), group.rows.size(), "value", "manifest.json"));
   }
   return notes.add(R"(<div class="row results">{}</div>)", tables);
 }

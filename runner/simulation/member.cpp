@@ -72,7 +72,7 @@ void Member::mend_report(RegionMaker& regions) {
   Claim& claim = claim_.value();
   const Recording& recording = settings_.recording;
   report::Gathered gathered(recording);
-  gathered.frame_range = recording.range.value_or(fill_first_state(regions));
+  gathered.frame_range = recording.range ? *recording.range : fill_first_state(regions);
   read_snapshot(claim.folder().path(kTemperatureFile), recording.snapshots.count() - 1, field_);
   claim.replace_report(report::simulation_page({name(), claim.folder().path(), claim.job_json(), settings_,
                                                 field_, summarise(field_), claim.view().manifest->results},

@@ -43,20 +43,34 @@ def write_exr(path, channels, origin=(0, 0), display=None):
     )
 
 
+def read_exr_parts(path):
+    """For each part, the channels, the data window and the display window."""
+    file = path.read_bytes()
+    has_parts, at, headers = bool(file[5] & 0x10), len(MAGIC), []
+    while not headers or (has_parts and file[at]):
+        headers.append({})
+        while file[at]:
+            name, kind = file[at : at + 512].split(b"\0")[:2]
+            at += len(name) + len(kind) + 6
+            (size,) = struct.unpack_from("<i", file, at - 4)
+            headers[-1][name.decode()], at = file[at : at + size], at + size
+        at += 1
+    at += has_parts
+    for header in headers:
+        assert header["compression"] == b"\0"
+        data, display = (struct.unpack("<4i", header[name]) for name in ("dataWindow", "displayWindow"))
+        width, height = data[2] - data[0] + 1, data[3] - data[1] + 1
+        listing, fields = header["channels"], []
+        while listing[0]:
+            name, listing = listing.split(b"\0", 1)
+            fields.append((name.decode(), TYPES[listing[0]], (width,)))
+            listing = listing[16:]
+        row = [(" head", "<i4", (2 + has_parts,)), *fields]
+        rows = np.frombuffer(file, row, height, struct.unpack_from("<Q", file, at)[0])
+        at += 8 * height
+        yield {name: rows[name] for name, _, _ in fields}, data, display
+
+
 def read_exr(path):
-    """Returns the channels, the data window and the display window."""
-    rest, attributes = path.read_bytes()[len(MAGIC) :], {}
-    while rest[0]:
-        name, _, rest = rest.split(b"\0", 2)
-        (size,) = struct.unpack_from("<i", rest)
-        attributes[name.decode()], rest = rest[4 : 4 + size], rest[4 + size :]
-    assert attributes["compression"] == b"\0"
-    data, display = (struct.unpack("<4i", attributes[name]) for name in ("dataWindow", "displayWindow"))
-    width, height = data[2] - data[0] + 1, data[3] - data[1] + 1
-    listing, fields = attributes["channels"], []
-    while listing[0]:
-        name, listing = listing.split(b"\0", 1)
-        fields.append((name.decode(), TYPES[listing[0]], (width,)))
-        listing = listing[16:]
-    rows = np.frombuffer(rest[1 + 8 * height :], [(" head", "<i4", (2,)), *fields])
-    return {name: rows[name] for name, _, _ in fields}, data, display
+    (part,) = read_exr_parts(path)
+    return part

@@ -1,13 +1,17 @@
 """What released versions wrote stays usable. tools/make_fixture.py adds a folder to tests/fixtures."""
 
 import json
+import os
 import shutil
+import subprocess
 
 import h5py
 import numpy as np
 import pytest
-from harness import ROOT, stamps
-from PIL import Image
+import tifffile
+from exr import read_exr_parts
+from harness import PROGRAM, ROOT, stamps
+from PIL import Image, ImageSequence
 
 FIXTURES = sorted(job.parent for job in (ROOT / "tests/fixtures").glob("format-*/*/job.yaml"))
 
@@ -23,8 +27,9 @@ def each_fixture(holding):
 def old(request, project):
     """A copy of a fixture, as if it had been made where it now lies."""
     shutil.copytree(request.param, project.folder, dirs_exist_ok=True)
-    for path in [*project.folder.rglob("manifest.json"), *project.folder.rglob("journal-*")]:
-        path.write_text(path.read_text().replace('"/fixture/', f'"{project.folder}/'))
+    for pattern in ("manifest.json", "journal-*", "withdrawn-*", "jobs.json", "*.sh"):
+        for path in project.folder.rglob(pattern):
+            path.write_text(path.read_text().replace("/fixture/", f"{project.folder}/"))
     return project
 
 
@@ -35,8 +40,16 @@ def values_of(path):
     if path.suffix == ".h5":
         with h5py.File(path) as file:
             arrays = [file[name][:] for name in ("temperature", "time", "y", "x")]
-    elif path.suffix in (".png", ".tif"):
-        arrays = [np.array(Image.open(path))]
+    elif path.suffix == ".exr":
+        parts = read_exr_parts(path)
+        arrays = [array for channels, *windows in parts for array in (*channels.values(), np.array(windows))]
+    elif path.suffix == ".tif":
+        with tifffile.TiffFile(path) as file:
+            # tifffile alone lacks the floating-point predictor, and Pillow 16-bit colour.
+            is_float = file.pages[0].dtype.kind == "f"
+            arrays = [np.array(Image.open(path)) if is_float else page.asarray() for page in file.pages]
+    elif path.suffix in (".png", ".bmp", ".ppm", ".webp"):
+        arrays = [np.array(page) for page in ImageSequence.Iterator(Image.open(path))]
     else:
         return path.read_bytes()
     return [(array.dtype, array.shape, array.tobytes()) for array in arrays]
@@ -110,3 +123,29 @@ def test_a_batch_filters_only_what_is_left(old):
     assert "2 already done" in old.run("--out=unfinished").stderr
     assert_same_values(old / "finished", old / "unfinished")
     old.call("verify", "unfinished")
+
+
+@each_fixture("sharded")
+def test_a_plain_run_completes_what_shards_left(old):
+    assert " already done" in (log := old.run("--out=sharded").stderr) and " 0 already done" not in log
+    assert_same_values(old / "finished", old / "sharded")
+    old.call("verify", "sharded")
+
+
+@each_fixture("failed")
+def test_a_failed_job_keeps_its_work_once_the_cause_is_gone(old):
+    assert "failed: " in old.call("verify", "failed", code=1).stdout
+    log = old.run("--out=failed").stderr
+    assert "resuming from" in log or ": 0 filtered" in log
+    assert_same_values(old / "finished", old / "failed")
+    old.call("verify", "failed")
+
+
+@each_fixture("submitted")
+def test_queued_scripts_run_with_a_later_program(old):
+    (scripts,) = (old / "submitted").iterdir()
+    (old / "bin/gridkiln").symlink_to(PROGRAM)
+    for name, index in (("array.sh", "0"), ("array.sh", "1"), ("final.sh", "")):
+        env = {**os.environ, "PATH": f"{old / 'bin'}:{os.defpath}", "SLURM_ARRAY_TASK_ID": index}
+        subprocess.run(["bash", scripts / name], env=env, check=True)
+    assert_same_values(old / "finished", old / "submitted")

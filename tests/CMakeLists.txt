@@ -9,8 +9,10 @@ target_link_libraries(gridkiln_tests PRIVATE gridkiln_runner doctest::doctest)
 target_compile_options(gridkiln_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 add_subdirectory(fuzz)
 
-add_library(gridkiln_faults MODULE support/faults.cpp)
-target_link_libraries(gridkiln_faults PRIVATE ${CMAKE_DL_LIBS})
+foreach(preloaded faults nfs bad_codec)
+  add_library(gridkiln_${preloaded} MODULE support/${preloaded}.cpp)
+  target_link_libraries(gridkiln_${preloaded} PRIVATE ${CMAKE_DL_LIBS})
+endforeach()
 
 add_test(NAME cpu COMMAND gridkiln_tests --test-suite-exclude=gpu)
 add_test(NAME gpu COMMAND gridkiln_tests --test-suite=gpu)

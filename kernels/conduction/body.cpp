@@ -26,6 +26,13 @@ void for_each_cell(const Region& region, Visit visit) {
 
 }  // namespace
 
+void require_few_kinds(std::size_t count) {
+  if (count <= kMostCellKinds) return;
+  throw std::runtime_error(
+      "there are more than 32,764 different materials, counting each again for every heater that lies on it; "
+      "round their properties, or join heaters with a mask");
+}
+
 Body::Body(const Problem& problem)
     : layout_(problem.grid), codes_(std::make_unique_for_overwrite<Code[]>(layout_.cells())), sources_(1) {
   add_edges(problem);
@@ -49,8 +56,7 @@ void Body::paint(const Problem& problem) {
   const auto code_for = [&](const Material& material, int source) {
     const auto [found, is_new] = known.emplace(std::pair{material, source}, kinds_.size());
     if (!is_new) return found->second;
-    if (kinds_.size() == kMostKinds)
-      throw std::runtime_error("there are more than 32,764 different pairs of a material and a heater");
+    require_few_kinds(known.size());
     const double capacity = material.capacity * problem.cell * problem.cell;
     kinds_.push_back({material.conductivity, 0.5 / material.conductivity, capacity,
                       capacity > 0 ? 1 / capacity : 0, source,

@@ -17,10 +17,16 @@ struct Source {
   std::int64_t powered_cells = 0;
 };
 
+/// Each material is a kind of cell, and so is each pair of a heater and a material under it.
+constexpr std::size_t kMostCellKinds = kMostKinds - kEdgeKinds;
+
+/// Throws std::runtime_error for more than that.
+void require_few_kinds(std::size_t count);
+
 /// A problem cut into cells, on the host. Fields here are the grid's cells alone, row after row.
 class Body {
  public:
-  /// Throws std::runtime_error if there are more than kMostKinds kinds of cell.
+  /// Throws std::runtime_error if there are more than kMostCellKinds kinds of cell.
   explicit Body(const Problem& problem);
 
   [[nodiscard]] const Layout& layout() const { return layout_; }

@@ -20,7 +20,7 @@ constexpr int kMostShards = 1'000'000;
 
 struct Arguments {
   LoadRequest request{{}};
-  RunOptions run;
+  RunOptions run{.may_fork = true};
   SubmitOptions submit;
   std::string log_level = "info";
   std::string log_format = "text";
@@ -82,12 +82,19 @@ void add_machine_options(CLI::App& command, Arguments& arguments) {
       ->check(CLI::IsMember({"text", "json"}));
 }
 
+void add_trust(CLI::App& command, Trust& trust) {
+  command.add_flag_callback(
+      "--trust-times", [&trust] { trust = Trust::times; },
+      "Take a finished file with the same size, inode and times as unchanged, without reading it");
+}
+
 void add_run_options(CLI::App& command, Arguments& arguments) {
   add_job_options(command, arguments.request);
   add_machine_options(command, arguments);
   add_duration(command, "--max-time", arguments.run.max_seconds,
                "Stop cleanly, with exit code 75, within this time");
   add_duration(command, "--checkpoint-every", arguments.run.checkpoint_seconds, "10m by default");
+  add_trust(command, arguments.run.trust);
   command.add_flag("--force", arguments.run.force, "Remove the results of another job from an output folder");
 }
 
@@ -98,6 +105,7 @@ std::vector<std::string> arguments_for_tasks(const CLI::App& submit) {
        {"--device", "--threads", "--max-time", "--checkpoint-every", "--log-level", "--log-format"}) {
     if (submit.count(flag) != 0) words.insert(words.end(), {flag, submit.get_option(flag)->results().back()});
   }
+  if (submit.count("--trust-times") != 0) words.emplace_back("--trust-times");
   return words;
 }
 
@@ -125,6 +133,7 @@ ExitCode parse_and_run(int argc, char** argv) {
   CLI::App& plan = *app.add_subcommand("plan", "Check jobs and show their state, without running or writing");
   add_job_options(plan, arguments.request);
   add_shard(plan, arguments.run.shard);
+  add_trust(plan, arguments.run.trust);
   plan.add_flag("--json", arguments.as_json, "Print JSON");
 
   CLI::App& verify = *app.add_subcommand("verify", "Check finished folders against their manifests");
@@ -167,7 +176,7 @@ ExitCode parse_and_run(int argc, char** argv) {
   log::configure(arguments.log_level, arguments.log_format == "json");
   set_thread_count(arguments.run.threads > 0 ? arguments.run.threads : usable_cpus());
   if (run.parsed()) return run_command(arguments.request, arguments.run);
-  if (plan.parsed()) return plan_command(arguments.request, arguments.run.shard, arguments.as_json);
+  if (plan.parsed()) return plan_command(arguments.request, arguments.run, arguments.as_json);
   if (verify.parsed()) return verify_command(arguments.name, arguments.reruns, arguments.run);
   if (filters.parsed()) return filters_command(arguments.name);
   if (schema.parsed()) return schema_command();

@@ -18,6 +18,8 @@ struct RunOptions {
   double checkpoint_seconds = 600;
   bool force = false;
   std::optional<Shard> shard = std::nullopt;
+  Trust trust = Trust::contents;
+  bool may_fork = false;  // not in a process that has threads or a GPU already
 };
 
 struct SubmitOptions {
@@ -29,12 +31,19 @@ struct SubmitOptions {
 };
 
 ExitCode run_command(const LoadRequest& request, const RunOptions& options);
-ExitCode plan_command(const LoadRequest& request, const std::optional<Shard>& shard, bool is_json);
+ExitCode plan_command(const LoadRequest& request, const RunOptions& options, bool is_json);
 ExitCode verify_command(const std::string& folder, bool reruns, const RunOptions& options);
 ExitCode submit_command(const LoadRequest& request, const RunOptions& run, const SubmitOptions& submit);
 ExitCode filters_command(const std::string& name);
 ExitCode schema_command();
 ExitCode devices_command();
+
+/// Does `work` under a supervisor, so that a codec's crash costs one file; see supervisor.hpp.
+ExitCode surviving_crashes(const RunOptions& options, const std::function<ExitCode()>& work);
+
+/// The same, unless no job reads an image or another named file.
+ExitCode surviving_crashes(const std::vector<Job>& jobs, const RunOptions& options,
+                           const std::function<ExitCode()>& work);
 
 /// To standard output. Throws FileError.
 void print(std::string_view text);

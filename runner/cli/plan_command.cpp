@@ -5,6 +5,7 @@
 #include "runner/cli/commands.hpp"
 #include "runner/plan/plan.hpp"
 #include "runner/system/paths.hpp"
+#include "runner/text/characters.hpp"
 #include "runner/text/json.hpp"
 #include "runner/text/units.hpp"
 
@@ -47,11 +48,11 @@ std::string as_table(const Surveyed& jobs) {
   using Row = std::array<std::string, 6>;
   std::vector<Row> rows{{"name", "state", "items", "memory", "disk", "output"}};
   for (const auto& [job, found] : jobs) {
-    rows.push_back({job->name, state_name(found.state),
+    rows.push_back({visible(job->name), state_name(found.state),
                     std::to_string(found.items_done) + "/" + std::to_string(found.items),
                     with_prefix(static_cast<double>(found.memory), "B"),
                     with_prefix(static_cast<double>(found.disk), "B"),
-                    display_path(job->output) + remarks(found)});
+                    visible(display_path(job->output) + remarks(found))});
   }
   std::array<std::size_t, 5> widths{};
   for (const Row& row : rows) {
@@ -69,16 +70,22 @@ std::string as_table(const Surveyed& jobs) {
 
 }  // namespace
 
-ExitCode plan_command(const LoadRequest& request, const std::optional<Shard>& shard, bool is_json) {
+ExitCode plan_command(const LoadRequest& request, const RunOptions& options, bool is_json) {
   const std::vector<Job> jobs = load_jobs(request);
-  const std::vector<PlannedJob> plan =
-      make_plan(jobs, {.shard = shard, .tolerates_stale = true, .forbids_feeding = shard.has_value()});
-  Surveyed surveyed(plan.size());
-  parallel_for(std::ssize(plan),
-               [&](std::int64_t index) { surveyed[index] = {plan[index].job, survey(plan[index], shard)}; });
-  if (shard) std::erase_if(surveyed, [](const auto& entry) { return entry.second.items == 0; });
-  print(is_json ? as_json(surveyed) : as_table(surveyed));
-  return ExitCode::done;
+  const PlanOptions plan_options{.shard = options.shard,
+                                 .tolerates_stale = true,
+                                 .forbids_feeding = options.shard.has_value(),
+                                 .trust = options.trust};
+  return surviving_crashes(jobs, options, [&] {
+    const std::vector<PlannedJob> plan = make_plan(jobs, plan_options);
+    Surveyed surveyed(plan.size());
+    parallel_for(std::ssize(plan), [&](std::int64_t index) {
+      surveyed[index] = {plan[index].job, survey(plan[index], plan_options)};
+    });
+    if (options.shard) std::erase_if(surveyed, [](const auto& entry) { return entry.second.items == 0; });
+    print(is_json ? as_json(surveyed) : as_table(surveyed));
+    return ExitCode::done;
+  });
 }
 
 }  // namespace gridkiln

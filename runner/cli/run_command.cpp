@@ -5,6 +5,7 @@
 #include "runner/plan/execute.hpp"
 #include "runner/plan/plan.hpp"
 #include "runner/system/log.hpp"
+#include "runner/system/shared_array.hpp"
 
 namespace gridkiln {
 
@@ -18,14 +19,22 @@ ExitCode run_command(const LoadRequest& request, const RunOptions& options) {
         "--force, or one plain run");
   }
   const std::vector<Job> jobs = load_jobs(request);
-  const PlanOptions plan_options{
-      .shard = options.shard, .force = options.force, .forbids_feeding = options.shard.has_value()};
-  std::vector<PlannedJob> plan = make_plan(jobs, plan_options);
-  const Outcome outcome =
-      execute(plan, {choose_device(options.device), plan_options, options.checkpoint_seconds, stop});
-  if (outcome != Outcome::stopped) return outcome == Outcome::done ? ExitCode::done : ExitCode::failed;
-  log::info("stopped by " + StopControl::reason() + "; run the same command again to go on");
-  return ExitCode::stopped;
+  RunContext context{.options = {.shard = options.shard,
+                                 .force = options.force,
+                                 .forbids_feeding = options.shard.has_value(),
+                                 .trust = options.trust,
+                                 .waits_for_batches = stop.has_limit() || options.trust == Trust::times},
+                     .checkpoint_seconds = options.checkpoint_seconds,
+                     .stop = stop};
+  const SharedArray<std::optional<Outcome>> outcomes(jobs.size());
+  return surviving_crashes(jobs, options, [&] {
+    std::vector<PlannedJob> plan = make_plan(jobs, context.options);
+    context.chosen_device = choose_device(options.device);
+    const Outcome outcome = execute(plan, context, outcomes);
+    if (outcome != Outcome::stopped) return outcome == Outcome::done ? ExitCode::done : ExitCode::failed;
+    log::info("stopped by " + StopControl::reason() + "; run the same command again to go on");
+    return ExitCode::stopped;
+  });
 }
 
 }  // namespace gridkiln

@@ -61,7 +61,7 @@ std::string script_text(const SlurmScript& script) {
   std::ranges::replace_if(name, [](char c) { return !is_plain(c); }, '_');
   directive("job-name=" + name + (script.shards ? "" : "-final"));
   if (script.shards) directive("array=0-" + std::to_string(*script.shards - 1));
-  if (script.asks_for_gpu) directive("gres=gpu:1");
+  if (!script.gres.empty() && std::ranges::all_of(script.gres, is_plain)) directive("gres=" + script.gres);
   directive("signal=B:USR1@120");
   directive("requeue");
   directive("open-mode=append");
@@ -69,6 +69,8 @@ std::string script_text(const SlurmScript& script) {
   if (script.folder.find_first_of("\"\\\n\r%") == std::string::npos) {
     directive("output=\"" + script.folder + (script.shards ? "/shard-%a.log\"" : "/final.log\""));
   }
+  // A job that is submitted from an array's task inherits these, and would requeue that task.
+  if (!script.shards) text += "\nunset \"${!SLURM_ARRAY_@}\"";
   text += "\nmax_requeues=" + std::to_string(script.max_requeues) + "\ncommand=(";
   for (const std::string& word : script.command) text += shell_word(word) + " ";
   text.pop_back();

@@ -11,7 +11,7 @@ struct SlurmScript {
   std::string folder;                // for the logs
   std::vector<std::string> command;  // a plain `gridkiln run`
   std::optional<int> shards;         // none for the final pass
-  bool asks_for_gpu = false;
+  std::string gres;                  // to ask for, if any
   int max_requeues = 0;
 };
 

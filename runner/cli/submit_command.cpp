@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 
 #include "runner/cli/commands.hpp"
 #include "runner/cli/slurm_script.hpp"
@@ -20,6 +21,43 @@ bool has_option(const std::vector<std::string>& options, std::initializer_list<c
   });
 }
 
+/// The last of an option that is written `--name=value` or `--name value`.
+std::optional<std::string> option_value(const std::vector<std::string>& options, const std::string& name) {
+  std::optional<std::string> value;
+  for (auto option = options.begin(); option != options.end(); ++option) {
+    if (option->starts_with(name + "=")) value = option->substr(name.size() + 1);
+    if (*option == name && option + 1 != options.end()) value = option[1];
+  }
+  return value;
+}
+
+/// For a list such as `lscratch:10,gpu:a100:2` or `cpu=4,gres/gpu=1`. Shards and MPS are parts of a GPU.
+bool lists_a_gpu(const std::string& resources) {
+  return std::ranges::any_of(split(resources, ','), [](std::string name) {
+    if (name.starts_with("gres/") || name.starts_with("gres:")) name.erase(0, std::strlen("gres/"));
+    name.erase(std::min(name.find_first_of(":="), name.size()));
+    return name == "gpu" || name == "shard" || name == "mps";
+  });
+}
+
+/// What the user asks for with --gres, and a GPU; empty if the user's options settle the matter.
+std::string gres_with_gpu(const std::vector<std::string>& options) {
+  const char* from_environment = std::getenv("SBATCH_GRES");
+  const std::string own =
+      option_value(options, "--gres").value_or(from_environment != nullptr ? from_environment : "");
+  if (has_option(options, {"--gpus", "-G"}) || own == "none" || lists_a_gpu(own) ||
+      lists_a_gpu(option_value(options, "--tres-per-task").value_or("")))
+    return "";
+  return own + (own.empty() ? "" : ",") + "gpu:1";
+}
+
+/// sbatch hands on its environment, in which these would describe the job that is submitting.
+void forget_own_job() {
+  for (const char* name : {"SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID", "SLURM_RESTART_COUNT",
+                           "SLURM_CPUS_PER_TASK", "SLURM_GPUS_ON_NODE", "SLURM_JOB_GPUS", "SLURM_STEP_GPUS"})
+    unsetenv(name);
+}
+
 std::string freeze(std::vector<Job> jobs, const std::vector<PlannedJob>& plan) {
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     if (jobs[index].kind == JobKind::image)
@@ -30,7 +68,7 @@ std::string freeze(std::vector<Job> jobs, const std::vector<PlannedJob>& plan) {
 
 void clear_stale_folders(const std::vector<PlannedJob>& plan) {
   StopControl stop;
-  const RunContext context{nullptr, {.force = true}, 0, stop};
+  const RunContext context{.options = {.force = true}, .stop = stop};
   for (const PlannedJob& planned : plan) {
     if (planned.ownership.kind == Ownership::Kind::stale) Claim(planned, context).acquire(true);
   }
@@ -45,12 +83,7 @@ std::string sbatch(const std::vector<std::string>& options, const std::string& s
   return output.substr(0, output.find_first_of(";\n"));
 }
 
-}  // namespace
-
-ExitCode submit_command(const LoadRequest& request, const RunOptions& run, const SubmitOptions& submit) {
-  if (has_option(submit.sbatch_options, {"--array", "-a"}))
-    throw UsageError("the array follows from --shards, so --array cannot be passed on");
-  const std::vector<Job> jobs = load_jobs(request);
+ExitCode submit_jobs(const std::vector<Job>& jobs, const RunOptions& run, const SubmitOptions& submit) {
   const std::vector<PlannedJob> plan = make_plan(jobs, {.force = run.force, .forbids_feeding = true});
   const std::string frozen = freeze(jobs, plan);
 
@@ -59,13 +92,12 @@ ExitCode submit_command(const LoadRequest& request, const RunOptions& run, const
   const std::string contents = frozen + join(submit.run_arguments, " ") + join(submit.sbatch_options, " ") +
                                std::to_string(submit.shards);
   const std::string folder = first_output + ".slurm-" + sha256(contents).substr(0, 8);
-  SlurmScript script{
-      .job_name = name_of(first_output),
-      .folder = folder,
-      .command = {own_program(), "run", folder + "/jobs.json"},
-      .shards = submit.shards,
-      .asks_for_gpu = run.device != "cpu" && !has_option(submit.sbatch_options, {"--gres", "--gpus", "-G"}),
-      .max_requeues = submit.max_requeues};
+  SlurmScript script{.job_name = name_of(first_output),
+                     .folder = folder,
+                     .command = {own_program(), "run", folder + "/jobs.json"},
+                     .shards = submit.shards,
+                     .gres = run.device == "cpu" ? "" : gres_with_gpu(submit.sbatch_options),
+                     .max_requeues = submit.max_requeues};
   script.command.insert(script.command.end(), submit.run_arguments.begin(), submit.run_arguments.end());
   if (submit.is_dry_run) {
     print(script_text(script));
@@ -80,15 +112,27 @@ ExitCode submit_command(const LoadRequest& request, const RunOptions& run, const
   write_atomically(folder + "/final.sh", script_text(script), folder);
   clear_stale_folders(plan);
 
-  const std::string array = sbatch(submit.sbatch_options, folder + "/array.sh");
+  forget_own_job();
+  std::vector<std::string> options = submit.sbatch_options;
+  // The user's --gres would replace the script's.
+  if (script.gres.find(',') != std::string::npos) options.push_back("--gres=" + script.gres);
+  const std::string array = sbatch(options, folder + "/array.sh");
   print("array " + array + "\n");
   // After any end, since the final pass also does what a task left undone.
-  std::vector<std::string> options = submit.sbatch_options;
   options.push_back("--dependency=afterany:" + array);
   print("final " + sbatch(options, folder + "/final.sh") + "\n");
   log::info("submitted " + std::to_string(submit.shards) + " shards; the scripts and logs are in " +
             display_path(folder));
   return ExitCode::done;
+}
+
+}  // namespace
+
+ExitCode submit_command(const LoadRequest& request, const RunOptions& run, const SubmitOptions& submit) {
+  if (has_option(submit.sbatch_options, {"--array", "-a"}))
+    throw UsageError("the array follows from --shards, so --array cannot be passed on");
+  const std::vector<Job> jobs = load_jobs(request);
+  return surviving_crashes(jobs, run, [&] { return submit_jobs(jobs, run, submit); });
 }
 
 }  // namespace gridkiln

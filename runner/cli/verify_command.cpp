@@ -9,8 +9,11 @@
 #include "runner/plan/execute.hpp"
 #include "runner/plan/plan.hpp"
 #include "runner/plan/sweep_table.hpp"
+#include "runner/system/log.hpp"
 #include "runner/system/paths.hpp"
 #include "runner/system/scratch_folder.hpp"
+#include "runner/system/shared_array.hpp"
+#include "runner/text/characters.hpp"
 
 namespace gridkiln {
 namespace {
@@ -20,15 +23,53 @@ struct Findings {
   std::vector<std::string> not_comparable;
 };
 
-void find_folders(const std::string& folder, std::vector<std::string>& found) {
-  const std::string manifest = folder + "/" + kManifestFile;
-  if (is_output_folder(folder) || has_sweep_table(folder) ||
-      (exists(manifest) && parse_manifest(read_file(manifest))))
-    found.push_back(folder);
-  for (const FolderEntry& entry : list_folder(folder)) {
-    const std::string path = absolute_path(entry.name, folder);
-    if (entry.is_folder && !entry.name.starts_with('.') && !std::filesystem::is_symlink(path))
-      find_folders(path, found);
+/// Follows symbolic links, and takes each folder once.
+class FolderSearch {
+ public:
+  explicit FolderSearch(const std::string& top) : top_(real_path(top)) {
+    visit(top);
+    // Links come last, so that a folder goes by its own name if it can.
+    while (!links_.empty()) follow(links_.extract(links_.begin()).value());
+    std::ranges::sort(found);
+  }
+
+  std::vector<std::string> found;
+
+ private:
+  void visit(const std::string& folder) {
+    if (!seen_.insert(real_path(folder)).second) return;
+    const std::string manifest = folder + "/" + kManifestFile;
+    if (is_output_folder(folder) || is_sweep_folder(folder) ||
+        (exists(manifest) && parse_manifest(read_file(manifest))))
+      found.push_back(folder);
+    for (const FolderEntry& entry : list_folder(folder)) {
+      if (!entry.is_folder || entry.name.starts_with('.')) continue;
+      const std::string path = absolute_path(entry.name, folder);
+      std::filesystem::is_symlink(path) ? void(links_.insert(path)) : visit(path);
+    }
+  }
+
+  void follow(const std::string& link) {
+    try {
+      if (!is_within(top_, real_path(link)))
+        visit(link);  // one that leads back up would take in the neighbours
+    } catch (const FileError& error) {
+      log::warn(error.what() + ("; passing over the rest of " + display_path(link)));
+    }
+  }
+
+  std::string top_;
+  std::set<std::string> seen_;
+  std::set<std::string> links_;
+};
+
+/// Empty if it is as the manifest says.
+std::string fault_of(const std::string& folder, const FileDigest& output) {
+  try {
+    const bool is_intact = sha256_of_file(folder + "/" + output.path) == output.sha256;
+    return is_intact ? "" : output.path + " differs from the manifest";
+  } catch (const FileError& error) {
+    return error.is_missing() || error.code == ENOTDIR ? output.path + " is missing" : error.what();
   }
 }
 
@@ -40,10 +81,8 @@ void check_digests(const std::string& folder, const Manifest& manifest, Findings
       by_record[index].push_back(
           "failed: " + (record.item.empty() ? "" : display_path(record.input.path) + ": ") + record.error);
     for (const FileDigest& output : record.outputs) {
-      const std::string path = folder + "/" + output.path;
-      if (!has_digest(path, output.sha256))
-        by_record[index].push_back(output.path +
-                                   (exists(path) ? " differs from the manifest" : " is missing"));
+      if (std::string fault = fault_of(folder, output); !fault.empty())
+        by_record[index].push_back(std::move(fault));
     }
   });
   for (const std::vector<std::string>& lines : by_record)
@@ -101,16 +140,25 @@ void compare_outputs(const std::string& folder, const std::string& scratch, cons
   }
 }
 
-void rerun(const std::string& folder, const Manifest& manifest, const RunContext& context,
-           Findings& findings) {
-  const ScratchFolder scratch("rerun");
+/// What outlives a worker's crash.
+struct Rerun {
+  explicit Rerun(StopControl& stop)
+      : context{.options = {}, .checkpoint_seconds = std::numeric_limits<double>::infinity(), .stop = stop} {}
+
+  RunContext context;
+  ScratchFolder scratch{"rerun"};
+};
+
+void recompute(const std::string& folder, const Manifest& manifest, const Rerun& rerun, Findings& findings) {
+  const ScratchFolder scratch(rerun.scratch, sha256(folder));
   std::vector<Job> jobs = load_jobs({{folder + "/" + kManifestFile}});
   jobs[0].output = scratch.path();
   if (jobs[0].kind == JobKind::image)
     jobs[0].frozen_inputs =
         std::make_shared<const std::vector<InputImage>>(inputs_to_redo(manifest, findings));
   std::vector<PlannedJob> plan = make_plan(jobs, {});
-  execute(plan, context);
+  std::optional<Outcome> outcome;
+  execute(plan, rerun.context, {&outcome, 1});
   compare_outputs(folder, scratch.path(), manifest, findings);
   if (manifest.numerics != kNumerics && !findings.differences.empty()) {
     findings.differences.push_back("it was made with numerics version " + std::to_string(manifest.numerics) +
@@ -118,11 +166,17 @@ void rerun(const std::string& folder, const Manifest& manifest, const RunContext
   }
 }
 
-Findings verify_folder(const std::string& folder, const RunContext* rerun_context) {
+Findings verify_folder(const std::string& folder, const Rerun* rerun) {
   Findings findings;
   try {
     const FolderView view = inspect_folder(folder);
-    if (has_sweep_table(folder)) findings.differences = check_sweep_table(folder);
+    if (has_sweep_table(folder)) {
+      findings.differences = check_sweep_table(folder);
+    } else if (is_sweep_folder(folder)) {
+      findings.differences.push_back(
+          kSweepTable + std::string(exists(folder + "/" + kSweepTable) ? " is damaged" : " is missing") +
+          "; a plain run of the sweep writes it");
+    }
     if (!view.identity && !view.has_manifest_file) return findings;
     if (!view.manifest)
       return {{view.has_manifest_file ? "manifest.json is damaged"
@@ -130,35 +184,45 @@ Findings verify_folder(const std::string& folder, const RunContext* rerun_contex
               {}};
     if (view.manifest->format > kFormat) return {{"it was written by a newer version of gridkiln"}, {}};
     check_digests(folder, *view.manifest, findings);
-    if (rerun_context != nullptr) rerun(folder, *view.manifest, *rerun_context, findings);
+    if (rerun != nullptr) recompute(folder, *view.manifest, *rerun, findings);
   } catch (const std::runtime_error& error) {
     findings.differences.emplace_back(error.what());
   }
   return findings;
 }
 
+ExitCode report_findings(const std::string& folder, const Findings& findings) {
+  const auto say = [&](const std::string& line) {
+    print(visible(display_path(folder) + ": " + line) + "\n");
+  };
+  for (const std::string& line : findings.not_comparable) say("not comparable: " + line);
+  std::ranges::for_each(findings.differences, say);
+  if (findings.differences.empty()) say("ok");
+  return findings.differences.empty() ? ExitCode::done : ExitCode::failed;
+}
+
 }  // namespace
 
 ExitCode verify_command(const std::string& folder, bool reruns, const RunOptions& options) {
-  std::vector<std::string> folders;
-  find_folders(absolute_path(folder, working_directory()), folders);
+  const std::vector<std::string> folders = FolderSearch(absolute_path(folder, working_directory())).found;
   if (folders.empty())
     throw std::runtime_error("there is no manifest.json of gridkiln's in or below " + folder);
   StopControl stop;
   if (reruns) catch_stop_signals();  // so that the scratch folder is removed
-  const RunContext context{
-      reruns ? choose_device(options.device) : nullptr, {}, std::numeric_limits<double>::infinity(), stop};
-  ExitCode result = ExitCode::done;
-  for (const std::string& path : folders) {
-    const Findings findings = verify_folder(path, reruns ? &context : nullptr);
-    if (stop.should_stop()) return ExitCode::stopped;
-    const std::string prefix = display_path(path) + ": ";
-    for (const std::string& line : findings.not_comparable) print(prefix + "not comparable: " + line + "\n");
-    for (const std::string& line : findings.differences) print(prefix + line + "\n");
-    if (findings.differences.empty()) print(prefix + "ok\n");
-    if (!findings.differences.empty()) result = ExitCode::failed;
-  }
-  return result;
+  std::optional<Rerun> rerun;
+  if (reruns) rerun.emplace(stop);
+  const SharedArray<std::optional<ExitCode>> verdicts(folders.size());
+  const auto verify_the_rest = [&] {
+    if (rerun) rerun->context.chosen_device = choose_device(options.device);
+    for (std::size_t index = 0; index < folders.size(); ++index) {
+      if (verdicts[index]) continue;
+      const Findings findings = verify_folder(folders[index], rerun ? &*rerun : nullptr);
+      if (stop.should_stop()) return ExitCode::stopped;
+      verdicts[index] = report_findings(folders[index], findings);
+    }
+    return **std::ranges::max_element(verdicts);
+  };
+  return reruns ? surviving_crashes(options, verify_the_rest) : verify_the_rest();
 }
 
 }  // namespace gridkiln

@@ -63,7 +63,7 @@ void save_checkpoint(const std::string& folder, const Checkpoint& checkpoint, co
 
   int earlier = 0;
   for (const std::string& other : list_checkpoints(folder)) {
-    if (other > path || (other < path && ++earlier > 1)) remove_file(other);
+    if (other > path || (other < path && ++earlier > 1)) try_to_remove(other);
   }
 }
 

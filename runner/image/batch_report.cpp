@@ -6,6 +6,7 @@
 #include "runner/image/memory_gate.hpp"
 #include "runner/io/image_reader.hpp"
 #include "runner/report/spread.hpp"
+#include "runner/system/crash_guard.hpp"
 
 namespace gridkiln {
 namespace {
@@ -14,6 +15,7 @@ constexpr std::int64_t kSamples = 4;
 
 report::Preview preview_of_file(const std::string& path, MemoryGate& gate, bool with_icon) {
   try {
+    const CrashGuard guard(path);
     const std::unique_ptr<ImageReader> reader = ImageReader::open(path);
     const Page page = reader->next_page();
     const std::shared_ptr<void> turn = gate.enter(page.format.bytes());
@@ -28,9 +30,13 @@ report::Preview preview_of_file(const std::string& path, MemoryGate& gate, bool 
 
 }  // namespace
 
-BatchReport::BatchReport(const PlannedJob& planned, bool is_shard) : planned_(planned) {
-  for (const std::int64_t index : report::spread(planned.item_count(), is_shard ? 0 : kSamples))
-    samples_[planned.inputs[index].item].item = planned.inputs[index].item;
+void BatchReport::choose_samples(std::span<const std::size_t> only) {
+  may_read_others_ = only.empty();
+  for (const std::int64_t at :
+       report::spread(only.empty() ? planned_.item_count() : std::ssize(only), kSamples)) {
+    const std::string& item = planned_.inputs[only.empty() ? at : only[at]].item;
+    samples_[item].item = item;
+  }
 }
 
 report::BeforeAndAfter* BatchReport::sample_of(std::size_t input) {
@@ -45,7 +51,8 @@ std::vector<const Record*> BatchReport::choose(const std::vector<Record>& record
   for (const Record& record : records) {
     if (record.error.empty()) (samples_.contains(record.item) ? chosen : others).push_back(&record);
   }
-  for (const std::int64_t index : report::spread(std::ssize(others), kSamples - std::ssize(chosen)))
+  for (const std::int64_t index :
+       report::spread(std::ssize(others), may_read_others_ ? kSamples - std::ssize(chosen) : 0))
     chosen.push_back(others[index]);
   std::ranges::sort(chosen);
   return chosen;

@@ -11,8 +11,10 @@ namespace gridkiln {
 /// files to show are chosen beforehand, and their previews are made while their pixels are in memory.
 class BatchReport {
  public:
-  /// Shards write no report, and so preview nothing.
-  BatchReport(const PlannedJob& planned, bool is_shard);
+  explicit BatchReport(const PlannedJob& planned) : planned_(planned) {}
+
+  /// Spread over the batch; or over `only`, unless that is empty, and then no other file is read for it.
+  void choose_samples(std::span<const std::size_t> only);
 
   /// Where the previews of an input go; null for most. May be called from several threads.
   report::BeforeAndAfter* sample_of(std::size_t input);
@@ -24,6 +26,7 @@ class BatchReport {
   [[nodiscard]] std::vector<const Record*> choose(const std::vector<Record>& records) const;
 
   const PlannedJob& planned_;
+  bool may_read_others_ = true;
   std::map<std::string, report::BeforeAndAfter> samples_;  // by item
 };
 

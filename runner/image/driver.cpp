@@ -1,25 +1,23 @@
-// Each thread takes a file all the way, on a stream of its own. So decoding, transfers, kernels and encoding
-// of different files overlap, and memory depends on the number of threads alone.
 #include "runner/image/driver.hpp"
 
 #include <algorithm>
 #include <atomic>
 
 #include "kernels/device/parallel.hpp"
-#include "runner/image/batch_report.hpp"
-#include "runner/image/file_filter.hpp"
-#include "runner/image/ledger.hpp"
-#include "runner/image/planning.hpp"
-#include "runner/io/digest.hpp"
+#include "runner/image/agenda.hpp"
+#include "runner/image/filter_pool.hpp"
 #include "runner/io/folder_state.hpp"
 #include "runner/system/log.hpp"
 #include "runner/system/paths.hpp"
 #include "runner/system/progress.hpp"
-#include "runner/system/resources.hpp"
 #include "runner/text/units.hpp"
 
 namespace gridkiln {
 namespace {
+
+/// A finished folder is checked without its lock, and another run may have it, or have changed it, by the
+/// time that there is something to write.
+struct Overtaken : std::exception {};
 
 class ImageBatch {
  public:
@@ -28,191 +26,201 @@ class ImageBatch {
         job_(*planned.job),
         context_(context),
         claim_(claim),
-        settings_(image_settings(job_)),
-        saves_(saves_of(settings_)),
-        ledger_(job_.output, claim.view()),
+        view_(claim.shared_view()),
+        ledger_(job_.output, *view_, context.command),
         records_(planned.inputs.size()),
-        report_(planned, context.options.shard.has_value()) {}
+        news_(planned.inputs.size()) {
+    Inputs arrivals;
+    for (std::int64_t index = 0; index < planned.item_count(); ++index) {
+      if (!planned.is_dealt_to(context.options.shard, index)) continue;
+      const std::string& item = planned.inputs[index].item;
+      const bool is_known = ledger_.knows(item);
+      (is_known ? known_ : new_).push_back(index);
+      if (context.options.trust == Trust::times && (!is_known || ledger_.own(item) != nullptr))
+        arrivals.push_back(index);
+    }
+    if (!context.options.shard) report_.choose_samples(arrivals);
+  }
 
   Outcome run() {
-    if (!find_what_is_done()) return Outcome::stopped;
-    const Stopwatch clock;
-    if (!todo_.empty()) filter_files();
-    const double seconds = clock.seconds();
+    filter(new_);
+    if (count_left(new_) == 0) go_through_known();
+    const std::int64_t left = count_left(new_) + count_left(known_);
     const auto failed =
         std::ranges::count_if(records_, [](const Record& record) { return !record.error.empty(); });
-    const auto left =
-        std::ranges::count_if(todo_, [&](std::size_t index) { return records_[index].item.empty(); });
-    if (left == 0 && !context_.options.shard) close(failed, seconds);
-    const auto filtered = std::ssize(todo_) - failed - left;
-    log::info(job_.name + ": " + std::to_string(filtered) + " filtered in " + duration_text(seconds) + ", " +
-              std::to_string(skipped_) + " already done, " + std::to_string(failed) + " failed" +
-              (left > 0 ? ", " + std::to_string(left) + " left" : "") + "; see " + display_path(job_.output));
+    const std::string summary = describe_counts(failed, left);
+    if (left == 0 && !context_.options.shard) {
+      close(failed);
+    } else if (left > 0 || pool_ || context_.options.trust == Trust::times) {
+      note_stamps();
+    }
+    log::info(summary);
     if (left > 0) return Outcome::stopped;
     return failed > 0 ? Outcome::failed : Outcome::done;
   }
 
+  Outcome run_new_files() {
+    filter(new_);
+    note_stamps();
+    if (pool_)
+      log::info(job_.name + ": took " + counted(new_.size() - count_left(new_), "new file") + " in " +
+                duration_text(seconds_));
+    return Outcome::stopped;
+  }
+
  private:
-  bool find_what_is_done() {
-    std::atomic<bool> is_stopped = false;
-    parallel_ranges(planned_.item_count(), 1, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t index = begin; index < end && !is_stopped; ++index) {
-        if (context_.stop.should_stop()) is_stopped = true;
-        if (planned_.is_dealt_to(context_.options.shard, index))
-          records_[index] = ledger_.finished(planned_.inputs[index]).value_or(Record{});
-      }
-    });
-    for (std::int64_t index = 0; index < planned_.item_count(); ++index) {
-      if (!planned_.is_dealt_to(context_.options.shard, index)) continue;
-      if (records_[index].item.empty()) {
-        todo_.push_back(index);
-      } else {
-        ++skipped_;
-      }
-    }
-    return !is_stopped;
+  using Inputs = std::vector<std::size_t>;
+
+  /// What this worker has learnt of an input, beyond what the folder's records say.
+  enum class News : std::uint8_t { none, checked, filtered };
+
+  void go_through_known() {
+    const Agenda agenda = make_agenda(planned_, known_, ledger_, context_, records_);
+    filter(check(agenda.touched));
+    filter(agenda.failed);
+    filter(check(agenda.unchecked));
+    filter(check(agenda.checked));
+    filter(agenda.tried);
   }
 
-  [[nodiscard]] std::unique_ptr<GpuJpeg> open_gpu_codec() const {
-    if (!settings_.wants_gpu_codec) return nullptr;
-    try {
-      if (!context_.device().is_gpu()) throw DeviceError("the job runs on the CPU");
-      return GpuJpeg::open(context_.device());
-    } catch (const DeviceError& error) {
-      log::warn(job_.name + ": using the CPU codec in place of nvJPEG, since " + error.what());
-      return nullptr;
-    }
+  [[nodiscard]] std::int64_t count_left(const Inputs& inputs) const {
+    return std::ranges::count_if(inputs, [&](std::size_t index) { return records_[index].item.empty(); });
   }
 
-  void filter_files() {
-    const std::unique_ptr<GpuJpeg> jpeg = open_gpu_codec();
-    claim_.begin();
-    owned_ = owned_files(claim_.view());
-    const int threads = static_cast<int>(std::min<std::size_t>(thread_count(), todo_.size()));
-    MemoryGate gate(context_.device(), threads);
-    Progress progress({job_.name, skipped_, skipped_ + std::ssize(todo_), "files", "file"});
+  /// Returns those that turn out to need filtering.
+  Inputs check(const Inputs& inputs) {
+    if (inputs.empty()) return {};
+    std::vector<char> needs_filtering(inputs.size());
+    Progress progress({job_.name + " (checking)", 0, std::ssize(inputs), "files", "file"});
     std::atomic<std::size_t> next = 0;
-    parallel_for(threads, [&](std::int64_t /*thread*/) {
-      FileFilter filter({settings_, context_.device(), jpeg.get(), gate,
-                         [&](const std::string& path) { return claim_.copy_of(path); },
-                         claim_.folder().work_path(), [&] { return context_.stop.should_stop(); }});
+    parallel_for(std::min<std::int64_t>(thread_count(), std::ssize(inputs)), [&](std::int64_t /*thread*/) {
       double longest = 0;
-      for (std::size_t turn = next++; turn < todo_.size() && !context_.stop.should_stop(longest);
-           turn = next++) {
+      for (std::size_t turn = next++; turn < inputs.size() && may_check(longest); turn = next++) {
         const Stopwatch clock;
-        try {
-          filter_file(filter, todo_[turn]);
-        } catch (...) {
-          next = todo_.size();
-          throw;
-        }
+        Record& record = records_[inputs[turn]];
+        const bool was_known = !record.item.empty();
+        record = ledger_.finished(planned_.inputs[inputs[turn]], context_.options.trust).value_or(Record{});
+        needs_filtering[turn] = record.item.empty() ? 1 : 0;
+        if (!was_known && !record.item.empty()) news_[inputs[turn]] = News::checked;
         longest = std::max(longest, clock.seconds());
         progress.add(1);
       }
     });
-  }
-
-  /// Leaves the record empty if the file was abandoned for a stop.
-  void filter_file(FileFilter& filter, std::size_t index) {
-    const InputImage& input = planned_.inputs[index];
-    Record record{.item = input.item, .input = {input.path, ""}};
-    try {
-      record.input.sha256 = sha256_of_file(input.path);
-      std::vector<PendingFile> files;
-      files.reserve(saves_.size());
-      for (const Save& save : saves_) files.push_back(claim_.folder().create(output_name(save, input.item)));
-      const FileFilter::Result result = filter.run(input, files, report_.sample_of(index));
-      if (!result.is_complete) return;
-      record.codec = result.used_gpu_codec ? "gpu" : "cpu";
-      if (result.used_gpu_codec && result.fell_back) record.codec = "mixed";
-      if (result.fell_back) warn_once(input, {"nvJPEG cannot take this file, so the CPU codec does"});
-      for (const Save& save : saves_) {
-        record.outputs.push_back(
-            {output_name(save, input.item), sha256(files[record.outputs.size()].file())});
-        require_right_to_write(record.outputs.back());
-      }
-      claim_.folder().publish(record, files);
-      warn_once(input, result.warnings);
-      context_.stop.note_progress();
-    } catch (const DeviceError&) {
-      throw;  // every other file would fail the same way
-    } catch (const std::bad_alloc& error) {
-      fail(record, cause_of(error));
-    } catch (const std::runtime_error& error) {
-      fail(record, error.what());
+    Inputs found;
+    for (std::size_t turn = 0; turn < inputs.size(); ++turn) {
+      if (needs_filtering[turn] != 0) found.push_back(inputs[turn]);
     }
-    records_[index] = std::move(record);
+    return found;
   }
 
-  /// A file that no journal names is taken for this job's own only if it has the very same bytes.
-  void require_right_to_write(const FileDigest& output) const {
-    const std::string path = claim_.folder().path(output.path);
-    if (owned_.contains(output.path) || !exists(path) || has_digest(path, output.sha256)) return;
-    throw std::runtime_error(in_the_way(job_.output, output.path));
+  /// A run that has got nowhere yet checks at least one file of each batch that it comes to.
+  bool may_check(double needed) {
+    const bool is_first = !has_checked_.exchange(true) && !context_.stop.has_progressed();
+    return !context_.stop.should_stop_checking(needed) || (is_first && !StopControl::is_signalled());
   }
 
-  /// Outputs of an earlier version of the input go, since they would pass for its result. Others stay on
-  /// record, because the failure may be a passing one.
-  void fail(Record& record, const std::string& error) {
-    log::error(job_.name + ": " + display_path(record.input.path) + ": " + error);
-    const bool is_outdated =
-        !record.input.sha256.empty() && !ledger_.has_outputs_of(record.item, record.input.sha256);
-    const std::vector<FileDigest> fresh = record.outputs;
-    record = {.item = record.item, .input = record.input, .error = error};
-    try {
-      for (const Save& save : saves_) {
-        const std::string name = output_name(save, record.item);
-        if (!exists(claim_.folder().path(name))) continue;
-        const FileDigest found{name, sha256_of_file(claim_.folder().path(name))};
-        if (std::ranges::count(fresh, found) != 0 || (owned_.contains(name) && !is_outdated)) {
-          record.outputs.push_back(found);
-        } else if (owned_.contains(name)) {
-          remove_file(claim_.folder().path(name));
-        }
-      }
-      claim_.folder().note(record);
-    } catch (const FileError& second) {
-      log::debug(second.what());  // the first cause is the one to report
+  void filter(const Inputs& inputs) {
+    if (inputs.empty() || context_.stop.should_stop()) return;
+    const Stopwatch clock;
+    if (!pool_) {
+      hold_folder();
+      pool_.emplace(planned_, context_, claim_, ledger_, report_);
     }
+    pool_->filter(inputs, [&](std::size_t index, Record record) {
+      news_[index] = record.error.empty() ? News::filtered : News::none;
+      records_[index] = std::move(record);
+    });
+    seconds_ += clock.seconds();
   }
 
-  void warn_once(const InputImage& input, const std::set<std::string>& warnings) {
-    const std::scoped_lock lock(warned_mutex_);
-    for (const std::string& warning : warnings) {
-      const bool is_first = warned_.insert(warning).second;
-      (is_first ? log::warn : log::debug)(job_.name + ": " + display_path(input.path) + ": " + warning +
-                                          (is_first ? " (said once for this job)" : ""));
+  void hold_folder() {
+    if (!claim_.is_held() && (!claim_.acquire(true) || claim_.shared_view() != view_)) throw Overtaken();
+  }
+
+  [[nodiscard]] std::string describe_counts(std::int64_t failed, std::int64_t left) const {
+    std::int64_t filtered = 0;
+    for (std::size_t index = 0; index < records_.size(); ++index) {
+      const Record& record = records_[index];
+      if (record.item.empty() || !record.error.empty()) continue;
+      filtered += news_[index] == News::filtered || ledger_.own(record.item) != nullptr ? 1 : 0;
+    }
+    const std::int64_t done = std::ssize(new_) + std::ssize(known_) - filtered - failed - left;
+    const auto count = [](std::int64_t files, const char* what) {
+      return files > 0 ? ", " + std::to_string(files) + what : "";
+    };
+    return job_.name + ": " + std::to_string(filtered) + " filtered in " + duration_text(seconds_) + ", " +
+           std::to_string(done) + " already done, " + std::to_string(failed) + " failed" +
+           count(count_left(new_), " left") + count(count_left(known_), " not checked yet") + "; see " +
+           display_path(job_.output);
+  }
+
+  /// For the runs that go on from this one. An output's stamp is known only after its first note.
+  void note_stamps() {
+    try {
+      for (std::size_t index = 0; index < records_.size(); ++index) {
+        if (news_[index] == News::none) continue;
+        hold_folder();
+        claim_.folder().note(records_[index]);
+      }
+    } catch (const FileError& error) {
+      log::warn(job_.name + ": " + error.what() + "; the next run checks the same files again");
     }
   }
 
   /// Writes the report and the manifest, unless the manifest that is there says the same.
-  void close(std::int64_t failed, double seconds) {
-    const FolderView& view = claim_.view();
-    std::set<std::string> taken;
-    if (!ledger_.orphans(planned_.inputs, taken).empty()) {
-      for (const Record& record : records_) {
-        for (const FileDigest& output : record.outputs) taken.insert(output.path);
-      }
-      for (Record& orphan : ledger_.orphans(planned_.inputs, taken)) records_.push_back(std::move(orphan));
-      std::ranges::sort(records_, {}, &Record::item);
-    }
-    if (todo_.empty() && view.manifest && view.manifest->job == compact_json(claim_.job_json()) &&
-        says_the_same(*view.manifest)) {
-      if (view.has_work) claim_.folder().remove_work();
+  void close(std::int64_t failed) {
+    add_orphans();
+    const auto is_sound = [&](const Record& record) {
+      return !record.item.empty() || outputs_are_intact(job_.output, record);
+    };
+    const bool has_same_files = !pool_ && view_->manifest &&
+                                lists_the_same(*view_->manifest, have_same_digests) &&
+                                std::ranges::all_of(view_->manifest->records, is_sound);
+    const auto is_same_entry = context_.options.trust == Trust::times ? have_same_stamps : have_same_paths;
+    if (has_same_files && view_->manifest->job == compact_json(claim_.job_json()) &&
+        lists_the_same(*view_->manifest, is_same_entry)) {
+      if (view_->has_work) claim_.folder().remove_work();
       return;
     }
-    if (todo_.empty()) claim_.begin();
+    hold_folder();
+    try {
+      if (!pool_) claim_.begin();
+    } catch (const FileError& error) {
+      if (!has_same_files || !error.is_read_only()) throw;
+      return log::info(
+          job_.name +
+          ": it is finished, but its manifest keeps the files' former places and times: " + error.what());
+    }
     const std::string results = R"({"files":)" + std::to_string(std::ssize(records_) - failed) +
                                 R"(,"failed":)" + std::to_string(failed) + "}";
-    claim_.finish([&] { return report_.page(records_, claim_.job_json()); }, records_, results, seconds);
+    claim_.finish([&] { return report_.page(records_, claim_.job_json()); }, records_, results, seconds_);
   }
 
-  [[nodiscard]] bool says_the_same(const Manifest& manifest) const {
+  void add_orphans() {
+    std::set<std::string> taken;
+    if (ledger_.orphans(planned_.inputs, taken).empty()) return;
+    for (const Record& record : records_) {
+      for (const FileDigest& output : record.outputs) taken.insert(output.path);
+    }
+    for (Record& orphan : ledger_.orphans(planned_.inputs, taken)) records_.push_back(std::move(orphan));
+    std::ranges::sort(records_, {}, &Record::item);
+  }
+
+  static bool have_same_digests(const Record& a, const Record& b) {
+    return a.item == b.item && a.input.sha256 == b.input.sha256 && a.outputs == b.outputs &&
+           a.error == b.error;
+  }
+  static bool have_same_paths(const Record& a, const Record& b) { return a == b; }
+  static bool have_same_stamps(const Record& a, const Record& b) {
+    return a == b && a.input.stamp == b.input.stamp &&
+           std::ranges::equal(a.outputs, b.outputs, {}, &FileDigest::stamp, &FileDigest::stamp);
+  }
+
+  [[nodiscard]] bool lists_the_same(const Manifest& manifest,
+                                    bool (*are_same)(const Record&, const Record&)) const {
     auto ours = records_.begin();
     for (const Record& record : manifest.records) {
-      if (record.item.empty() ? !outputs_are_intact(job_.output, record)
-                              : ours == records_.end() || *ours++ != record)
-        return false;
+      if (!record.item.empty() && (ours == records_.end() || !are_same(*ours++, record))) return false;
     }
     return ours == records_.end();
   }
@@ -221,24 +229,36 @@ class ImageBatch {
   const Job& job_;
   const RunContext& context_;
   Claim& claim_;
-  ImageSettings settings_;
-  std::vector<Save> saves_;
+  std::shared_ptr<const FolderView> view_;
   Ledger ledger_;
+  Inputs new_;
+  Inputs known_;
   std::vector<Record> records_;  // by input; empty until it is done or has failed
-  BatchReport report_;
-  std::vector<std::size_t> todo_;
-  std::int64_t skipped_ = 0;
-  std::set<std::string> owned_;
-  std::mutex warned_mutex_;
-  std::set<std::string> warned_;
+  std::vector<News> news_;
+  std::atomic<bool> has_checked_ = false;
+  BatchReport report_{planned_};
+  std::optional<FilterPool> pool_;  // from the first file that needs filtering
+  double seconds_ = 0;
 };
+
+Outcome with_batch(const PlannedJob& planned, const RunContext& context, Outcome (ImageBatch::*work)()) {
+  Claim claim(planned, context);
+  try {
+    if (claim.look_at_finished()) return (ImageBatch(planned, context, claim).*work)();
+  } catch (const Overtaken&) {
+    log::debug(planned.job->name + ": another run came between; starting over");
+  }
+  return claim.acquire(true) ? (ImageBatch(planned, context, claim).*work)() : Outcome::stopped;
+}
 
 }  // namespace
 
 Outcome run_image_job(const PlannedJob& planned, const RunContext& context) {
-  Claim claim(planned, context);
-  if (!claim.acquire(true)) return Outcome::stopped;
-  return ImageBatch(planned, context, claim).run();
+  return with_batch(planned, context, &ImageBatch::run);
+}
+
+void filter_new_files(const PlannedJob& planned, const RunContext& context) {
+  with_batch(planned, context, &ImageBatch::run_new_files);
 }
 
 }  // namespace gridkiln

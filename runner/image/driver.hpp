@@ -4,7 +4,11 @@
 
 namespace gridkiln {
 
-/// Filters the inputs that are not done yet. A bad file fails alone; a fault of the job as a whole throws.
+/// Filters the new inputs, and then checks the others and redoes those that need it. A bad file fails alone;
+/// a fault of the job as a whole throws.
 Outcome run_image_job(const PlannedJob& planned, const RunContext& context);
+
+/// Only the first part, which leaves the job unfinished if there was any.
+void filter_new_files(const PlannedJob& planned, const RunContext& context);
 
 }  // namespace gridkiln

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <filesystem>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -10,7 +9,9 @@
 #include "runner/image/ledger.hpp"
 #include "runner/io/folder_state.hpp"
 #include "runner/io/image_reader.hpp"
+#include "runner/io/path_set.hpp"
 #include "runner/io/search.hpp"
+#include "runner/system/crash_guard.hpp"
 #include "runner/system/paths.hpp"
 
 namespace gridkiln {
@@ -18,11 +19,7 @@ namespace {
 
 std::vector<InputImage> find_inputs(const Job& job, const ImageSettings& settings,
                                     const std::set<std::string>& owned, Diagnostics& diagnostics) {
-  const std::vector<PathMatcher> exclusions(settings.exclude.begin(), settings.exclude.end());
-  const auto is_excluded = [&](const std::string& path) {
-    return std::ranges::any_of(exclusions,
-                               [&](const PathMatcher& exclusion) { return exclusion.matches(path); });
-  };
+  const PathSet excluded(settings.exclude);
   std::vector<InputImage> inputs;
   std::unordered_set<std::string> seen;
   for (const LocatedPath& pattern : settings.inputs) {
@@ -35,7 +32,7 @@ std::vector<InputImage> find_inputs(const Job& job, const ImageSettings& setting
     const SearchResult found =
         search(pattern.path, {[](const std::string& name) { return format_by_extension(name) != nullptr; },
                               [&](const std::string& folder) {
-                                return folder != job.output && !is_excluded(folder) &&
+                                return folder != job.output && !excluded.contains(folder) &&
                                        (is_wanted_point(folder) || !is_output_folder(folder));
                               }});
     if (!found.matched)
@@ -46,7 +43,7 @@ std::vector<InputImage> find_inputs(const Job& job, const ImageSettings& setting
       const bool is_own_output =
           is_within(path, job.output) && owned.contains(path.substr(job.output.size() + 1));
       own_outputs += is_own_output ? 1 : 0;
-      if (!is_own_output && !is_excluded(path) && seen.insert(path).second)
+      if (!is_own_output && !excluded.contains(path) && seen.insert(path).second)
         inputs.push_back({std::move(path), item});
     }
     if (own_outputs > 0 && own_outputs == found.files.size() && start != job.output)
@@ -116,7 +113,8 @@ std::uint64_t working_bytes(const PixelFormat& format) {
   return 2 * format.bytes() + kFloatCopies * sizeof(float) * format.size.cells() * format.channels;
 }
 
-Survey survey_image_job(const PlannedJob& planned, const std::optional<Shard>& shard) {
+Survey survey_image_job(const PlannedJob& planned, const PlanOptions& options) {
+  const std::optional<Shard>& shard = options.shard;
   Survey found;
   if (!planned.view) return found;
   const FolderView& view = *planned.view;
@@ -129,11 +127,9 @@ Survey survey_image_job(const PlannedJob& planned, const std::optional<Shard>& s
   parallel_for(planned.item_count(), [&](std::int64_t index) {
     if (!planned.is_dealt_to(shard, index)) return;
     const InputImage& input = planned.inputs[index];
-    std::error_code error;
-    const std::uintmax_t size = std::filesystem::file_size(input.path, error);
-    bytes += error ? 0 : size;
+    bytes += size_or_zero(input.path);
     ++items;
-    if (is_ours && ledger.finished(input)) {
+    if (is_ours && ledger.finished(input, options.trust)) {
       ++done;
     } else if (is_ours && ledger.has_failed(input.item)) {
       ++failed;
@@ -141,9 +137,11 @@ Survey survey_image_job(const PlannedJob& planned, const std::optional<Shard>& s
   });
   found = {.items = items, .items_done = done, .disk = bytes * saves_of(image_settings(*planned.job)).size()};
   try {
-    if (!planned.inputs.empty())
+    if (!planned.inputs.empty()) {
+      const CrashGuard guard(planned.inputs[0].path);
       found.memory = working_bytes(ImageReader::open(planned.inputs[0].path)->next_page().format);
-  } catch (const std::runtime_error& error) {
+    }
+  } catch (const std::exception& error) {
     found.reason = std::string("the memory is unknown, since the first input is bad: ") + error.what();
   }
   if (!is_ours) return found;

@@ -15,7 +15,7 @@ std::string output_name(const Save& save, const std::string& item);
 /// `planned.view` must be set.
 void check_image_job(PlannedJob& planned, CheckCache& cache, Diagnostics& diagnostics);
 
-Survey survey_image_job(const PlannedJob& planned, const std::optional<Shard>& shard);
+Survey survey_image_job(const PlannedJob& planned, const PlanOptions& options);
 
 /// A generous guess at the memory that filtering one page takes.
 std::uint64_t working_bytes(const PixelFormat& format);

@@ -70,7 +70,8 @@ std::string sha256_of_file(const std::string& path) {
 bool has_digest(const std::string& path, const std::string& digest) {
   try {
     return sha256_of_file(path) == digest;
-  } catch (const FileError&) {
+  } catch (const FileError& error) {
+    if (error.is_shortage()) throw;
     return false;
   }
 }

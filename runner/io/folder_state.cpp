@@ -5,6 +5,14 @@
 #include "runner/io/digest.hpp"
 
 namespace gridkiln {
+namespace {
+
+bool is_intact(const std::string& folder, const FileDigest& output, Trust trust) {
+  const std::string path = folder + "/" + output.path;
+  return (trust == Trust::times && has_stamp(path, output.stamp)) || has_digest(path, output.sha256);
+}
+
+}  // namespace
 
 std::set<std::string> owned_files(const FolderView& view) {
   std::set<std::string> owned;
@@ -14,20 +22,23 @@ std::set<std::string> owned_files(const FolderView& view) {
   return owned;
 }
 
-bool outputs_are_intact(const std::string& folder, const Record& record) {
-  return std::ranges::all_of(record.outputs, [&](const FileDigest& output) {
-    return has_digest(folder + "/" + output.path, output.sha256);
-  });
+bool outputs_are_intact(const std::string& folder, const Record& record, Trust trust) {
+  return std::ranges::all_of(record.outputs,
+                             [&](const FileDigest& output) { return is_intact(folder, output, trust); });
 }
 
-bool is_finished(const std::string& folder, const FolderView& view) {
-  return is_finished_but_for_report(folder, view) && has_sound_report(folder, *view.manifest);
+void stamp_outputs(const std::string& folder, Record& record) {
+  for (FileDigest& output : record.outputs) output.stamp = stamp_of(folder + "/" + output.path).text;
 }
 
-bool is_finished_but_for_report(const std::string& folder, const FolderView& view) {
+bool is_finished(const std::string& folder, const FolderView& view, Trust trust) {
+  return is_finished_but_for_report(folder, view, trust) && has_sound_report(folder, *view.manifest);
+}
+
+bool is_finished_but_for_report(const std::string& folder, const FolderView& view, Trust trust) {
   const auto is_sound = [&](const Record& record) {
     return std::ranges::all_of(record.outputs, [&](const FileDigest& output) {
-      return output.path == kReportFile || has_digest(folder + "/" + output.path, output.sha256);
+      return output.path == kReportFile || is_intact(folder, output, trust);
     });
   };
   return view.manifest && view.manifest->is_done && std::ranges::all_of(view.manifest->records, is_sound);

@@ -6,24 +6,28 @@
 #include <array>
 #include <ctime>
 #include <limits>
-#include <nlohmann/json.hpp>
 #include <unordered_map>
 
 #include "runner/system/paths.hpp"
 #include "runner/text/json.hpp"
+#include "runner/text/json_tree.hpp"
 #include "runner/text/strings.hpp"
 #include "runner/version.hpp"
 
 namespace gridkiln {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 /// The three lists, written as text: a tree of 100,000 entries would cost more than the rerun that it serves.
 struct Lists {
   std::string inputs;
   std::string outputs;
   std::string failures;
+  std::string input_stamps;  // in the order of the lists
+  std::string output_stamps;
+
+  [[nodiscard]] std::string stamps() const {
+    return R"("stamps": {"inputs": [)" + input_stamps + R"(], "outputs": [)" + output_stamps + "]}";
+  }
 
   void add(const Record& record, const char* separator) {
     const std::string item = record.item.empty() ? "" : R"(, "item": )" + json_string(record.item);
@@ -33,10 +37,14 @@ struct Lists {
       list += separator + (R"({"path": )" + json_string(path)) + ", \"" + key + "\": " + json_string(value) +
               item + more + "}";
     };
-    if (!record.input.sha256.empty()) append(inputs, record.input.path, "sha256", record.input.sha256, "");
+    const auto append_file = [&](std::string& list, std::string& stamp_list, const FileDigest& file,
+                                 const std::string& more) {
+      append(list, file.path, "sha256", file.sha256, more);
+      stamp_list += (stamp_list.empty() ? "" : ",") + json_string(file.stamp);
+    };
+    if (!record.input.sha256.empty()) append_file(inputs, input_stamps, record.input, "");
     const std::string codec = record.codec.empty() ? "" : R"(, "codec": )" + json_string(record.codec);
-    for (const FileDigest& output : record.outputs)
-      append(outputs, output.path, "sha256", output.sha256, codec);
+    for (const FileDigest& output : record.outputs) append_file(outputs, output_stamps, output, codec);
     if (!record.error.empty()) append(failures, record.input.path, "error", record.error, "");
   }
 };
@@ -45,7 +53,16 @@ std::string text_of(const Json& entry, const char* key) {
   return restore_bytes(entry.at(key).get<std::string>());
 }
 
-std::vector<Record> read_lists(const Json& file) {
+/// The stamps are in `notes`, if they are anywhere.
+std::vector<Record> read_lists(const Json& file, const Json& notes) {
+  const auto file_in = [&](const char* list, const Json& entry) {
+    FileDigest found{text_of(entry, "path"), text_of(entry, "sha256")};
+    if (!notes.contains("stamps")) return found;
+    const Json& stamps = notes.at("stamps").at(list);
+    if (const std::size_t index = &entry - &file.at(list).front(); index < stamps.size())
+      found.stamp = stamps.at(index).get<std::string>();
+    return found;
+  };
   std::vector<Record> records;
   std::unordered_map<std::string, std::size_t> by_item;
   const auto record_for = [&](const Json& entry) -> Record& {
@@ -53,17 +70,19 @@ std::vector<Record> read_lists(const Json& file) {
     const auto [found, is_new] = by_item.emplace(text_of(entry, "item"), records.size());
     return is_new ? records.emplace_back(Record{found->first}) : records[found->second];
   };
-  for (const Json& entry : file.at("inputs"))
-    record_for(entry).input = {text_of(entry, "path"), text_of(entry, "sha256")};
-  for (const Json& entry : file.at("outputs")) {
+  const auto entries = [&](const char* list) -> const auto& {
+    return file.at(list).get_ref<const Json::array_t&>();
+  };
+  for (const Json& entry : entries("inputs")) record_for(entry).input = file_in("inputs", entry);
+  for (const Json& entry : entries("outputs")) {
     Record& record = record_for(entry);
-    record.outputs.push_back({text_of(entry, "path"), text_of(entry, "sha256")});
+    record.outputs.push_back(file_in("outputs", entry));
     // These are the files that --force deletes.
     if (!stays_inside(record.outputs.back().path))
       throw std::invalid_argument("an output outside its folder");
     if (entry.contains("codec")) record.codec = text_of(entry, "codec");
   }
-  for (const Json& entry : file.at("failures")) {
+  for (const Json& entry : entries("failures")) {
     Record& record = record_for(entry);
     record.input.path = text_of(entry, "path");
     record.error = text_of(entry, "error");
@@ -97,7 +116,8 @@ Json describe_run(const RunFacts& run) {
           {"slurm", slurm},
           {"started", run.started},
           {"finished", utc_now()},
-          {"compute_seconds", run.compute_seconds}};
+          {"compute_seconds", run.compute_seconds},
+          {"sweep_points", run.sweep_points}};
 }
 
 std::string indented(const Json& value) {
@@ -108,9 +128,9 @@ std::string indented(const Json& value) {
 }
 
 /// A plain conversion would also take 1e99, or wrap 2^32 + 1 round to 1.
-int version_of(const Json& file, const char* key) {
+int count_of(const Json& file, const char* key) {
   const Json& value = file.at(key);
-  if (!value.is_number_unsigned()) throw std::invalid_argument("a version that is no whole number");
+  if (!value.is_number_unsigned()) throw std::invalid_argument("a count that is no whole number");
   return static_cast<int>(
       std::min<std::uint64_t>(value.get<std::uint64_t>(), std::numeric_limits<int>::max()));
 }
@@ -128,12 +148,13 @@ std::string manifest_json(const std::string& job, const std::vector<Record>& rec
   const auto bracketed = [](const std::string& list) { return "[" + list + (list.empty() ? "]" : "\n  ]"); };
   add("status", json_string(lists.failures.empty() ? "done" : "failed"));
   add("numerics", std::to_string(kNumerics));
-  add("job", indented(Json::parse(job)));
+  add("job", indented(parse_json(job).value()));
   add("inputs", bracketed(lists.inputs));
   add("outputs", bracketed(lists.outputs));
   add("failures", bracketed(lists.failures));
-  add("results", indented(Json::parse(results)));
+  add("results", indented(parse_json(results).value()));
   add("run", indented(describe_run(run)));
+  text.insert(text.rfind('\n'), ",\n    " + lists.stamps());
   return text + "\n}\n";
 }
 
@@ -147,22 +168,23 @@ const FileDigest* Manifest::output(const std::string& path) const {
 
 Results flat_results(const std::string& json) {
   Results flat;
-  flatten(Json::parse(json), "", flat);
+  flatten(parse_json(json).value(), "", flat);
   return flat;
 }
 
 std::optional<Manifest> parse_manifest(const std::string& text) {
-  if (!is_shallow_json(text)) return std::nullopt;
   try {
-    const Json file = Json::parse(text);
+    const Json file = parse_json(text).value_or(Json());
     Manifest manifest;
-    manifest.format = version_of(file, "format");
-    manifest.numerics = version_of(file, "numerics");
+    manifest.format = count_of(file, "format");
+    manifest.numerics = count_of(file, "numerics");
     if (manifest.format > kFormat) return manifest;
     manifest.is_done = file.at("status") == "done";
     manifest.job = file.at("job").dump();
-    manifest.records = read_lists(file);
-    if (const Json& gpu = file.at("run").at("gpu"); gpu.is_string()) manifest.gpu_name = gpu;
+    const Json& run = file.at("run");
+    manifest.records = read_lists(file, run);
+    if (const Json& gpu = run.at("gpu"); gpu.is_string()) manifest.gpu_name = gpu;
+    if (run.contains("sweep_points")) manifest.sweep_points = count_of(run, "sweep_points");
     flatten(file.at("results"), "", manifest.results);
     return manifest;
   } catch (const Json::exception&) {
@@ -173,29 +195,29 @@ std::optional<Manifest> parse_manifest(const std::string& text) {
 }
 
 std::string with_output_digest(const std::string& text, const FileDigest& output) {
-  Json file = Json::parse(text);
+  Json file = parse_json(text).value();
   for (Json& entry : file.at("outputs")) {
     if (entry.at("path") == output.path) entry["sha256"] = output.sha256;
   }
   return file.dump(2) + "\n";
 }
 
-std::string compact_json(const std::string& text) { return Json::parse(text).dump(); }
+std::string compact_json(const std::string& text) { return parse_json(text).value().dump(); }
 
 std::string journal_line(const Record& record) {
   Lists lists;
   lists.add(record, "");
   return R"({"inputs": [)" + lists.inputs + R"(], "outputs": [)" + lists.outputs + R"(], "failures": [)" +
-         lists.failures + "]}\n";
+         lists.failures + "], " + lists.stamps() + "}\n";
 }
 
 std::vector<Record> parse_journal(const std::string& text) {
   std::vector<Record> records;
   for (const std::string& line : split(text, '\n')) {
     try {
-      const Json lists = is_shallow_json(line) ? Json::parse(line, nullptr, false) : Json();
+      const Json lists = parse_json(line).value_or(Json());
       if (!lists.is_object()) continue;
-      for (Record& record : read_lists(lists)) records.push_back(std::move(record));
+      for (Record& record : read_lists(lists, lists)) records.push_back(std::move(record));
     } catch (const Json::exception&) {
       continue;
     } catch (const std::invalid_argument&) {

@@ -17,7 +17,10 @@ constexpr int kNumerics = 1;
 struct FileDigest {
   std::string path;
   std::string sha256;
-  bool operator==(const FileDigest&) const = default;
+  std::string stamp = {};  // of the file when it had that digest, if known; see file_stamp.hpp
+
+  /// Stamps belong to one copy of a file, and do not count.
+  bool operator==(const FileDigest& other) const { return path == other.path && sha256 == other.sha256; }
 };
 
 /// What came of one input image; or, with no `item`, files and failures of the job as a whole.
@@ -35,6 +38,7 @@ struct RunFacts {
   std::string gpu_name;
   std::string started;
   double compute_seconds = 0;
+  std::size_t sweep_points = 0;
 };
 
 /// `job` and `results` are JSON. The status follows from the records.
@@ -52,6 +56,7 @@ struct Manifest {
   bool is_done = false;
   std::string job;  // compact JSON
   std::string gpu_name;
+  std::optional<std::size_t> sweep_points;  // 0 outside a sweep; version 0.1.0 does not say
   std::vector<Record> records;
   Results results;
 

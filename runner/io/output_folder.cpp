@@ -1,11 +1,13 @@
 #include "runner/io/output_folder.hpp"
 
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstring>
 #include <set>
 
+#include "runner/system/file_stamp.hpp"
+#include "runner/system/log.hpp"
 #include "runner/system/paths.hpp"
 
 namespace gridkiln {
@@ -14,26 +16,18 @@ namespace {
 constexpr const char* kJournalPrefix = "journal-";
 constexpr const char* kWithdrawnPrefix = "withdrawn-";
 
-std::optional<std::string> read_if_there(const std::string& path) {
-  try {
-    if (exists(path)) return read_file(path);
-  } catch (const FileError& error) {
-    if (error.code != ENOENT) throw;  // another run may have just moved it
+std::string manifest_stamp(const std::string& folder) { return stamp_of(folder + "/" + kManifestFile).text; }
+
+void read_work_records(const std::string& work, FolderView& view) {
+  for (const FolderEntry& entry : list_folder(work)) {
+    const auto text = [&] { return read_if_there(work + "/" + entry.name).value_or(""); };
+    if (entry.name.starts_with(kJournalPrefix)) {
+      view.journals[entry.name.substr(std::strlen(kJournalPrefix))] = parse_journal(text());
+    } else if (entry.name.starts_with(kWithdrawnPrefix)) {
+      std::vector<Record> records = parse_manifest(text()).value_or(Manifest{}).records;
+      std::ranges::move(records, std::back_inserter(view.withdrawn));
+    }
   }
-  return std::nullopt;
-}
-
-std::string manifest_stamp(const std::string& folder) {
-  struct stat status{};
-  if (stat((folder + "/" + kManifestFile).c_str(), &status) != 0) return "";
-  return std::to_string(status.st_ino) + " " + std::to_string(status.st_ctim.tv_sec) + " " +
-         std::to_string(status.st_ctim.tv_nsec);
-}
-
-std::vector<Record> read_work_records(const std::string& path, const std::string& name) {
-  if (name.starts_with(kJournalPrefix)) return parse_journal(read_if_there(path).value_or(""));
-  if (!name.starts_with(kWithdrawnPrefix)) return {};
-  return parse_manifest(read_if_there(path).value_or("")).value_or(Manifest{}).records;
 }
 
 }  // namespace
@@ -50,10 +44,7 @@ FolderView inspect_folder(const std::string& path) {
   }
   const std::string work = path + "/" + kWorkFolder;
   view.has_work = exists(work);
-  for (const FolderEntry& entry : view.has_work ? list_folder(work) : std::vector<FolderEntry>{}) {
-    for (Record& record : read_work_records(work + "/" + entry.name, entry.name))
-      view.journal.push_back(std::move(record));
-  }
+  if (view.has_work) read_work_records(work, view);
   view.identity = read_if_there(path + "/" + kIdentityFile);
   return view;
 }
@@ -63,17 +54,18 @@ bool is_unchanged(const std::string& path, const FolderView& view) {
          !exists(path + "/" + kWorkFolder);
 }
 
+bool is_in_use(const std::string& path) {
+  return exists(path + "/" + kWorkFolder) || FolderLock::has_file(path);
+}
+
 bool is_output_folder(const std::string& path) {
   constexpr std::string_view kStart = R"({"gridkiln":)";
   return first_bytes(path + "/" + kIdentityFile, kStart.size()) == kStart;
 }
 
-OutputFolder::OutputFolder(std::string path) : path_(std::move(path)) { make_folders(path_); }
-
-bool OutputFolder::try_lock(bool shared) {
-  if (!lock_) lock_.emplace(path_, File::Mode::read);
-  // Any other failure means that the file system has no locks.
-  return flock(lock_->descriptor(), (shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+OutputFolder::OutputFolder(std::string path, std::string command)
+    : path_(std::move(path)), command_(std::move(command)), lock_(path_) {
+  make_folders(path_);
 }
 
 void OutputFolder::begin(const std::string& identity, const FolderView& view) {
@@ -95,8 +87,8 @@ void OutputFolder::withdraw_manifest() const {
   const std::string manifest = path(kManifestFile);
   if (rename(manifest.c_str(), (work_path() + "/" + kWithdrawnPrefix + unique_token()).c_str()) == 0) {
     sync_folder(path_);
-  } else if (errno != ENOENT) {
-    throw FileError("withdraw", manifest, errno);
+  } else if (const FileError error("withdraw", manifest, errno); !error.is_missing()) {
+    throw FileError(error);
   }
 }
 
@@ -106,7 +98,11 @@ void OutputFolder::note(const Record& record) {
   const std::string line = journal_line(record);
   const std::scoped_lock lock(journal_mutex_);
   // Each run has a journal of its own, because appends from two machines can overwrite each other.
-  if (!journal_) journal_.emplace(work_path() + "/" + kJournalPrefix + unique_token(), File::Mode::create);
+  if (!journal_) {
+    make_folders(work_path());
+    journal_.emplace(work_path() + "/" + kJournalPrefix + command_ + "-" + unique_token(),
+                     File::Mode::create);
+  }
   journal_->write_at(journal_size_, line);
   journal_size_ += line.size();
 }
@@ -134,10 +130,13 @@ PendingFile OutputFolder::prepare_manifest(const std::string& text,
                                            const std::vector<Record>& records) const {
   std::set<std::string> folders;
   for (const Record& record : records) {
-    for (const FileDigest& output : record.outputs) folders.insert(parent_of(output.path));
+    for (const FileDigest& output : record.outputs) {
+      for (std::string folder = parent_of(output.path); folder != "." && folders.insert(folder).second;)
+        folder = parent_of(folder);
+    }
   }
   for (const std::string& folder : folders) {
-    if (folder != "." && exists(path(folder))) sync_folder(path(folder));
+    if (exists(path(folder))) sync_folder(path(folder));
   }
   PendingFile manifest = create(kManifestFile);
   manifest.file().write_at(0, text);
@@ -153,7 +152,14 @@ void OutputFolder::finish(PendingFile manifest, bool keep_work) {
   if (!keep_work) remove_work();
 }
 
-void OutputFolder::remove_work() const { remove_tree(work_path()); }
+void OutputFolder::remove_work() const {
+  try {
+    remove_temporaries(work_path());
+    remove_emptied_folder(work_path());
+  } catch (const FileError& error) {
+    log::warn(error.what() + std::string("; no result depends on it, and a later run tidies it"));
+  }
+}
 
 void OutputFolder::clear(const FolderView& view, const std::vector<std::string>& more) const {
   make_folders(work_path());
@@ -168,6 +174,7 @@ void OutputFolder::clear(const FolderView& view, const std::vector<std::string>&
     }
   });
   for (const std::string& relative : more) remove(relative);
+  remove_temporaries(work_path());  // the next job would take this one's journals for its own
   remove_work();
   remove_file(path(kIdentityFile));
 }

@@ -7,12 +7,13 @@
 //   4. the manifest is written, and the work folder removed.
 // So manifests and journals together name every file that gridkiln may replace or delete. Nothing here
 // depends on the lock, which some shared file systems do not honour: two runs write the same bytes.
+#include <map>
 #include <mutex>
 #include <optional>
 #include <span>
 
 #include "runner/io/manifest.hpp"
-#include "runner/system/files.hpp"
+#include "runner/system/folder_lock.hpp"
 
 namespace gridkiln {
 
@@ -28,12 +29,16 @@ struct FolderView {
   bool has_manifest_file = false;
   std::optional<Manifest> manifest;  // if that file is sound
   bool has_work = false;
-  std::vector<Record> journal;  // withdrawn manifests included
-  std::string stamp;            // changes when the manifest is replaced
+  std::vector<Record> withdrawn;                        // of manifests in the work folder
+  std::map<std::string, std::vector<Record>> journals;  // by a name that starts with their command's
+  std::string stamp;                                    // changes when the manifest is replaced
 
   template <class Visit>
   void for_each_record(Visit visit) const {
-    for (const Record& record : journal) visit(record);
+    for (const auto& [name, journal] : journals) {
+      for (const Record& record : journal) visit(record);
+    }
+    for (const Record& record : withdrawn) visit(record);
     if (!manifest) return;
     for (const Record& record : manifest->records) visit(record);
   }
@@ -44,16 +49,19 @@ FolderView inspect_folder(const std::string& path);
 /// Cheaply tells whether inspecting a finished folder again would give the same.
 bool is_unchanged(const std::string& path, const FolderView& view);
 
+/// Whether a run is at work in the folder, or has left anything to tidy.
+bool is_in_use(const std::string& path);
+
 /// Whether some job, finished or not, has its outputs in `path`.
 bool is_output_folder(const std::string& path);
 
 class OutputFolder {
  public:
-  /// Creates the folder if need be.
-  explicit OutputFolder(std::string path);
+  /// Creates the folder if need be. `command` goes into the journal's name.
+  explicit OutputFolder(std::string path, std::string command = "");
 
   /// Held until destruction, or the death of the process. Shards share it.
-  bool try_lock(bool shared);
+  bool try_lock(bool shared) { return lock_.try_lock(shared); }
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::string path(const std::string& relative) const { return path_ + "/" + relative; }
@@ -77,6 +85,8 @@ class OutputFolder {
   [[nodiscard]] PendingFile prepare_manifest(const std::string& text,
                                              const std::vector<Record>& records) const;
   void finish(PendingFile manifest, bool keep_work);
+
+  /// The work is finished whatever becomes of its leftovers, so this only warns.
   void remove_work() const;
 
   /// Deletes what the view's records name and `more`, then the work folder, and last the identity.
@@ -89,7 +99,8 @@ class OutputFolder {
   void withdraw_manifest() const;
 
   std::string path_;
-  std::optional<File> lock_;
+  std::string command_;
+  FolderLock lock_;
   std::mutex journal_mutex_;
   std::optional<File> journal_;
   std::uint64_t journal_size_ = 0;

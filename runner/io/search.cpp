@@ -31,22 +31,6 @@ std::string with_lower_extension(const std::string& name) {
   return name.substr(0, name.size() - extension.size()) + lower_case(extension);
 }
 
-bool name_matches(const std::string& component, const std::string& name) {
-  if (fnmatch(component.c_str(), name.c_str(), FNM_PERIOD) == 0) return true;
-  return !literal_name(component) && fnmatch(with_lower_extension(component).c_str(),
-                                             with_lower_extension(name).c_str(), FNM_PERIOD) == 0;
-}
-
-bool starts_with_match(Components pattern, Components path) {
-  if (pattern.empty()) return true;
-  if (pattern[0] == "**") {
-    return starts_with_match(pattern.subspan(1), path) ||
-           (!path.empty() && starts_with_match(pattern, path.subspan(1)));
-  }
-  return !path.empty() && name_matches(pattern[0], path[0]) &&
-         starts_with_match(pattern.subspan(1), path.subspan(1));
-}
-
 /// Takes the fixed components off the front.
 std::string take_fixed_part(Components& components) {
   std::string path = "/";
@@ -114,10 +98,10 @@ std::string fixed_part(const std::string& pattern) {
   return take_fixed_part(rest);
 }
 
-PathMatcher::PathMatcher(const std::string& pattern) : components_(split(pattern, '/')) {}
-
-bool PathMatcher::matches(const std::string& path) const {
-  return starts_with_match(components_, split(path, '/'));
+bool name_matches(const std::string& component, const std::string& name) {
+  if (fnmatch(component.c_str(), name.c_str(), FNM_PERIOD) == 0) return true;
+  return !literal_name(component) && fnmatch(with_lower_extension(component).c_str(),
+                                             with_lower_extension(name).c_str(), FNM_PERIOD) == 0;
 }
 
 SearchResult search(const std::string& pattern, const SearchRules& rules) {

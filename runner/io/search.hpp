@@ -13,15 +13,8 @@ std::string escape_pattern(std::string_view literal);
 /// The path that a pattern's leading components name, up to the first with a wildcard.
 std::string fixed_part(const std::string& pattern);
 
-/// Matches the paths that a pattern names, and everything below them.
-class PathMatcher {
- public:
-  explicit PathMatcher(const std::string& pattern);
-  [[nodiscard]] bool matches(const std::string& path) const;
-
- private:
-  std::vector<std::string> components_;
-};
+/// Whether a file's or a folder's name fits one component of a pattern.
+bool name_matches(const std::string& component, const std::string& name);
 
 struct SearchRules {
   std::function<bool(const std::string& name)> is_wanted_in_folders;

@@ -3,13 +3,16 @@
 #include <unistd.h>
 
 #include "kernels/device/parallel.hpp"
+#include "runner/system/file_stamp.hpp"
 
 namespace gridkiln {
 
 Spool::Spool(OutputFolder& folder, std::string output_name)
-    : folder_(folder),
-      output_name_(std::move(output_name)),
-      path_(folder.work_path() + "/" + output_name_ + "-" + unique_token()) {}
+    : folder_(folder), output_name_(std::move(output_name)), path_(unused_path()) {}
+
+std::string Spool::unused_path() const {
+  return folder_.work_path() + "/" + output_name_ + "-" + unique_token();
+}
 
 std::vector<std::string> Spool::earlier_files() const {
   std::vector<std::string> paths;
@@ -33,8 +36,10 @@ bool Spool::resume(const SpoolMark& mark) {
   return false;
 }
 
-void Spool::discard_earlier() const {
-  for (const std::string& path : earlier_files()) remove_file(path);
+void Spool::discard_earlier() {
+  close();
+  for (const std::string& path : earlier_files()) try_to_remove(path);
+  path_ = unused_path();
 }
 
 void Spool::start() {
@@ -67,9 +72,11 @@ FileDigest Spool::publish() {
   file().resize(size_);
   FileDigest output{output_name_, mark().sha256};
   folder_.note({.outputs = {output}});
+  close();
   const std::string second_name = folder_.work_path() + "/.pending-" + unique_token();
   const bool linked = link(path_.c_str(), second_name.c_str()) == 0;
   rename_file(linked ? second_name : path_, folder_.path(output_name_));
+  output.stamp = without_change_time(stamp_of(folder_.path(output_name_)).text);
   return output;
 }
 

@@ -23,7 +23,7 @@ class Spool {
 
   /// Takes over an earlier run's file, if one starts with the marked bytes.
   bool resume(const SpoolMark& mark);
-  void discard_earlier() const;
+  void discard_earlier();
   void start();
 
   void append(std::string_view bytes);
@@ -31,14 +31,19 @@ class Spool {
   /// Syncs first.
   [[nodiscard]] SpoolMark mark() const;
 
-  /// Gives the file its final name. The spool's own name stays, for a resume after a kill just then.
+  /// Closes the file and gives it its final name. The spool's own name stays, for a resume after a kill just
+  /// then.
   FileDigest publish();
+
+  /// A network file system cannot remove the work folder while a file in it is open.
+  void close() { file_.reset(); }
 
   [[nodiscard]] const File& file() const { return file_.value(); }
   [[nodiscard]] std::uint64_t size() const { return size_; }
 
  private:
   [[nodiscard]] std::vector<std::string> earlier_files() const;
+  [[nodiscard]] std::string unused_path() const;
 
   OutputFolder& folder_;
   std::string output_name_;

@@ -32,12 +32,13 @@ bool wait_for_lock(OutputFolder& folder, bool shared, const StopControl& stop) {
 }
 
 Claim::Claim(const PlannedJob& planned, const RunContext& context)
-    : planned_(planned), context_(context), folder_(planned.job->output) {}
+    : planned_(planned), context_(context), folder_(planned.job->output, context.command) {}
 
 bool Claim::acquire(bool waits) {
   const Job& job = *planned_.job;
   const bool shared = context_.options.shard && job.kind == JobKind::image;
   if (!(waits ? wait_for_lock(folder_, shared, context_.stop) : folder_.try_lock(shared))) return false;
+  is_held_ = true;
   view_ = planned_.view && is_unchanged(job.output, *planned_.view)
               ? planned_.view
               : std::make_shared<const FolderView>(inspect_folder(job.output));
@@ -50,6 +51,12 @@ bool Claim::acquire(bool waits) {
   folder_.clear(*view_, files_of_any_simulation(*view_));
   view_ = std::make_shared<const FolderView>(inspect_folder(job.output));
   return true;
+}
+
+bool Claim::look_at_finished() {
+  view_ = planned_.view;
+  return planned_.ownership.kind == Ownership::Kind::ours && view_ && is_unchanged(folder_.path(), *view_) &&
+         !is_in_use(folder_.path());
 }
 
 void Claim::begin() {
@@ -129,7 +136,7 @@ void Claim::finish(const std::function<std::string()>& make_report, const std::v
   const double making_seconds = making.seconds();
 
   const RunFacts facts{context_.device().is_gpu() ? "gpu" : "cpu", context_.chosen_device().gpu_name,
-                       started_, compute_seconds};
+                       started_, compute_seconds, planned_.sweep_points};
   PendingFile manifest = folder_.prepare_manifest(manifest_json(job_json(), all, results, facts), all);
   if (page) {
     const Stopwatch publishing;

@@ -14,10 +14,11 @@ struct ChosenDevice {
 /// What every driver is told about the run.
 struct RunContext {
   /// Opening a GPU takes longer than checking thousands of finished files, so it waits for the first need.
-  std::function<const ChosenDevice&()> chosen_device;
+  std::function<const ChosenDevice&()> chosen_device = nullptr;
   PlanOptions options;
   double checkpoint_seconds = 0;
   StopControl& stop;
+  std::string command = unique_token();  // the same in every worker of one command
 
   [[nodiscard]] Device device() const { return chosen_device().device; }
 };
@@ -40,8 +41,14 @@ class Claim {
   /// folder, and `waits` is false or this run is stopped first. Throws if the folder is another job's.
   bool acquire(bool waits);
 
+  /// Takes the view without the lock, and so without a write, if the folder is this job's, has its manifest,
+  /// and is as it was when planned. `acquire` must still come before any change, and may renew the view.
+  bool look_at_finished();
+  [[nodiscard]] bool is_held() const { return is_held_; }
+
   [[nodiscard]] OutputFolder& folder() { return folder_; }
   [[nodiscard]] const FolderView& view() const { return *view_; }
+  [[nodiscard]] std::shared_ptr<const FolderView> shared_view() const { return view_; }
 
   /// Call before the folder changes. Records the identity, withdraws the manifest and the report, and
   /// copies the named files.
@@ -74,6 +81,7 @@ class Claim {
   const RunContext& context_;
   OutputFolder folder_;
   std::shared_ptr<const FolderView> view_;
+  bool is_held_ = false;
   std::string started_ = utc_now();
 };
 

@@ -1,17 +1,16 @@
 #include "runner/plan/identity.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
+#include <unordered_map>
 
 #include "runner/io/digest.hpp"
 #include "runner/system/paths.hpp"
 #include "runner/text/json.hpp"
+#include "runner/text/json_tree.hpp"
 #include "runner/text/strings.hpp"
 
 namespace gridkiln {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr std::string_view kDigestPrefix = "sha256:";
 
@@ -28,10 +27,15 @@ void find_differences(const Json& was, const Json& is, const std::string& path,
   const std::string prefix = path.empty() ? "" : path + ".";
   if (was.is_object() && is.is_object()) {
     const std::size_t before = found.size();
-    for (const auto& [key, value] : is.items())
-      find_differences(was.value(key, Json()), value, prefix + key, found);
+    const Json unset;
+    std::unordered_map<std::string, const Json*> unmatched;
+    for (const auto& [key, value] : was.items()) unmatched.emplace(key, &value);
+    for (const auto& [key, value] : is.items()) {
+      const auto earlier = unmatched.extract(key);
+      find_differences(earlier ? *earlier.mapped() : unset, value, prefix + key, found);
+    }
     for (const auto& [key, value] : was.items()) {
-      if (!is.contains(key)) find_differences(value, Json(), prefix + key, found);
+      if (unmatched.contains(key)) find_differences(value, unset, prefix + key, found);
     }
     bool same_order = found.size() == before;
     for (auto old = was.begin(), now = is.begin(); same_order && now != is.end() && old != was.end();
@@ -89,8 +93,7 @@ Ownership ownership(const Identity& identity, const FolderView& view) {
   const std::string text = identity.text();
   if (view.identity == text || (view.manifest && manifest_vouches_for(text, *view.manifest))) return {ours};
 
-  const std::string written = view.identity.value_or("");
-  const Json stored = is_shallow_json(written) ? Json::parse(written, nullptr, false) : Json();
+  const Json stored = parse_json(view.identity.value_or("")).value_or(Json());
   if (!stored.contains("gridkiln") || !stored.contains("numerics") || !stored.contains("job")) {
     if (view.manifest) return {stale, "its manifest describes another job"};
     return {foreign, std::string("its ") + (view.identity ? kIdentityFile : kManifestFile) +
@@ -99,7 +102,7 @@ Ownership ownership(const Identity& identity, const FolderView& view) {
   if (stored["gridkiln"] > kFormat) return {foreign, kNewer};
   std::vector<std::string> differences;
   find_differences(stored["numerics"], kNumerics, "the numerics version", differences);
-  find_differences(stored["job"], Json::parse(identity.job), "", differences);
+  find_differences(stored["job"], parse_json(identity.job).value(), "", differences);
   if (differences.empty()) return {ours};
   constexpr std::size_t kMostShown = 4;
   const std::size_t more = differences.size() - std::min(differences.size(), kMostShown);

@@ -118,6 +118,12 @@ std::vector<LocatedPath> places_read(const Job& job) {
   return places;
 }
 
+/// Of the sweep that the first job starts, if any.
+std::size_t points_from(std::span<const Job> jobs) {
+  const auto is_beyond = [&](const Job& job) { return !job.sweep || job.sweep != jobs[0].sweep; };
+  return std::ranges::find_if(jobs, is_beyond) - jobs.begin();
+}
+
 }  // namespace
 
 std::vector<PlannedJob> make_plan(const std::vector<Job>& jobs, const PlanOptions& options) {
@@ -130,12 +136,14 @@ std::vector<PlannedJob> make_plan(const std::vector<Job>& jobs, const PlanOption
   const auto has_finished = [&](OutputMap::Owner owner) {
     const auto [known, is_new] = finished.emplace(std::pair{owner.first, owner.last}, diagnostics.empty());
     for (std::size_t index = owner.first; is_new && known->second && index <= owner.last; ++index) {
-      known->second = survey(plan[index], std::nullopt).state == JobState::done;
+      known->second = !(options.waits_for_batches && jobs[index].kind == JobKind::image) &&
+                      survey(plan[index], {.trust = options.trust}).state == JobState::done;
     }
     return known->second;
   };
 
   Preparer preparer(options, diagnostics);
+  std::size_t sweep_points = 0;
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     const Job& job = jobs[index];
     std::set<std::string> unwritten;
@@ -150,7 +158,10 @@ std::vector<PlannedJob> make_plan(const std::vector<Job>& jobs, const PlanOption
       if (producer && !has_finished(*producer)) unwritten.insert(place.path);
     }
     const std::int64_t first_item = plan.empty() ? 0 : plan.back().first_item + plan.back().item_count();
-    preparer.prepare(plan.emplace_back(PlannedJob{.job = &job, .first_item = first_item}), unwritten);
+    if (starts_a_sweep(jobs, index) || !job.sweep) sweep_points = points_from(std::span(jobs).subspan(index));
+    preparer.prepare(
+        plan.emplace_back(PlannedJob{.job = &job, .first_item = first_item, .sweep_points = sweep_points}),
+        unwritten);
     if (starts_a_sweep(jobs, index)) check_sweep_folder(plan.back(), diagnostics);
   }
   diagnostics.throw_if_any();
@@ -163,9 +174,9 @@ void prepare_again(PlannedJob& planned, const PlanOptions& options) {
   diagnostics.throw_if_any();
 }
 
-Survey survey(const PlannedJob& planned, const std::optional<Shard>& shard) {
-  Survey found = planned.job->kind != JobKind::image ? survey_simulation(planned, shard)
-                                                     : survey_image_job(planned, shard);
+Survey survey(const PlannedJob& planned, const PlanOptions& options) {
+  Survey found = planned.job->kind != JobKind::image ? survey_simulation(planned, options)
+                                                     : survey_image_job(planned, options);
   if (planned.ownership.kind == Ownership::Kind::stale) {
     found.state = JobState::stale;
     found.reason = planned.ownership.reason;

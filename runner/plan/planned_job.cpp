@@ -1,6 +1,7 @@
 #include "runner/plan/planned_job.hpp"
 
 #include "kernels/device/device.hpp"
+#include "runner/system/crash_guard.hpp"
 #include "runner/system/paths.hpp"
 
 namespace gridkiln {
@@ -9,6 +10,7 @@ void check_named_file(const LocatedPath& file, const std::string& use, const std
                       const std::function<void()>& read, CheckCache& cache, Diagnostics& diagnostics) {
   const auto [known, is_new] = cache.emplace(use + key + file.path, "");
   try {
+    const CrashGuard guard(file.path);
     if (is_new) read();
   } catch (const OutOfMemory&) {
     return;  // no mistake in the job, which fails if it is still so when it runs

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "runner/plan/identity.hpp"
+#include "runner/system/file_stamp.hpp"
 
 namespace gridkiln {
 
@@ -17,6 +18,10 @@ struct PlanOptions {
   bool force = false;
   bool tolerates_stale = false;  // `plan` shows it as a state
   bool forbids_feeding = false;  // shards cannot wait for each other
+  Trust trust = Trust::contents;
+
+  /// Spares reading a batch's files to see if they are ready for a later job, which then simply waits.
+  bool waits_for_batches = false;
 };
 
 struct PlannedJob {
@@ -26,6 +31,7 @@ struct PlannedJob {
   bool is_waiting = false;              // for an earlier job's outputs; it is prepared again when reached
   std::vector<InputImage> inputs = {};  // of an image job, sorted by item
   std::int64_t first_item = 0;
+  std::size_t sweep_points = 0;
   std::shared_ptr<const FolderView> view = nullptr;  // kept for an image job, whose manifest can be large
 
   [[nodiscard]] std::int64_t item_count() const {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 #include <filesystem>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "kernels/device/parallel.hpp"
 #include "runner/io/csv.hpp"
@@ -12,6 +14,7 @@
 #include "runner/system/log.hpp"
 #include "runner/system/paths.hpp"
 #include "runner/system/stopwatch.hpp"
+#include "runner/text/json.hpp"
 
 namespace gridkiln {
 namespace {
@@ -43,9 +46,10 @@ bool is_page_of(const std::string& path, std::string_view table) {
 
 std::vector<std::string> result_names(std::span<const report::SweepPoint> rows) {
   std::vector<std::string> names;
+  std::unordered_set<std::string_view> seen;
   for (const report::SweepPoint& row : rows) {
     for (const auto& [name, value] : row.results) {
-      if (std::ranges::count(names, name) == 0) names.push_back(name);
+      if (seen.insert(name).second) names.push_back(name);
     }
   }
   return names;
@@ -61,7 +65,8 @@ std::string table_text(std::span<const report::SweepPoint> rows, const std::vect
     add(name_of(row.job->output));
     add(row.is_done ? "done" : "failed");
     std::ranges::for_each(row.job->sweep_values, add);
-    for (const std::string& column : columns) add(row.result(column));
+    std::unordered_map<std::string_view, std::string> results(row.results.begin(), row.results.end());
+    for (const std::string& column : columns) add(results[column]);
     table.back() = '\n';
   }
   return table;
@@ -105,23 +110,46 @@ void set_sweep_page_aside(const std::string& folder) {
 std::vector<std::string> check_sweep_table(const std::string& folder) {
   const std::string table = read_file(folder + "/" + kSweepTable);
   const std::vector<std::vector<std::string>> rows = parse_csv(table);
+  std::unordered_map<std::string_view, std::size_t> columns;
+  for (const std::string& name : rows[0]) columns.emplace(name, &name - rows[0].data());
   std::vector<std::string> differences;
-  const std::string page = folder + "/" + page_name(folder);
-  if (exists(page) && report::may_write_page(page) && !is_page_of(page, table))
-    differences.push_back(name_of(page) + " is damaged, or tells of another sweep.csv");
+  bool has_reports = false;
   for (const std::vector<std::string>& row : std::span(rows).subspan(1)) {
     const std::optional<Manifest> manifest = inspect_folder(folder + "/" + row[0]).manifest;
     const auto is_in_row = [&](const std::pair<std::string, std::string>& result) {
-      const auto column = std::ranges::find(rows[0], result.first);
-      return column != rows[0].end() && row[column - rows[0].begin()] == result.second;
+      const auto column = columns.find(result.first);
+      return column != columns.end() && row[column->second] == result.second;
     };
     if (!manifest) {
       differences.push_back(row[0] + " is in sweep.csv, but has no manifest");
     } else if (row.size() != rows[0].size() || !std::ranges::all_of(manifest->results, is_in_row)) {
       differences.push_back(row[0] + " has other results than sweep.csv says");
     }
+    has_reports |= manifest && manifest->output(kReportFile) != nullptr;
   }
+  const std::string page = folder + "/" + page_name(folder);
+  if (!exists(page) && has_reports) differences.push_back(name_of(page) + " is missing");
+  if (exists(page) && report::may_write_page(page) && !is_page_of(page, table))
+    differences.push_back(name_of(page) + " is damaged, or tells of another sweep.csv");
   return differences;
+}
+
+bool is_sweep_folder(const std::string& folder) {
+  if (has_sweep_table(folder) || report::is_page(folder + "/" + page_name(folder), report::PageKind::sweep))
+    return true;
+  // Fewer points than their sweep had may be a selection that was copied here.
+  std::size_t points = 0;
+  for (const FolderEntry& entry : list_folder(folder)) {
+    const std::string point = folder + "/" + entry.name;
+    if (!entry.is_folder || entry.name.find('=') == std::string::npos || !is_output_folder(point)) continue;
+    const std::optional<Manifest> manifest = inspect_folder(point).manifest;
+    if (!manifest) continue;
+    const std::string named_after_it = "\"name\":" + json_string(name_of(folder) + "/" + entry.name);
+    const std::size_t whole =
+        manifest->sweep_points.value_or(manifest->job.find(named_after_it) != std::string::npos ? 2 : 0);
+    if (whole != 0 && ++points >= whole) return true;
+  }
+  return false;
 }
 
 bool write_sweep_table(std::span<const PlannedJob> points, std::span<const Outcome> outcomes,
@@ -139,21 +167,27 @@ bool write_sweep_table(std::span<const PlannedJob> points, std::span<const Outco
   const std::vector<std::string> columns = result_names(rows);
   const std::string table = table_text(rows, columns);
 
-  // The lock keeps a second run from removing the work folder under this one.
   OutputFolder folder(points[0].job->sweep->output);
+  const char* name = page_name(folder.path());
+  const auto lacks_table = [&] { return read_if_there(folder.path(kSweepTable)) != table; };
+  // A sweep that was finished without reports is left as it is.
+  const auto lacks_page = [&] {
+    return (has_reports || lacks_table()) && !is_page_of(folder.path(name), table);
+  };
+  if (has_sweep_table(folder.path()) && !lacks_table() && !lacks_page() && !is_in_use(folder.path()))
+    return true;
+
+  // The lock keeps a second run from removing the work folder under this one.
   if (!wait_for_lock(folder, false, stop)) return false;
   if (!may_write_sweep_table(folder.path())) throw std::runtime_error(in_the_way(folder.path(), kSweepTable));
-  const bool is_new = !exists(folder.path(kSweepTable)) || read_file(folder.path(kSweepTable)) != table;
-  // A sweep that was finished without reports is left as it is.
-  const char* name = page_name(folder.path());
-  if ((is_new || has_reports) && !is_page_of(folder.path(name), table) &&
-      report::may_write_page_or_warn(folder.path(name))) {
+  name = page_name(folder.path());
+  if (lacks_page() && report::may_write_page_or_warn(folder.path(name))) {
     const Stopwatch clock;
     const std::string page = report::sweep_page(rows, columns);
     replace(folder, name, page + seal(page, table));
     report::log_cost(parent_of(points[0].job->name), clock.seconds());
   }
-  if (is_new) {
+  if (lacks_table()) {
     if (exists(folder.path(kSweepTable)))
       log::info("replacing " + display_path(folder.path(kSweepTable)) +
                 ", which was edited or lists other points");
@@ -161,8 +195,7 @@ bool write_sweep_table(std::span<const PlannedJob> points, std::span<const Outco
     sync_folder(folder.path());
   }
   // The folder may also hold the checkpoints of the same job without its sweep.
-  if (!is_output_folder(folder.path())) folder.remove_work();
-  if (exists(folder.work_path()) && list_folder(folder.work_path()).empty()) folder.remove_work();
+  if (!is_output_folder(folder.path()) || list_folder(folder.work_path()).empty()) folder.remove_work();
   return true;
 }
 

@@ -24,7 +24,10 @@ void withdraw_sweep_table(const Job& point);
 /// Call when a job without a sweep takes `folder`: a sweep's page there gets its other name.
 void set_sweep_page_aside(const std::string& folder);
 
-/// A sentence for each row that its point's manifest does not bear out, and for a damaged report.
+/// Whether the folder has a sweep's table, or ought to have.
+bool is_sweep_folder(const std::string& folder);
+
+/// A sentence for each row that its point's manifest does not bear out, and for a missing or damaged report.
 std::vector<std::string> check_sweep_table(const std::string& folder);
 
 }  // namespace gridkiln

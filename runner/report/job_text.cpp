@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <cctype>
-#include <nlohmann/json.hpp>
 
 #include "runner/text/json.hpp"
+#include "runner/text/json_tree.hpp"
 
 namespace gridkiln::report {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr std::size_t kLineLength = 100;
 
@@ -52,7 +50,7 @@ void add_block(const Json& value, std::size_t indent, std::string& text) {
 
 /// With the job's kind as its only key.
 Json section_of(const std::string& job_json) {
-  Json job = Json::parse(job_json);
+  Json job = parse_json(job_json).value();
   for (const char* key : {"version", "name", "output"}) job.erase(key);
   return job;
 }

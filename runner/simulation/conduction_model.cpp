@@ -1,10 +1,12 @@
 #include "runner/simulation/conduction_model.hpp"
 
 #include <cmath>
+#include <set>
 
 #include "kernels/conduction/simulation.hpp"
 #include "runner/spec/conduction_settings.hpp"
 #include "runner/system/log.hpp"
+#include "runner/system/resources.hpp"
 #include "runner/text/json.hpp"
 #include "runner/text/units.hpp"
 
@@ -141,14 +143,20 @@ class ConductionModel final : public Model {
     return is_steady() ? std::nullopt : std::optional(settings_.time_step);
   }
 
-  void set_up(RegionMaker& regions, const FileNamer& locate) override {
+  void check_limits() const override {
     const conduction::Plate<Shape>& plate = settings_.plate;
-    conduction::Problem problem{plate.grid, plate.cell, plate.material, {}, {}, plate.edges, plate.probes};
-    for (const auto& inlay : plate.inlays)
-      problem.inlays.push_back({regions(inlay.area, locate), inlay.material});
-    for (const auto& heater : plate.heaters)
-      problem.heaters.push_back({regions(heater.area, locate), heater.is_held, heater.value});
-    solid_.emplace(settings_, problem);
+    std::set<conduction::Material> materials{plate.material};
+    for (const auto& inlay : plate.inlays) materials.insert(inlay.material);
+    conduction::require_few_kinds(materials.size());
+    if (materials.size() * (1 + plate.heaters.size()) <= conduction::kMostCellKinds) return;
+    // Only the cells can tell which heaters lie on which materials.
+    require_host_memory(cells() * sizeof(conduction::Code));
+    RegionMaker regions(settings_.grid);
+    const conduction::Body body(problem(regions, std::identity{}));
+  }
+
+  void set_up(RegionMaker& regions, const FileNamer& locate) override {
+    solid_.emplace(settings_, problem(regions, locate));
     fill_start_ = [this, &regions, locate](Field& field) { fill_start(settings_, regions, locate, field); };
   }
 
@@ -189,6 +197,16 @@ class ConductionModel final : public Model {
  private:
   [[nodiscard]] bool is_steady() const { return settings_.method == Method::steady; }
   [[nodiscard]] std::uint64_t cells() const { return conduction::Layout(settings_.grid).cells(); }
+
+  [[nodiscard]] conduction::Problem problem(RegionMaker& regions, const FileNamer& locate) const {
+    const conduction::Plate<Shape>& plate = settings_.plate;
+    conduction::Problem cut{plate.grid, plate.cell, plate.material, {}, {}, plate.edges, plate.probes};
+    for (const auto& inlay : plate.inlays)
+      cut.inlays.push_back({regions(inlay.area, locate), inlay.material});
+    for (const auto& heater : plate.heaters)
+      cut.heaters.push_back({regions(heater.area, locate), heater.is_held, heater.value});
+    return cut;
+  }
 
   [[nodiscard]] std::string group(const char* name,
                                   std::initializer_list<std::pair<const char*, double>> numbers) const {

@@ -19,7 +19,7 @@ constexpr std::size_t kWindow = 1024;
 /// Batches grow until they keep the device busy; beyond that they only delay the first results.
 constexpr std::int64_t kBatchCellsOnGpu = 1 << 26;
 constexpr std::int64_t kBatchCellsAThread = 1 << 18;
-constexpr std::size_t kOpenFilesAMember = 5;
+constexpr std::size_t kOpenFilesAMember = 6;
 
 struct Candidate {
   SimulationTask task;
@@ -97,26 +97,61 @@ void run_alike(std::span<Candidate> alike, const RunContext& context) {
 }
 
 /// Without the lock, and so also in a read-only folder.
-bool is_plainly_done(const PlannedJob& planned) {
-  if (planned.ownership.kind != Ownership::Kind::ours) return false;
+bool is_plainly_done(const PlannedJob& planned, Trust trust) {
+  if (planned.ownership.kind != Ownership::Kind::ours || is_in_use(planned.job->output)) return false;
   try {
     const FolderView view = inspect_folder(planned.job->output);
     return !view.has_work && ownership(planned.identity, view).kind == Ownership::Kind::ours &&
-           is_finished(planned.job->output, view);
+           is_finished(planned.job->output, view, trust);
   } catch (const FileError&) {
     return false;
   }
 }
 
+/// For all that have not begun, together. One that cannot fit even alone is refused in its own turn.
+void check_disk(std::span<const SimulationTask> tasks) {
+  const Job& job = *tasks[0].planned->job;
+  const std::string& folder = job.sweep ? job.sweep->output : job.output;
+  std::vector<DiskNeed> needs(tasks.size());
+  parallel_for(std::ssize(tasks), [&](std::int64_t index) {
+    const PlannedJob& planned = *tasks[index].planned;
+    if (planned.ownership.kind != Ownership::Kind::ours)
+      needs[index] = disk_need(make_model(*planned.job)->settings());
+  });
+  const auto available = static_cast<double>(free_disk_space(folder));
+  DiskNeed all;
+  for (std::size_t index = 0; index < tasks.size(); ++index) {
+    if (needs[index].least > available) continue;
+    // Stale results give their room back.
+    if (tasks[index].planned->ownership.kind == Ownership::Kind::free) all.least += needs[index].least;
+    all.most += needs[index].most;
+  }
+  require_disk(folder, all);
+  warn_if_disk_may_fill(job.sweep ? parent_of(job.name) : job.name, folder, all);
+}
+
 }  // namespace
 
-void run_simulations(std::span<const SimulationTask> tasks, const RunContext& context) {
+void run_simulations(std::vector<SimulationTask> tasks, const RunContext& context) {
+  if (tasks.empty()) return;
+  const Job& job = *tasks[0].planned->job;
+  const std::size_t points = tasks.size();
+  try {
+    check_disk(tasks);
+  } catch (const std::runtime_error& error) {
+    log::error((job.sweep ? parent_of(job.name) : job.name) + ": " + error.what());
+    for (const SimulationTask& task : tasks) *task.outcome = Outcome::failed;
+    std::erase_if(tasks, [](const SimulationTask& task) {
+      return task.planned->ownership.kind != Ownership::Kind::ours;
+    });
+  }
   for (const SimulationTask& task : tasks) *task.outcome = Outcome::stopped;
   std::size_t skipped = 0;
   for (std::size_t first = 0; first < tasks.size() && !context.stop.should_stop(); first += kWindow) {
-    const std::span window = tasks.subspan(first, std::min(kWindow, tasks.size() - first));
+    const std::span window = std::span(tasks).subspan(first, std::min(kWindow, tasks.size() - first));
     parallel_for(std::ssize(window), [&](std::int64_t index) {
-      if (is_plainly_done(*window[index].planned)) *window[index].outcome = Outcome::done;
+      if (is_plainly_done(*window[index].planned, context.options.trust))
+        *window[index].outcome = Outcome::done;
     });
     std::vector<std::vector<Candidate>> groups;
     for (const SimulationTask& task : window) {
@@ -131,12 +166,10 @@ void run_simulations(std::span<const SimulationTask> tasks, const RunContext& co
     }
     for (std::vector<Candidate>& alike : groups) run_alike(alike, context);
   }
-  if (tasks.empty()) return;
-  const Job& job = *tasks[0].planned->job;
   if (job.sweep) {
     const auto done = std::ranges::count_if(
         tasks, [](const SimulationTask& task) { return *task.outcome == Outcome::done; });
-    log::info(parent_of(job.name) + ": " + std::to_string(done) + " of " + std::to_string(tasks.size()) +
+    log::info(parent_of(job.name) + ": " + std::to_string(done) + " of " + std::to_string(points) +
               " points are in " + display_path(job.sweep->output) + " (" + std::to_string(skipped) +
               " already done)");
   } else if (skipped != 0) {

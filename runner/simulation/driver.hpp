@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "runner/plan/claim.hpp"
 
 namespace gridkiln {
@@ -12,6 +10,6 @@ struct SimulationTask {
 };
 
 /// Skips the simulations that are done, and runs the rest in batches of the same shape. Sets every outcome.
-void run_simulations(std::span<const SimulationTask> tasks, const RunContext& context);
+void run_simulations(std::vector<SimulationTask> tasks, const RunContext& context);
 
 }  // namespace gridkiln

@@ -25,7 +25,7 @@ bool Member::open(bool waits, RegionMaker& regions, int frames_at_once) {
       *task_.outcome = Outcome::stopped;
       return false;
     }
-    if (is_finished_but_for_report(claim.folder().path(), claim.view())) {
+    if (is_finished_but_for_report(claim.folder().path(), claim.view(), context_.options.trust)) {
       if (!has_sound_report(claim.folder().path(), *claim.view().manifest)) mend_report(regions);
       claim.folder().remove_work();
       *task_.outcome = Outcome::done;
@@ -56,7 +56,7 @@ void Member::set_up(RegionMaker& regions, int frames_at_once) {
     log::info(name() + ": resuming from " + settings_.recording.axes.moment(checkpoint->state));
     return;
   }
-  recorder.start(fill_first_state(regions), snapshot_bytes(settings_));
+  recorder.start(fill_first_state(regions), disk_need(settings_));
 }
 
 /// Returns the range that frames have by default.

@@ -62,6 +62,9 @@ class Model {
   /// The longest step in seconds, where the steps are not the user's own.
   [[nodiscard]] virtual std::optional<double> time_step() const { return std::nullopt; }
 
+  /// Throws std::runtime_error for what `set_up` would refuse. Cheap, unless the job comes near a limit.
+  virtual void check_limits() const {}
+
   /// `regions` and what `locate` refers to must outlive the run.
   virtual void set_up(RegionMaker& regions, const FileNamer& locate) = 0;
 

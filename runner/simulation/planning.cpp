@@ -46,19 +46,14 @@ std::vector<std::string> existing_outputs(const std::string& folder, const Recor
   return names;
 }
 
-std::uint64_t disk_bytes(const SimulationSettings& settings) {
-  const Recording& recording = settings.recording;
-  const auto field = static_cast<double>(settings.field_bytes());
-  const double picture = 3.0 * static_cast<double>(frame_size(settings.grid, recording.max_size).cells());
-  const double frames = recording.frames ? static_cast<double>(recording.frames->count()) *
-                                               (recording.colormap ? picture : field)
-                                         : 0;
-  const double probes = recording.probe_names.empty()
-                            ? 0
-                            : static_cast<double>(recording.probes.count()) * 24.0 *
-                                  static_cast<double>(recording.probe_names.size() + 1);
-  // Two checkpoints are kept while a third is written.
-  return saturated(static_cast<double>(snapshot_bytes(settings)) + frames + picture + probes + 3 * field);
+void check_limits(const PlannedJob& planned, const Model& model, Diagnostics& diagnostics) {
+  try {
+    if (!planned.is_waiting) model.check_limits();
+  } catch (const OutOfMemory&) {
+    return;  // no mistake in the job
+  } catch (const std::runtime_error& error) {
+    diagnostics.add(planned.job->where, error.what());
+  }
 }
 
 }  // namespace
@@ -66,10 +61,11 @@ std::uint64_t disk_bytes(const SimulationSettings& settings) {
 void check_simulation(const PlannedJob& planned, const FolderView& view, CheckCache& cache,
                       Diagnostics& diagnostics) {
   if (planned.ownership.kind == Ownership::Kind::ours) return;  // checked when the folder was claimed
-  if (planned.identity.files.empty() && !view.exists) return;
+  if (planned.job->kind == JobKind::heat && planned.identity.files.empty() && !view.exists) return;
   const std::unique_ptr<const Model> model = make_model(*planned.job);
   check_files(planned, *model, cache, diagnostics);
-  if (planned.ownership.kind == Ownership::Kind::foreign) return;
+  if (diagnostics.empty()) check_limits(planned, *model, diagnostics);
+  if (planned.ownership.kind == Ownership::Kind::foreign || !view.exists) return;
   std::set<std::string> owned = owned_files(view);
   for (const std::string& name : files_of_any_simulation(view)) owned.insert(name);
   for (const std::string& name : existing_outputs(planned.job->output, model->settings().recording)) {
@@ -77,17 +73,17 @@ void check_simulation(const PlannedJob& planned, const FolderView& view, CheckCa
   }
 }
 
-Survey survey_simulation(const PlannedJob& planned, const std::optional<Shard>& shard) {
+Survey survey_simulation(const PlannedJob& planned, const PlanOptions& options) {
   const std::unique_ptr<const Model> model = make_model(*planned.job);
-  Survey found{.items = planned.is_dealt_to(shard) ? 1 : 0,
+  Survey found{.items = planned.is_dealt_to(options.shard) ? 1 : 0,
                .memory = model->stepping_bytes(1),
-               .disk = disk_bytes(model->settings()),
+               .disk = saturated(disk_need(model->settings()).most),
                .steps = model->settings().steps,
                .time_step = model->time_step()};
   if (planned.ownership.kind != Ownership::Kind::ours) return found;
   const FolderView view = inspect_folder(planned.job->output);
   found.state = JobState::partial;
-  if (is_finished(planned.job->output, view)) {
+  if (is_finished(planned.job->output, view, options.trust)) {
     found.state = JobState::done;
     found.items_done = found.items;
   } else if (view.manifest && view.manifest->is_done) {
@@ -109,9 +105,26 @@ std::vector<std::string> files_of_any_simulation(const FolderView& view) {
   return {kTemperatureFile, kFinalImage, kProbesFile};
 }
 
-std::uint64_t snapshot_bytes(const SimulationSettings& settings) {
-  return saturated(static_cast<double>(settings.recording.snapshots.count()) *
-                   static_cast<double>(settings.field_bytes()));
+DiskNeed disk_need(const SimulationSettings& settings) {
+  constexpr double kBestDeflate = 1032;
+  constexpr double kSmallestImage = 67;
+  constexpr double kShortestNumber = 2;  // with its comma
+  constexpr double kLongestNumber = 24;
+  const Recording& recording = settings.recording;
+  const auto field = static_cast<double>(settings.field_bytes());
+  const auto snapshots = static_cast<double>(recording.snapshots.count());
+  const double picture = 3.0 * static_cast<double>(frame_size(settings.grid, recording.max_size).cells());
+  const double frame = recording.colormap ? picture : field;
+  const double frames = recording.frames ? static_cast<double>(recording.frames->count()) : 0;
+  const double numbers = recording.probe_names.empty()
+                             ? 0
+                             : static_cast<double>(recording.probes.count()) *
+                                   static_cast<double>(recording.probe_names.size() + 1);
+  const double least = snapshots * (sizeof(double) + field / (recording.compresses ? kBestDeflate : 1)) +
+                       frames * std::max(kSmallestImage, frame / kBestDeflate) + numbers * kShortestNumber;
+  // Two checkpoints are kept while a third is written.
+  return {least, std::max(least, snapshots * field + frames * frame + picture + numbers * kLongestNumber +
+                                     3 * field)};
 }
 
 }  // namespace gridkiln

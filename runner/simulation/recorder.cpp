@@ -3,6 +3,7 @@
 #include "runner/field/frames.hpp"
 #include "runner/field/probe_table.hpp"
 #include "runner/io/image_writer.hpp"
+#include "runner/system/file_stamp.hpp"
 #include "runner/system/log.hpp"
 #include "runner/system/paths.hpp"
 
@@ -39,7 +40,7 @@ std::optional<Checkpoint> Recorder::resume(Field& field, std::size_t tallies) {
     log::warn(display_path(path) +
               (checkpoint ? " does not match the files written up to it" : " is damaged") +
               "; going back further");
-    remove_file(path);
+    try_to_remove(path);
   }
   return std::nullopt;
 }
@@ -68,15 +69,11 @@ bool Recorder::take_over(const Checkpoint& checkpoint) {
   return true;
 }
 
-void Recorder::start(TemperatureRange range, std::uint64_t snapshot_bytes) {
+void Recorder::start(TemperatureRange range, DiskNeed need) {
   range_ = setup_.recording.range.value_or(range);
   snapshots_.spool().discard_earlier();
-  const std::uint64_t available = free_disk_space(folder_.path());
-  if (!setup_.recording.compresses && snapshot_bytes > available) {
-    throw std::runtime_error(std::string(FileError("write", folder_.path(kTemperatureFile), ENOSPC).what()) +
-                             ": " + std::to_string(snapshot_bytes) + " bytes needed, " +
-                             std::to_string(available) + " bytes free");
-  }
+  probes_.discard_earlier();
+  require_disk(folder_.path(), need);
   snapshots_.start();
   if (setup_.recording.probe_names.empty()) return;
   probes_.start();
@@ -141,17 +138,18 @@ void Recorder::finish(const Field& field, const FieldSummary& summary) {
   wait_for_frames(0);
   if (!recording.probe_names.empty()) remember(probes_.publish());
   remember(snapshots_.publish());
+  snapshots_.spool().close();
 }
 
 std::vector<FileDigest> Recorder::outputs() {
   frames_.clear();
   // A job that fails sooner than an earlier try must still own that try's files, the damaged ones too.
   for (const auto& [name, digest] : earlier_outputs_) {
-    if (!outputs_.contains(name) && exists(folder_.path(name))) outputs_[name] = digest;
+    if (!outputs_.contains(name) && exists(folder_.path(name))) outputs_[name] = {name, digest};
   }
   std::vector<FileDigest> outputs;
   outputs.reserve(outputs_.size());
-  for (const auto& [name, digest] : outputs_) outputs.push_back({name, digest});
+  for (const auto& [name, output] : outputs_) outputs.push_back(output);
   return outputs;
 }
 
@@ -167,9 +165,10 @@ void Recorder::write_image(const std::string& name, const PixelFormat& format, c
   remember(record.outputs[0]);
 }
 
-void Recorder::remember(const FileDigest& output) {
+void Recorder::remember(FileDigest output) {
+  if (output.stamp.empty()) output.stamp = stamp_of(folder_.path(output.path)).text;
   const std::scoped_lock lock(outputs_mutex_);
-  outputs_[output.path] = output.sha256;
+  outputs_[output.path] = output;
 }
 
 void Recorder::wait_for_frames(std::size_t at_most) {

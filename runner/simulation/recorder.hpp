@@ -5,6 +5,7 @@
 
 #include "runner/field/checkpoint.hpp"
 #include "runner/field/snapshot_writer.hpp"
+#include "runner/plan/disk_space.hpp"
 #include "runner/report/simulation_page.hpp"
 
 namespace gridkiln {
@@ -32,8 +33,8 @@ class Recorder {
   /// Loads the newest checkpoint whose files are all sound, and that has as many tallies as the job keeps.
   std::optional<Checkpoint> resume(Field& field, std::size_t tallies);
 
-  /// `range` is for frames whose settings give none. Throws if the disk has no room for `snapshot_bytes`.
-  void start(TemperatureRange range, std::uint64_t snapshot_bytes);
+  /// `range` is for frames whose settings give none. Throws if the disk has no room for `need`.
+  void start(TemperatureRange range, DiskNeed need);
 
   /// Writes what is due at `state`. Throws NotFinite.
   void record(std::int64_t state, const Field& field);
@@ -55,7 +56,7 @@ class Recorder {
  private:
   bool take_over(const Checkpoint& checkpoint);
   void write_image(const std::string& name, const PixelFormat& format, const void* pixels);
-  void remember(const FileDigest& output);
+  void remember(FileDigest output);
   void wait_for_frames(std::size_t at_most);
 
   OutputFolder& folder_;
@@ -65,7 +66,7 @@ class Recorder {
   TemperatureRange range_ = {};
   report::Gathered for_report_;
   std::mutex outputs_mutex_;
-  std::map<std::string, std::string> outputs_;
+  std::map<std::string, FileDigest> outputs_;
   std::multimap<std::string, std::string> earlier_outputs_;
   std::deque<std::future<void>> frames_;  // last, so that it waits for them before the rest is destroyed
 };

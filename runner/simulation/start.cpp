@@ -6,6 +6,7 @@
 #include "kernels/filters/colour.hpp"
 #include "runner/field/temperature_file.hpp"
 #include "runner/io/image_reader.hpp"
+#include "runner/system/crash_guard.hpp"
 #include "runner/system/paths.hpp"
 
 namespace gridkiln {
@@ -55,6 +56,7 @@ void fill(Field& field, ValueAt value_at) {
 }  // namespace
 
 Region read_mask(const std::string& path, GridSize grid) {
+  const CrashGuard guard(path);
   const Raster image = read_still_image(path);
   require_size(image.format.size, grid);
   const Box box{0, 0, grid.width, grid.height};
@@ -77,12 +79,16 @@ Region read_mask(const std::string& path, GridSize grid) {
 
 void check_initial_file(const std::string& path, GridSize grid) {
   if (is_hdf5(path)) return require_size(describe_snapshots(path).grid, grid);
-  const Page page = ImageReader::open(path)->next_page();
+  const std::unique_ptr<ImageReader> reader = ImageReader::open(path);
+  if (reader->page_count() > 1)
+    throw std::runtime_error("it has " + std::to_string(reader->page_count()) + " pages, and one is needed");
+  const Page page = reader->next_page();
   require_size(upright_size(page.format.size, page.orientation), grid);
   require_one_channel(page.format);
 }
 
 void read_initial_file(const std::string& path, Field& field) {
+  const CrashGuard guard(path);
   check_initial_file(path, field.grid());
   if (is_hdf5(path)) return read_snapshot(path, describe_snapshots(path).count - 1, field);
   const Raster image = read_still_image(path);

@@ -4,8 +4,8 @@
 #include <cctype>
 #include <tuple>
 
-#include "runner/spec/characters.hpp"
 #include "runner/system/log.hpp"
+#include "runner/text/characters.hpp"
 #include "runner/text/strings.hpp"
 #include "runner/text/utf8.hpp"
 
@@ -19,7 +19,7 @@ constexpr std::size_t kLongestMessage = 8192;
 
 /// Messages repeat keys and paths, which may hold anything.
 std::string line_for(const Location& where, std::string_view message) {
-  return spec::visible(where.to_string()) + ": " + spec::visible(shortened(message, kLongestMessage));
+  return visible(where.to_string()) + ": " + visible(shortened(message, kLongestMessage));
 }
 
 /// Insertions, deletions, substitutions and swaps of neighbours, ignoring case.
@@ -84,13 +84,13 @@ void Diagnostics::throw_if_any() const {
 
 std::string quote(std::string_view text) {
   const std::string_view start = shortened(text, kLongestQuote);
-  return "\"" + spec::visible(start) + (start.size() < text.size() ? "...\"" : "\"");
+  return "\"" + visible(start) + (start.size() < text.size() ? "...\"" : "\"");
 }
 
 std::string suggest(std::string_view word, const std::vector<std::string>& candidates) {
   if (candidates.empty()) return "; nothing is expected here";
   word = shortened(word, kLongestQuote);
-  if (std::string hint = spec::odd_character_hint(word); !hint.empty()) return hint;
+  if (std::string hint = odd_character_hint(word); !hint.empty()) return hint;
   const std::string* best = nullptr;
   std::size_t best_distance = 1 + (word.size() + 1) / 3;
   for (const std::string& candidate : candidates) {

@@ -1,18 +1,15 @@
 #include "runner/spec/generated_files.hpp"
 
-#include <nlohmann/json.hpp>
 #include <unordered_map>
 
 #include "runner/io/manifest.hpp"
-#include "runner/spec/yaml_slips.hpp"
 #include "runner/system/files.hpp"
 #include "runner/system/paths.hpp"
 #include "runner/text/json.hpp"
+#include "runner/text/json_tree.hpp"
 
 namespace gridkiln::spec {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 std::string text_of(const Json& value) { return restore_bytes(value.get<std::string>()); }
 
@@ -86,29 +83,22 @@ std::vector<Document> read_generated(const std::string& path, Source source, Dia
   const Location where{std::make_shared<const Source>(std::move(source))};
   NodeMaker maker(where);
   std::vector<Document> documents;
-  std::string section;
-  // Only the jobs are kept, one at a time: the rest of a manifest can be very large.
-  const auto keep = [&](int depth, Json::parse_event_t event, Json& value) {
-    if (depth > kMaxNesting) throw std::invalid_argument(kTooDeep);
-    if (depth == 1 && event == Json::parse_event_t::key) {
-      section = value.get<std::string>();
-      return section == "format" || section == "job" || section == "frozen_jobs";
-    }
-    if (depth != 2 || event != Json::parse_event_t::object_end || section != "frozen_jobs") return true;
-    documents.push_back(thaw(value, maker, documents.empty() ? nullptr : &documents.back()));
-    return false;
+  // Only the jobs are kept, one at a time: the lists of a manifest can be very large.
+  const auto take = [&](const std::string& list, const Json& item) {
+    if (list == "frozen_jobs")
+      documents.push_back(thaw(item, maker, documents.empty() ? nullptr : &documents.back()));
+    return true;
   };
   const std::string bytes = read_file(path);
   if (bytes.find("\"format\"") == std::string::npos) return {};
   try {
-    const Json file = Json::parse(bytes, keep);
+    // Where it is no JSON, the YAML reader says why.
+    const Json file = parse_json(bytes, take).value_or(Json());
     if (!file.contains("format") || (documents.empty() && !file.contains("job"))) return {};
     if (file["format"] < 1 || file["format"] > kFormat)
       throw std::invalid_argument("it has format " + file["format"].dump() +
                                   ", and this version reads up to " + std::to_string(kFormat));
     if (documents.empty()) documents.push_back({maker.make(file["job"])});
-  } catch (const Json::parse_error&) {
-    return {};  // the YAML reader says where
   } catch (const std::exception& error) {
     diagnostics.add(where, std::string("cannot take this file as a job: ") + error.what());
     diagnostics.throw_if_any();

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "runner/spec/characters.hpp"
 #include "runner/spec/schema.hpp"
 #include "runner/spec/yaml_reader.hpp"
 #include "runner/spec/yaml_slips.hpp"
+#include "runner/text/characters.hpp"
 #include "runner/text/strings.hpp"
 
 namespace gridkiln::spec {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "runner/spec/characters.hpp"
 #include "runner/spec/decimal.hpp"
+#include "runner/text/characters.hpp"
 #include "runner/text/utf8.hpp"
 
 namespace gridkiln::spec {

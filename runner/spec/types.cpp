@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "runner/spec/characters.hpp"
+#include "runner/text/characters.hpp"
 
 namespace gridkiln::spec {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "runner/spec/characters.hpp"
+#include "runner/text/characters.hpp"
 
 namespace gridkiln::spec {
 namespace {

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <filesystem>
 #include <memory>
 #include <random>
 #include <system_error>
@@ -24,8 +23,11 @@ constexpr mode_t kFolderMode = 0777;
 
 int open_flags(File::Mode mode) {
   if (mode == File::Mode::read) return O_RDONLY;
-  return mode == File::Mode::update ? O_RDWR : O_RDWR | O_CREAT | O_EXCL;
+  if (mode == File::Mode::update) return O_RDWR;
+  return O_RDWR | O_CREAT | (mode == File::Mode::create ? O_EXCL : 0);
 }
+
+bool means_missing(int error) { return error == ENOENT || error == ESTALE; }
 
 /// Repeats a system call that a signal interrupted.
 template <class Call>
@@ -41,6 +43,10 @@ FileError::FileError(std::string_view doing, const std::string& path, int error_
     : std::runtime_error("cannot " + std::string(doing) + " " + display_path(path) + ": " +
                          std::generic_category().message(error_number)),
       code(error_number) {}
+
+bool FileError::is_missing() const { return means_missing(code); }
+bool FileError::is_shortage() const { return code == EMFILE || code == ENFILE || code == ENOMEM; }
+bool FileError::is_read_only() const { return code == EROFS || code == EACCES || code == EPERM; }
 
 File::File(const std::string& path, Mode mode, const std::string& label)
     : path_(path),
@@ -62,7 +68,12 @@ File& File::operator=(File&& other) noexcept {
 }
 
 File::~File() {
-  if (descriptor_ >= 0) close(descriptor_);
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+void File::close() {
+  if (descriptor_ >= 0 && ::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR)
+    throw FileError("write", label_, errno);
 }
 
 std::size_t File::read_at(std::uint64_t offset, void* data, std::size_t size) const {
@@ -100,9 +111,9 @@ void File::resize(std::uint64_t size) const {
 }
 
 void File::sync() const {
-  // EINVAL: this file system has no such thing.
-  if (retrying([&] { return fsync(descriptor_); }) != 0 && errno != EINVAL)
-    throw FileError("write", label_, errno);
+  if (retrying([&] { return fsync(descriptor_); }) == 0) return;
+  const bool has_no_such_thing = errno == EINVAL || errno == ENOTSUP || errno == ENOSYS;
+  if (!has_no_such_thing) throw FileError("write", label_, errno);
 }
 
 void File::start_sync(std::uint64_t offset, std::uint64_t size) const {
@@ -116,42 +127,13 @@ std::uint64_t File::size() const {
   return status.st_size;
 }
 
-PendingFile::PendingFile(const std::string& temporary_folder, const std::string& final_path)
-    : temporary_(temporary_folder + "/.pending-" + unique_token()),
-      file_(temporary_, File::Mode::create, final_path) {}
-
-PendingFile::PendingFile(PendingFile&& other) noexcept
-    : temporary_(std::exchange(other.temporary_, {})), file_(std::move(other.file_)) {}
-
-PendingFile::~PendingFile() {
-  if (!temporary_.empty()) unlink(temporary_.c_str());
-}
-
-void PendingFile::commit() {
-  file_.sync();
-  commit_synced();
-}
-
-void PendingFile::commit_synced() {
-  rename_file(temporary_, file_.label());
-  temporary_.clear();
-}
-
-bool PendingFile::commit_if_absent() {
-  file_.sync();
-  if (link(temporary_.c_str(), file_.label().c_str()) == 0) return true;
-  if (exists(file_.label())) return false;
-  commit_synced();  // the file system has no hard links
-  return true;
-}
-
 std::string unique_token() {
   static const std::string kProcess = [] {
     std::random_device device;
     return std::to_string(std::uint64_t{device()} << 32U | device());
   }();
   static std::atomic<std::uint64_t> count = 0;
-  return kProcess + "-" + std::to_string(count++);
+  return kProcess + "-" + std::to_string(getpid()) + "-" + std::to_string(count++);
 }
 
 void require_ordinary_file(const std::string& path) {
@@ -175,20 +157,27 @@ std::string read_file(const std::string& path, std::size_t limit) {
   return bytes;
 }
 
+std::optional<std::string> read_if_there(const std::string& path) {
+  // A file that another machine replaces turns stale in mid-read, and is there at the next try.
+  for (int tries = 0; tries < 3 && exists(path); ++tries) {
+    try {
+      return read_file(path);
+    } catch (const FileError& error) {
+      if (!error.is_missing()) throw;
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> first_bytes(const std::string& path, std::size_t count) {
   try {
     struct stat status{};
     if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
     return read_file(path, count);
-  } catch (const FileError&) {
+  } catch (const FileError& error) {
+    if (error.is_shortage()) throw;
     return std::nullopt;
   }
-}
-
-void write_atomically(const std::string& path, std::string_view bytes, const std::string& temporary_folder) {
-  PendingFile pending(temporary_folder, path);
-  pending.file().write_at(0, bytes);
-  pending.commit();
 }
 
 void make_folders(const std::string& path) {
@@ -196,31 +185,44 @@ void make_folders(const std::string& path) {
   make_folders(parent_of(path));
   if (mkdir(path.c_str(), kFolderMode) == 0) return;
   const int error = errno;
-  if (!is_folder(path)) throw FileError("create the folder", path, error);
+  // NFS may still remember a folder as missing that another machine has just made.
+  struct stat status{};
+  const bool is_unseen = error == EEXIST && lstat(path.c_str(), &status) != 0;
+  if (!is_unseen && !is_folder(path)) throw FileError("create the folder", path, error);
 }
 
 void rename_file(const std::string& from, const std::string& to) {
-  if (rename(from.c_str(), to.c_str()) != 0) throw FileError("write", to, errno);
+  struct stat before{};
+  struct stat after{};
+  if (stat(from.c_str(), &before) != 0) throw FileError("write", to, errno);
+  if (rename(from.c_str(), to.c_str()) == 0) return;
+  // NFS repeats a request whose answer was lost, and the repeat finds its source gone.
+  const int error = errno;
+  const bool has_happened = error == ENOENT && stat(to.c_str(), &after) == 0 && after.st_ino == before.st_ino;
+  if (!has_happened) throw FileError("write", to, error);
 }
 
 void sync_folder(const std::string& path) { File(path, File::Mode::read).sync(); }
 
 void remove_file(const std::string& path) {
-  if (unlink(path.c_str()) != 0 && errno != ENOENT) throw FileError("remove", path, errno);
+  if (unlink(path.c_str()) != 0 && !means_missing(errno)) throw FileError("remove", path, errno);
 }
 
-void remove_tree(const std::string& path) {
-  std::error_code error;
-  std::filesystem::remove_all(path, error);
-  if (error) throw FileError("remove", path, error.value());
-}
+void try_to_remove(const std::string& path) { unlink(path.c_str()); }
 
 std::vector<FolderEntry> list_folder(const std::string& path) {
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
-  if (!folder && (errno == ENOENT || errno == ENOTDIR)) return {};
+  if (!folder && (means_missing(errno) || errno == ENOTDIR)) return {};
   if (!folder) throw FileError("list", path, errno);
   std::vector<FolderEntry> entries;
-  while (const dirent* entry = readdir(folder.get())) {
+  const auto next = [&] {
+    errno = 0;
+    const dirent* entry = readdir(folder.get());
+    // Or a listing that the server broke off would pass for a whole one.
+    if (entry == nullptr && errno != 0 && !means_missing(errno)) throw FileError("list", path, errno);
+    return entry;
+  };
+  while (const dirent* entry = next()) {
     const std::string name = entry->d_name;
     if (name == "." || name == "..") continue;
     const bool is_unsure = entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN;

@@ -14,6 +14,13 @@ namespace gridkiln {
 struct FileError : std::runtime_error {
   FileError(std::string_view doing, const std::string& path, int error_number);
   int code;
+
+  /// NFS calls a file stale that another machine has removed or replaced.
+  [[nodiscard]] bool is_missing() const;
+
+  /// The process ran out of descriptors or memory, which says nothing about the file.
+  [[nodiscard]] bool is_shortage() const;
+  [[nodiscard]] bool is_read_only() const;
 };
 
 inline std::string_view as_bytes(const void* data, std::size_t size) {
@@ -23,7 +30,7 @@ inline std::string_view as_bytes(const void* data, std::size_t size) {
 /// An open file. Every failure throws FileError.
 class File {
  public:
-  enum class Mode : std::uint8_t { read, update, create };
+  enum class Mode : std::uint8_t { read, update, create, update_or_create };
 
   /// Messages speak of `label`, if given, since a temporary name tells the user nothing.
   File(const std::string& path, Mode mode, const std::string& label = "");
@@ -37,6 +44,9 @@ class File {
   void write_at(std::uint64_t offset, std::string_view bytes) const;
   void resize(std::uint64_t size) const;
   void sync() const;
+
+  /// A network file system may report a failed write only now.
+  void close();
 
   /// Sets the disk to work without waiting, so that a later sync is short. A `size` of 0 means to the end.
   void start_sync(std::uint64_t offset = 0, std::uint64_t size = 0) const;
@@ -53,7 +63,8 @@ class File {
   int descriptor_;
 };
 
-/// A file under a temporary name, removed unless it is given its final one.
+/// A file under a temporary name, removed unless it is given its final one, which may be on another file
+/// system. Either closes it first.
 class PendingFile {
  public:
   PendingFile(const std::string& temporary_folder, const std::string& final_path);
@@ -73,9 +84,18 @@ class PendingFile {
   void commit_synced();
 
  private:
+  void commit_by_copy() const;
+
   std::string temporary_;
   File file_;
 };
+
+/// Removes the files in a folder for temporaries, and the copies that a kill left on other file systems.
+/// Passes over those that were deleted while open. Throws the first failure, after it has tried them all.
+void remove_temporaries(const std::string& folder);
+
+/// Waits a moment for files that were deleted while open, which NFS and FUSE keep under hidden names.
+void remove_emptied_folder(const std::string& path);
 
 /// Differs between calls, processes and machines.
 std::string unique_token();
@@ -85,6 +105,9 @@ void require_ordinary_file(const std::string& path);
 
 /// Also reads pipes. Stops after `limit` bytes.
 std::string read_file(const std::string& path, std::size_t limit = std::numeric_limits<std::size_t>::max());
+
+/// Nothing if it is missing, or is removed meanwhile.
+std::optional<std::string> read_if_there(const std::string& path);
 
 /// To tell whose a file is. Nothing if it is absent, unreadable, or no ordinary file.
 std::optional<std::string> first_bytes(const std::string& path, std::size_t count);
@@ -98,7 +121,9 @@ void sync_folder(const std::string& path);
 
 /// A missing file is no error.
 void remove_file(const std::string& path);
-void remove_tree(const std::string& path);
+
+/// For a file that does no harm if it stays.
+void try_to_remove(const std::string& path);
 
 struct FolderEntry {
   std::string name;

@@ -7,6 +7,7 @@
 
 #include <mutex>
 
+#include "runner/text/characters.hpp"
 #include "runner/text/json.hpp"
 #include "runner/text/strings.hpp"
 
@@ -39,7 +40,7 @@ void write(spdlog::level::level_enum level, const std::string& message) {
   if (!log.logger.should_log(level)) return;
   const std::scoped_lock lock(log.mutex);
   log.draw("");
-  log.logger.log(level, spdlog::string_view_t(log.as_json ? json_string(message) : message));
+  log.logger.log(level, spdlog::string_view_t(log.as_json ? json_string(message) : visible(message)));
   log.draw(log.status);
 }
 
@@ -84,7 +85,8 @@ void set_status_line(const std::string& text) {
   winsize window{};
   const std::size_t width =
       ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col - 1 : 79;
-  log.status = text.substr(text.size() - std::min(text.size(), width));
+  log.status = visible(text);
+  log.status.erase(0, log.status.size() - std::min(log.status.size(), width));
   log.draw(log.status);
 }
 

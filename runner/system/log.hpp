@@ -9,6 +9,7 @@ namespace gridkiln::log {
 std::vector<std::string> level_names();
 void configure(const std::string& level, bool as_json);
 
+/// A message is one line, whatever the names in it hold.
 void debug(const std::string& message);
 void info(const std::string& message);
 void warn(const std::string& message);

@@ -1,6 +1,7 @@
 #pragma once
 
 // Paths are plain strings here: std::filesystem::path is too slow and large for 100,000 of them.
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -26,8 +27,11 @@ std::string stem_of(const std::string& path);
 /// With its dot, as it is spelt; empty if there is none.
 std::string extension_of(const std::string& path);
 
-bool exists(const std::string& path);
+/// 0 too if it cannot be told.
+std::uint64_t size_or_zero(const std::string& path);
+
 bool is_folder(const std::string& path);
+bool exists(const std::string& path);
 
 /// Whether `path` is `folder` or lies below it.
 bool is_within(std::string_view path, std::string_view folder);

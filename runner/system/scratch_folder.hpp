@@ -15,6 +15,11 @@ class ScratchFolder {
                             std::filesystem::absolute(std::filesystem::temp_directory_path()).string())) {
     make_folders(path_);
   }
+
+  /// May find what a crashed process left there.
+  ScratchFolder(const ScratchFolder& parent, const std::string& name) : path_(parent.path_ + "/" + name) {
+    make_folders(path_);
+  }
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder() {

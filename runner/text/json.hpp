@@ -16,7 +16,4 @@ std::string restore_bytes(std::string text);
 std::string number_text(double value);
 std::string number_text(float value);
 
-/// Parsing, copying and printing a tree recurse, so text from a file must pass this before it is parsed.
-bool is_shallow_json(std::string_view text);
-
 }  // namespace gridkiln

@@ -1,5 +1,6 @@
 """Drives the built program, named by $GRIDKILN, from outside."""
 
+import contextlib
 import functools
 import hashlib
 import json
@@ -7,6 +8,7 @@ import os
 import re
 import resource
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -50,13 +52,38 @@ def stamps(folder):
     return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in folder.rglob("*")}
 
 
+def children_of(pid):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            if path.read_text().rpartition(")")[2].split()[1] == str(pid):
+                found.append(int(path.parent.name))
+    return found
+
+
 def most_of(process, figure):
-    """The highest that a figure of /proc/PID/status gets until the process succeeds."""
-    seen = []
+    """The highest that a figure of /proc/PID/status gets, in the process or its worker, until it succeeds."""
+    seen, workers = [], []
     while process.poll() is None:
-        seen += re.findall(rf"{figure}:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+        workers = workers or children_of(process.pid)
+        for pid in (process.pid, *workers):
+            with contextlib.suppress(OSError):
+                seen += re.findall(rf"{figure}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
     assert process.returncode == 0
     return max(map(int, seen))
+
+
+def preloading(name, **variables):
+    """An environment with a library of tests/support."""
+    library = PROGRAM.with_name(f"libgridkiln_{name}.so")
+    return {"LD_PRELOAD": str(library), **{key: str(value) for key, value in variables.items()}}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 240
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def heat_job(**changes):
@@ -114,6 +141,8 @@ def capped(**limits):
 class Project:
     """A folder with a job.yaml, whose results go to out/job."""
 
+    is_on_mock_nfs = False
+
     def __init__(self, folder):
         self.folder = folder
         self.out = folder / "out/job"
@@ -133,10 +162,13 @@ class Project:
             Image.fromarray(rng.integers(0, 256, size, dtype=np.uint8)).save(self / name)
 
     def start(self, *arguments, env=None, **options):
+        env = {**os.environ, **(env or {})}
+        if self.is_on_mock_nfs:
+            env["LD_PRELOAD"] = f"{env.get('LD_PRELOAD', '')} {preloading('nfs')['LD_PRELOAD']}"
         return subprocess.Popen(
             [PROGRAM, *map(str, arguments)],
             cwd=self.folder,
-            env={**os.environ, **(env or {})},
+            env=env,
             text=True,
             errors="replace",
             **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},
@@ -156,13 +188,9 @@ class Project:
         """See tests/support/faults.cpp. Returns the result, and the changes up to the end."""
         log = self / "changes.log"
         log.write_text("")
-        env = {
-            "LD_PRELOAD": str(PROGRAM.with_name("libgridkiln_faults.so")),
-            "FAULT_ROOT": str(self.folder / "out"),
-            "FAULT_LOG": str(log),
-            "FAULT_KIND": str(kind),
-            "FAULT_AT": str(at),
-        }
+        env = preloading(
+            "faults", FAULT_ROOT=self.folder / "out", FAULT_LOG=log, FAULT_KIND=kind, FAULT_AT=at
+        )
         return self.run(*arguments, env=env, code=code), [change for change, _ in self.logged_changes()]
 
     def logged_changes(self):

@@ -149,3 +149,10 @@ def test_queued_scripts_run_with_a_later_program(old):
         env = {**os.environ, "PATH": f"{old / 'bin'}:{os.defpath}", "SLURM_ARRAY_TASK_ID": index}
         subprocess.run(["bash", scripts / name], env=env, check=True)
     assert_same_values(old / "finished", old / "submitted")
+
+
+@each_fixture("finished/job/sweep.csv")
+def test_a_sweep_that_lost_its_table_and_page_does_not_verify(old):
+    for name in ("sweep.csv", "report.html"):
+        (old / f"finished/job/{name}").unlink(missing_ok=True)
+    assert "sweep.csv is missing" in old.call("verify", "finished", code=1).stdout

@@ -36,9 +36,14 @@ def test_the_training_example_gives_upright_crops(project):
         assert (crop[0, :, 2] > crop[0, :, 0] + 40).all()  # the sky is at the top
 
 
-def test_every_example_runs_and_verifies(project):
+def run_every_example(project, device):
     examples = sorted((ROOT / "configs").glob("*.yaml"))
     assert len(examples) >= 3
-    project.call("run", *examples, "--out", "results")
-    assert {path.name for path in (project / "results").iterdir()} == {path.stem for path in examples}
-    project.call("verify", "results")
+    assert "warning" not in project.call("run", *examples, f"--out={device}", f"--device={device}").stderr
+    assert {path.name for path in (project / device).iterdir()} == {path.stem for path in examples}
+    assert not list((project / device).rglob(".gridkiln*"))
+    project.call("verify", device)
+
+
+def test_every_example_runs_and_verifies(project):
+    run_every_example(project, "auto")

@@ -1,11 +1,12 @@
 """`submit`: its script, and its arrays on a real Slurm, which tools/slurm starts on loopback."""
 
 import os
+import re
 import subprocess
-import time
+from pathlib import Path
 
 import pytest
-from harness import ROOT, Project, contents, heat_job, image_job, needs_checkout, output_of
+from harness import ROOT, Project, contents, heat_job, image_job, needs_checkout, output_of, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -23,13 +24,6 @@ def slurm():
 
 def ask(slurm, *command):
     return output_of(*command, env={**os.environ, **slurm})
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 240
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def drain(slurm):
@@ -111,3 +105,53 @@ def test_a_dry_run_prints_the_script_and_writes_nothing(project):
         not in project.call("submit", "job.yaml", "--shards=4", "--dry-run", "--", "--gpus=a100:1").stdout
     )
     assert os.listdir(project.folder) == ["job.yaml"]
+
+
+@pytest.fixture
+def fake_slurm(project):
+    """Its commands note how they were called."""
+    for name in ("sbatch", "scontrol"):
+        (project / f"bin/{name}").write_text(
+            f'#!/bin/sh\necho "$* $SLURM_RESTART_COUNT$SLURM_JOB_GPUS" >>"{project / name}.log"; echo 7\n'
+        )
+        (project / f"bin/{name}").chmod(0o755)
+    return {"PATH": f"{project / 'bin'}:{os.environ['PATH']}"}
+
+
+@pytest.mark.parametrize(
+    "options,env,gres",
+    [
+        (["--gres-flags=enforce-binding", "--gpu-bind=closest"], {}, "gpu:1"),
+        (["--gres=lscratch:10"], {}, "lscratch:10,gpu:1"),
+        (["--gres", "gpudisk:1,lscratch:10"], {}, "gpudisk:1,lscratch:10,gpu:1"),
+        ([], {"SBATCH_GRES": "lscratch:10"}, "lscratch:10,gpu:1"),
+        (["--gres=lscratch:10,gpu:a100:2"], {}, None),
+        (["--gres=lscratch:10", "--gpus-per-node=1"], {}, None),
+        (["--tres-per-task=cpu=4,gres/gpu=1"], {}, None),
+        (["--gres=shard:1"], {}, None),
+    ],
+)
+def test_one_gpu_is_asked_for_unless_the_options_ask_for_some(project, fake_slurm, options, env, gres):
+    project.write(heat_job()).call("submit", "job.yaml", "--shards=2", "--", *options, env=fake_slurm | env)
+    _, *calls = (project / "sbatch.log").read_text().splitlines()
+    assert len(calls) == 2
+    for call in calls:
+        *words, script = call.split()
+        directives = re.findall(r"#SBATCH (--gres=.*)", Path(script).read_text())
+        assert directives == ([f"--gres={gres}"] if gres else [])
+        if gres:  # the last on the command line wins over all others
+            assert [word for word in directives + words if word.startswith("--gres=")][-1] == directives[0]
+            assert not env or directives[0] in words
+
+
+def test_jobs_submitted_from_an_array_task_take_over_nothing_of_it(project, fake_slurm):
+    parent = {"SLURM_ARRAY_JOB_ID": "100", "SLURM_ARRAY_TASK_ID": "3", **fake_slurm}
+    project.write(heat_job(steps=1e12, record={})).call(
+        *("submit", "job.yaml", "--shards=1", "--max-time=0s", "--trust-times"),
+        env={**parent, "SLURM_RESTART_COUNT": "20", "SLURM_JOB_GPUS": "0"},
+    )
+    assert (project / "sbatch.log").read_text().endswith("final.sh \n")
+    (script,) = (project / "out").glob("*.slurm-*/final.sh")
+    assert "--trust-times" in script.read_text()
+    assert subprocess.run(["bash", script], env={**parent, "SLURM_JOB_ID": "200"}).returncode == 75
+    assert (project / "scontrol.log").read_text().split() == ["requeue", "200"]

@@ -1,9 +1,11 @@
 """`verify --rerun`: a folder reproduces itself, and values count where bytes differ."""
 
+import re
 import shutil
 
 import numpy as np
-from harness import Project, contents, heat_job
+import pytest
+from harness import SWEEP, Project, contents, heat_job, image_job
 from PIL import Image
 
 
@@ -53,3 +55,46 @@ def test_a_rerun_passes_over_the_guards_in_a_header_and_over_nothing_else(projec
         table.write_text(table.read_text().replace(old, new))
         manifest.write_text(manifest.read_text().replace(digest, contents(project.out)["probes.csv"]))
         project.call("verify", "out", "--rerun", code=code)
+
+
+def test_job_folders_behind_links_are_verified_once(project):
+    project.write(heat_job(), {"name": "second", **heat_job()}).run("--out=scratch")
+    (project / "out/job").symlink_to(project / "scratch/job")
+    (project / "out/same").symlink_to("job")
+    (project / "out/up").symlink_to(project.folder)
+    assert project.call("verify", "out").stdout == "out/job: ok\n"
+    (project.out / "final.png").write_text("damaged")
+    assert project.call("verify", "out", code=1).stdout == "out/job: final.png differs from the manifest\n"
+
+
+@pytest.mark.parametrize("lost", [["sweep.csv"], ["report.html"], ["sweep.csv", "report.html"]])
+def test_a_sweeps_lost_table_or_page_is_missed_and_written_again(project, lost):
+    project.write({**heat_job(), **SWEEP}).run()
+    for name in lost:
+        (project.out / name).unlink()
+    shutil.copytree(project.out, project / "renamed")
+    for folder in ("out", "renamed"):
+        assert f"{lost[0]} is missing" in project.call("verify", folder, code=1).stdout
+    project.run()
+    project.call("verify", "out")
+
+
+def test_some_points_of_a_sweep_need_no_table(project):
+    project.write({**heat_job(), **SWEEP}).run()
+    for point in sorted(project.out.glob("*=*"))[:2]:
+        shutil.copytree(point, project / f"chosen/{point.name}")
+        project.call("run", point / "manifest.json", "--out=again")
+    project.call("verify", "chosen")
+    project.call("verify", "again")
+
+
+def test_a_name_cannot_forge_a_line_or_steer_a_terminal(project):
+    name = "a\nout: ok\r\x1b[2K\x85\u2028\u202e"
+    (project / f"in/{name}.png").write_text("no image")
+    log = project.write({"name": name, **image_job()}).run(code=1).stderr
+    assert all(re.match(r"\d{4}-\d\d-\d\d ", line) for line in log.splitlines())
+    found = project.call("verify", "out", code=1).stdout
+    planned = project.call("plan", "job.yaml").stdout
+    assert (len(found.splitlines()), len(planned.splitlines())) == (1, 2)
+    for text in (log, found, planned):
+        assert "a<U+000A>out: ok" in text and text.replace("\n", "").isprintable()

@@ -3,13 +3,13 @@
 //   FAULT_AT    the number of the change, from 1
 //   FAULT_KIND  kill: die there, half-way through if it is a write; term: get SIGTERM there and at every
 //               later change; or an errno value that it, and every later write, fails with
-#include <dlfcn.h>
+//   FAULT_SLOW  a folder whose files each take a tenth of a second to read
+//   FAULT_STUCK a folder whose files cannot be removed
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <array>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -19,23 +19,16 @@
 #include <string>
 #include <string_view>
 
+#include "tests/support/preload.hpp"
+
 namespace {
 
-std::string setting(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
+bool is_below(const char* variable, std::string_view path) {
+  const char* folder = std::getenv(variable);
+  return folder != nullptr && path.starts_with(folder);
 }
 
-bool is_watched(std::string_view path) {
-  const char* root = std::getenv("FAULT_ROOT");
-  return root != nullptr && path.starts_with(root);
-}
-
-std::string path_of(int descriptor) {
-  std::array<char, 4096> path{};
-  const std::string link = "/proc/self/fd/" + std::to_string(descriptor);
-  return readlink(link.c_str(), path.data(), path.size() - 1) > 0 ? path.data() : "";
-}
+bool is_watched(std::string_view path) { return is_below("FAULT_ROOT", path); }
 
 /// Returns false, with errno set, if the call is to fail.
 bool allows(
@@ -63,11 +56,6 @@ ssize_t write_unless_harmed(int descriptor, size_t size, const std::function<ssi
                                                                                        : -1;
 }
 
-template <class Function>
-Function* real(Function* /*same_type*/, const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
-}
-
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved
@@ -81,6 +69,11 @@ ssize_t pwrite(int descriptor, const void* data, size_t size, off_t offset) {
 ssize_t write(int descriptor, const void* data, size_t size) {
   const auto write_part = [&](size_t part) { return syscall(SYS_write, descriptor, data, part); };
   return write_unless_harmed(descriptor, size, write_part);
+}
+
+ssize_t pread(int descriptor, void* data, size_t size, off_t offset) {
+  if (offset == 0 && is_below("FAULT_SLOW", path_of(descriptor))) usleep(100'000);
+  return syscall(SYS_pread64, descriptor, data, size, offset);
 }
 
 ssize_t pwrite64(int descriptor, const void* data, size_t size, off64_t offset) {
@@ -102,6 +95,10 @@ int mkdir(const char* path, mode_t mode) noexcept {
   return goes_ahead ? static_cast<int>(syscall(SYS_mkdirat, AT_FDCWD, path, mode)) : -1;
 }
 int unlink(const char* path) noexcept {
+  if (is_below("FAULT_STUCK", path)) {
+    errno = EBUSY;
+    return -1;
+  }
   return allows("unlink", path, false) ? real(unlink, "unlink")(path) : -1;
 }
 

@@ -1,4 +1,4 @@
-#include "runner/spec/characters.hpp"
+#include "runner/text/characters.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 #include "runner/text/strings.hpp"
 #include "runner/text/utf8.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln {
 namespace {
 
 using Oddity = OddCharacter::Kind;
@@ -113,4 +113,4 @@ std::string visible(std::string_view text) {
   return shown;
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln

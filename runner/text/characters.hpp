@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace gridkiln::spec {
+namespace gridkiln {
 
 struct OddCharacter {
   /// Those from `space` on cannot be told by looking.
@@ -29,4 +29,4 @@ std::optional<OddCharacter> oddity_in_name(std::string_view text);
 /// Valid UTF-8 on one line, with what cannot be seen spelt out as <U+00A0> or <0xE9>.
 std::string visible(std::string_view text);
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln

@@ -1,0 +1,63 @@
+#pragma once
+
+// Finds the file on which a codec crashes. A crash may come of another thread's damage to the heap, so the
+// tasks in flight are only suspects at first. In later workers each runs alone, and the one that has crashed
+// alone twice is the culprit.
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <shared_mutex>
+#include <string>
+
+#include "runner/system/shared_array.hpp"
+
+namespace gridkiln {
+
+/// Marks a task, such as decoding one file, as in flight on this thread. Does nothing without a supervisor,
+/// or within another guard.
+class CrashGuard {
+ public:
+  /// `task` must be the same in every worker. Throws std::runtime_error, with the cause, for a culprit.
+  explicit CrashGuard(const std::string& task);
+  CrashGuard(const CrashGuard&) = delete;
+  CrashGuard& operator=(const CrashGuard&) = delete;
+  ~CrashGuard();
+
+  /// The number of the last crash that the task was in flight for, from 1; 0 for none. Take the highest
+  /// first, before another file can have damaged the heap.
+  [[nodiscard]] static int suspicion(const std::string& task);
+
+ private:
+  std::atomic<std::size_t>* slot_ = nullptr;
+  std::shared_lock<std::shared_mutex> among_others_;
+  std::unique_lock<std::shared_mutex> alone_;
+};
+
+/// The supervisor's side. Guards work while it exists, and workers see it as it was when they were forked.
+class CrashHistory {
+ public:
+  CrashHistory();
+  ~CrashHistory();
+
+  /// Call when a worker has died. Returns the number of tasks that it had in flight.
+  std::size_t note_crash(const std::string& cause);
+
+  /// Whether any worker has begun a task.
+  [[nodiscard]] bool has_seen_tasks() const { return has_seen_tasks_[0]; }
+
+ private:
+  friend class CrashGuard;
+  struct Suspect {
+    int last_crash = 0;
+    int crashes_alone = 0;
+    std::string cause;
+  };
+
+  SharedArray<std::atomic<std::size_t>> in_flight_;  // hashes of tasks, and 0 in free slots
+  SharedArray<std::atomic<bool>> has_seen_tasks_{1};
+  std::map<std::size_t, Suspect> suspects_;
+  int crashes_ = 0;
+  std::shared_mutex turns_;
+};
+
+}  // namespace gridkiln

@@ -1,0 +1,149 @@
+"""Folders of inputs that grow and change while scheduled runs go through them."""
+
+import contextlib
+import ctypes
+import os
+import re
+import shutil
+import struct
+
+import pytest
+from harness import changed_by, contents, heat_job, image_job, preloading
+
+OLD = [f"in/old{number}.png" for number in range(6)]
+
+
+@contextlib.contextmanager
+def opened_in(*folders):
+    """Gives a set that afterwards holds the names of the files that were opened there."""
+    libc, in_open, names = ctypes.CDLL(None), 0x20, set()
+    watcher = libc.inotify_init1(os.O_NONBLOCK)
+    assert all(libc.inotify_add_watch(watcher, os.fsencode(folder), in_open) >= 0 for folder in folders)
+    yield names
+    events = os.read(watcher, 1 << 20)
+    os.close(watcher)
+    while events:
+        end = 16 + struct.unpack_from("iIII", events)[3]
+        names.add(events[16:end].rstrip(b"\0").decode())
+        events = events[end:]
+    names.discard("")
+
+
+def overwrite_unseen(path, data):
+    """Keeps all that a program can keep: the size, the inode and the modification time."""
+    before = path.stat()
+    assert len(data) == before.st_size
+    path.write_bytes(data)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def files_read(project, *arguments):
+    with opened_in(project / "in", project.out / "images") as names:
+        project.run(*arguments)
+    return names
+
+
+@pytest.fixture
+def archive(project):
+    project.add_images(*OLD)
+    project.write(image_job()).plan()  # by its end the files' times have settled
+    project.run()
+    return project
+
+
+def run_slowly(project, *arguments):
+    slow = preloading("faults", FAULT_SLOW=project / "in/old")
+    return project.run("--threads=1", *arguments, env=slow, code=None)
+
+
+def test_trusting_times_reads_the_new_files_alone(archive):
+    archive.add_images("in/new.png")
+    archive.plan()
+    assert files_read(archive, "--trust-times") == {"new.png"}
+    assert files_read(archive, "--trust-times") == set() == changed_by(archive, "--trust-times")
+    assert len(files_read(archive)) == 7
+    archive.call("verify", "out", "--rerun")
+
+
+@pytest.mark.parametrize("name", ["in/old2.png", "out/job/images/old2.png"])
+def test_trusting_times_sees_a_change_whose_date_was_set_back(archive, name):
+    overwrite_unseen(archive / name, (archive / name).read_bytes()[:-1] + b"x")
+    assert archive.states("--trust-times") == ["partial"]
+    assert "images/old2.png" in changed_by(archive, "--trust-times")
+
+
+def test_a_copied_archive_is_read_once_more(archive):
+    for name in ("in", "out"):
+        shutil.copytree(archive / name, archive / "copy")
+        shutil.rmtree(archive / name)
+        os.rename(archive / "copy", archive / name)
+    assert changed_by(archive) == set()
+    assert changed_by(archive, "--trust-times") == {"manifest.json", "report.html"}
+    assert files_read(archive, "--trust-times") == set()
+
+
+def test_the_final_pass_trusts_what_shards_did(archive):
+    archive.add_images(*(f"in/{number}.png" for number in range(20)))
+    archive.plan()
+    for index in range(2):
+        archive.run(f"--shard={index}/2", "--trust-times")
+    assert len(files_read(archive, "--trust-times")) == 4  # for the report
+
+
+def test_trusting_times_holds_for_simulations_and_fed_jobs(archive):
+    fed = {"name": "fed", **image_job(inputs="out/job/images")}
+    archive.write({"name": "plate", **heat_job()}, image_job(), fed).run()
+    archive.run("--trust-times")
+    with opened_in(archive / "in", archive / "out/plate", archive / "out/plate/frames") as names:
+        archive.run("--trust-times")
+    assert names <= {"manifest.json", "identity.json", "report.html"}
+    os.truncate(archive / "out/plate/temperature.h5", 9)
+    assert archive.states("--trust-times") == ["partial", "done", "done"]
+
+
+def test_new_files_come_first_and_checking_counts_as_time(archive):
+    archive.add_images("in/z.png")
+    result = run_slowly(archive, "--max-time=0s")
+    assert result.returncode == 75 and re.search(r"1 filtered .* [45] not checked yet", result.stderr)
+    assert (archive.out / "images/z.png").exists()
+
+
+def test_a_later_batch_gets_its_new_files_before_an_earlier_one_is_checked(archive):
+    archive.add_images("more/a.png")
+    archive.write(image_job(), {"name": "more", **image_job(inputs="more")}).run()
+    archive.add_images("more/b.png")
+    assert run_slowly(archive, "--max-time=0s").returncode == 75
+    assert (archive / "out/more/images/b.png").exists()
+
+
+def test_short_runs_check_an_archive_between_them_and_miss_no_change(archive):
+    codes = [run_slowly(archive, "--max-time=0s").returncode]
+    archive.call("verify", "out")  # checking alone leaves the manifest in place
+    archive.add_images("other.png")
+    shutil.copy(archive / "other.png", archive / OLD[0])
+    while codes[-1] == 75 and len(codes) < 12:
+        codes.append(run_slowly(archive, "--max-time=0s").returncode)
+    assert codes[-1] == 0 and len(codes) >= 3
+    archive.run("--out=expected")
+    assert contents(archive.out) == contents(archive / "expected/job")
+
+
+@pytest.mark.parametrize("intruder", ["other.png", "job.yaml"])
+def test_an_input_that_is_overwritten_and_restored_in_mid_read_is_not_done(project, intruder):
+    project.add_images("in/a.png", "other.png", size=(400, 400, 3))
+    project.write(image_job()).run("--out=expected")
+    shutil.copy2(project / "in/a.png", project / "original.png")
+    meddling = preloading(
+        "bad_codec", CODEC_BEFORE=f"cp {intruder} in/a.png", CODEC_AFTER="cp -p original.png in/a.png"
+    )
+    assert "in/a.png: it changed while it was read" in project.run(env=meddling, code=1).stderr
+    assert not (project.out / "images/a.png").exists()
+    project.run()
+    assert contents(project.out) == contents(project / "expected/job")
+
+
+def test_an_input_that_changes_once_is_recorded_as_what_was_filtered(project):
+    project.add_images("in/a.png", "other.png", size=(400, 400, 3))
+    once = preloading("bad_codec", CODEC_BEFORE="cmp -s other.png in/a.png || cp other.png in/a.png")
+    project.write(image_job()).run(env=once)
+    assert project.call("verify", "out", "--rerun").stdout == "out/job: ok\n"

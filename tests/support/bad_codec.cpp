@@ -1,0 +1,60 @@
+// Preloaded into the program by the tests, to make libpng misbehave on images of certain widths.
+//   CODEC_BEFORE, CODEC_AFTER  shell commands to run before and after it reads a file
+#include <atomic>
+#include <csignal>
+#include <cstdint>
+
+#include "tests/support/preload.hpp"
+
+namespace {
+
+enum Width : std::uint8_t {
+  kSegfaults = 1,
+  kAborts,
+  kExits,
+  kVanishes,
+  kThrows,
+  kSpoilsTheNext,
+  kHangs,
+  kCannotBeWritten
+};
+
+std::atomic<bool> is_spoilt = false;
+
+std::uint32_t width_of(const void* png, const void* info) {
+  return real(width_of, "png_get_image_width")(png, info);
+}
+
+void run(const char* variable) {
+  // NOLINTNEXTLINE(bugprone-command-processor)
+  if (!setting(variable).empty() && std::system(setting(variable).c_str()) != 0) std::abort();
+}
+
+}  // namespace
+
+extern "C" {
+
+void png_read_info(void* png, void* info) {
+  run("CODEC_BEFORE");
+  real(png_read_info, "png_read_info")(png, info);
+  if (is_spoilt) std::abort();
+  const std::uint32_t width = width_of(png, info);
+  if (width == kSegfaults) std::raise(SIGSEGV);
+  if (width == kAborts) std::abort();
+  if (width == kExits) std::exit(0);
+  if (width == kVanishes) _exit(75);
+  if (width == kThrows) throw width;
+  if (width == kSpoilsTheNext) is_spoilt = true;
+  if (width == kHangs) std::raise(SIGSTOP);
+}
+
+void png_destroy_read_struct(void* png, void* info, void* end) {
+  real(png_destroy_read_struct, "png_destroy_read_struct")(png, info, end);
+  run("CODEC_AFTER");
+}
+
+void png_write_info(void* png, const void* info) {
+  if (width_of(png, info) == kCannotBeWritten) std::exit(1);
+  real(png_write_info, "png_write_info")(png, info);
+}
+}

@@ -153,6 +153,7 @@ class Contest:
         for source in self.compared:
             quality = work.save.get("quality", 90)
             image_peer.save(str(folder / "expected" / source.name), work.expected(source), quality)
+        self.peer_bytes: dict[str, int] = {}
         self.peers = {"OpenCV": self.run_peer("OpenCV", image_peer.__file__, work.name)}
         if work.is_crop:
             self.peers["libvips"] = self.run_peer("libvips", vips_peer.__file__)
@@ -161,6 +162,8 @@ class Contest:
         seconds = timed(sys.executable, *arguments, self.folder / "in", self.folder / name).seconds
         if (mean := self.mean_difference(self.folder / name)) > self.work.peer_mean:
             raise SystemExit(f"{self.work.name}: the results of {name} are off by {mean:.2f} on average")
+        self.peer_bytes[name] = folder_bytes(self.folder / name)
+        shutil.rmtree(self.folder / name)
         return seconds
 
     def mean_difference(self, outputs: Path) -> float:
@@ -196,7 +199,7 @@ class Contest:
         is_right = codecs == [codec] * self.count and mean < work.mean and most <= work.most
         best = min(self.peers, key=lambda name: self.peers[name])
         ratio = self.peers[best] / seconds
-        size = folder_bytes(out / "images") / folder_bytes(self.folder / best)
+        size = folder_bytes(out / "images") / self.peer_bytes[best]
         rates = ", ".join(f"{name} {self.count / theirs:.1f}" for name, theirs in self.peers.items())
         figures = (
             f"{self.count / seconds:.0f} files/s, {ratio:.2f}x {best} ({rates}); "

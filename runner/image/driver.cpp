@@ -7,6 +7,7 @@
 #include "runner/image/agenda.hpp"
 #include "runner/image/filter_pool.hpp"
 #include "runner/io/folder_state.hpp"
+#include "runner/system/crash_guard.hpp"
 #include "runner/system/log.hpp"
 #include "runner/system/paths.hpp"
 #include "runner/system/progress.hpp"
@@ -34,7 +35,7 @@ class ImageBatch {
     for (std::int64_t index = 0; index < planned.item_count(); ++index) {
       if (!planned.is_dealt_to(context.options.shard, index)) continue;
       const std::string& item = planned.inputs[index].item;
-      const bool is_known = ledger_.knows(item);
+      const bool is_known = ledger_.knows(item) && !CrashGuard::is_tainted(filter_task(planned, index));
       (is_known ? known_ : new_).push_back(index);
       if (context.options.trust == Trust::times && (!is_known || ledger_.own(item) != nullptr))
         arrivals.push_back(index);

@@ -43,6 +43,10 @@ class WatchedInput {
 
 }  // namespace
 
+std::string filter_task(const PlannedJob& planned, std::size_t input) {
+  return planned.job->output + "\n" + planned.inputs[input].path;
+}
+
 FilterPool::FilterPool(const PlannedJob& planned, const RunContext& context, Claim& claim,
                        const Ledger& ledger, BatchReport& report)
     : planned_(planned),
@@ -79,11 +83,6 @@ int FilterPool::affordable_threads() const {
       std::clamp<std::size_t>((limit - std::min(limit, reserved)) / for_a_file, 1, thread_count()));
 }
 
-/// Whether an encoder crashes depends on the job too.
-std::string FilterPool::task_of(std::size_t input) const {
-  return job_.output + "\n" + planned_.inputs[input].path;
-}
-
 void FilterPool::warn_of_little_space(std::span<const std::size_t> inputs) const {
   std::atomic<std::uint64_t> bytes = 0;
   parallel_for(std::ssize(inputs),
@@ -99,7 +98,7 @@ void FilterPool::filter(std::vector<std::size_t> inputs, const Receiver& receive
     receive(input, std::move(record));
     progress.add(1);
   };
-  const auto suspicion = [&](std::size_t input) { return CrashGuard::suspicion(task_of(input)); };
+  const auto suspicion = [&](std::size_t input) { return CrashGuard::suspicion(filter_task(planned_, input)); };
   const auto others = std::stable_partition(inputs.begin(), inputs.end(), suspicion);
   std::ranges::stable_sort(inputs.begin(), others, std::greater{}, suspicion);
   run_threads({inputs.begin(), others}, 1, count_and_receive);
@@ -163,7 +162,7 @@ bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, Record& r
   std::optional<CrashGuard> guard;
   FileFilter::Result result;
   try {
-    guard.emplace(task_of(index));
+    guard.emplace(filter_task(planned_, index));
     result = filter.run(input, files, report_.sample_of(index));
   } catch (const std::exception&) {
     watched.require_unchanged();  // or a file that is being written would be called damaged

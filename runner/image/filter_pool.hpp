@@ -7,6 +7,9 @@
 
 namespace gridkiln {
 
+/// For a CrashGuard. Whether an encoder crashes depends on the job too.
+std::string filter_task(const PlannedJob& planned, std::size_t input);
+
 /// Filters files of one batch and publishes their outputs. Each thread takes a file all the way, on a stream
 /// of its own. So decoding, transfers, kernels and encoding of different files overlap, and memory depends on
 /// the number of threads alone.
@@ -25,7 +28,6 @@ class FilterPool {
  private:
   [[nodiscard]] std::unique_ptr<GpuJpeg> open_gpu_codec() const;
   [[nodiscard]] int affordable_threads() const;
-  [[nodiscard]] std::string task_of(std::size_t input) const;
   void warn_of_little_space(std::span<const std::size_t> inputs) const;
   void run_threads(std::span<const std::size_t> inputs, int threads, const Receiver& receive);
 

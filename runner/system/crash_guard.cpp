@@ -2,13 +2,12 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <vector>
 
 namespace gridkiln {
 namespace {
-
-constexpr std::size_t kSlots = 8192;  // more than there can be threads
 
 CrashHistory* current_history = nullptr;
 
@@ -38,19 +37,24 @@ CrashGuard::CrashGuard(const std::string& task) {
     throw std::runtime_error("a codec crashed on it (" + known->second.cause +
                              "); the file may be damaged, or need saving in another format");
   }
-  history.has_seen_tasks_[0] = true;
-  for (std::size_t at = key; slot_ == nullptr; ++at) {
-    std::size_t free = 0;
-    if (history.in_flight_[at % kSlots].compare_exchange_strong(free, key))
-      slot_ = &history.in_flight_[at % kSlots];
+  CrashHistory::Trail& trail = history.shared_[0];
+  trail.has_seen_tasks = true;
+  for (std::size_t at = key % trail.in_flight.size(); !slot_; at = (at + 1) % trail.in_flight.size()) {
+    if (std::size_t free = 0; trail.in_flight[at].task.compare_exchange_strong(free, key)) slot_ = at;
   }
+  trail.in_flight[*slot_].ended_before = trail.ended_count;
   this_thread_task.is_guarded = true;
 }
 
 CrashGuard::~CrashGuard() {
-  if (slot_ == nullptr) return;
+  if (!slot_) return;
   this_thread_task.is_guarded = false;
-  *slot_ = 0;
+  CrashHistory::Trail& trail = current_history->shared_[0];
+  trail.ended[trail.ended_count++ % trail.ended.size()] = trail.in_flight[*slot_].task.exchange(0);
+}
+
+bool CrashGuard::is_tainted(const std::string& task) {
+  return current_history != nullptr && current_history->tainted_.contains(key_of(task));
 }
 
 int CrashGuard::suspicion(const std::string& task) {
@@ -59,13 +63,22 @@ int CrashGuard::suspicion(const std::string& task) {
   return known != current_history->suspects_.end() ? known->second.last_crash : 0;
 }
 
-CrashHistory::CrashHistory() : in_flight_(kSlots) { current_history = this; }
+CrashHistory::CrashHistory() { current_history = this; }
 CrashHistory::~CrashHistory() { current_history = nullptr; }
 
 std::size_t CrashHistory::note_crash(const std::string& cause) {
+  Trail& trail = shared_[0];
+  const std::size_t ended = trail.ended_count.exchange(0);
+  std::size_t first_tainted = ended;
   std::vector<std::size_t> keys;
-  for (std::atomic<std::size_t>& slot : in_flight_) {
-    if (const std::size_t key = slot.exchange(0); key != 0) keys.push_back(key);
+  for (Trail::Slot& slot : trail.in_flight) {
+    if (slot.task == 0) continue;
+    keys.push_back(slot.task.exchange(0));
+    first_tainted = std::min(first_tainted, slot.ended_before);
+  }
+  for (std::size_t at = ended - std::min(ended, trail.ended.size()); at < ended; ++at) {
+    const std::size_t key = trail.ended[at % trail.ended.size()];
+    at < first_tainted ? void(tainted_.erase(key)) : void(tainted_.insert(key));
   }
   ++crashes_;
   for (const std::size_t key : keys) {

@@ -2,10 +2,13 @@
 
 // Finds the file on which a codec crashes. A crash may come of another thread's damage to the heap, so the
 // tasks in flight are only suspects at first. In later workers each runs alone, and the one that has crashed
-// alone twice is the culprit.
+// alone twice is the culprit. The tasks that ended beside a suspect may have got its damage, and are redone.
+#include <array>
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <optional>
+#include <set>
 #include <shared_mutex>
 #include <string>
 
@@ -27,8 +30,11 @@ class CrashGuard {
   /// first, before another file can have damaged the heap.
   [[nodiscard]] static int suspicion(const std::string& task);
 
+  /// Whether the task last ended while another was on its way to a crash.
+  [[nodiscard]] static bool is_tainted(const std::string& task);
+
  private:
-  std::atomic<std::size_t>* slot_ = nullptr;
+  std::optional<std::size_t> slot_;
   std::shared_lock<std::shared_mutex> among_others_;
   std::unique_lock<std::shared_mutex> alone_;
 };
@@ -43,7 +49,7 @@ class CrashHistory {
   std::size_t note_crash(const std::string& cause);
 
   /// Whether any worker has begun a task.
-  [[nodiscard]] bool has_seen_tasks() const { return has_seen_tasks_[0]; }
+  [[nodiscard]] bool has_seen_tasks() const { return shared_[0].has_seen_tasks; }
 
  private:
   friend class CrashGuard;
@@ -53,9 +59,21 @@ class CrashHistory {
     std::string cause;
   };
 
-  SharedArray<std::atomic<std::size_t>> in_flight_;  // hashes of tasks, and 0 in free slots
-  SharedArray<std::atomic<bool>> has_seen_tasks_{1};
+  /// What a worker writes. Tasks go by their hashes.
+  struct Trail {
+    struct Slot {
+      std::atomic<std::size_t> task;  // 0 if it is free
+      std::size_t ended_before;
+    };
+    std::array<Slot, 8192> in_flight;        // more than there can be threads
+    std::array<std::size_t, 65536> ended;    // a ring
+    std::atomic<std::size_t> ended_count;
+    std::atomic<bool> has_seen_tasks;
+  };
+
+  SharedArray<Trail> shared_{1};
   std::map<std::size_t, Suspect> suspects_;
+  std::set<std::size_t> tainted_;
   int crashes_ = 0;
   std::shared_mutex turns_;
 };

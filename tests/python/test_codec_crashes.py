@@ -9,7 +9,7 @@ import pytest
 from harness import children_of, contents, devices, heat_job, image_job, preloading, wait_until
 
 BAD = preloading("bad_codec")
-WIDTHS = dict(segfaults=1, aborts=2, exits=3, vanishes=4, throws=5, spoils=6, hangs=7, unwritable=8)
+WIDTHS = dict(segfaults=1, aborts=2, exits=3, vanishes=4, throws=5, spoils=6, hangs=7, unwritable=8, taints=9)
 CAUSES = dict(
     segfaults="Segmentation fault", aborts="Aborted", exits="exit", vanishes="exit", unwritable="exit"
 )
@@ -42,7 +42,8 @@ def test_each_file_that_ends_its_codec_fails_alone(good, threads):
     for device in devices():
         log = good.run(f"--threads={threads}", f"--device={device}", env=BAD, code=1).stderr
         found = failures(good)
-        assert found.keys() == {*CAUSES, "throws", "text"} and log.count(" error: ") == len(found)
+        assert found.keys() == {*CAUSES, "throws", "text"}
+        assert threads > 1 or log.count(" error: ") == len(found)
         assert all(cause in found[kind] for kind, cause in CAUSES.items())
         assert re.search(r"job: (9 filtered .* 0|0 filtered .* 9) already done, 7 failed", log)
         assert contents(good.out) == contents(good / "expected/job")
@@ -57,6 +58,12 @@ def test_a_file_is_not_blamed_for_damage_that_another_left(good, threads):
     log = good.run(f"--threads={threads}", env=BAD, code=None).stderr
     assert "a codec crashed" in log and failures(good).keys() <= {"spoils"}
     assert has_the_good_files(good)
+
+
+def test_results_that_were_made_beside_a_crashing_file_are_made_again(good):
+    add_bad(good, "taints")
+    good.run("--threads=2", env=BAD, code=1)
+    assert failures(good).keys() == {"taints"} and has_the_good_files(good)
 
 
 def test_other_jobs_run_once_and_shards_go_on(good):

@@ -1,5 +1,5 @@
-"""Storage as clusters have it. Tests from other files run here again, on a bindfs mount, which hides files that
-are deleted while open as NFS does, and under tests/support/nfs.cpp, which needs no right to mount."""
+"""Storage as clusters have it. Tests from other files run here again: on a bindfs mount, which hides files
+that are deleted while open as NFS does, and under tests/support/nfs.cpp, which needs no right to mount."""
 
 import contextlib
 import fcntl
@@ -19,7 +19,7 @@ from harness import SWEEP, Project, contents, devices, every_kind_of_job, heat_j
 
 @contextlib.contextmanager
 def mounted(source, place, *options):
-    """Two mounts of one source are as two machines: the locks of files reach across, and those of folders not."""
+    """Two mounts of one source are as two machines: only the locks of regular files reach across."""
     for folder in (source, place):
         folder.mkdir(exist_ok=True)
     uncached = (

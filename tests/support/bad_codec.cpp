@@ -16,14 +16,18 @@ enum Width : std::uint8_t {
   kThrows,
   kSpoilsTheNext,
   kHangs,
-  kCannotBeWritten
+  kCannotBeWritten,
+ kSpoilsOthers
 };
 
 std::atomic<bool> is_spoilt = false;
+std::atomic<bool> spoils_others = false;
 
 std::uint32_t width_of(const void* png, const void* info) {
   return real(width_of, "png_get_image_width")(png, info);
 }
+
+void swap_red_and_blue(void* png) { real(swap_red_and_blue, "png_set_bgr")(png); }
 
 void run(const char* variable) {
   // NOLINTNEXTLINE(bugprone-command-processor)
@@ -45,6 +49,12 @@ void png_read_info(void* png, void* info) {
   if (width == kVanishes) _exit(75);
   if (width == kThrows) throw width;
   if (width == kSpoilsTheNext) is_spoilt = true;
+  if (width == kSpoilsOthers) {
+    spoils_others = true;
+    sleep(1);
+    std::abort();
+  }
+  if (spoils_others) swap_red_and_blue(png);
   if (width == kHangs) std::raise(SIGSTOP);
 }
 

@@ -11,6 +11,7 @@ import sys
 import time
 from pathlib import Path
 
+import growth
 import numpy as np
 from common import GRIDKILN, ROOT, Table, run_rows, timed, write_job
 from heat import room, wide_sweep
@@ -33,6 +34,23 @@ def plan(table: Table, folder: Path) -> None:
             "10 s, 1 GiB",
             result.seconds < 10 and result.peak_bytes < 1 << 30,
         )
+
+
+def linear(table: Table, folder: Path) -> None:
+    sizes = {growth.tiff_pages: 500, growth.exr_pages: 200, growth.probes: 6_000, growth.excludes: 3_000}
+    for make, tenth in sizes.items():
+        results = []
+        for count in (tenth, 10 * tenth):
+            place = folder / f"{make.__name__}{count}"
+            place.mkdir()
+            job = write_job(place, make(place, count))
+            first, again = (timed(GRIDKILN, "run", job, "--device=cpu") for _ in range(2))
+            results.append((first.seconds, again.seconds, first.peak_bytes))
+        figures = "; ".join(
+            f"{run:.2f} s, again {again:.2f} s, {peak >> 20} MiB" for run, again, peak in results
+        )
+        is_linear = all(large <= 15 * small for small, large in zip(*results, strict=True))
+        table.row(f"{make.__name__}, {tenth:,} and {10 * tenth:,}", figures, "at most 15x", is_linear)
 
 
 def rerun(table: Table, folder: Path) -> None:
@@ -61,6 +79,8 @@ def rerun(table: Table, folder: Path) -> None:
             "1.5x",
             ours <= 1.5 * theirs,
         )
+        trusting = statistics.median(timed(GRIDKILN, "run", job, "--trust-times").seconds for _ in range(3))
+        table.row("  with --trust-times", f"{trusting:.2f} s")
 
 
 def checkpoint(table: Table, folder: Path) -> None:
@@ -122,4 +142,4 @@ def report(table: Table, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_rows([plan, rerun, checkpoint, report], sys.argv[1:], None)
+    run_rows([plan, linear, rerun, checkpoint, report], sys.argv[1:], None)

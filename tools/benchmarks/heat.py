@@ -241,13 +241,23 @@ def huge(table: Table, folder: Path) -> None:
 
 
 def peers(table: Table, folder: Path) -> None:
-    for name, measure in (("torch.compile", heat_peers.torch_rate), ("JAX", heat_peers.jax_rate)):
-        try:
-            table.row(
-                f"{name}, room 16384^2 and 1024^2", f"{measure(LARGE):.0f} and {measure(1024):.0f} Gcell/s"
-            )
-        except ImportError:
-            table.row(name, "not installed")
+    """Our whole process, from its start to its files, against the peers' compiled steps alone."""
+    for side, steps in ((LARGE, 10_000), (1024, 9_000)):
+        job, runs = write_job(folder, {"heat": room(side, side, steps)}), []
+        for _ in range(3):
+            runs.append(timed(GRIDKILN, "run", job, "--device=gpu").seconds)
+            shutil.rmtree(folder / "out")
+        ours = statistics.median(runs)
+        table.row(f"room {side}^2, {steps:,} steps, whole process", f"{ours:.2f} s")
+        for name, measure in (("torch.compile", heat_peers.torch_rate), ("JAX", heat_peers.jax_rate)):
+            try:
+                theirs = measure(side)
+                seconds = side**2 * steps / theirs / 1e9
+                table.row(
+                    f"  {name}", f"{theirs:.0f} Gcell/s, so {seconds:.2f} s, {seconds / ours:.2f}x ours"
+                )
+            except ImportError:
+                table.row(f"  {name}", "not installed")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ void write_with_hdf5(const PendingFile& pending, Write write) {
   try {
     write(pending.file().path());
   } catch (const hdf5::Error& error) {
+    if (error.code != 0) throw FileError("write", pending.file().label(), error.code);
     throw std::runtime_error("cannot write " + display_path(pending.file().label()) + ": " + error.what());
   }
 }

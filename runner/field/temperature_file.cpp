@@ -109,8 +109,24 @@ void add_scales(hid_t file, hid_t temperature, const SnapshotSeries& series,
   set_text(temperature, "units", axes.temperature_unit);
 }
 
-/// The same data again, by links, as ParaView and VTK expect it.
-void add_vtk_view(hid_t file, const SnapshotSeries& series) {
+/// VTK's reader wants no time axis for one snapshot, and no y axis for one row.
+void add_vtk_points(hid_t file, hid_t points, Precision precision, const std::vector<hsize_t>& shape) {
+  std::vector<hsize_t> wanted = shape;
+  if (shape[1] == 1) wanted.erase(wanted.begin() + 1);
+  if (shape[0] == 1) wanted.erase(wanted.begin());
+  if (wanted == shape) {
+    check(H5Lcreate_hard(file, "temperature", points, "temperature", H5P_DEFAULT, H5P_DEFAULT));
+    return;
+  }
+  const Handle properties = timeless(H5P_DATASET_CREATE);
+  // "." is this file, under whatever name.
+  check(H5Pset_virtual(properties, space(wanted), ".", "/temperature", space(shape)));
+  const Handle dataset(H5Dcreate2(points, "temperature", cell_type(precision), space(wanted), H5P_DEFAULT,
+                                  properties, H5P_DEFAULT));
+}
+
+/// The same data again, without a copy, as ParaView and VTK expect it.
+void add_vtk_view(hid_t file, const SnapshotSeries& series, const std::vector<hsize_t>& shape) {
   const Handle view = group(file, "VTKHDF");
   set_numbers<std::int64_t>(view, "Version", {2, 0});
   constexpr std::string_view kType = "ImageData";
@@ -126,8 +142,7 @@ void add_vtk_view(hid_t file, const SnapshotSeries& series) {
   const Handle steps = group(view, "Steps");
   set_numbers<std::int64_t>(steps, "NSteps", {series.states.count()});
   check(H5Lcreate_hard(file, "time", steps, "Values", H5P_DEFAULT, H5P_DEFAULT));
-  check(
-      H5Lcreate_hard(file, "temperature", group(view, "PointData"), "temperature", H5P_DEFAULT, H5P_DEFAULT));
+  add_vtk_points(file, group(view, "PointData"), series.precision, shape);
 }
 
 /// Creates everything but the snapshots, and calls `fill` with /temperature.
@@ -155,7 +170,7 @@ void write_file(const std::string& path, const SnapshotSeries& series, bool comp
     const Handle temperature(H5Dcreate2(file, "temperature", cell_type(series.precision), space(shape),
                                         H5P_DEFAULT, properties, H5P_DEFAULT));
     add_scales(file, temperature, series, shape);
-    add_vtk_view(file, series);
+    add_vtk_view(file, series, shape);
     check(H5Fflush(file, H5F_SCOPE_LOCAL));
     fill(temperature);
   }
@@ -180,6 +195,16 @@ struct OpenSeries {
   int rank = 0;
   std::array<hsize_t, 3> shape{1, 0, 0};
 };
+
+template <class Read>
+auto read_series(const std::string& path, Read read) {
+  try {
+    return read(OpenSeries(path));
+  } catch (const hdf5::Error& error) {
+    if (error.code != 0) throw FileError("read", path, error.code);
+    throw;
+  }
+}
 
 }  // namespace
 
@@ -247,19 +272,21 @@ void write_compressed(const std::string& path, const SnapshotSeries& series,
 bool is_hdf5(const std::string& path) { return read_file(path, 4) == "\x89HDF"; }
 
 StoredSeries describe_snapshots(const std::string& path) {
-  const OpenSeries series(path);
-  return {{static_cast<int>(series.shape[2]), static_cast<int>(series.shape[1])},
-          static_cast<std::int64_t>(series.shape[0])};
+  return read_series(path, [](const OpenSeries& series) {
+    return StoredSeries{{static_cast<int>(series.shape[2]), static_cast<int>(series.shape[1])},
+                        static_cast<std::int64_t>(series.shape[0])};
+  });
 }
 
 void read_snapshot(const std::string& path, std::int64_t index, Field& field) {
-  const OpenSeries series(path);
   const std::array<hsize_t, 3> start{static_cast<hsize_t>(index), 0, 0};
   const std::array<hsize_t, 3> count{1, static_cast<hsize_t>(field.grid().height),
                                      static_cast<hsize_t>(field.grid().width)};
-  const int skipped = 3 - series.rank;
-  check(H5Dread(series.dataset, cell_type(field.precision()), space({count.begin() + skipped, count.end()}),
-                part(series.dataset, &start[skipped], &count[skipped]), H5P_DEFAULT, field.data()));
+  read_series(path, [&](const OpenSeries& series) {
+    const int skipped = 3 - series.rank;
+    check(H5Dread(series.dataset, cell_type(field.precision()), space({count.begin() + skipped, count.end()}),
+                  part(series.dataset, &start[skipped], &count[skipped]), H5P_DEFAULT, field.data()));
+  });
 }
 
 }  // namespace gridkiln

@@ -1,5 +1,7 @@
 #include "runner/io/hdf5.hpp"
 
+#include <charconv>
+
 namespace gridkiln::hdf5 {
 
 std::unique_lock<std::mutex> lock() {
@@ -18,19 +20,18 @@ void fail() {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, innermost, &cause);
-  // A failed system call is described with the time, addresses and, in quotes, what the user needs.
-  constexpr std::string_view kMark = "error message = '";
-  if (const std::size_t at = cause.find(kMark); at != std::string::npos) {
-    cause.erase(0, at + kMark.size());
-    cause.erase(std::min(cause.find('\''), cause.size()));
-  }
-  throw Error(cause.empty() ? "HDF5 gave no cause" : cause);
+  // A failed system call is described with the time, addresses and, near the end, its errno.
+  constexpr std::string_view kMark = "errno = ";
+  int code = 0;
+  if (const std::size_t at = cause.rfind(kMark); at != std::string::npos)
+    std::from_chars(cause.data() + at + kMark.size(), cause.data() + cause.size(), code);
+  throw Error(cause.empty() ? "HDF5 gave no cause" : cause, code);
 }
 
 Handle file_access() {
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
   check(H5Pset_file_locking(access, false, true));
-  check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V110));
   // Without these reserves, everything goes to the end of the file in the order that it is made.
   check(H5Pset_meta_block_size(access, 0));
   check(H5Pset_small_data_block_size(access, 0));

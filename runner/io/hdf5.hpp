@@ -14,7 +14,8 @@ namespace gridkiln::hdf5 {
 std::unique_lock<std::mutex> lock();
 
 struct Error : std::runtime_error {
-  using std::runtime_error::runtime_error;
+  explicit Error(const std::string& cause, int error_number = 0) : runtime_error(cause), code(error_number) {}
+  int code;  // the errno, if a system call failed
 };
 
 /// Throws Error with the innermost cause on the library's stack.
@@ -43,7 +44,8 @@ class Handle {
   hid_t id_;
 };
 
-/// File access without locks, which fail on cluster storage, in a format that HDF5 1.10 reads.
+/// File access without locks, which fail on cluster storage, in the format of HDF5 1.8. Only a virtual
+/// dataset gets that of 1.10.
 Handle file_access();
 
 }  // namespace gridkiln::hdf5

@@ -5,6 +5,7 @@ import csv
 import hashlib
 import json
 import os
+import shutil
 
 import h5py
 import numpy as np
@@ -89,6 +90,39 @@ def test_the_hdf5_file_describes_itself(project):
         assert view.attrs["Type"] == b"ImageData"
         assert view.attrs["WholeExtent"].tolist() == [0, 47, 0, 32, 0, 0]
         assert view["Steps"].attrs["NSteps"] == 4
+
+
+@pytest.mark.parametrize("compression", ["none", "gzip"])
+@pytest.mark.parametrize(
+    "width,height,steps,shape", [(6, 5, 0, (5, 6)), (6, 1, 2, (3, 6)), (6, 1, 0, (6,)), (1, 1, 0, (1,))]
+)
+def test_a_view_of_fewer_axes_is_no_copy_and_survives_a_move(
+    project, width, height, steps, shape, compression
+):
+    import xarray
+
+    record = {"snapshots": {"every": 1, "compression": compression}}
+    grid = {"width": width, "height": height}
+    project.write(heat_job(grid=grid, steps=steps, heaters=[], probes={}, record=record)).run()
+    moved = (project.out / "temperature.h5").rename(project / "elsewhere/renamed.h5")
+    with h5py.File(moved) as file:
+        fields, view = file["temperature"][:], file["VTKHDF/PointData/temperature"]
+        assert fields.shape == (steps + 1, height, width) and fields.all()
+        assert view.is_virtual and np.array_equal(view[:], fields.reshape(shape))
+    with xarray.open_dataset(moved, engine="h5netcdf") as data:
+        assert data.temperature.dims == ("time", "y", "x") and np.array_equal(data.temperature, fields)
+
+
+@pytest.mark.parametrize("compression", ["none", "gzip"])
+def test_a_file_with_such_a_view_has_the_same_bytes_after_a_resume(project, compression):
+    record = {"snapshots": {"every": 1, "compression": compression}}
+    project.write(heat_job(grid={"width": 9, "height": 1}, steps=20, heaters=[], probes={}, record=record))
+    _, changes = project.run_with_fault("kill", 0, "--checkpoint-every=0s", code=0)
+    whole = contents(project.out)
+    shutil.rmtree(project / "out")
+    project.run_with_fault("kill", len(changes) // 2, "--checkpoint-every=0s", code=-9)
+    assert "resuming from" in project.run().stderr
+    assert contents(project.out) == whole
 
 
 def test_xarray_opens_it(project):

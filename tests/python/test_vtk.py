@@ -1,41 +1,77 @@
-"""VTK's reader, which ParaView uses, opens temperature.h5. VTK is large, so the toolchain leaves it out."""
+"""VTK's reader, which ParaView uses, opens temperature.h5. It comes from tools/install-vtk."""
+
+import importlib.util
+import os
+import sys
+from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from harness import heat_job
+from harness import ROOT
 
-PLATE = {
-    "size": {"width": 0.5, "height": 0.25},
-    "cell": 0.03125,
-    "material": {"conductivity": 1, "density": 1, "heat_capacity": 1},
-    "initial": {"noise": {}},
-    "duration": 0.03,
-}
-JOBS = [
-    ("float32", heat_job()),
-    ("float64", heat_job(precision="float64", record={"snapshots": {"every": 40, "compression": "gzip"}})),
-    ("float64", {"conduction": {**PLATE, "record": {"snapshots": {"every": 0.01}}}}),
-]
+TOOLCHAINS = Path(os.environ.get("GRIDKILN_TOOLCHAINS") or ROOT / ".toolchain")
+CELL = 0.03125
+MATERIAL = {"conductivity": 1, "density": 1, "heat_capacity": 1}
 
 
-@pytest.mark.parametrize("precision,job", JOBS)
-def test_vtk_sees_every_snapshot_at_its_time_and_place(project, precision, job):
-    reader = pytest.importorskip("vtkmodules.vtkIOHDF", reason="VTK is not installed").vtkHDFReader()
+@pytest.fixture
+def reader(monkeypatch):
+    monkeypatch.syspath_prepend(TOOLCHAINS / f"vtk-{sys.implementation.cache_tag}")
+    if importlib.util.find_spec("vtkmodules") is None:
+        missing = pytest.fail if "GRIDKILN_REQUIRE_VTK" in os.environ else pytest.skip
+        missing("VTK is not installed for this Python; see tools/install-vtk")
+    from vtkmodules.vtkIOHDF import vtkHDFReader
+
+    return vtkHDFReader()
+
+
+def job_of(kind, width, height, precision, snapshots):
+    common = {"initial": {"noise": {}}, "record": {"snapshots": snapshots}}
+    if kind == "heat":
+        grid = {"width": width, "height": height}
+        return {"heat": {"grid": grid, "k": 0.2, "steps": 3, "precision": precision, **common}}
+    plate = {"size": {"width": width * CELL, "height": height * CELL}, "cell": CELL, "material": MATERIAL}
+    if kind == "transient":
+        return {"conduction": {**plate, "duration": 0.03, **common}}
+    edges = {"left": {"temperature": 1}, "top": {"temperature": 5}}
+    return {"conduction": {**plate, "steady": True, "boundary": edges, "record": common["record"]}}
+
+
+@pytest.mark.parametrize("compression", ["none", "gzip"])
+@pytest.mark.parametrize("width,height", [(7, 5), (7, 1), (1, 5), (1, 1)])
+@pytest.mark.parametrize(
+    "kind,precision,every",
+    [
+        ("heat", "float32", None),
+        ("heat", "float32", 1),
+        ("heat", "float64", None),
+        ("heat", "float64", 1),
+        ("transient", "float64", None),
+        ("transient", "float64", 0.01),
+        ("steady", "float64", None),
+    ],
+)
+def test_vtk_sees_every_snapshot_at_its_time_and_place(
+    project, reader, kind, precision, every, width, height, compression
+):
     from vtkmodules.util.numpy_support import vtk_to_numpy
 
-    project.write(job).run()
-    with h5py.File(project.out / "temperature.h5") as file:
+    snapshots = {"compression": compression, **({"every": every} if every else {})}
+    project.write(job_of(kind, width, height, precision, snapshots)).run()
+    moved = (project.out / "temperature.h5").rename(project / "elsewhere/renamed.h5")
+    with h5py.File(moved) as file:
         times, ys, xs, fields = (file[name][:] for name in ("time", "y", "x", "temperature"))
-    reader.SetFileName(str(project.out / "temperature.h5"))
+    assert fields.shape == (4 if every else 1, height, width) and fields.all()
+    reader.SetFileName(str(moved))
     reader.UpdateInformation()
-    assert reader.GetNumberOfSteps() == len(times) == 4
+    assert reader.GetNumberOfSteps() == len(times)
     for step, field in enumerate(fields):
         reader.SetStep(step)
         reader.Update()
         image = reader.GetOutput()
-        assert reader.GetTimeValue() == times[step]
-        assert image.GetDimensions() == (len(xs), len(ys), 1)
+        assert reader.GetTimeValue() == (times[step] if every else 0)  # to VTK, one snapshot has no time
+        assert image.GetDimensions() == (width, height, 1)
         assert image.GetBounds() == (xs[0], xs[-1], ys[0], ys[-1], 0, 0)
         values = vtk_to_numpy(image.GetPointData().GetArray("temperature"))
         assert values.dtype == precision and np.array_equal(values, field.ravel())

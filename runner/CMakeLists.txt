@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C HL)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenEXR 3.1 REQUIRED)
 find_package(OpenImageIO REQUIRED)
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(spdlog REQUIRED)
@@ -23,8 +24,8 @@ add_library(gridkiln_runner STATIC ${sources})
 compile_by_folder(gridkiln_runner ${sources})
 target_link_libraries(gridkiln_runner
     PUBLIC gridkiln_kernels Threads::Threads
-    PRIVATE CLI11::CLI11 hdf5::hdf5 hdf5::hdf5_hl nlohmann_json::nlohmann_json OpenImageIO::OpenImageIO
-            OpenSSL::Crypto spdlog::spdlog TIFF::TIFF ZLIB::ZLIB
+    PRIVATE CLI11::CLI11 hdf5::hdf5 hdf5::hdf5_hl nlohmann_json::nlohmann_json OpenEXR::OpenEXR
+            OpenImageIO::OpenImageIO OpenSSL::Crypto spdlog::spdlog TIFF::TIFF ZLIB::ZLIB
             ${WEBP_LIBRARY} ${WEBP_DEMUX_LIBRARY} ${WEBP_MUX_LIBRARY}
             $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 # The loops that gain from -O3 are in kernels/; here it only lengthens the build.

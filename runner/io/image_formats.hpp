@@ -15,6 +15,7 @@ struct ImageFormat {
   std::vector<std::string> extensions;         // the first is the one written
   std::vector<SampleType> types;               // narrowest first
   std::vector<std::string> compressions = {};  // the first is the default
+  int longest_side = 65535;
   bool holds_gray = true;
   bool holds_alpha = false;
   bool holds_gray_with_alpha = false;

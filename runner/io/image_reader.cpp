@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "runner/io/oiio.hpp"
-#include "runner/io/tiff_pages.hpp"
+#include "runner/io/oiio_input.hpp"
 #include "runner/io/webp.hpp"
 #include "runner/system/files.hpp"
 #include "runner/system/paths.hpp"
@@ -42,33 +41,12 @@ PixelFormat pixel_format(const OIIO::ImageSpec& spec, const std::string& plugin)
 
 class OiioReader final : public ImageReader {
  public:
-  OiioReader(std::string path, const ImageFormat* format) : path_(std::move(path)), format_(format) {
-    OIIO::ImageSpec config;
-    config.attribute("oiio:UnassociatedAlpha", 1);  // or it premultiplies in the file's few bits
-    input_ = OIIO::ImageInput::create(format != nullptr ? format->plugin : path_, false, &config);
-    if (!input_) {
-      OIIO::geterror();
-      throw ImageError("not an image in any format that can be read");
-    }
-    OIIO::ImageSpec first;
-    require(input_->open(path_, first, config));
-    if (std::string_view(input_->format_name()) == "tiff") {
-      pages_ = TiffPages::count(path_);
-      return;
-    }
-    while (input_->seek_subimage(pages_, 0)) ++pages_;
-    // Seeking also ends at a page that is damaged.
-    require(true);
-  }
+  OiioReader(File file, const ImageFormat* format) : format_(format), input_(std::move(file), format) {}
 
-  [[nodiscard]] int page_count() const override { return pages_; }
+  [[nodiscard]] int page_count() const override { return input_.page_count(); }
 
   Page next_page() override {
-    ++current_;
-    const bool has_smaller_levels = input_->seek_subimage(current_, 1);
-    input_->geterror();
-    require(input_->seek_subimage(current_, 0));
-    const OIIO::ImageSpec& spec = input_->spec();
+    const OIIO::ImageSpec spec = input_.next_page();
     if (spec.deep) throw ImageError("it is a deep image, with many samples a pixel; flatten it first");
     if (spec.depth > 1) throw ImageError("it is a volume; save its slices as pages");
     if (std::min({spec.width, spec.height, spec.nchannels}) < 1 ||
@@ -76,7 +54,7 @@ class OiioReader final : public ImageReader {
         spec.image_bytes() > OIIO::imagesize_t{1} << 50U) {
       throw ImageError("its header claims an absurd size, " + size_text({spec.width, spec.height}));
     }
-    const std::string plugin = input_->format_name();
+    const std::string plugin = input_.plugin();
     Page page = page_from_spec(spec, pixel_format(spec, plugin));
     page.file_format = format_;
     page.was_converted = spec.get_string_attribute("tiff:ColorSpace") == "CMYK" ||
@@ -86,43 +64,28 @@ class OiioReader final : public ImageReader {
     page.survives_reencoding = plugin != "jpeg" && plugin != "gif" && !mixes_in_whole_numbers;
     if (mixes_in_whole_numbers)
       page.losses.emplace_back("uint32 channels beside others pass through float32");
-    if (has_smaller_levels)
+    if (input_.has_smaller_levels())
       page.losses.emplace_back("only the full-size level of a MIP map is filtered and saved");
     const int bits = spec.get_int_attribute("oiio:BitsPerSample");
     if (plugin == "tiff" && bits < 8 * sample_bytes(page.format.type) &&
         spec.get_string_attribute("tiff:ColorSpace").empty())
       page.bits = bits;
     type_ = page.format.type;
-    const bool may_be_bilevel = plugin == "tiff" && spec.nchannels == 1 && bits == 8;
-    if (may_be_bilevel && !tiff_) tiff_.emplace(path_);
-    is_bilevel_ = may_be_bilevel && tiff_->lacks_depth(current_);
+    is_bilevel_ =
+        input_.tiff() != nullptr && spec.nchannels == 1 && bits == 8 && input_.tiff()->lacks_depth();
     if (is_bilevel_) page.bits = 1;
     return page;
   }
 
   void read_pixels(void* pixels) override {
-    if (is_bilevel_) return tiff_->read_bilevel(static_cast<std::uint8_t*>(pixels));
-    require(input_->read_image(current_, 0, 0, input_->spec().nchannels, oiio_type(type_), pixels));
+    if (is_bilevel_) return input_.tiff()->read_bilevel(static_cast<std::uint8_t*>(pixels));
+    input_.read_pixels(oiio_type(type_), pixels);
   }
 
  private:
-  /// A truncated JPEG reads as a success, with an error on the side.
-  void require(bool succeeded) const {
-    if (!succeeded || input_->has_error()) fail(input_->geterror());
-  }
-
-  [[noreturn]] void fail(const std::string& error) const {
-    throw ImageError("cannot decode it as " + std::string(input_->format_name()) + ": " +
-                     tidy_oiio_error(error, path_));
-  }
-
-  std::string path_;
   const ImageFormat* format_;
-  std::unique_ptr<OIIO::ImageInput> input_;
-  std::optional<TiffPages> tiff_;
+  OiioInput input_;
   bool is_bilevel_ = false;
-  int pages_ = 1;
-  int current_ = -1;
   SampleType type_ = SampleType::uint8;
 };
 
@@ -131,15 +94,17 @@ class OiioReader final : public ImageReader {
 std::unique_ptr<ImageReader> ImageReader::open(const std::string& path) {
   prepare_oiio();
   require_ordinary_file(path);
-  const std::string first_bytes = read_file(path, 16);
+  File file(path, File::Mode::read);
+  std::string first_bytes(16, '\0');
+  first_bytes.resize(file.read_at(0, first_bytes.data(), first_bytes.size()));
   if (first_bytes.empty()) throw ImageError("the file is empty");
   const ImageFormat* format = format_by_signature(first_bytes);
   if (format == nullptr && format_by_extension(path) != nullptr) {
     throw ImageError("not an image: it does not start as a " + format_by_extension(path)->name +
                      " file does, or any other");
   }
-  if (format != nullptr && format->name == "webp") return open_webp(path);
-  return std::make_unique<OiioReader>(path, format);
+  if (format != nullptr && format->name == "webp") return open_webp(file);
+  return std::make_unique<OiioReader>(std::move(file), format);
 }
 
 Raster read_still_image(const std::string& path) {

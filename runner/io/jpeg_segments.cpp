@@ -1,5 +1,6 @@
 #include "runner/io/jpeg_segments.hpp"
 
+#include "runner/io/jpeg_limits.hpp"
 #include "runner/io/output_spec.hpp"
 #include "runner/text/strings.hpp"
 
@@ -34,7 +35,51 @@ Parts take_apart(std::string_view file) {
   return parts;
 }
 
+std::string profile_segments(std::string_view profile) {
+  const std::size_t count = (profile.size() + kProfileBytesASegment - 1) / kProfileBytesASegment;
+  std::string segments;
+  for (std::size_t index = 0; index < count; ++index) {
+    std::string body = "ICC_PROFILE";
+    body += {'\0', static_cast<char>(index + 1), static_cast<char>(count)};
+    body += profile.substr(index * kProfileBytesASegment, kProfileBytesASegment);
+    const std::size_t length = body.size() + 2;
+    segments += {'\xFF', '\xE2', static_cast<char>(length >> 8U), static_cast<char>(length)};
+    segments += body;
+  }
+  return segments;
+}
+
+std::string encode_jpeg(OIIO::ImageSpec spec, const std::uint8_t* pixels) {
+  if (colour_profile(spec).size() <= kProfileBytesASegment) return encode_bytes(spec, "jpeg", pixels);
+  // OpenImageIO 2.5 fills a profile's last segment from the wrong place.
+  const std::string profile = profile_segments(colour_profile(spec));
+  spec.erase_attribute("ICCProfile");
+  const std::string file = encode_bytes(spec, "jpeg", pixels);
+  return with_metadata(file, take_apart(file).metadata + profile);
+}
+
+class JpegWriter final : public ImageWriter {
+ public:
+  explicit JpegWriter(WriterSetup setup) : setup_(std::move(setup)) {}
+
+  std::vector<std::string> add_page(const OutputPage& page, const void* pixels) override {
+    std::vector<std::string> losses;
+    setup_.file.write_at(
+        0, encode_jpeg(output_spec(page, setup_, losses), static_cast<const std::uint8_t*>(pixels)));
+    return losses;
+  }
+
+  void finish() override {}
+
+ private:
+  WriterSetup setup_;
+};
+
 }  // namespace
+
+std::unique_ptr<ImageWriter> create_jpeg(const WriterSetup& setup) {
+  return std::make_unique<JpegWriter>(setup);
+}
 
 bool is_ordinary_jpeg(std::string_view file) {
   const Parts parts = take_apart(file);
@@ -48,7 +93,7 @@ JpegMetadata jpeg_metadata(const OutputPage& page, const WriterSetup& setup) {
   // A file of one pixel has the same metadata.
   spec.width = spec.height = 1;
   const std::array<std::uint8_t, 3> pixel{};
-  metadata.segments = take_apart(encode_bytes(spec, "jpeg", pixel.data())).metadata;
+  metadata.segments = take_apart(encode_jpeg(spec, pixel.data())).metadata;
   return metadata;
 }
 

@@ -1,9 +1,12 @@
 #pragma once
 
-// For JPEG files whose pixels another codec handles, while their metadata stays OpenImageIO's.
+// JPEG files whose segments come from different hands: another codec's pixels with OpenImageIO's metadata, or
+// its pixels with a long colour profile.
 #include "runner/io/image_writer.hpp"
 
 namespace gridkiln {
+
+std::unique_ptr<ImageWriter> create_jpeg(const WriterSetup& setup);
 
 /// Whether the file is gray or YCbCr, and has its end mark. Others are for the CPU codec to convert or
 /// refuse.

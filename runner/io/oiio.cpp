@@ -2,6 +2,7 @@
 
 #include <OpenImageIO/filesystem.h>
 
+#include "runner/io/libtiff.hpp"
 #include "runner/system/paths.hpp"
 
 namespace gridkiln {
@@ -11,6 +12,7 @@ void prepare_oiio() {
     OIIO::attribute("threads", 1);
     OIIO::attribute("exr_threads", -1);
     OIIO::attribute("oiio:print_uncaught_errors", 0);
+    replace_default_tiff_handlers();
     return true;
   }();
 }

@@ -1,9 +1,32 @@
 #include "runner/io/output_spec.hpp"
 
 #include <algorithm>
+#include <climits>
+
+#include "runner/io/jpeg_limits.hpp"
+#include "runner/text/strings.hpp"
 
 namespace gridkiln {
 namespace {
+
+/// Past its limits an encoder may exit, overrun its buffers or write a wrong size.
+void require_room(const PixelFormat& pixels, const ImageFormat& format) {
+  const int side = std::max(pixels.size.width, pixels.size.height);
+  const auto refuse = [&](const std::string& what) {
+    throw ImageError(format.name + " cannot hold " + what + ", and the result is " + size_text(pixels.size) +
+                     "; resize or crop it" +
+                     (side <= format_named("tiff")->longest_side ? ", or save it as tiff" : ""));
+  };
+  if (side > format.longest_side) refuse("a side longer than " + std::to_string(format.longest_side));
+  // To split its palette, the encoder multiplies their count by 127 in an int.
+  constexpr int kMostGifPixels = INT_MAX / 127;
+  if (format.name == "gif" && pixels.size.cells() > kMostGifPixels)
+    refuse("more than " + std::to_string(kMostGifPixels) + " pixels");
+  constexpr std::size_t kMostBmpHeaderBytes = 1078;
+  if (format.name == "bmp" &&
+      (pixels.row_bytes() + 3) / 4 * 4 * pixels.size.height > UINT32_MAX - kMostBmpHeaderBytes)
+    refuse("more than 4 GiB");
+}
 
 /// These describe how the source was stored, not what it shows.
 bool describes_storage(std::string_view name) {
@@ -44,6 +67,21 @@ void copy_metadata(const OIIO::ImageSpec& source, const PixelFormat& format, OII
     spec.erase_attribute("ICCProfile");
     losses.emplace_back("the colour profile is for other channels than the result has; it is dropped");
   }
+}
+
+/// libpng would refuse the whole file.
+void drop_malformed_profile(OIIO::ImageSpec& spec, std::vector<std::string>& losses) {
+  const std::string_view profile = colour_profile(spec);
+  if (profile.empty()) return;
+  constexpr std::size_t kHeaderBytes = 132;
+  std::size_t stated_size = 0;
+  for (const char byte : profile.substr(0, 4))
+    stated_size = stated_size << 8U | static_cast<std::uint8_t>(byte);
+  const bool is_whole = profile.size() >= kHeaderBytes && profile.size() == stated_size;
+  // From version 4 on, it must be padded.
+  if (is_whole && (byte_at(profile, 8) < 4 || profile.size() % 4 == 0)) return;
+  spec.erase_attribute("ICCProfile");
+  losses.emplace_back("png cannot hold a colour profile whose length is wrong; it is dropped");
 }
 
 /// Extra channels keep their names and, in OpenEXR, their own types.
@@ -134,6 +172,7 @@ std::string_view colour_profile(const OIIO::ImageSpec& spec) {
 OIIO::ImageSpec output_spec(const OutputPage& page, const WriterSetup& setup,
                             std::vector<std::string>& losses) {
   const PixelFormat& format = page.format;
+  require_room(format, *setup.options.format);
   OIIO::ImageSpec spec(format.size.width, format.size.height, format.channels, oiio_type(format.type));
   if (page.source != nullptr) {
     copy_metadata(page.source->metadata->spec, format, spec, losses);
@@ -149,6 +188,8 @@ OIIO::ImageSpec output_spec(const OutputPage& page, const WriterSetup& setup,
   }
   name_channels(page, setup.options, spec);
   set_encoder(page, setup, spec, losses);
+  if (setup.options.format->name == "jpeg") fit_to_segments(spec, losses);
+  if (setup.options.format->name == "png") drop_malformed_profile(spec, losses);
   return spec;
 }
 

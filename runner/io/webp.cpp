@@ -6,6 +6,7 @@
 #include <webp/mux.h>
 
 #include "runner/io/output_spec.hpp"
+#include "runner/io/proxies.hpp"
 
 namespace gridkiln {
 namespace {
@@ -29,7 +30,8 @@ std::string take(WebPData data) {
 
 class WebpReader final : public ImageReader {
  public:
-  explicit WebpReader(const std::string& path) : bytes_(read_file(path)) {
+  explicit WebpReader(const File& file) : path_(file.label()), bytes_(file.read_all()) {
+    errno = 0;
     const WebPData data = webp_data(bytes_);
     container_.reset(WebPDemux(&data));
     if (!container_ || WebPGetFeatures(data.bytes, data.size, &features_) != VP8_STATUS_OK) fail();
@@ -69,6 +71,7 @@ class WebpReader final : public ImageReader {
   }
 
   void read_pixels(void* pixels) override {
+    errno = 0;
     const WebPData data = webp_data(bytes_);
     if (!decoder_) decoder_.reset(WebPAnimDecoderNew(&data, nullptr));
     std::uint8_t* rgba = nullptr;
@@ -81,7 +84,8 @@ class WebpReader final : public ImageReader {
   }
 
  private:
-  [[noreturn]] static void fail() {
+  [[noreturn]] void fail() const {
+    throw_any_system_error("read", path_, true);
     throw ImageError("cannot decode it as webp: the file is damaged or cut short");
   }
 
@@ -93,6 +97,7 @@ class WebpReader final : public ImageReader {
     return bytes;
   }
 
+  std::string path_;
   std::string bytes_;
   Owned<WebPDemuxer> container_{nullptr, WebPDemuxDelete};
   Owned<WebPAnimDecoder> decoder_{nullptr, WebPAnimDecoderDelete};
@@ -139,13 +144,12 @@ class WebpWriter final : public ImageWriter {
 
  private:
   static void require(WebPMuxError status) {
+    if (status == WEBP_MUX_MEMORY_ERROR) throw std::bad_alloc();
     if (status != WEBP_MUX_OK)
       throw ImageError("cannot encode it as webp: libwebp's error " + std::to_string(status));
   }
 
   [[nodiscard]] std::string encode(const PixelFormat& format, const void* pixels, bool lossless) const {
-    if (std::max(format.size.width, format.size.height) > WEBP_MAX_DIMENSION)
-      throw ImageError("webp cannot hold a side longer than 16383");
     WebPConfig config;
     WebPPicture picture;
     if (WebPConfigInit(&config) == 0 || WebPPictureInit(&picture) == 0)
@@ -164,6 +168,13 @@ class WebpWriter final : public ImageWriter {
                          WebPEncode(&config, &picture) != 0;
     WebPPictureFree(&picture);
     std::string bytes = take({memory.mem, memory.size});
+    if (picture.error_code == VP8_ENC_ERROR_OUT_OF_MEMORY ||
+        picture.error_code == VP8_ENC_ERROR_BITSTREAM_OUT_OF_MEMORY)
+      throw std::bad_alloc();
+    if (picture.error_code == VP8_ENC_ERROR_PARTITION0_OVERFLOW ||
+        picture.error_code == VP8_ENC_ERROR_PARTITION_OVERFLOW)
+      throw ImageError(
+          "lossy webp cannot hold this much detail; lower the quality, resize it, or save it losslessly");
     if (!encoded)
       throw ImageError("cannot encode it as webp: libwebp's error " + std::to_string(picture.error_code));
     return bytes;
@@ -192,7 +203,7 @@ class WebpWriter final : public ImageWriter {
 
 }  // namespace
 
-std::unique_ptr<ImageReader> open_webp(const std::string& path) { return std::make_unique<WebpReader>(path); }
+std::unique_ptr<ImageReader> open_webp(const File& file) { return std::make_unique<WebpReader>(file); }
 std::unique_ptr<ImageWriter> create_webp(const WriterSetup& setup) {
   return std::make_unique<WebpWriter>(setup);
 }

@@ -6,7 +6,7 @@
 
 namespace gridkiln {
 
-std::unique_ptr<ImageReader> open_webp(const std::string& path);
+std::unique_ptr<ImageReader> open_webp(const File& file);
 std::unique_ptr<ImageWriter> create_webp(const WriterSetup& setup);
 
 }  // namespace gridkiln

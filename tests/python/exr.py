@@ -5,16 +5,16 @@ import struct
 import numpy as np
 
 TYPES = [np.dtype("<u4"), np.dtype("<f2"), np.dtype("<f4")]
-MAGIC = struct.pack("<II", 20000630, 2)
+MAGIC = 20000630
 
 
-def write_exr(path, channels, origin=(0, 0), display=None):
+def header_and_rows(channels, origin, display, name):
+    """Only the parts of a file with several have a `name`."""
     names = sorted(channels)
     height, width = channels[names[0]].shape
     data = (*origin, origin[0] + width - 1, origin[1] + height - 1)
     listing = b"".join(
-        name.encode() + b"\0" + struct.pack("<4i", TYPES.index(channels[name].dtype), 0, 1, 1)
-        for name in names
+        key.encode() + b"\0" + struct.pack("<4i", TYPES.index(channels[key].dtype), 0, 1, 1) for key in names
     )
     attributes = [
         ("channels", "chlist", listing + b"\0"),
@@ -26,27 +26,40 @@ def write_exr(path, channels, origin=(0, 0), display=None):
         ("screenWindowCenter", "v2f", struct.pack("<2f", 0, 0)),
         ("screenWindowWidth", "float", struct.pack("<f", 1)),
     ]
-    header = (
-        MAGIC
-        + b"".join(
-            f"{name}\0{kind}\0".encode() + struct.pack("<i", len(value)) + value
-            for name, kind, value in attributes
-        )
-        + b"\0"
+    if name:
+        attributes += [
+            ("name", "string", name.encode()),
+            ("type", "string", b"scanlineimage"),
+            ("chunkCount", "int", struct.pack("<i", height)),
+        ]
+    header = b"".join(
+        f"{key}\0{kind}\0".encode() + struct.pack("<i", len(value)) + value for key, kind, value in attributes
     )
-    rows = [b"".join(channels[name][y].tobytes() for name in names) for y in range(height)]
-    offsets = len(header) + 8 * height + np.arange(height, dtype="<u8") * (8 + len(rows[0]))
-    path.write_bytes(
-        header
-        + offsets.tobytes()
-        + b"".join(struct.pack("<2i", origin[1] + y, len(row)) + row for y, row in enumerate(rows))
-    )
+    rows = [b"".join(channels[key][y].tobytes() for key in names) for y in range(height)]
+    return header + b"\0", [struct.pack("<2i", origin[1] + y, len(row)) + row for y, row in enumerate(rows)]
+
+
+def write_exr_parts(path, parts, display=None):
+    """Each part is its channels and its origin."""
+    has_parts = len(parts) > 1
+    start, chunks = struct.pack("<II", MAGIC, 2 | 0x1000 * has_parts), []
+    for number, (channels, origin) in enumerate(parts):
+        header, rows = header_and_rows(channels, origin, display, f"part{number}" * has_parts)
+        start += header
+        chunks += [struct.pack("<i", number) * has_parts + row for row in rows]
+    start += b"\0" * has_parts
+    offsets = len(start) + 8 * len(chunks) + np.cumsum([0, *map(len, chunks[:-1])])
+    path.write_bytes(start + offsets.astype("<u8").tobytes() + b"".join(chunks))
+
+
+def write_exr(path, channels, origin=(0, 0), display=None):
+    write_exr_parts(path, [(channels, origin)], display)
 
 
 def read_exr_parts(path):
     """For each part, the channels, the data window and the display window."""
     file = path.read_bytes()
-    has_parts, at, headers = bool(file[5] & 0x10), len(MAGIC), []
+    has_parts, at, headers = bool(file[5] & 0x10), 8, []
     while not headers or (has_parts and file[at]):
         headers.append({})
         while file[at]:
@@ -56,7 +69,7 @@ def read_exr_parts(path):
             headers[-1][name.decode()], at = file[at : at + size], at + size
         at += 1
     at += has_parts
-    for header in headers:
+    for number, header in enumerate(headers):
         assert header["compression"] == b"\0"
         data, display = (struct.unpack("<4i", header[name]) for name in ("dataWindow", "displayWindow"))
         width, height = data[2] - data[0] + 1, data[3] - data[1] + 1
@@ -66,7 +79,11 @@ def read_exr_parts(path):
             fields.append((name.decode(), TYPES[listing[0]], (width,)))
             listing = listing[16:]
         row = [(" head", "<i4", (2 + has_parts,)), *fields]
-        rows = np.frombuffer(file, row, height, struct.unpack_from("<Q", file, at)[0])
+        offsets = np.frombuffer(file, "<u8", height, at)
+        rows = np.frombuffer(file, row, height, int(offsets[0]))
+        assert (np.diff(offsets) == rows.itemsize).all()
+        assert (rows[" head"][:, -2] == np.arange(data[1], data[3] + 1)).all()
+        assert not has_parts or (rows[" head"][:, 0] == number).all()
         at += 8 * height
         yield {name: rows[name] for name, _, _ in fields}, data, display
 

@@ -10,25 +10,8 @@ import pytest
 import tifffile
 from exr import read_exr, write_exr
 from harness import capped, contents, image_job, most_of
+from images import FORMATS, UNCHANGED, convert, noise, result
 from PIL import Image, ImageCms, ImageOps, ImageSequence
-
-FORMATS = ["png", "jpeg", "tiff", "exr", "webp", "bmp", "gif", "pnm"]
-UNCHANGED = [{"box_blur": {"radius": 0}}]  # goes through float32, unlike an empty chain
-
-
-def noise(shape, dtype=np.uint8):
-    rng = np.random.default_rng(1)
-    if np.issubdtype(dtype, np.floating):
-        return rng.normal(size=shape).astype(dtype)
-    return rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype=dtype, endpoint=True)
-
-
-def convert(project, chain=(), code=0, **save):
-    return project.write(image_job(chain=list(chain), save=save)).run("--force", code=code).stderr
-
-
-def result(project, name):
-    return Image.open(project.out / "images" / name)
 
 
 @pytest.mark.parametrize("chain", [[], UNCHANGED])

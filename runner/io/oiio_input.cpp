@@ -66,6 +66,8 @@ OIIO::ImageSpec OiioInput::next_page() {
   }
   const int subimage = tiff_ != nullptr ? 0 : page_;
   errno = 0;
+  // A failed seek into another OpenEXR part leaves the reader there, with the former part's header.
+  require(input_->seek_subimage(subimage, 0));
   has_smaller_levels_ = input_->seek_subimage(subimage, 1);
   input_->geterror();
   require(input_->seek_subimage(subimage, 0));

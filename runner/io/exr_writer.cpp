@@ -62,10 +62,10 @@ class ExrWriter final : public ImageWriter {
       encode_page(setup_, &sink_, spec, pixels);
       return losses;
     }
-    MemorySink encoded;
+    MemorySink encoded(encoded_);
     encode_page(setup_, &encoded, spec, pixels);
     try {
-      add_part(EncodedPage(encoded.bytes()), {origin.x, origin.y});
+      add_part(EncodedPage(encoded_), {origin.x, origin.y});
     } catch (const Iex::BaseExc& error) {
       throw ImageError(std::string("cannot encode it as exr: ") + error.what());
     }
@@ -156,6 +156,7 @@ class ExrWriter final : public ImageWriter {
 
   WriterSetup setup_;
   FileSink sink_;
+  std::string encoded_;
   std::optional<HeldChunks> chunks_;
   std::vector<std::uint64_t> offsets_;
   Imf::StdOSStream headers_;

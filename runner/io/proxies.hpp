@@ -67,15 +67,14 @@ class FileSink final : public Proxy {
 
 class MemorySink final : public Proxy {
  public:
-  MemorySink() : Proxy("memory", Write) {}
-
-  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  /// Empties `bytes`. Using them again spares the page faults of fresh memory.
+  explicit MemorySink(std::string& bytes) : Proxy("memory", Write), bytes_(bytes) { bytes.clear(); }
 
  private:
   std::size_t load(std::size_t offset, char* data, std::size_t count) override;
   void store(std::size_t offset, std::string_view bytes) override;
 
-  std::string bytes_;
+  std::string& bytes_;
 };
 
 /// For a codec that opens its file by name, or has failed: throws FileError if errno, which was cleared

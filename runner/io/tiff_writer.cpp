@@ -73,13 +73,13 @@ class TiffWriter final : public ImageWriter {
     const PixelFormat& format = page.format;
     for (int row = 0; row < format.size.height; row += spec.height) {
       spec.height = spec.full_height = std::min(band_rows(format), format.size.height - row);
-      MemorySink encoded;
+      MemorySink encoded(encoded_);
       encode_page(setup_, &encoded, spec, static_cast<const char*>(pixels) + row * format.row_bytes());
       take_tiff_error();
       const TiffHandle band = open_tiff(encoded, "rmc");  // "c" leaves long strips whole
       require(band != nullptr);
       if (row == 0) copy_tags(band.get(), format);
-      copy_strips(band.get(), encoded.bytes(), row);
+      copy_strips(band.get(), encoded_, row);
     }
     require(TIFFWriteDirectory(tiff_.get()) != 0);
     return losses;
@@ -123,6 +123,7 @@ class TiffWriter final : public ImageWriter {
 
   WriterSetup setup_;
   FileSink sink_;
+  std::string encoded_;
   TiffHandle tiff_{nullptr, TIFFClose};
 };
 

@@ -95,7 +95,7 @@ set_up() {
     set_up_debian
   else
     say "found neither micromamba, mamba, conda nor apt. Install micromamba, which needs no root; or install a"
-    say "C++20 compiler, CMake 3.25, yaml-cpp, OpenImageIO, libtiff, libwebp, HDF5, zlib, spdlog, CLI11, nlohmann-json,"
+    say "C++20 compiler, CMake 3.25, yaml-cpp, OpenImageIO, OpenEXR, libtiff, libwebp, HDF5, zlib, spdlog, CLI11, nlohmann-json,"
     say "OpenSSL 3, oneTBB, doctest and, for the GPU, the CUDA Toolkit. Then: cmake -B build && cmake --build build"
     return 1
   fi

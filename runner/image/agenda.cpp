@@ -18,11 +18,10 @@ List list_for(const InputImage& input, const Ledger& ledger, const RunContext& c
   const Ledger::Entry* entry = needs_stamps ? ledger.unchanged(input) : nullptr;
   if (entry == nullptr) return ledger.has_succeeded(input.item) ? &Agenda::touched : &Agenda::failed;
   const bool has_failed = !entry->record->error.empty();
-  if (!entry->is_in_journal && (has_failed || !trusts_times))
-    return has_failed ? &Agenda::failed : &Agenda::unchecked;
+  if (!entry->is_checked && has_failed) return &Agenda::failed;
+  if (!entry->is_checked && !trusts_times) return &Agenda::unchecked;
   record = record_at(*entry->record, input);
-  if (has_failed) return &Agenda::tried;
-  return trusts_times ? nullptr : &Agenda::checked;
+  return has_failed ? &Agenda::tried : nullptr;
 }
 
 }  // namespace

@@ -1,7 +1,10 @@
 #include "runner/image/driver.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 
 #include "kernels/device/parallel.hpp"
 #include "runner/image/agenda.hpp"
@@ -35,7 +38,7 @@ class ImageBatch {
     for (std::int64_t index = 0; index < planned.item_count(); ++index) {
       if (!planned.is_dealt_to(context.options.shard, index)) continue;
       const std::string& item = planned.inputs[index].item;
-      const bool is_known = ledger_.knows(item) && !CrashGuard::is_tainted(filter_task(planned, index));
+      const bool is_known = ledger_.knows(item);
       (is_known ? known_ : new_).push_back(index);
       if (context.options.trust == Trust::times && (!is_known || ledger_.own(item) != nullptr))
         arrivals.push_back(index);
@@ -52,7 +55,7 @@ class ImageBatch {
     const std::string summary = describe_counts(failed, left);
     if (left == 0 && !context_.options.shard) {
       close(failed);
-    } else if (left > 0 || pool_ || context_.options.trust == Trust::times) {
+    } else if (left > 0 || pool_ || needs_stamps()) {
       note_stamps();
     }
     log::info(summary);
@@ -77,57 +80,86 @@ class ImageBatch {
 
   void go_through_known() {
     const Agenda agenda = make_agenda(planned_, known_, ledger_, context_, records_);
-    filter(check(agenda.touched));
     filter(agenda.failed);
-    filter(check(agenda.unchecked));
-    filter(check(agenda.checked));
-    filter(agenda.tried);
+    check_and_redo(agenda.touched);
+    check_and_redo(agenda.unchecked);
+    filter(agenda.tried, true);
+  }
+
+  /// Whether later runs go by the stamps that this one finds.
+  [[nodiscard]] bool needs_stamps() const {
+    return context_.options.trust == Trust::times || (context_.stop.has_limit() && !view_->journals.empty());
   }
 
   [[nodiscard]] std::int64_t count_left(const Inputs& inputs) const {
     return std::ranges::count_if(inputs, [&](std::size_t index) { return records_[index].item.empty(); });
   }
 
-  /// Returns those that turn out to need filtering.
-  Inputs check(const Inputs& inputs) {
-    if (inputs.empty()) return {};
-    std::vector<char> needs_filtering(inputs.size());
+  void check_and_redo(std::span<const std::size_t> inputs) {
+    while (!inputs.empty()) {
+      const Inputs outdated = check(inputs);
+      if (outdated.empty()) return;
+      filter(outdated);
+      if (count_left(outdated) > 0) return;
+    }
+  }
+
+  /// Takes inputs off the front, and returns those that need filtering while there is still time for it.
+  Inputs check(std::span<const std::size_t>& inputs) {
+    constexpr double kShareOfTimeLeft = 0.1;
     Progress progress({job_.name + " (checking)", 0, std::ssize(inputs), "files", "file"});
+    std::mutex mutex;
+    Inputs outdated;
+    std::atomic<double> pause_at = -std::numeric_limits<double>::infinity();  // in seconds left
     std::atomic<std::size_t> next = 0;
     parallel_for(std::min<std::int64_t>(thread_count(), std::ssize(inputs)), [&](std::int64_t /*thread*/) {
-      double longest = 0;
-      for (std::size_t turn = next++; turn < inputs.size() && may_check(longest); turn = next++) {
+      for (double longest = 0; context_.stop.seconds_left() >= pause_at && may_check(longest);) {
+        const std::size_t turn = next++;
+        if (turn >= inputs.size()) return;
+        const std::size_t index = inputs[turn];
         const Stopwatch clock;
-        Record& record = records_[inputs[turn]];
-        const bool was_known = !record.item.empty();
-        record = ledger_.finished(planned_.inputs[inputs[turn]], context_.options.trust).value_or(Record{});
-        needs_filtering[turn] = record.item.empty() ? 1 : 0;
-        if (!was_known && !record.item.empty()) news_[inputs[turn]] = News::checked;
+        if (std::optional<Record> record = ledger_.finished(planned_.inputs[index], context_.options.trust)) {
+          records_[index] = std::move(*record);
+          news_[index] = News::checked;
+        } else {
+          const std::scoped_lock lock(mutex);
+          if (outdated.empty()) pause_at = context_.stop.seconds_left() * (1 - kShareOfTimeLeft);
+          outdated.push_back(index);
+        }
         longest = std::max(longest, clock.seconds());
         progress.add(1);
       }
     });
-    Inputs found;
-    for (std::size_t turn = 0; turn < inputs.size(); ++turn) {
-      if (needs_filtering[turn] != 0) found.push_back(inputs[turn]);
-    }
-    return found;
+    inputs = inputs.subspan(std::min<std::size_t>(next, inputs.size()));
+    std::ranges::sort(outdated);
+    return outdated;
   }
 
-  /// A run that has got nowhere yet checks at least one file of each batch that it comes to.
+  /// A run that has got nowhere yet checks at least one file of each batch that it comes to. In a read-only
+  /// folder it checks them all, since the next run could not go on from there.
   bool may_check(double needed) {
     const bool is_first = !has_checked_.exchange(true) && !context_.stop.has_progressed();
-    return !context_.stop.should_stop_checking(needed) || (is_first && !StopControl::is_signalled());
+    return is_first || !can_note_checks_ ? !StopControl::is_signalled()
+                                         : !context_.stop.should_stop_checking(needed);
   }
 
-  void filter(const Inputs& inputs) {
-    if (inputs.empty() || context_.stop.should_stop()) return;
+  /// Optional work is no progress, and waits for none.
+  void filter(const Inputs& inputs, bool is_optional = false) {
+    const auto should_stop = [&](double needed) { return context_.stop.should_stop(needed, is_optional); };
+    if (inputs.empty() || should_stop(0)) return;
     const Stopwatch clock;
     if (!pool_) {
       hold_folder();
       pool_.emplace(planned_, context_, claim_, ledger_, report_);
     }
-    pool_->filter(inputs, [&](std::size_t index, Record record) {
+    const Stopwatch filtering;
+    pool_->filter(inputs, should_stop, [&](std::size_t index, Record record) {
+      // A failure on record spares the next run its cost, if that is worth a run.
+      constexpr double kCostlySeconds = 0.5;
+      const bool is_costly =
+          filtering.seconds() > kCostlySeconds || CrashGuard::suspicion(filter_task(planned_, index)) > 0;
+      if (record.error.empty() || (is_costly && !is_optional && !record.input.stamp.empty()))
+        context_.stop.note_progress();
       news_[index] = record.error.empty() ? News::filtered : News::none;
       records_[index] = std::move(record);
     });
@@ -177,7 +209,7 @@ class ImageBatch {
     const bool has_same_files = !pool_ && view_->manifest &&
                                 lists_the_same(*view_->manifest, have_same_digests) &&
                                 std::ranges::all_of(view_->manifest->records, is_sound);
-    const auto is_same_entry = context_.options.trust == Trust::times ? have_same_stamps : have_same_paths;
+    const auto is_same_entry = needs_stamps() ? have_same_stamps : have_same_paths;
     if (has_same_files && view_->manifest->job == compact_json(claim_.job_json()) &&
         lists_the_same(*view_->manifest, is_same_entry)) {
       if (view_->has_work) claim_.folder().remove_work();
@@ -236,6 +268,7 @@ class ImageBatch {
   Inputs known_;
   std::vector<Record> records_;  // by input; empty until it is done or has failed
   std::vector<News> news_;
+  bool can_note_checks_ = access(job_.output.c_str(), W_OK) == 0;
   std::atomic<bool> has_checked_ = false;
   BatchReport report_{planned_};
   std::optional<FilterPool> pool_;  // from the first file that needs filtering
@@ -256,6 +289,11 @@ Outcome with_batch(const PlannedJob& planned, const RunContext& context, Outcome
 
 Outcome run_image_job(const PlannedJob& planned, const RunContext& context) {
   return with_batch(planned, context, &ImageBatch::run);
+}
+
+void remember_check(const PlannedJob& planned, const RunContext& context) {
+  Claim claim(planned, context);
+  if (claim.acquire(false) && claim.view().manifest) claim.folder().mark_checked();
 }
 
 void filter_new_files(const PlannedJob& planned, const RunContext& context) {

@@ -7,6 +7,7 @@
 #include "runner/image/planning.hpp"
 #include "runner/io/digest.hpp"
 #include "runner/io/folder_state.hpp"
+#include "runner/io/image_compare.hpp"
 #include "runner/io/image_reader.hpp"
 #include "runner/plan/disk_space.hpp"
 #include "runner/system/crash_guard.hpp"
@@ -78,7 +79,7 @@ int FilterPool::affordable_threads() const {
   constexpr std::size_t kForTheGpu = 64;
   const std::size_t reserved = kForTheProcess + (context_.device().is_gpu() ? kForTheGpu : 0);
   const std::size_t limit = open_file_limit();
-  const std::size_t for_a_file = 3 + 3 * saves_.size();
+  const std::size_t for_a_file = 2 + 2 * saves_.size();
   return static_cast<int>(
       std::clamp<std::size_t>((limit - std::min(limit, reserved)) / for_a_file, 1, thread_count()));
 }
@@ -91,21 +92,25 @@ void FilterPool::warn_of_little_space(std::span<const std::size_t> inputs) const
                         {.most = static_cast<double>(bytes) * static_cast<double>(saves_.size())});
 }
 
-void FilterPool::filter(std::vector<std::size_t> inputs, const Receiver& receive) {
+void FilterPool::filter(std::vector<std::size_t> inputs, const StopCheck& should_stop,
+                        const Receiver& receive) {
   warn_of_little_space(inputs);
   Progress progress({job_.name, 0, std::ssize(inputs), "files", "file"});
   const Receiver count_and_receive = [&](std::size_t input, Record record) {
     receive(input, std::move(record));
     progress.add(1);
   };
-  const auto suspicion = [&](std::size_t input) { return CrashGuard::suspicion(filter_task(planned_, input)); };
+  const auto suspicion = [&](std::size_t input) {
+    return CrashGuard::suspicion(filter_task(planned_, input));
+  };
   const auto others = std::stable_partition(inputs.begin(), inputs.end(), suspicion);
   std::ranges::stable_sort(inputs.begin(), others, std::greater{}, suspicion);
-  run_threads({inputs.begin(), others}, 1, count_and_receive);
-  run_threads({others, inputs.end()}, affordable_threads(), count_and_receive);
+  run_threads({inputs.begin(), others}, 1, should_stop, count_and_receive);
+  run_threads({others, inputs.end()}, affordable_threads(), should_stop, count_and_receive);
 }
 
-void FilterPool::run_threads(std::span<const std::size_t> inputs, int threads, const Receiver& receive) {
+void FilterPool::run_threads(std::span<const std::size_t> inputs, int threads, const StopCheck& should_stop,
+                             const Receiver& receive) {
   if (inputs.empty()) return;
   threads = static_cast<int>(std::min<std::size_t>(threads, inputs.size()));
   MemoryGate gate(context_.device(), threads);
@@ -113,10 +118,9 @@ void FilterPool::run_threads(std::span<const std::size_t> inputs, int threads, c
   parallel_for(threads, [&](std::int64_t /*thread*/) {
     FileFilter filter({settings_, context_.device(), jpeg_.get(), gate,
                        [&](const std::string& path) { return claim_.copy_of(path); },
-                       claim_.folder().work_path(), [&] { return context_.stop.should_stop(); }});
+                       claim_.folder().work_path(), [&] { return should_stop(0); }});
     double longest = 0;
-    for (std::size_t turn = next++; turn < inputs.size() && !context_.stop.should_stop(longest);
-         turn = next++) {
+    for (std::size_t turn = next++; turn < inputs.size() && !should_stop(longest); turn = next++) {
       const Stopwatch clock;
       try {
         if (std::optional<Record> record = filter_file(filter, inputs[turn]))
@@ -137,7 +141,6 @@ std::optional<Record> FilterPool::filter_file(FileFilter& filter, std::size_t in
   for (bool is_last_try = false;; is_last_try = true) {
     try {
       if (!try_to_publish(filter, index, record)) return std::nullopt;
-      context_.stop.note_progress();
     } catch (const DeviceError&) {
       throw;  // every other file would fail the same way
     } catch (const InputChanged& error) {
@@ -176,19 +179,29 @@ bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, Record& r
   if (result.used_gpu_codec && result.fell_back) record.codec = "mixed";
   if (result.fell_back) warn_once(input, {"nvJPEG cannot take this file, so the CPU codec does"});
   for (const Save& save : saves_) {
-    record.outputs.push_back({output_name(save, input.item), sha256(files[record.outputs.size()].file())});
-    require_right_to_write(record.outputs.back());
+    const File& file = files[record.outputs.size()].file();
+    record.outputs.push_back({output_name(save, input.item), sha256(file)});
+    require_right_to_write(record.outputs.back(), file);
   }
+  for (const PendingFile& file : files) guard->note_output(file.file().label());
   claim_.folder().publish(record, files);
   stamp_outputs(job_.output, record);
   warn_once(input, result.warnings);
   return true;
 }
 
-/// A file that no journal names is taken for this job's own only if it has the very same bytes.
-void FilterPool::require_right_to_write(const FileDigest& output) const {
+/// A file that no journal names is taken for this job's own only if it has the very same bytes; or, where the
+/// job's manifest is lost, the same pixels, since an earlier version's encoder wrote other bytes.
+void FilterPool::require_right_to_write(const FileDigest& output, const File& fresh) const {
   const std::string path = claim_.folder().path(output.path);
   if (owned_.contains(output.path) || !exists(path) || has_digest(path, output.sha256)) return;
+  try {
+    const FolderView& view = claim_.view();
+    if (view.identity && !view.manifest && view.withdrawn.empty() && have_same_pixels(path, fresh.path()))
+      return;
+  } catch (const ImageError& error) {
+    log::debug(display_path(path) + ": " + error.what());
+  }
   throw std::runtime_error(in_the_way(job_.output, output.path));
 }
 

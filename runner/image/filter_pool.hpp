@@ -18,23 +18,27 @@ class FilterPool {
   /// Is given each file's record, from several threads.
   using Receiver = std::function<void(std::size_t input, Record record)>;
 
+  /// Is told how long going on would take.
+  using StopCheck = std::function<bool(double needed)>;
+
   /// Begins `claim`, which must be held. All must outlive the pool.
   FilterPool(const PlannedJob& planned, const RunContext& context, Claim& claim, const Ledger& ledger,
              BatchReport& report);
 
   /// Leaves out the inputs that a stop keeps it from. A bad file fails alone; a fault of the job throws.
-  void filter(std::vector<std::size_t> inputs, const Receiver& receive);
+  void filter(std::vector<std::size_t> inputs, const StopCheck& should_stop, const Receiver& receive);
 
  private:
   [[nodiscard]] std::unique_ptr<GpuJpeg> open_gpu_codec() const;
   [[nodiscard]] int affordable_threads() const;
   void warn_of_little_space(std::span<const std::size_t> inputs) const;
-  void run_threads(std::span<const std::size_t> inputs, int threads, const Receiver& receive);
+  void run_threads(std::span<const std::size_t> inputs, int threads, const StopCheck& should_stop,
+                   const Receiver& receive);
 
   /// Nothing if the file was abandoned for a stop.
   std::optional<Record> filter_file(FileFilter& filter, std::size_t index);
   bool try_to_publish(FileFilter& filter, std::size_t index, Record& record);
-  void require_right_to_write(const FileDigest& output) const;
+  void require_right_to_write(const FileDigest& output, const File& fresh) const;
   void fail(Record& record, const std::string& error);
   void warn_once(const InputImage& input, const std::set<std::string>& warnings);
 

@@ -17,15 +17,15 @@ bool is_success(const Record& record) { return record.error.empty() && !record.o
 
 Ledger::Ledger(std::string folder, const FolderView& view, const std::string& command)
     : folder_(std::move(folder)) {
-  const auto add = [&](const std::vector<Record>& records, bool is_journal, bool is_own) {
+  const auto add = [&](const std::vector<Record>& records, bool is_checked, bool is_own) {
     for (const Record& record : records) {
       if (!record.item.empty())
-        by_item_.emplace_hint(by_item_.end(), record.item, Entry{&record, is_journal, is_own});
+        by_item_.emplace_hint(by_item_.end(), record.item, Entry{&record, is_checked, is_own});
     }
   };
   for (const auto& [name, journal] : view.journals) add(journal, true, name.starts_with(command + "-"));
-  add(view.withdrawn, false, false);
-  if (view.manifest) add(view.manifest->records, false, false);
+  add(view.withdrawn, view.is_marked_checked, false);
+  if (view.manifest) add(view.manifest->records, view.is_marked_checked, false);
 }
 
 auto Ledger::entries_of(const std::string& item) const {

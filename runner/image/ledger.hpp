@@ -11,7 +11,7 @@ class Ledger {
  public:
   struct Entry {
     const Record* record;
-    bool is_in_journal;   // so a run made or checked it since the batch was last finished
+    bool is_checked;      // a run has made or read it since the command last finished
     bool is_own = false;  // an earlier worker or pass of this very command did
   };
 

@@ -14,6 +14,7 @@ namespace gridkiln {
 namespace {
 
 constexpr const char* kJournalPrefix = "journal-";
+constexpr const char* kCheckedMark = "checked";
 constexpr const char* kWithdrawnPrefix = "withdrawn-";
 
 std::string manifest_stamp(const std::string& folder) { return stamp_of(folder + "/" + kManifestFile).text; }
@@ -21,6 +22,7 @@ std::string manifest_stamp(const std::string& folder) { return stamp_of(folder +
 void read_work_records(const std::string& work, FolderView& view) {
   for (const FolderEntry& entry : list_folder(work)) {
     const auto text = [&] { return read_if_there(work + "/" + entry.name).value_or(""); };
+    view.is_marked_checked |= entry.name == kCheckedMark;
     if (entry.name.starts_with(kJournalPrefix)) {
       view.journals[entry.name.substr(std::strlen(kJournalPrefix))] = parse_journal(text());
     } else if (entry.name.starts_with(kWithdrawnPrefix)) {
@@ -105,6 +107,11 @@ void OutputFolder::note(const Record& record) {
   }
   journal_->write_at(journal_size_, line);
   journal_size_ += line.size();
+}
+
+void OutputFolder::mark_checked() const {
+  make_folders(work_path());
+  File(work_path() + "/" + kCheckedMark, File::Mode::update_or_create).close();
 }
 
 void OutputFolder::sync_journal() {

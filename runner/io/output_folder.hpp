@@ -29,6 +29,7 @@ struct FolderView {
   bool has_manifest_file = false;
   std::optional<Manifest> manifest;  // if that file is sound
   bool has_work = false;
+  bool is_marked_checked = false;
   std::vector<Record> withdrawn;                        // of manifests in the work folder
   std::map<std::string, std::vector<Record>> journals;  // by a name that starts with their command's
   std::string stamp;                                    // changes when the manifest is replaced
@@ -76,6 +77,9 @@ class OutputFolder {
 
   /// Step 3, for the files that are `record`'s outputs.
   void publish(const Record& record, std::span<PendingFile> files);
+
+  /// Says that the files of the manifest have been read. The mark goes with the work folder.
+  void mark_checked() const;
 
   /// Journals are not synced line by line: after a power cut, work whose line is lost is only done again.
   void sync_journal();

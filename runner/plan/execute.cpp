@@ -13,23 +13,42 @@
 namespace gridkiln {
 namespace {
 
+bool is_batch(const PlannedJob& planned) { return planned.job->kind == JobKind::image; }
+bool has_begun(const PlannedJob& planned) { return planned.ownership.kind == Ownership::Kind::ours; }
+
+/// For work beside a job's own turn, in which any fault is met again and reported.
+void quietly(const PlannedJob& planned, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    log::debug(planned.job->name + ": " + cause_of(error));
+  }
+}
+
 /// Under a time limit, checking one batch's old files must not keep a later batch from its new ones.
 void filter_new_files_first(std::span<const PlannedJob> plan, const RunContext& context) {
-  const auto is_batch = [](const PlannedJob& planned) { return planned.job->kind == JobKind::image; };
-  const auto has_begun = [](const PlannedJob& planned) {
-    return planned.ownership.kind == Ownership::Kind::ours;
-  };
-  if (!context.stop.has_limit() || std::ranges::count_if(plan, is_batch) < 2 ||
-      !std::ranges::all_of(plan, has_begun))
-    return;
+  const auto archive =
+      std::ranges::find_if(plan, [](const PlannedJob& one) { return is_batch(one) && has_begun(one); });
+  if (archive == plan.end() || std::none_of(archive + 1, plan.end(), is_batch)) return;
+  bool earlier_have_begun = true;  // or the inputs that a job waits for may be those of a stale one
   for (PlannedJob planned : plan) {
-    if (!is_batch(planned) || context.stop.should_stop()) continue;
-    try {
+    const bool is_ready = !planned.is_waiting || earlier_have_begun;
+    earlier_have_begun &= has_begun(planned);
+    if (!is_batch(planned) || !is_ready || context.stop.should_stop()) continue;
+    quietly(planned, [&] {
       if (planned.is_waiting) prepare_again(planned, context.options);
-      if (has_begun(planned)) filter_new_files(planned, context);
-    } catch (const std::exception& error) {
-      log::debug(planned.job->name + ": " + cause_of(error));  // it is reported in the job's own turn
-    }
+      if (planned.ownership.kind != Ownership::Kind::stale) filter_new_files(planned, context);
+    });
+  }
+}
+
+/// Nor may it start over in every run, while the jobs after it are unfinished.
+void remember_checks(std::span<const PlannedJob> plan, const RunContext& context,
+                     std::span<std::optional<Outcome>> known) {
+  if (context.options.shard || context.options.trust == Trust::times) return;
+  for (std::size_t index = 0; index < plan.size(); ++index) {
+    if (is_batch(plan[index]) && known[index].value_or(Outcome::stopped) != Outcome::stopped)
+      quietly(plan[index], [&] { remember_check(plan[index], context); });
   }
 }
 
@@ -65,7 +84,7 @@ std::vector<Outcome> run_group(std::span<PlannedJob> group, const RunContext& co
 
 Outcome execute(std::vector<PlannedJob>& plan, const RunContext& context,
                 std::span<std::optional<Outcome>> known) {
-  if (!known[0]) filter_new_files_first(plan, context);
+  if (context.stop.has_limit() && !known[0]) filter_new_files_first(plan, context);
   Outcome worst = Outcome::done;
   for (auto first = plan.begin(); first != plan.end();) {
     const std::shared_ptr<const Sweep>& sweep = first->job->sweep;
@@ -83,6 +102,7 @@ Outcome execute(std::vector<PlannedJob>& plan, const RunContext& context,
     }
     first = end;
   }
+  if (context.stop.has_limit() && worst == Outcome::stopped) remember_checks(plan, context, known);
   return worst;
 }
 

@@ -118,6 +118,13 @@ std::vector<LocatedPath> places_read(const Job& job) {
   return places;
 }
 
+bool is_sound_as_it_is(const Job& job, const PlanOptions& options) {
+  Diagnostics diagnostics;
+  PlannedJob trial{.job = &job};
+  Preparer(options, diagnostics).prepare(trial, {});
+  return diagnostics.empty();
+}
+
 /// Of the sweep that the first job starts, if any.
 std::size_t points_from(std::span<const Job> jobs) {
   const auto is_beyond = [&](const Job& job) { return !job.sweep || job.sweep != jobs[0].sweep; };
@@ -136,8 +143,7 @@ std::vector<PlannedJob> make_plan(const std::vector<Job>& jobs, const PlanOption
   const auto has_finished = [&](OutputMap::Owner owner) {
     const auto [known, is_new] = finished.emplace(std::pair{owner.first, owner.last}, diagnostics.empty());
     for (std::size_t index = owner.first; is_new && known->second && index <= owner.last; ++index) {
-      known->second = !(options.waits_for_batches && jobs[index].kind == JobKind::image) &&
-                      survey(plan[index], {.trust = options.trust}).state == JobState::done;
+      known->second = survey(plan[index], {.trust = options.trust}).state == JobState::done;
     }
     return known->second;
   };
@@ -155,7 +161,10 @@ std::vector<PlannedJob> make_plan(const std::vector<Job>& jobs, const PlanOption
             "this input comes from job " + quote(jobs[producer->first].name) +
                 ", and shards cannot wait for each other; run that job first, from a file of its own");
       }
-      if (producer && !has_finished(*producer)) unwritten.insert(place.path);
+      // Only a mistake makes it worth reading a batch now, to tell whether its work might yet mend that.
+      const bool waits = producer && options.waits_for_batches &&
+                         jobs[producer->first].kind == JobKind::image && is_sound_as_it_is(job, options);
+      if (waits || (producer && !has_finished(*producer))) unwritten.insert(place.path);
     }
     const std::int64_t first_item = plan.empty() ? 0 : plan.back().first_item + plan.back().item_count();
     if (starts_a_sweep(jobs, index) || !job.sweep) sweep_points = points_from(std::span(jobs).subspan(index));

@@ -6,12 +6,17 @@
 #include <stdexcept>
 #include <vector>
 
+#include "runner/system/files.hpp"
+#include "runner/text/strings.hpp"
+
 namespace gridkiln {
 namespace {
 
 CrashHistory* current_history = nullptr;
 
 std::size_t key_of(const std::string& task) { return std::hash<std::string>{}(task) | 1U; }
+
+std::string sealed(const std::string& path) { return path + " " + std::to_string(key_of(path)); }
 
 /// exit() first destroys the calling thread's own objects, and then those that other threads are still using.
 /// So when a codec calls it, the worker ends here, before those threads can record nonsense.
@@ -42,19 +47,22 @@ CrashGuard::CrashGuard(const std::string& task) {
   for (std::size_t at = key % trail.in_flight.size(); !slot_; at = (at + 1) % trail.in_flight.size()) {
     if (std::size_t free = 0; trail.in_flight[at].task.compare_exchange_strong(free, key)) slot_ = at;
   }
-  trail.in_flight[*slot_].ended_before = trail.ended_count;
+  trail.in_flight[*slot_].outputs_before = trail.output_bytes;
   this_thread_task.is_guarded = true;
 }
 
 CrashGuard::~CrashGuard() {
   if (!slot_) return;
   this_thread_task.is_guarded = false;
-  CrashHistory::Trail& trail = current_history->shared_[0];
-  trail.ended[trail.ended_count++ % trail.ended.size()] = trail.in_flight[*slot_].task.exchange(0);
+  current_history->shared_[0].in_flight[*slot_].task = 0;
 }
 
-bool CrashGuard::is_tainted(const std::string& task) {
-  return current_history != nullptr && current_history->tainted_.contains(key_of(task));
+void CrashGuard::note_output(const std::string& path) const {
+  if (!slot_) return;
+  const std::span<char> ring = current_history->outputs_;
+  const std::string note = '\0' + sealed(path);
+  std::size_t at = current_history->shared_[0].output_bytes.fetch_add(note.size());
+  for (const char c : note) ring[at++ % ring.size()] = c;
 }
 
 int CrashGuard::suspicion(const std::string& task) {
@@ -66,20 +74,26 @@ int CrashGuard::suspicion(const std::string& task) {
 CrashHistory::CrashHistory() { current_history = this; }
 CrashHistory::~CrashHistory() { current_history = nullptr; }
 
+void CrashHistory::remove_outputs(std::size_t from, std::size_t to) const {
+  std::string notes;
+  for (std::size_t at = std::max(from, to - std::min(to, outputs_.size())); at < to; ++at)
+    notes += outputs_[at % outputs_.size()];
+  for (const std::string& note : split(notes, '\0')) {
+    if (const std::string path = note.substr(0, note.rfind(' ')); note == sealed(path)) try_to_remove(path);
+  }
+}
+
 std::size_t CrashHistory::note_crash(const std::string& cause) {
   Trail& trail = shared_[0];
-  const std::size_t ended = trail.ended_count.exchange(0);
-  std::size_t first_tainted = ended;
+  const std::size_t written = trail.output_bytes.exchange(0);
+  std::size_t first_tainted = written;
   std::vector<std::size_t> keys;
   for (Trail::Slot& slot : trail.in_flight) {
     if (slot.task == 0) continue;
     keys.push_back(slot.task.exchange(0));
-    first_tainted = std::min(first_tainted, slot.ended_before);
+    first_tainted = std::min(first_tainted, slot.outputs_before);
   }
-  for (std::size_t at = ended - std::min(ended, trail.ended.size()); at < ended; ++at) {
-    const std::size_t key = trail.ended[at % trail.ended.size()];
-    at < first_tainted ? void(tainted_.erase(key)) : void(tainted_.insert(key));
-  }
+  remove_outputs(first_tainted, written);
   ++crashes_;
   for (const std::size_t key : keys) {
     Suspect& suspect = suspects_[key];

@@ -2,13 +2,12 @@
 
 // Finds the file on which a codec crashes. A crash may come of another thread's damage to the heap, so the
 // tasks in flight are only suspects at first. In later workers each runs alone, and the one that has crashed
-// alone twice is the culprit. The tasks that ended beside a suspect may have got its damage, and are redone.
+// alone twice is the culprit. What was written beside a suspect may have got its damage, and is removed.
 #include <array>
 #include <atomic>
 #include <map>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <shared_mutex>
 #include <string>
 
@@ -30,8 +29,8 @@ class CrashGuard {
   /// first, before another file can have damaged the heap.
   [[nodiscard]] static int suspicion(const std::string& task);
 
-  /// Whether the task last ended while another was on its way to a crash.
-  [[nodiscard]] static bool is_tainted(const std::string& task);
+  /// Call before the task gives a file its name.
+  void note_output(const std::string& path) const;
 
  private:
   std::optional<std::size_t> slot_;
@@ -48,6 +47,9 @@ class CrashHistory {
   /// Call when a worker has died. Returns the number of tasks that it had in flight.
   std::size_t note_crash(const std::string& cause);
 
+  /// Whether the last worker got as far as an output. Ask before `note_crash`.
+  [[nodiscard]] bool has_seen_outputs() const { return shared_[0].output_bytes > 0; }
+
   /// Whether any worker has begun a task.
   [[nodiscard]] bool has_seen_tasks() const { return shared_[0].has_seen_tasks; }
 
@@ -63,17 +65,21 @@ class CrashHistory {
   struct Trail {
     struct Slot {
       std::atomic<std::size_t> task;  // 0 if it is free
-      std::size_t ended_before;
+      std::size_t outputs_before;
     };
-    std::array<Slot, 8192> in_flight;        // more than there can be threads
-    std::array<std::size_t, 65536> ended;    // a ring
-    std::atomic<std::size_t> ended_count;
+    std::array<Slot, 8192> in_flight;  // more than there can be threads
+    std::atomic<std::size_t> output_bytes;
     std::atomic<bool> has_seen_tasks;
   };
 
+  void remove_outputs(std::size_t from, std::size_t to) const;
+
   SharedArray<Trail> shared_{1};
+
+  /// A ring of paths, each between a zero and its hash. Files are deleted by it, and a worker may have
+  /// scribbled anywhere.
+  SharedArray<char> outputs_{std::size_t{4} << 20U};
   std::map<std::size_t, Suspect> suspects_;
-  std::set<std::size_t> tainted_;
   int crashes_ = 0;
   std::shared_mutex turns_;
 };

@@ -16,7 +16,9 @@ class SharedArray : public std::span<Value> {
 
  public:
   explicit SharedArray(std::size_t count) : std::span<Value>(map(count), count) {
-    std::uninitialized_value_construct(this->begin(), this->end());
+    // Fresh pages are zero, and cost nothing until they are written.
+    if constexpr (!std::is_arithmetic_v<Value>)
+      std::uninitialized_value_construct(this->begin(), this->end());
   }
   SharedArray(const SharedArray&) = delete;
   SharedArray& operator=(const SharedArray&) = delete;

@@ -38,6 +38,7 @@ class StopControl {
   [[nodiscard]] bool should_stop_checking(double needed);
 
   [[nodiscard]] bool has_progressed() const { return has_progressed_; }
+  [[nodiscard]] double seconds_left() const { return max_seconds_ - clock_.seconds(); }
   [[nodiscard]] bool has_limit() const { return std::isfinite(max_seconds_); }
   [[nodiscard]] static bool is_signalled();
   [[nodiscard]] static std::string reason();

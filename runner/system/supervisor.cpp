@@ -77,10 +77,11 @@ int supervise(const std::function<int()>& work) {
     const Ending ending = wait_for_worker(worker);
     if (ending.is_from_outside()) return end_as(ending);
     if (result[0]) return ending.was_signalled ? *result[0] : ending.number;
+    if (history.has_seen_outputs()) between_tasks = 0;
     const std::size_t in_flight = history.note_crash(ending.cause());
     if (in_flight == 0 && (!history.has_seen_tasks() || ++between_tasks > kMostCrashesBetweenTasks))
       return end_as(ending);
-    log::warn("a codec crashed (" + ending.cause() + ") with " + counted(in_flight, "file") +
+    log::warn("the run crashed (" + ending.cause() + ") with " + counted(in_flight, "file") +
               " in flight; going on from there");
   }
 }

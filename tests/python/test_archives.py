@@ -110,10 +110,11 @@ def test_new_files_come_first_and_checking_counts_as_time(archive):
 
 def test_a_later_batch_gets_its_new_files_before_an_earlier_one_is_checked(archive):
     archive.add_images("more/a.png")
-    archive.write(image_job(), {"name": "more", **image_job(inputs="more")}).run()
-    archive.add_images("more/b.png")
-    assert run_slowly(archive, "--max-time=0s").returncode == 75
-    assert (archive / "out/more/images/b.png").exists()
+    archive.write(image_job(), {"name": "more", **image_job(inputs="more")})
+    for name in ("b.png", "c.png"):
+        assert run_slowly(archive, "--max-time=0s").returncode == 75
+        archive.add_images(f"more/{name}")
+    assert sorted(os.listdir(archive / "out/more/images")) == ["a.png", "b.png"]
 
 
 def test_short_runs_check_an_archive_between_them_and_miss_no_change(archive):
@@ -126,6 +127,28 @@ def test_short_runs_check_an_archive_between_them_and_miss_no_change(archive):
     assert codes[-1] == 0 and len(codes) >= 3
     archive.run("--out=expected")
     assert contents(archive.out) == contents(archive / "expected/job")
+
+
+def test_checking_one_batch_does_not_start_over_while_a_later_job_is_unfinished(archive):
+    archive.write(image_job(), {"name": "later", **image_job()}).run()
+    codes = [75]
+    while codes[-1] == 75 and len(codes) < 15:
+        codes.append(run_slowly(archive, "--max-time=0s").returncode)
+    assert codes[-1] == 0 and not list((archive / "out").rglob(".gridkiln*"))
+
+
+def test_changed_files_are_filtered_while_there_is_time(project):
+    names = [f"in/old{number}.png" for number in range(40)]
+    project.add_images(*names)
+    project.write(image_job()).run()
+    project.add_images(*names, size=(9, 9, 3))
+    log = run_slowly(project, "--trust-times", "--max-time=3s", "--device=cpu").stderr
+    assert int(re.search(r"(\d+) filtered", log)[1]) > 1
+
+
+def test_a_mistake_in_a_fed_job_is_found_before_any_work(archive):
+    masked = heat_job(heaters=[{"mask": "out/job/images/old0.png", "temperature": 1}])
+    archive.write(image_job(), {"name": "plate", **masked}).run("--max-time=1h", code=2)
 
 
 @pytest.mark.parametrize("intruder", ["other.png", "job.yaml"])

@@ -56,14 +56,25 @@ def test_each_file_that_ends_its_codec_fails_alone(good, threads):
 def test_a_file_is_not_blamed_for_damage_that_another_left(good, threads):
     add_bad(good, "spoils")
     log = good.run(f"--threads={threads}", env=BAD, code=None).stderr
-    assert "a codec crashed" in log and failures(good).keys() <= {"spoils"}
+    assert "the run crashed" in log and failures(good).keys() <= {"spoils"}
     assert has_the_good_files(good)
 
 
-def test_results_that_were_made_beside_a_crashing_file_are_made_again(good):
+@pytest.mark.parametrize("limit", ["1h", "0.8s"])
+def test_results_that_were_made_beside_a_crashing_file_are_made_again(good, limit):
     add_bad(good, "taints")
-    good.run("--threads=2", env=BAD, code=1)
+    for _ in range(12):
+        if good.run("--threads=2", f"--max-time={limit}", env=BAD, code=None).returncode != 75:
+            break
     assert failures(good).keys() == {"taints"} and has_the_good_files(good)
+
+
+def test_crashes_count_against_the_time_limit(project):
+    project.add_images(*(f"in/{number}.png" for number in range(5)), size=(33, WIDTHS["aborts"]))
+    project.write(image_job()).plan()  # by its end the files' times have settled
+    results = [project.run("--threads=1", "--max-time=0s", env=BAD, code=None) for _ in range(5)]
+    assert [result.returncode for result in results] == [75, 75, 75, 75, 1]
+    assert all(result.stderr.count("the run crashed") == 2 for result in results)
 
 
 def test_other_jobs_run_once_and_shards_go_on(good):

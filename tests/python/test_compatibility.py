@@ -156,3 +156,11 @@ def test_a_sweep_that_lost_its_table_and_page_does_not_verify(old):
     for name in ("sweep.csv", "report.html"):
         (old / f"finished/job/{name}").unlink(missing_ok=True)
     assert "sweep.csv is missing" in old.call("verify", "finished", code=1).stdout
+
+
+@each_fixture("finished/job/images")
+def test_a_batch_that_lost_its_manifest_knows_its_outputs_again(old):
+    shutil.copytree(old / "finished", old / "out")
+    (old.out / "manifest.json").unlink()
+    old.run()
+    assert_same_values(old / "finished", old / "out")

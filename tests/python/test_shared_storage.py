@@ -95,8 +95,9 @@ def test_a_run_waits_for_one_on_another_machine_even_if_that_is_killed(tmp_path)
 def test_the_lock_is_that_of_a_regular_file(project):
     with open(project / "out/job/.gridkiln.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        assert "waiting for another run" in project.write(heat_job()).run("--max-time=1s", code=75).stderr
-    project.run()
+        process = project.write(heat_job()).start("run", "job.yaml")
+        assert any("waiting for another run" in line for line in process.stderr)
+    assert process.wait() == 0
     assert not list(project.out.glob(".gridkiln*"))
 
 
@@ -116,13 +117,14 @@ def test_leftovers_that_cannot_be_removed_fail_nothing_and_fool_no_other_job(pro
 
 def test_finished_work_is_done_on_a_read_only_mount_in_another_place(tmp_path):
     server = Project(tmp_path / "server")
-    server.add_images("in/a.png")
+    server.add_images("in/a.png", "in/c.png", "in/d.png")
     swept = {"name": "swept", **image_job(), "sweep": {"image.chain.0.box_blur.radius": [1, 2]}}
     server.write(image_job(), swept, {"name": "plate", **heat_job(), **SWEEP}).run()
     (server.out / ".gridkiln").mkdir()
     with mounted(server.folder, tmp_path / "client", "-r") as place:
         Project(place).run()
         Project(place).run("--trust-times")
+        Project(place).run("--max-time=0s", "--threads=1", env=preloading("faults", FAULT_SLOW=place / "in"))
         server.add_images("in/b.png")
         assert "Read-only file system" in Project(place).run(code=1).stderr
 

@@ -17,8 +17,9 @@ namespace {
 bool is_hidden(const std::filesystem::path& path) { return path.filename().string().starts_with(".nfs"); }
 
 bool is_open(const std::filesystem::path& path) {
-  const std::string whole = std::filesystem::absolute(path);
   std::error_code ignored;
+  const std::string whole = std::filesystem::absolute(path, ignored);
+  if (whole.empty()) return false;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
     if (std::filesystem::read_symlink(entry, ignored) == whole) return true;
   }

@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 
-file(STRINGS runner/version.hpp version_line REGEX "kVersion")
+file(STRINGS runner/base/version.hpp version_line REGEX "kVersion")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(gridkiln VERSION ${version} LANGUAGES C CXX)
 

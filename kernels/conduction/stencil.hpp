@@ -3,7 +3,7 @@
 // The finite-volume arithmetic, for both devices. Heat flows are in W per metre of depth.
 #include <cstdint>
 
-#include "kernels/device/portable.hpp"
+#include "kernels/math/portable.hpp"
 #include "kernels/grid/region.hpp"
 
 namespace gridkiln::conduction {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "kernels/device/portable.hpp"
+#include "kernels/math/portable.hpp"
 
 namespace gridkiln {
 

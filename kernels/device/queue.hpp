@@ -6,7 +6,7 @@
 
 #include "kernels/device/device.hpp"
 #include "kernels/device/parallel.hpp"
-#include "kernels/device/portable.hpp"
+#include "kernels/math/portable.hpp"
 
 #ifdef __CUDACC__
 #include "kernels/device/owners.cuh"

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kernels/device/portable.hpp"
+#include "kernels/math/portable.hpp"
 
 namespace gridkiln {
 

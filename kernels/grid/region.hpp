@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/device/portable.hpp"
+#include "kernels/math/portable.hpp"
 
 namespace gridkiln {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/device/portable.hpp"
+#include "kernels/math/portable.hpp"
 
 namespace gridkiln::heat {
 

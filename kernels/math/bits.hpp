@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "kernels/device/portable.hpp"
+#include "kernels/math/portable.hpp"
 
 namespace gridkiln {
 

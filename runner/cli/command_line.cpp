@@ -6,11 +6,11 @@
 
 #include "kernels/device/parallel.hpp"
 #include "runner/cli/device_choice.hpp"
-#include "runner/system/log.hpp"
-#include "runner/system/paths.hpp"
-#include "runner/system/resources.hpp"
-#include "runner/text/units.hpp"
-#include "runner/version.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/base/files/paths.hpp"
+#include "runner/base/system/resources.hpp"
+#include "runner/base/text/units.hpp"
+#include "runner/base/version.hpp"
 
 namespace gridkiln {
 namespace {

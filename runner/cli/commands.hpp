@@ -3,8 +3,8 @@
 // The commands. Each throws UsageError or DeviceUnusable for the exit codes of those names.
 #include <limits>
 
-#include "runner/plan/planned_job.hpp"
-#include "runner/spec/loader.hpp"
+#include "runner/job/planned_job.hpp"
+#include "runner/config/loader.hpp"
 
 namespace gridkiln {
 

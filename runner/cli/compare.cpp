@@ -1,12 +1,12 @@
 #include "runner/cli/compare.hpp"
 
-#include "runner/field/temperature_file.hpp"
-#include "runner/io/csv.hpp"
-#include "runner/io/digest.hpp"
-#include "runner/io/image_compare.hpp"
-#include "runner/io/image_formats.hpp"
-#include "runner/system/paths.hpp"
-#include "runner/system/resources.hpp"
+#include "runner/jobs/simulation/recording/temperature_file.hpp"
+#include "runner/formats/csv.hpp"
+#include "runner/base/files/digest.hpp"
+#include "runner/formats/image/image_compare.hpp"
+#include "runner/formats/image/image_formats.hpp"
+#include "runner/base/files/paths.hpp"
+#include "runner/base/system/resources.hpp"
 
 namespace gridkiln {
 namespace {

@@ -3,8 +3,8 @@
 #include <future>
 
 #include "kernels/device/parallel.hpp"
-#include "runner/system/log.hpp"
-#include "runner/text/units.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/base/text/units.hpp"
 
 namespace gridkiln {
 namespace {

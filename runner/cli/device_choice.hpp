@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/plan/claim.hpp"
+#include "runner/job/claim.hpp"
 
 namespace gridkiln {
 

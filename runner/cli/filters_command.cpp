@@ -1,5 +1,5 @@
 #include "runner/cli/commands.hpp"
-#include "runner/spec/image_settings.hpp"
+#include "runner/jobs/image/settings.hpp"
 
 namespace gridkiln {
 

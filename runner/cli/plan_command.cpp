@@ -3,11 +3,11 @@
 
 #include "kernels/device/parallel.hpp"
 #include "runner/cli/commands.hpp"
-#include "runner/plan/plan.hpp"
-#include "runner/system/paths.hpp"
-#include "runner/text/characters.hpp"
-#include "runner/text/json.hpp"
-#include "runner/text/units.hpp"
+#include "runner/engine/plan.hpp"
+#include "runner/base/files/paths.hpp"
+#include "runner/base/text/characters.hpp"
+#include "runner/base/text/json.hpp"
+#include "runner/base/text/units.hpp"
 
 namespace gridkiln {
 namespace {

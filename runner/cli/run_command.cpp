@@ -2,10 +2,10 @@
 
 #include "runner/cli/commands.hpp"
 #include "runner/cli/device_choice.hpp"
-#include "runner/plan/execute.hpp"
-#include "runner/plan/plan.hpp"
-#include "runner/system/log.hpp"
-#include "runner/system/shared_array.hpp"
+#include "runner/engine/execute.hpp"
+#include "runner/engine/plan.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/base/system/shared_array.hpp"
 
 namespace gridkiln {
 

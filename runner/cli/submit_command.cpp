@@ -3,14 +3,14 @@
 
 #include "runner/cli/commands.hpp"
 #include "runner/cli/slurm_script.hpp"
-#include "runner/io/digest.hpp"
-#include "runner/plan/claim.hpp"
-#include "runner/plan/plan.hpp"
-#include "runner/spec/frozen_list.hpp"
-#include "runner/system/log.hpp"
-#include "runner/system/paths.hpp"
-#include "runner/system/process.hpp"
-#include "runner/text/strings.hpp"
+#include "runner/base/files/digest.hpp"
+#include "runner/job/claim.hpp"
+#include "runner/engine/plan.hpp"
+#include "runner/config/frozen_list.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/base/files/paths.hpp"
+#include "runner/base/system/process.hpp"
+#include "runner/base/text/strings.hpp"
 
 namespace gridkiln {
 namespace {

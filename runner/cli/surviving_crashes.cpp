@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "runner/cli/commands.hpp"
-#include "runner/system/supervisor.hpp"
+#include "runner/base/system/supervisor.hpp"
 
 namespace gridkiln {
 

@@ -4,10 +4,10 @@
 #include <array>
 #include <cmath>
 
-#include "runner/text/json.hpp"
-#include "runner/text/strings.hpp"
-#include "runner/text/units.hpp"
-#include "runner/text/utf8.hpp"
+#include "runner/base/text/json.hpp"
+#include "runner/base/text/strings.hpp"
+#include "runner/base/text/units.hpp"
+#include "runner/base/text/utf8.hpp"
 
 namespace gridkiln::report {
 namespace {

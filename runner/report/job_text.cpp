@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "runner/text/json.hpp"
-#include "runner/text/json_tree.hpp"
+#include "runner/base/text/json.hpp"
+#include "runner/base/text/json_tree.hpp"
 
 namespace gridkiln::report {
 namespace {

@@ -1,8 +1,8 @@
 #include "runner/report/page.hpp"
 
 #include "runner/report/job_text.hpp"
-#include "runner/system/log.hpp"
-#include "runner/version.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/base/version.hpp"
 
 namespace gridkiln::report {
 namespace {

@@ -3,7 +3,7 @@
 // The frame around every report.
 #include <functional>
 
-#include "runner/io/output_folder.hpp"
+#include "runner/store/output_folder.hpp"
 #include "runner/report/page_file.hpp"
 
 namespace gridkiln::report {

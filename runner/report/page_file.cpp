@@ -1,9 +1,9 @@
 #include "runner/report/page_file.hpp"
 
-#include "runner/system/files.hpp"
-#include "runner/system/log.hpp"
-#include "runner/system/paths.hpp"
-#include "runner/text/units.hpp"
+#include "runner/base/files/files.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/base/files/paths.hpp"
+#include "runner/base/text/units.hpp"
 
 namespace gridkiln::report {
 

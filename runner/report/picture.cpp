@@ -7,7 +7,7 @@
 #include <cmath>
 #include <span>
 
-#include "runner/io/image_writer.hpp"
+#include "runner/formats/image/image_writer.hpp"
 
 namespace gridkiln::report {
 namespace {

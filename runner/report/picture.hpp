@@ -1,7 +1,7 @@
 #pragma once
 
 // Small pictures to embed in a page. Each costs the same however large its source is.
-#include "runner/io/raster.hpp"
+#include "runner/formats/image/raster.hpp"
 #include "runner/report/html.hpp"
 
 namespace gridkiln::report {

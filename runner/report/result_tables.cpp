@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <optional>
 
-#include "runner/io/output_folder.hpp"
-#include "runner/report/field_figure.hpp"
+#include "runner/store/output_folder.hpp"
+#include "runner/jobs/simulation/page/field_figure.hpp"
 #include "runner/report/scale.hpp"
-#include "runner/text/strings.hpp"
+#include "runner/base/text/strings.hpp"
 
 namespace gridkiln::report {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include "runner/io/manifest.hpp"
+#include "runner/store/manifest.hpp"
 #include "runner/report/html.hpp"
-#include "runner/spec/axes.hpp"
+#include "runner/jobs/simulation/axes.hpp"
 
 namespace gridkiln::report {
 

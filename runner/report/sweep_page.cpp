@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "kernels/device/parallel.hpp"
-#include "runner/field/frames.hpp"
-#include "runner/io/image_reader.hpp"
+#include "runner/jobs/simulation/recording/frames.hpp"
+#include "runner/formats/image/image_reader.hpp"
 #include "runner/report/page.hpp"
 #include "runner/report/result_tables.hpp"
 #include "runner/report/spread.hpp"
-#include "runner/system/paths.hpp"
-#include "runner/text/strings.hpp"
-#include "runner/text/units.hpp"
+#include "runner/base/files/paths.hpp"
+#include "runner/base/text/strings.hpp"
+#include "runner/base/text/units.hpp"
 
 namespace gridkiln::report {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "runner/io/manifest.hpp"
-#include "runner/spec/job.hpp"
+#include "runner/store/manifest.hpp"
+#include "runner/config/job.hpp"
 
 namespace gridkiln::report {
 

@@ -1,7 +1,7 @@
 // A checkpoint is read or passed over. Chance never finds a digest, so the bytes are also tried as the first
 // line of a file that is otherwise sound.
-#include "runner/field/checkpoint.hpp"
-#include "runner/system/paths.hpp"
+#include "runner/jobs/simulation/recording/checkpoint.hpp"
+#include "runner/base/files/paths.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace gridkiln::testing {

@@ -5,10 +5,10 @@
 #include <cstdlib>
 
 #include "kernels/device/parallel.hpp"
-#include "runner/io/digest.hpp"
-#include "runner/system/files.hpp"
-#include "runner/system/log.hpp"
-#include "runner/system/paths.hpp"
+#include "runner/base/files/digest.hpp"
+#include "runner/base/files/files.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/base/files/paths.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace {

@@ -1,13 +1,13 @@
 // A job file loads, or is refused in lines that each name a place. What loads can be frozen and thawed.
 #include <algorithm>
 
-#include "runner/spec/conduction_settings.hpp"
-#include "runner/spec/frozen_list.hpp"
-#include "runner/spec/heat_settings.hpp"
-#include "runner/spec/image_settings.hpp"
-#include "runner/spec/loader.hpp"
-#include "runner/system/paths.hpp"
-#include "runner/text/strings.hpp"
+#include "runner/jobs/conduction/settings.hpp"
+#include "runner/config/frozen_list.hpp"
+#include "runner/jobs/heat/settings.hpp"
+#include "runner/jobs/image/settings.hpp"
+#include "runner/config/loader.hpp"
+#include "runner/base/files/paths.hpp"
+#include "runner/base/text/strings.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace gridkiln::testing {

@@ -1,7 +1,7 @@
 // A manifest or a journal is read or passed over, never names an output outside its folder, and what was
 // read can be written again.
-#include "runner/io/manifest.hpp"
-#include "runner/system/paths.hpp"
+#include "runner/store/manifest.hpp"
+#include "runner/base/files/paths.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace gridkiln::testing {

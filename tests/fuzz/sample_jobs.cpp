@@ -1,4 +1,4 @@
-#include "runner/spec/image_settings.hpp"
+#include "runner/jobs/image/settings.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace gridkiln::testing {

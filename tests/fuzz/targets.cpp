@@ -2,8 +2,8 @@
 
 #include <stdexcept>
 
-#include "runner/system/files.hpp"
-#include "runner/system/scratch_folder.hpp"
+#include "runner/base/files/files.hpp"
+#include "runner/base/files/scratch_folder.hpp"
 
 namespace gridkiln::testing {
 

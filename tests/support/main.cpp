@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "runner/system/log.hpp"
+#include "runner/base/system/log.hpp"
 #include "tests/support/devices.hpp"
 
 namespace gridkiln::testing {

@@ -1,9 +1,9 @@
 #include "tests/support/sandbox.hpp"
 
 #include "kernels/device/parallel.hpp"
-#include "runner/io/image_writer.hpp"
-#include "runner/plan/plan.hpp"
-#include "runner/system/paths.hpp"
+#include "runner/formats/image/image_writer.hpp"
+#include "runner/engine/plan.hpp"
+#include "runner/base/files/paths.hpp"
 
 namespace gridkiln::testing {
 

@@ -2,8 +2,8 @@
 
 #include "kernels/device/device.hpp"
 #include "runner/cli/commands.hpp"
-#include "runner/io/raster.hpp"
-#include "runner/system/scratch_folder.hpp"
+#include "runner/formats/image/raster.hpp"
+#include "runner/base/files/scratch_folder.hpp"
 
 namespace gridkiln::testing {
 

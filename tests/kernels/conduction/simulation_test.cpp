@@ -4,8 +4,8 @@
 #include <random>
 
 #include "kernels/device/parallel.hpp"
-#include "runner/io/digest.hpp"
-#include "runner/system/files.hpp"
+#include "runner/base/files/digest.hpp"
+#include "runner/base/files/files.hpp"
 #include "tests/support/devices.hpp"
 
 using namespace gridkiln;

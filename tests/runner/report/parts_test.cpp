@@ -6,7 +6,7 @@
 
 #include "runner/report/job_text.hpp"
 #include "runner/report/page.hpp"
-#include "runner/report/probe_curves.hpp"
+#include "runner/jobs/simulation/page/probe_curves.hpp"
 #include "runner/report/result_tables.hpp"
 #include "runner/report/scale.hpp"
 #include "runner/report/spread.hpp"

@@ -1,0 +1,66 @@
+#include "runner/base/text/units.hpp"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "runner/base/text/strings.hpp"
+
+namespace gridkiln {
+namespace {
+
+std::string three_digits(double value) {
+  std::array<char, 32> text{};
+  return {text.data(),
+          std::to_chars(text.data(), text.data() + text.size(), value, std::chars_format::general, 3).ptr};
+}
+
+}  // namespace
+
+std::string with_prefix(double value, const std::string& unit) {
+  constexpr std::array kPrefixes{"", "k", "M", "G", "T", "P", "E"};
+  std::size_t prefix = 0;
+  for (; value >= 999.5 && prefix + 1 < kPrefixes.size(); ++prefix) value /= 1000;
+  return three_digits(value) + " " + kPrefixes[prefix] + unit;
+}
+
+std::string duration_text(double seconds) {
+  if (seconds < 60)
+    return three_digits(seconds < 10 ? std::round(seconds * 100) / 100 : std::floor(seconds)) + "s";
+  const bool in_hours = seconds >= 3600;
+  const auto minor = static_cast<long long>(std::min(in_hours ? seconds / 60 : seconds, 1e15));
+  return std::to_string(minor / 60) + (in_hours ? "h" : "m") + (minor % 60 < 10 ? "0" : "") +
+         std::to_string(minor % 60) + (in_hours ? "m" : "s");
+}
+
+std::optional<int> parse_count(std::string_view text) {
+  const std::optional<int> value = parse_number<int>(text);
+  return value >= 0 ? value : std::nullopt;
+}
+
+std::optional<double> parse_duration(std::string_view text) {
+  constexpr std::string_view kUnits = "smhd";
+  constexpr std::array kSeconds{1.0, 60.0, 3600.0, 86400.0};
+  if (text.empty()) return std::nullopt;
+  double total = 0;
+  while (!text.empty()) {
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    text.remove_prefix(end - text.data());
+    const std::size_t unit = text.empty() ? std::string_view::npos : kUnits.find(text[0]);
+    if (error != std::errc{} || unit == std::string_view::npos || !std::isfinite(value) || value < 0)
+      return std::nullopt;
+    const bool is_milliseconds = text.starts_with("ms");
+    total += value * (is_milliseconds ? 1e-3 : kSeconds[unit]);
+    text.remove_prefix(is_milliseconds ? 2 : 1);
+  }
+  return total;
+}
+
+std::string counted(std::size_t count, const std::string& noun) {
+  std::string digits = std::to_string(count);
+  for (std::size_t end = digits.size(); end > 3;) digits.insert(end -= 3, ",");
+  return digits + " " + noun + (count == 1 ? "" : "s");
+}
+
+}  // namespace gridkiln

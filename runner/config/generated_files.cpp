@@ -1,0 +1,109 @@
+#include "runner/config/generated_files.hpp"
+
+#include <unordered_map>
+
+#include "runner/store/manifest.hpp"
+#include "runner/base/files/files.hpp"
+#include "runner/base/files/paths.hpp"
+#include "runner/base/text/json.hpp"
+#include "runner/base/text/json_tree.hpp"
+
+namespace gridkiln::spec {
+namespace {
+
+std::string text_of(const Json& value) { return restore_bytes(value.get<std::string>()); }
+
+std::vector<std::string> texts_of(const Json& values) {
+  std::vector<std::string> texts;
+  for (const Json& value : values) texts.push_back(text_of(value));
+  return texts;
+}
+
+/// Makes equal values one node, or the points of a frozen sweep would each hold a whole tree.
+class NodeMaker {
+ public:
+  explicit NodeMaker(Location where) : where_(std::move(where)) {}
+
+  NodePtr make(const Json& value) {
+    Node node{.where = where_};
+    std::string signature;
+    const auto child = [&](const Json& part) {
+      NodePtr made = make(part);
+      signature += std::to_string(reinterpret_cast<std::uintptr_t>(made.get())) + ",";
+      return made;
+    };
+    if (value.is_object()) {
+      node.kind = Node::Kind::map;
+      for (const auto& [key, part] : value.items()) {
+        signature += json_string(key);
+        node.entries.push_back({restore_bytes(key), where_, child(part)});
+      }
+    } else if (value.is_array()) {
+      node.kind = Node::Kind::list;
+      for (const Json& part : value) node.items.push_back(child(part));
+    } else if (!value.is_null()) {
+      node.kind = Node::Kind::text;
+      signature = node.text = value.is_string() ? text_of(value) : value.dump();
+    }
+    NodePtr& known = known_[static_cast<char>(node.kind) + signature];
+    if (!known) known = share(std::move(node));
+    return known;
+  }
+
+ private:
+  Location where_;
+  std::unordered_map<std::string, NodePtr> known_;
+};
+
+Document thaw(const Json& entry, NodeMaker& maker, const Document* before) {
+  Document document{maker.make(entry.at("job"))};
+  if (entry.contains("sweep")) {
+    const Json& sweep = entry["sweep"];
+    const Sweep own{text_of(sweep.at("output")), texts_of(sweep.at("keys"))};
+    const bool continues = before != nullptr && before->sweep && before->sweep->output == own.output &&
+                           before->sweep->keys == own.keys;
+    document.sweep = continues ? before->sweep : std::make_shared<const Sweep>(own);
+    document.sweep_values = texts_of(sweep.at("values"));
+  }
+  if (entry.contains("files")) {
+    std::vector<InputImage> inputs;
+    for (const Json& file : entry["files"]) {
+      inputs.push_back({text_of(file.at(0)), text_of(file.at(1))});
+      if (!stays_inside(inputs.back().item)) throw std::invalid_argument("an item leads out of its folder");
+    }
+    document.inputs = std::make_shared<const std::vector<InputImage>>(std::move(inputs));
+  }
+  return document;
+}
+
+}  // namespace
+
+std::vector<Document> read_generated(const std::string& path, Source source, Diagnostics& diagnostics) {
+  source.is_generated = true;
+  const Location where{std::make_shared<const Source>(std::move(source))};
+  NodeMaker maker(where);
+  std::vector<Document> documents;
+  // Only the jobs are kept, one at a time: the lists of a manifest can be very large.
+  const auto take = [&](const std::string& list, const Json& item) {
+    if (list == "frozen_jobs")
+      documents.push_back(thaw(item, maker, documents.empty() ? nullptr : &documents.back()));
+    return true;
+  };
+  const std::string bytes = read_file(path);
+  if (bytes.find("\"format\"") == std::string::npos) return {};
+  try {
+    // Where it is no JSON, the YAML reader says why.
+    const Json file = parse_json(bytes, take).value_or(Json());
+    if (!file.contains("format") || (documents.empty() && !file.contains("job"))) return {};
+    if (file["format"] < 1 || file["format"] > kFormat)
+      throw std::invalid_argument("it has format " + file["format"].dump() +
+                                  ", and this version reads up to " + std::to_string(kFormat));
+    if (documents.empty()) documents.push_back({maker.make(file["job"])});
+  } catch (const std::exception& error) {
+    diagnostics.add(where, std::string("cannot take this file as a job: ") + error.what());
+    diagnostics.throw_if_any();
+  }
+  return documents;
+}
+
+}  // namespace gridkiln::spec

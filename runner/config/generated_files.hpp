@@ -1,0 +1,20 @@
+#pragma once
+
+// The JSON files that gridkiln writes and takes back as job files: manifests, and the lists of `submit`.
+#include "runner/config/job.hpp"
+#include "runner/config/node.hpp"
+
+namespace gridkiln::spec {
+
+/// One job as written, with what a frozen list adds to it.
+struct Document {
+  NodePtr root;
+  std::shared_ptr<const Sweep> sweep = nullptr;
+  std::vector<std::string> sweep_values = {};
+  std::shared_ptr<const std::vector<InputImage>> inputs = nullptr;
+};
+
+/// Gives nothing for any other file. Throws UsageError for one of a newer format.
+std::vector<Document> read_generated(const std::string& path, Source source, Diagnostics& diagnostics);
+
+}  // namespace gridkiln::spec

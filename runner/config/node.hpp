@@ -1,0 +1,58 @@
+#pragma once
+
+// The immutable, located tree that job files are read into. It stays inside spec/.
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runner/config/diagnostics.hpp"
+#include "runner/config/job.hpp"
+
+namespace gridkiln::spec {
+
+struct Node;
+using NodePtr = std::shared_ptr<const Node>;
+
+struct Entry {
+  std::string key;
+  Location where;
+  NodePtr value;
+};
+
+struct Node {
+  /// A file has only `text` scalars. Resolving against a type turns them into the kinds after it.
+  enum class Kind : std::uint8_t { empty, list, map, text, number, file };
+
+  Kind kind = Kind::empty;
+  Location where;
+  std::string text = {};
+  std::vector<NodePtr> items = {};
+  std::vector<Entry> entries = {};
+  bool is_broken = false;   // it, or something in it, has been reported as wrong
+  bool is_rebuilt = false;  // made for one override, so not worth remembering
+
+  [[nodiscard]] bool is_scalar() const { return kind >= Kind::text; }
+  [[nodiscard]] const Entry* entry(std::string_view key) const;
+  [[nodiscard]] const Node* find(std::string_view key) const;
+
+  /// The value of a key that is there, unless resolving failed for it.
+  [[nodiscard]] const Node* sound(std::string_view key) const;
+
+  // For resolved nodes, whose keys and types are known.
+  const Node& operator[](std::string_view key) const;
+  [[nodiscard]] double number() const;
+  [[nodiscard]] std::int64_t whole() const;
+  [[nodiscard]] int small_whole() const { return static_cast<int>(whole()); }
+};
+
+NodePtr share(Node node);
+NodePtr make_text(const Location& where, std::string text);
+NodePtr make_map(const Location& where, std::vector<Entry> entries);
+
+/// Compact JSON, keys in their order. Files keep their paths unless `name_file` is given.
+std::string to_json(const Node& node, const FileNamer& name_file = nullptr);
+
+}  // namespace gridkiln::spec

@@ -1,0 +1,47 @@
+#include "runner/config/types.hpp"
+
+#include <utility>
+
+#include "runner/base/text/characters.hpp"
+
+namespace gridkiln::spec {
+namespace {
+
+std::string describe_value(const Node& node) {
+  if (node.is_scalar()) return quote(node.text);
+  if (node.kind == Node::Kind::list) return "a list of " + std::to_string(node.items.size());
+  return node.kind == Node::Kind::map ? "a map" : "empty";
+}
+
+}  // namespace
+
+NodePtr Resolver::resolve(const Type& type, const NodePtr& node, std::string_view key) {
+  if (node->is_broken) return share({.where = node->where, .is_broken = true});  // the reader has said why
+  if (node->is_rebuilt) return type.resolve(node, key, *this);
+  const std::pair request{&type, node};
+  if (const auto found = known_.find(request); found != known_.end()) return found->second;
+  return known_[request] = type.resolve(node, key, *this);
+}
+
+NodePtr Resolver::fail(const Location& where, const std::string& message) {
+  diagnostics_.add(where, message);
+  return share({.where = where, .is_broken = true});
+}
+
+void Resolver::doubt_if_odd(const Location& where, std::string_view name) {
+  if (where.source->is_generated) return;
+  if (const std::optional<OddCharacter> odd = oddity_in_name(name))
+    doubt(where, quote(name) + " is taken as it stands, but holds " + odd->description);
+}
+
+NodePtr Type::refuse(const Node& node, std::string_view key, Resolver& resolver) const {
+  return refuse(node, key, resolver, odd_character_hint(node.text));
+}
+
+NodePtr Type::refuse(const Node& node, std::string_view key, Resolver& resolver,
+                     const std::string& hint) const {
+  return resolver.fail(
+      node.where, std::string(key) + " must be " + describe() + ", but is " + describe_value(node) + hint);
+}
+
+}  // namespace gridkiln::spec

@@ -1,0 +1,52 @@
+#include "runner/engine/output_map.hpp"
+
+#include "runner/store/output_folder.hpp"
+#include "runner/base/files/paths.hpp"
+
+namespace gridkiln {
+
+OutputMap::OutputMap(const std::vector<Job>& jobs, Diagnostics& diagnostics) : jobs_(jobs) {
+  Owner* sweep = nullptr;
+  for (std::size_t index = 0; index < jobs.size(); ++index) {
+    const Job& job = jobs[index];
+    if (starts_a_sweep(jobs, index)) sweep = claim(job.sweep->output, index, diagnostics);
+    if (job.sweep && sweep == nullptr) continue;  // one mistake for the sweep, not one for each point
+    if (job.sweep) sweep->last = index;
+    claim(job.output, index, diagnostics);
+  }
+  check_nesting(diagnostics);
+}
+
+std::optional<OutputMap::Owner> OutputMap::producer(const std::string& path, std::size_t index) const {
+  for (std::string folder = real_path(path); folder.size() > 1; folder = parent_of(folder)) {
+    const auto found = owners_.find(folder);
+    if (found != owners_.end() && found->second.last < index) return found->second;
+  }
+  return std::nullopt;
+}
+
+OutputMap::Owner* OutputMap::claim(const std::string& output, std::size_t index, Diagnostics& diagnostics) {
+  const auto [found, is_new] = owners_.emplace(real_path(output), Owner{index, index});
+  if (is_new) return &found->second;
+  const Job& other = jobs_[found->second.first];
+  diagnostics.add(jobs_[index].where, "this job and job " + quote(other.name) + " (" +
+                                          other.where.to_string() + ") both write to " +
+                                          display_path(output) + "; give each its own name or output");
+  return nullptr;
+}
+
+void OutputMap::check_nesting(Diagnostics& diagnostics) const {
+  for (const auto& [path, owner] : owners_) {
+    for (std::string inner = path; inner.size() > 1; inner = parent_of(inner)) {
+      const std::string name = name_of(inner);
+      if (name != "images" && name != "frames" && name != "inputs" && name != kWorkFolder) continue;
+      if (const auto outer = owners_.find(parent_of(inner)); outer != owners_.end()) {
+        diagnostics.add(jobs_[owner.first].where, "the output folder " + display_path(path) +
+                                                      " lies among the files of job " +
+                                                      quote(jobs_[outer->second.first].name));
+      }
+    }
+  }
+}
+
+}  // namespace gridkiln

@@ -1,0 +1,78 @@
+#include "runner/formats/csv.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "runner/base/files/files.hpp"
+
+namespace gridkiln {
+namespace {
+
+/// A spreadsheet reads "-inf" and "-nan" as formulas, though from_chars takes them for numbers.
+bool is_plain_number(std::string_view text) {
+  double number = 0;
+  return text.find_first_not_of("0123456789+-.eE") == std::string_view::npos &&
+         std::from_chars(text.data(), text.data() + text.size(), number).ptr == text.data() + text.size();
+}
+
+/// Some spreadsheets trim a field first.
+bool looks_like_formula(std::string_view text) {
+  if (text.starts_with('\t') || text.starts_with('\r')) return true;
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  return first != std::string_view::npos && text.find_first_of("=+-@") == first && !is_plain_number(text);
+}
+
+}  // namespace
+
+std::string csv_field(std::string_view text) {
+  std::string field = looks_like_formula(text) ? "'" : "";
+  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
+  return text.find_first_of(",\"\r\n") == std::string_view::npos ? field : '"' + field + '"';
+}
+
+std::vector<std::vector<std::string>> parse_csv(std::string_view text) {
+  std::vector<std::vector<std::string>> rows;
+  bool is_quoted = false;
+  char before = '\n';
+  for (const char c : text) {
+    if (before == '\n' && !is_quoted) rows.emplace_back(1);
+    if (c == '"') {
+      if (before == '"' && !is_quoted) rows.back().back() += c;
+      is_quoted = !is_quoted;
+    } else if (c == ',' && !is_quoted) {
+      rows.back().emplace_back();
+    } else if (c != '\n' || is_quoted) {
+      rows.back().back() += c;
+    }
+    before = c;
+  }
+  return rows;
+}
+
+std::string for_each_csv_row(const std::string& path, const std::function<void(std::string_view)>& visit) {
+  const File file(path, File::Mode::read);
+  std::string block(std::min<std::uint64_t>(file.size(), 1 << 20), '\0');
+  std::string header;
+  std::string row;
+  bool is_in_header = true;
+  bool is_quoted = false;  // a name may hold a line break
+  for (std::uint64_t done = 0; !block.empty(); done += block.size()) {
+    block.resize(file.read_at(done, block.data(), block.size()));
+    std::string_view rest = block;
+    for (; is_in_header && !rest.empty(); rest.remove_prefix(1)) {
+      header += rest[0];
+      is_quoted = is_quoted != (rest[0] == '"');
+      is_in_header = is_quoted || rest[0] != '\n';
+    }
+    for (std::size_t end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
+      visit(row.append(rest.substr(0, end + 1)));
+      row.clear();
+      rest.remove_prefix(end + 1);
+    }
+    row += rest;
+  }
+  if (!row.empty()) visit(row);
+  return header;
+}
+
+}  // namespace gridkiln

@@ -1,0 +1,35 @@
+#pragma once
+
+// What the files that use OpenImageIO share. Its headers may not meet spdlog's: they make fmt abort.
+#include <OpenImageIO/imageio.h>
+
+#include <array>
+
+#include "runner/formats/image/image_reader.hpp"
+
+namespace gridkiln {
+
+struct PageMetadata {
+  OIIO::ImageSpec spec;
+};
+
+/// By SampleType.
+constexpr std::array kOiioTypes{OIIO::TypeDesc::UINT8, OIIO::TypeDesc::UINT16, OIIO::TypeDesc::HALF,
+                                OIIO::TypeDesc::FLOAT, OIIO::TypeDesc::INT8,   OIIO::TypeDesc::INT16,
+                                OIIO::TypeDesc::INT32, OIIO::TypeDesc::UINT32, OIIO::TypeDesc::DOUBLE};
+
+inline OIIO::TypeDesc oiio_type(SampleType type) { return kOiioTypes[static_cast<std::size_t>(type)]; }
+
+/// Turns its own thread pools off: files are worked on side by side instead. Call before any other use.
+void prepare_oiio();
+
+/// On one line, and without the file's path, which the caller adds.
+std::string tidy_oiio_error(const std::string& message, const std::string& path);
+
+/// Fills in what every format's metadata says alike.
+Page page_from_spec(const OIIO::ImageSpec& spec, const PixelFormat& format);
+
+/// A whole file of 8-bit samples, in memory. Throws ImageError.
+std::string encode_bytes(const OIIO::ImageSpec& spec, const std::string& plugin, const std::uint8_t* pixels);
+
+}  // namespace gridkiln

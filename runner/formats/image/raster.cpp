@@ -1,0 +1,76 @@
+#include "runner/formats/image/raster.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace gridkiln {
+namespace {
+
+/// Calls `use` with a value of the C++ type; half has none and comes as its bits.
+template <class Use>
+auto with_stored_type(SampleType type, Use use) {
+  switch (type) {
+    case SampleType::uint8:
+      return use(std::uint8_t{});
+    case SampleType::int8:
+      return use(std::int8_t{});
+    case SampleType::int16:
+      return use(std::int16_t{});
+    case SampleType::int32:
+      return use(std::int32_t{});
+    case SampleType::uint32:
+      return use(std::uint32_t{});
+    case SampleType::float32:
+      return use(float{});
+    case SampleType::float64:
+      return use(double{});
+    default:
+      return use(std::uint16_t{});
+  }
+}
+
+template <class Stored>
+constexpr double kFullScale = std::is_integral_v<Stored> ? std::numeric_limits<Stored>::max() : 1;
+
+}  // namespace
+
+double sample_value(const void* samples, SampleType type, std::size_t index) {
+  if (type == SampleType::half) return from_half(static_cast<const std::uint16_t*>(samples)[index]);
+  return with_stored_type(type, [&]<class Stored>(Stored) {
+    return static_cast<const Stored*>(samples)[index] / kFullScale<Stored>;
+  });
+}
+
+void convert_to_float(const void* samples, SampleType type, std::size_t count, int bits, float* values) {
+  const double levels = std::ldexp(1.0, bits) - 1;
+  for (std::size_t index = 0; index < count; ++index) {
+    const double value = sample_value(samples, type, index);
+    values[index] = static_cast<float>(bits == 0 ? value : std::nearbyint(value * levels) / levels);
+  }
+}
+
+void convert_from_float(const float* values, std::size_t count, SampleType type, void* samples) {
+  with_stored_type(type, [&]<class Stored>(Stored) {
+    std::transform(values, values + count, static_cast<Stored*>(samples), [](float value) {
+      if (!std::is_integral_v<Stored>) return static_cast<Stored>(value);
+      const double scaled = is_nan(value) ? 0 : std::nearbyint(value * kFullScale<Stored>);
+      return static_cast<Stored>(
+          std::clamp<double>(scaled, std::numeric_limits<Stored>::lowest(), kFullScale<Stored>));
+    });
+  });
+}
+
+void turn_upright(const void* stored, const PixelFormat& format, int orientation, void* upright) {
+  const GridSize size = upright_size(format.size, orientation);
+  const std::size_t pixel = std::size_t{1} * format.channels * sample_bytes(format.type);
+  auto* out = static_cast<char*>(upright);
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x, out += pixel) {
+      const Cell from = stored_position({x, y}, format.size, orientation);
+      std::copy_n(static_cast<const char*>(stored) + from.y * format.row_bytes() + from.x * pixel, pixel,
+                  out);
+    }
+  }
+}
+
+}  // namespace gridkiln

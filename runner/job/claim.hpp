@@ -1,0 +1,88 @@
+#pragma once
+
+#include "kernels/device/device.hpp"
+#include "runner/job/planned_job.hpp"
+#include "runner/base/system/stop.hpp"
+
+namespace gridkiln {
+
+struct ChosenDevice {
+  Device device;
+  std::string gpu_name;
+};
+
+/// What every driver is told about the run.
+struct RunContext {
+  /// Opening a GPU takes longer than checking thousands of finished files, so it waits for the first need.
+  std::function<const ChosenDevice&()> chosen_device = nullptr;
+  PlanOptions options;
+  double checkpoint_seconds = 0;
+  StopControl& stop;
+  std::string command = unique_token();  // the same in every worker of one command
+
+  [[nodiscard]] Device device() const { return chosen_device().device; }
+};
+
+/// From best to worst: while work is left untried, a stop outranks a failure.
+enum class Outcome : std::uint8_t { done, failed, stopped };
+
+/// Why a job may not use a stale or foreign folder, and what to do about it.
+std::string refusal(const Job& job, const Ownership& ownership);
+
+/// False if the run is stopped first.
+bool wait_for_lock(OutputFolder& folder, bool shared, const StopControl& stop);
+
+/// A job's hold on its output folder.
+class Claim {
+ public:
+  Claim(const PlannedJob& planned, const RunContext& context);
+
+  /// Takes the lock, and under --force clears another job's work. Returns false if another run has the
+  /// folder, and `waits` is false or this run is stopped first. Throws if the folder is another job's.
+  bool acquire(bool waits);
+
+  /// Takes the view without the lock, and so without a write, if the folder is this job's, has its manifest,
+  /// and is as it was when planned. `acquire` must still come before any change, and may renew the view.
+  bool look_at_finished();
+  [[nodiscard]] bool is_held() const { return is_held_; }
+
+  [[nodiscard]] OutputFolder& folder() { return folder_; }
+  [[nodiscard]] const FolderView& view() const { return *view_; }
+  [[nodiscard]] std::shared_ptr<const FolderView> shared_view() const { return view_; }
+
+  /// Call before the folder changes. Records the identity, withdraws the manifest and the report, and
+  /// copies the named files.
+  void begin();
+
+  /// Where to read a named file once begun: its copy, which cannot change under the job.
+  [[nodiscard]] std::string copy_of(const std::string& path) const {
+    return folder_.path(planned_.identity.file(path).copy());
+  }
+
+  [[nodiscard]] std::string job_json() const;
+
+  /// For a finished folder whose listed report is missing or damaged; needs no begin(). The manifest keeps
+  /// all else that it says, and stays in place, so that after a kill it is still only the report that is
+  /// redone.
+  void replace_report(const std::string& page);
+
+  /// Writes the report, unless a stranger's file has its name, and the manifest. `records` follow those of
+  /// the identity and the named files.
+  void finish(const std::function<std::string()>& make_report, const std::vector<Record>& records,
+              const std::string& results, double compute_seconds, bool keep_work = false);
+
+ private:
+  /// The manifest's entries for the identity and the named files.
+  [[nodiscard]] std::vector<Record> own_records() const;
+  void withdraw_report();
+  void copy_in(const NamedFile& file);
+
+  const PlannedJob& planned_;
+  const RunContext& context_;
+  OutputFolder folder_;
+  std::shared_ptr<const FolderView> view_;
+  bool is_held_ = false;
+  std::string started_ = utc_now();
+};
+
+}  // namespace gridkiln

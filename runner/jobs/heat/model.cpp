@@ -1,0 +1,103 @@
+#include "runner/jobs/heat/model.hpp"
+
+#include "kernels/heat/layout.hpp"
+#include "kernels/heat/simulation.hpp"
+#include "runner/jobs/heat/settings.hpp"
+
+namespace gridkiln {
+namespace {
+
+template <class Real>
+class HeatStepper final : public Stepper {
+ public:
+  HeatStepper(Device device, GridSize grid, std::vector<heat::Problem> problems)
+      : simulation_(device, grid, std::move(problems)) {}
+
+  void write(int member, const Field& field) override {
+    simulation_.write(member, static_cast<const Real*>(field.data()));
+  }
+  void read(int member, Field& field) override { simulation_.read(member, static_cast<Real*>(field.data())); }
+  void start(std::int64_t state) override { simulation_.start(state); }
+  std::vector<double> advance(std::int64_t target, std::span<const std::int64_t> sampled) override {
+    const std::vector<Real> values = simulation_.advance(target, sampled);
+    return {values.begin(), values.end()};
+  }
+  [[nodiscard]] std::int64_t state() const override { return simulation_.state(); }
+  [[nodiscard]] int best_stride() const override { return simulation_.best_stride(); }
+
+ private:
+  heat::Simulation<Real> simulation_;
+};
+
+class HeatModel final : public Model {
+ public:
+  explicit HeatModel(const Job& job) : settings_(heat_settings(job)) {}
+
+  [[nodiscard]] const SimulationSettings& settings() const override { return settings_; }
+
+  [[nodiscard]] std::vector<Shape> shapes() const override {
+    std::vector<Shape> all;
+    all.reserve(settings_.heaters.size());
+    for (const Patch& heater : settings_.heaters) all.push_back(heater.shape);
+    return all;
+  }
+
+  [[nodiscard]] std::vector<double> imposed_temperatures() const override {
+    std::vector<double> all;
+    all.reserve(settings_.heaters.size());
+    for (const Patch& heater : settings_.heaters) all.push_back(heater.temperature);
+    const heat::Edges& edges = settings_.edges;
+    for (const heat::Edge& edge : {edges.left, edges.right, edges.top, edges.bottom}) {
+      if (edge.kind == heat::EdgeKind::fixed) all.push_back(edge.temperature);
+    }
+    return all;
+  }
+
+  [[nodiscard]] std::uint64_t stepping_bytes(int members) const override {
+    return heat::Layout(settings_.grid, members).bytes(cell_bytes(settings_.precision));
+  }
+
+  [[nodiscard]] bool can_share_a_batch(const Model& other) const override {
+    const Recording& ours = settings_.recording;
+    const Recording& theirs = other.settings().recording;
+    return dynamic_cast<const HeatModel*>(&other) != nullptr && settings_.grid == other.settings().grid &&
+           settings_.precision == other.settings().precision &&
+           ours.probe_names.size() == theirs.probe_names.size() && ours.snapshots == theirs.snapshots &&
+           ours.frames == theirs.frames && ours.probes == theirs.probes;
+  }
+
+  void set_up(RegionMaker& regions, const FileNamer& locate) override {
+    problem_ = {settings_.k, settings_.edges, {}, settings_.probes};
+    for (const TimedPatch& heater : settings_.heaters)
+      problem_.heaters.push_back(
+          {regions(heater.shape, locate), heater.temperature, heater.from, heater.until});
+  }
+
+  std::unique_ptr<Stepper> make_stepper(std::span<Model* const> batch, const RunContext& context) override {
+    std::vector<heat::Problem> problems;
+    problems.reserve(batch.size());
+    for (const Model* member : batch) problems.push_back(dynamic_cast<const HeatModel&>(*member).problem_);
+    if (settings_.precision == Precision::float32)
+      return std::make_unique<HeatStepper<float>>(context.device(), settings_.grid, std::move(problems));
+    return std::make_unique<HeatStepper<double>>(context.device(), settings_.grid, std::move(problems));
+  }
+
+  Conclusion conclude(const Field& last) override {
+    Conclusion conclusion;
+    last.visit([&](const auto* cells) {
+      for (const Cell probe : settings_.probes)
+        conclusion.probes.push_back(cells[std::int64_t{probe.y} * settings_.grid.width + probe.x]);
+    });
+    return conclusion;
+  }
+
+ private:
+  HeatSettings settings_;
+  heat::Problem problem_;
+};
+
+}  // namespace
+
+std::unique_ptr<Model> make_heat_model(const Job& job) { return std::make_unique<HeatModel>(job); }
+
+}  // namespace gridkiln

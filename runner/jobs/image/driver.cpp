@@ -1,0 +1,303 @@
+#include "runner/jobs/image/driver.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+
+#include "kernels/device/parallel.hpp"
+#include "runner/jobs/image/agenda.hpp"
+#include "runner/jobs/image/filter_pool.hpp"
+#include "runner/store/folder_state.hpp"
+#include "runner/base/system/crash_guard.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/base/files/paths.hpp"
+#include "runner/base/system/progress.hpp"
+#include "runner/base/text/units.hpp"
+
+namespace gridkiln {
+namespace {
+
+/// A finished folder is checked without its lock, and another run may have it, or have changed it, by the
+/// time that there is something to write.
+struct Overtaken : std::exception {};
+
+class ImageBatch {
+ public:
+  ImageBatch(const PlannedJob& planned, const RunContext& context, Claim& claim)
+      : planned_(planned),
+        job_(*planned.job),
+        context_(context),
+        claim_(claim),
+        view_(claim.shared_view()),
+        ledger_(job_.output, *view_, context.command),
+        records_(planned.inputs.size()),
+        news_(planned.inputs.size()) {
+    Inputs arrivals;
+    for (std::int64_t index = 0; index < planned.item_count(); ++index) {
+      if (!planned.is_dealt_to(context.options.shard, index)) continue;
+      const std::string& item = planned.inputs[index].item;
+      const bool is_known = ledger_.knows(item);
+      (is_known ? known_ : new_).push_back(index);
+      if (context.options.trust == Trust::times && (!is_known || ledger_.own(item) != nullptr))
+        arrivals.push_back(index);
+    }
+    if (!context.options.shard) report_.choose_samples(arrivals);
+  }
+
+  Outcome run() {
+    filter(new_);
+    if (count_left(new_) == 0) go_through_known();
+    const std::int64_t left = count_left(new_) + count_left(known_);
+    const auto failed =
+        std::ranges::count_if(records_, [](const Record& record) { return !record.error.empty(); });
+    const std::string summary = describe_counts(failed, left);
+    if (left == 0 && !context_.options.shard) {
+      close(failed);
+    } else if (left > 0 || pool_ || needs_stamps()) {
+      note_stamps();
+    }
+    log::info(summary);
+    if (left > 0) return Outcome::stopped;
+    return failed > 0 ? Outcome::failed : Outcome::done;
+  }
+
+  Outcome run_new_files() {
+    filter(new_);
+    note_stamps();
+    if (pool_)
+      log::info(job_.name + ": took " + counted(new_.size() - count_left(new_), "new file") + " in " +
+                duration_text(seconds_));
+    return Outcome::stopped;
+  }
+
+ private:
+  using Inputs = std::vector<std::size_t>;
+
+  /// What this worker has learnt of an input, beyond what the folder's records say.
+  enum class News : std::uint8_t { none, checked, filtered };
+
+  void go_through_known() {
+    const Agenda agenda = make_agenda(planned_, known_, ledger_, context_, records_);
+    filter(agenda.failed);
+    check_and_redo(agenda.touched);
+    check_and_redo(agenda.unchecked);
+    filter(agenda.tried, true);
+  }
+
+  /// Whether later runs go by the stamps that this one finds.
+  [[nodiscard]] bool needs_stamps() const {
+    return context_.options.trust == Trust::times || (context_.stop.has_limit() && !view_->journals.empty());
+  }
+
+  [[nodiscard]] std::int64_t count_left(const Inputs& inputs) const {
+    return std::ranges::count_if(inputs, [&](std::size_t index) { return records_[index].item.empty(); });
+  }
+
+  void check_and_redo(std::span<const std::size_t> inputs) {
+    while (!inputs.empty()) {
+      const Inputs outdated = check(inputs);
+      if (outdated.empty()) return;
+      filter(outdated);
+      if (count_left(outdated) > 0) return;
+    }
+  }
+
+  /// Takes inputs off the front, and returns those that need filtering while there is still time for it.
+  Inputs check(std::span<const std::size_t>& inputs) {
+    constexpr double kShareOfTimeLeft = 0.1;
+    Progress progress({job_.name + " (checking)", 0, std::ssize(inputs), "files", "file"});
+    std::mutex mutex;
+    Inputs outdated;
+    std::atomic<double> pause_at = -std::numeric_limits<double>::infinity();  // in seconds left
+    std::atomic<std::size_t> next = 0;
+    parallel_for(std::min<std::int64_t>(thread_count(), std::ssize(inputs)), [&](std::int64_t /*thread*/) {
+      for (double longest = 0; context_.stop.seconds_left() >= pause_at && may_check(longest);) {
+        const std::size_t turn = next++;
+        if (turn >= inputs.size()) return;
+        const std::size_t index = inputs[turn];
+        const Stopwatch clock;
+        if (std::optional<Record> record = ledger_.finished(planned_.inputs[index], context_.options.trust)) {
+          records_[index] = std::move(*record);
+          news_[index] = News::checked;
+        } else {
+          const std::scoped_lock lock(mutex);
+          if (outdated.empty()) pause_at = context_.stop.seconds_left() * (1 - kShareOfTimeLeft);
+          outdated.push_back(index);
+        }
+        longest = std::max(longest, clock.seconds());
+        progress.add(1);
+      }
+    });
+    inputs = inputs.subspan(std::min<std::size_t>(next, inputs.size()));
+    std::ranges::sort(outdated);
+    return outdated;
+  }
+
+  /// A run that has got nowhere yet checks at least one file of each batch that it comes to. In a read-only
+  /// folder it checks them all, since the next run could not go on from there.
+  bool may_check(double needed) {
+    const bool is_first = !has_checked_.exchange(true) && !context_.stop.has_progressed();
+    return is_first || !can_note_checks_ ? !StopControl::is_signalled()
+                                         : !context_.stop.should_stop_checking(needed);
+  }
+
+  /// Optional work is no progress, and waits for none.
+  void filter(const Inputs& inputs, bool is_optional = false) {
+    const auto should_stop = [&](double needed) { return context_.stop.should_stop(needed, is_optional); };
+    if (inputs.empty() || should_stop(0)) return;
+    const Stopwatch clock;
+    if (!pool_) {
+      hold_folder();
+      pool_.emplace(planned_, context_, claim_, ledger_, report_);
+    }
+    const Stopwatch filtering;
+    pool_->filter(inputs, should_stop, [&](std::size_t index, Record record) {
+      // A failure on record spares the next run its cost, if that is worth a run.
+      constexpr double kCostlySeconds = 0.5;
+      const bool is_costly =
+          filtering.seconds() > kCostlySeconds || CrashGuard::suspicion(filter_task(planned_, index)) > 0;
+      if (record.error.empty() || (is_costly && !is_optional && !record.input.stamp.empty()))
+        context_.stop.note_progress();
+      news_[index] = record.error.empty() ? News::filtered : News::none;
+      records_[index] = std::move(record);
+    });
+    seconds_ += clock.seconds();
+  }
+
+  void hold_folder() {
+    if (!claim_.is_held() && (!claim_.acquire(true) || claim_.shared_view() != view_)) throw Overtaken();
+  }
+
+  [[nodiscard]] std::string describe_counts(std::int64_t failed, std::int64_t left) const {
+    std::int64_t filtered = 0;
+    for (std::size_t index = 0; index < records_.size(); ++index) {
+      const Record& record = records_[index];
+      if (record.item.empty() || !record.error.empty()) continue;
+      filtered += news_[index] == News::filtered || ledger_.own(record.item) != nullptr ? 1 : 0;
+    }
+    const std::int64_t done = std::ssize(new_) + std::ssize(known_) - filtered - failed - left;
+    const auto count = [](std::int64_t files, const char* what) {
+      return files > 0 ? ", " + std::to_string(files) + what : "";
+    };
+    return job_.name + ": " + std::to_string(filtered) + " filtered in " + duration_text(seconds_) + ", " +
+           std::to_string(done) + " already done, " + std::to_string(failed) + " failed" +
+           count(count_left(new_), " left") + count(count_left(known_), " not checked yet") + "; see " +
+           display_path(job_.output);
+  }
+
+  /// For the runs that go on from this one. An output's stamp is known only after its first note.
+  void note_stamps() {
+    try {
+      for (std::size_t index = 0; index < records_.size(); ++index) {
+        if (news_[index] == News::none) continue;
+        hold_folder();
+        claim_.folder().note(records_[index]);
+      }
+    } catch (const FileError& error) {
+      log::warn(job_.name + ": " + error.what() + "; the next run checks the same files again");
+    }
+  }
+
+  /// Writes the report and the manifest, unless the manifest that is there says the same.
+  void close(std::int64_t failed) {
+    add_orphans();
+    const auto is_sound = [&](const Record& record) {
+      return !record.item.empty() || outputs_are_intact(job_.output, record);
+    };
+    const bool has_same_files = !pool_ && view_->manifest &&
+                                lists_the_same(*view_->manifest, have_same_digests) &&
+                                std::ranges::all_of(view_->manifest->records, is_sound);
+    const auto is_same_entry = needs_stamps() ? have_same_stamps : have_same_paths;
+    if (has_same_files && view_->manifest->job == compact_json(claim_.job_json()) &&
+        lists_the_same(*view_->manifest, is_same_entry)) {
+      if (view_->has_work) claim_.folder().remove_work();
+      return;
+    }
+    hold_folder();
+    try {
+      if (!pool_) claim_.begin();
+    } catch (const FileError& error) {
+      if (!has_same_files || !error.is_read_only()) throw;
+      return log::info(
+          job_.name +
+          ": it is finished, but its manifest keeps the files' former places and times: " + error.what());
+    }
+    const std::string results = R"({"files":)" + std::to_string(std::ssize(records_) - failed) +
+                                R"(,"failed":)" + std::to_string(failed) + "}";
+    claim_.finish([&] { return report_.page(records_, claim_.job_json()); }, records_, results, seconds_);
+  }
+
+  void add_orphans() {
+    std::set<std::string> taken;
+    if (ledger_.orphans(planned_.inputs, taken).empty()) return;
+    for (const Record& record : records_) {
+      for (const FileDigest& output : record.outputs) taken.insert(output.path);
+    }
+    for (Record& orphan : ledger_.orphans(planned_.inputs, taken)) records_.push_back(std::move(orphan));
+    std::ranges::sort(records_, {}, &Record::item);
+  }
+
+  static bool have_same_digests(const Record& a, const Record& b) {
+    return a.item == b.item && a.input.sha256 == b.input.sha256 && a.outputs == b.outputs &&
+           a.error == b.error;
+  }
+  static bool have_same_paths(const Record& a, const Record& b) { return a == b; }
+  static bool have_same_stamps(const Record& a, const Record& b) {
+    return a == b && a.input.stamp == b.input.stamp &&
+           std::ranges::equal(a.outputs, b.outputs, {}, &FileDigest::stamp, &FileDigest::stamp);
+  }
+
+  [[nodiscard]] bool lists_the_same(const Manifest& manifest,
+                                    bool (*are_same)(const Record&, const Record&)) const {
+    auto ours = records_.begin();
+    for (const Record& record : manifest.records) {
+      if (!record.item.empty() && (ours == records_.end() || !are_same(*ours++, record))) return false;
+    }
+    return ours == records_.end();
+  }
+
+  const PlannedJob& planned_;
+  const Job& job_;
+  const RunContext& context_;
+  Claim& claim_;
+  std::shared_ptr<const FolderView> view_;
+  Ledger ledger_;
+  Inputs new_;
+  Inputs known_;
+  std::vector<Record> records_;  // by input; empty until it is done or has failed
+  std::vector<News> news_;
+  bool can_note_checks_ = access(job_.output.c_str(), W_OK) == 0;
+  std::atomic<bool> has_checked_ = false;
+  BatchReport report_{planned_};
+  std::optional<FilterPool> pool_;  // from the first file that needs filtering
+  double seconds_ = 0;
+};
+
+Outcome with_batch(const PlannedJob& planned, const RunContext& context, Outcome (ImageBatch::*work)()) {
+  Claim claim(planned, context);
+  try {
+    if (claim.look_at_finished()) return (ImageBatch(planned, context, claim).*work)();
+  } catch (const Overtaken&) {
+    log::debug(planned.job->name + ": another run came between; starting over");
+  }
+  return claim.acquire(true) ? (ImageBatch(planned, context, claim).*work)() : Outcome::stopped;
+}
+
+}  // namespace
+
+Outcome run_image_job(const PlannedJob& planned, const RunContext& context) {
+  return with_batch(planned, context, &ImageBatch::run);
+}
+
+void remember_check(const PlannedJob& planned, const RunContext& context) {
+  Claim claim(planned, context);
+  if (claim.acquire(false) && claim.view().manifest) claim.folder().mark_checked();
+}
+
+void filter_new_files(const PlannedJob& planned, const RunContext& context) {
+  with_batch(planned, context, &ImageBatch::run_new_files);
+}
+
+}  // namespace gridkiln

@@ -1,0 +1,172 @@
+#include "runner/jobs/image/file_filter.hpp"
+
+#include "runner/jobs/image/page_work.hpp"
+#include "runner/jobs/image/planning.hpp"
+#include "runner/report/page.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/base/files/paths.hpp"
+#include "runner/base/system/resources.hpp"
+#include "runner/base/system/stopwatch.hpp"
+
+namespace gridkiln {
+namespace {
+
+/// Encoding these samples again would change them, and the save asks for no change: the file is its own copy.
+bool is_best_copied(const Page& page, const SaveOptions& options) {
+  return !page.survives_reencoding && !page.was_converted && page.orientation == 1 &&
+         options.format == page.file_format && options.depth.value_or(page.format.type) == page.format.type &&
+         !options.quality && options.compression.empty();
+}
+
+SaveOptions with_format(SaveOptions options, const PendingFile& output) {
+  if (options.format == nullptr) options.format = format_by_extension(output.file().label());
+  if (options.format == nullptr)
+    throw ImageError("its name gives no format that can be written; choose one with save: {format: ...}");
+  return options;
+}
+
+void apply_stage(const Stage& stage, StageContext& context, PageWork& work) {
+  try {
+    work.apply([&](filters::Image image) { return stage.apply(context, std::move(image)); });
+  } catch (const filters::FilterError& error) {
+    throw ImageError(stage.name + ": " + error.what());
+  }
+}
+
+}  // namespace
+
+/// One file's pages, through the chain and into its outputs.
+class FileFilter::Pass {
+ public:
+  Pass(FileFilter& filter, const InputImage& input, std::span<const PendingFile> outputs, GpuJpeg* jpeg,
+       report::BeforeAndAfter* sample)
+      : filter_(filter),
+        input_(input.path),
+        jpeg_(jpeg),
+        sample_(sample),
+        reader_(ImageReader::open(input.path)),
+        writers_(outputs.size()) {
+    for (const Save& save : saves_of(filter.setup_.settings)) {
+      const PendingFile& output = outputs[setups_.size()];
+      setups_.push_back({output.file(), with_format(save.options, output), reader_->page_count(),
+                         filter.setup_.scratch_folder});
+    }
+  }
+
+  Result run(Device device) {
+    for (int number = 0; number < reader_->page_count(); ++number) {
+      if (number > 0 && filter_.setup_.should_abandon()) return {.is_complete = false};
+      const Page page = reader_->next_page();
+      const std::shared_ptr<void> turn = filter_.setup_.gate.enter(working_bytes(page.format));
+      filters::Workspace& workspace = filter_.workspace_on(device);
+      filter_page(workspace, page, number == 0);
+      workspace.settle();
+      if (turn) filter_.release();
+    }
+    for (const std::unique_ptr<ImageWriter>& writer : writers_) {
+      if (writer) writer->finish();
+    }
+    return result_;
+  }
+
+ private:
+  void filter_page(filters::Workspace& workspace, const Page& page, bool is_first) {
+    const std::vector<std::string>& doubts = filter_.setup_.settings.doubts;
+    if (is_whole(page.format.type)) result_.warnings.insert(doubts.begin(), doubts.end());
+    PageWork work(workspace, page, result_.warnings);
+    if (!on_gpu(page.file_format, [&] { return work.read_on_gpu(*jpeg_, read_file(input_)); }))
+      work.read(*reader_, previewer(is_first, &report::BeforeAndAfter::before));
+    StageContext context{workspace, [this](const std::string& path) { return filter_.load_named(path); }};
+    std::size_t save = 0;
+    bool is_filtered = false;
+    for (const auto& step : filter_.setup_.settings.chain) {
+      if (const auto* stage = std::get_if<Stage>(&step)) {
+        apply_stage(*stage, context, work);
+        is_filtered = true;
+        continue;
+      }
+      const WriterSetup& setup = setups_[save];
+      std::unique_ptr<ImageWriter>& writer = writers_[save++];
+      if (is_first && !is_filtered && is_best_copied(page, setup.options)) {
+        setup.file.write_at(0, read_file(input_));
+      } else if (is_first && (setup.pages > 1 || !on_gpu(setup.options.format,
+                                                         [&] { return work.save_on_gpu(*jpeg_, setup); }))) {
+        writer = ImageWriter::create(setup);
+      }
+      if (writer)
+        work.save(*writer, setup.options,
+                  previewer(is_first && save == setups_.size(), &report::BeforeAndAfter::after));
+    }
+  }
+
+  PageWork::Observer previewer(bool is_shown, report::Preview report::BeforeAndAfter::* stage) {
+    if (sample_ == nullptr || !is_shown) return nullptr;
+    return [this, stage](const PixelFormat& format, const void* pixels) {
+      // In a small result the encoder's losses can be seen, and it is soon decoded.
+      constexpr std::int64_t kSmall = 512 * 512;
+      const bool is_after = stage == &report::BeforeAndAfter::after;
+      if (is_after && format.size.cells() <= kSmall) return;
+      const Stopwatch clock;
+      sample_->*stage = report::make_preview({format, pixels}, reader_->page_count(), is_after);
+      report::log_cost(display_path(input_), clock.seconds());
+    };
+  }
+
+  /// Tries `code` if it is a matter for nvJPEG.
+  template <class Code>
+  bool on_gpu(const ImageFormat* format, Code code) {
+    if (jpeg_ == nullptr || format != format_named("jpeg")) return false;
+    const bool succeeded = code();
+    (succeeded ? result_.used_gpu_codec : result_.fell_back) = true;
+    return succeeded;
+  }
+
+  FileFilter& filter_;
+  const std::string& input_;
+  GpuJpeg* jpeg_;
+  report::BeforeAndAfter* sample_;
+  std::unique_ptr<ImageReader> reader_;
+  std::vector<WriterSetup> setups_;
+  std::vector<std::unique_ptr<ImageWriter>> writers_;  // none for an output that is written in one go
+  Result result_;
+};
+
+FileFilter::Result FileFilter::run(const InputImage& input, std::span<const PendingFile> outputs,
+                                   report::BeforeAndAfter* sample) {
+  try {
+    try {
+      return Pass(*this, input, outputs, input.needs_cpu_codec ? nullptr : setup_.jpeg, sample)
+          .run(setup_.device);
+    } catch (const filters::TooLargeForTextures& error) {
+      log::info(display_path(input.path) + ": filtering on the CPU, since " + error.what());
+      for (const PendingFile& output : outputs) output.file().resize(0);
+      return Pass(*this, input, outputs, nullptr, sample).run(Device{});
+    }
+  } catch (...) {
+    release();  // a file that fails may have claimed a lot of memory
+    throw;
+  }
+}
+
+filters::Workspace& FileFilter::workspace_on(Device device) {
+  if (device.gpu != device_.gpu) release();
+  device_ = device;
+  if (!workspace_) workspace_ = filters::make_workspace(device, require_host_memory);
+  return *workspace_;
+}
+
+filters::Image FileFilter::load_named(const std::string& path) {
+  if (!named_images_.contains(path)) {
+    const Raster still = read_still_image(setup_.locate(path));
+    named_images_.emplace(path, upload_stored(*workspace_, still.format, still.bits, still.bytes.data()));
+    workspace_->settle();
+  }
+  return named_images_.at(path);
+}
+
+void FileFilter::release() {
+  named_images_.clear();
+  workspace_.reset();
+}
+
+}  // namespace gridkiln

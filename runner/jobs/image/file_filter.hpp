@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+
+#include "kernels/codec/gpu_jpeg.hpp"
+#include "runner/jobs/image/memory_gate.hpp"
+#include "runner/jobs/image/page/batch_page.hpp"
+#include "runner/jobs/image/settings.hpp"
+#include "runner/base/files/files.hpp"
+
+namespace gridkiln {
+
+/// One thread's way from an input file, through the chain, to its outputs.
+class FileFilter {
+ public:
+  struct Setup {
+    const ImageSettings& settings;
+    Device device;
+    GpuJpeg* jpeg;  // null for the CPU codec
+    MemoryGate& gate;
+    FileNamer locate;  // of named files
+    std::string scratch_folder;
+    std::function<bool()> should_abandon;  // asked between pages
+  };
+
+  struct Result {
+    bool is_complete = true;
+    bool used_gpu_codec = false;
+    bool fell_back = false;  // to the CPU codec, for something that nvJPEG could not take
+    std::set<std::string> warnings = {};
+  };
+
+  explicit FileFilter(Setup setup) : setup_(std::move(setup)) {}
+
+  /// `outputs` has a file for each save, labelled with its final name. Throws if the input cannot be done.
+  /// Unless `sample` is null, it gets those previews that need no second decoding.
+  Result run(const InputImage& input, std::span<const PendingFile> outputs, report::BeforeAndAfter* sample);
+
+ private:
+  class Pass;
+  filters::Workspace& workspace_on(Device device);
+  filters::Image load_named(const std::string& path);
+  void release();
+
+  Setup setup_;
+  Device device_;
+  std::unique_ptr<filters::Workspace> workspace_;
+  std::map<std::string, filters::Image> named_images_;  // after the workspace, which must outlive them
+};
+
+}  // namespace gridkiln

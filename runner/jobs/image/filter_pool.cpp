@@ -1,0 +1,242 @@
+#include "runner/jobs/image/filter_pool.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "kernels/device/parallel.hpp"
+#include "runner/jobs/image/planning.hpp"
+#include "runner/base/files/digest.hpp"
+#include "runner/store/folder_state.hpp"
+#include "runner/formats/image/image_compare.hpp"
+#include "runner/formats/image/image_reader.hpp"
+#include "runner/store/disk_space.hpp"
+#include "runner/base/system/crash_guard.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/base/files/paths.hpp"
+#include "runner/base/system/progress.hpp"
+#include "runner/base/system/resources.hpp"
+
+namespace gridkiln {
+namespace {
+
+struct InputChanged : std::runtime_error {
+  InputChanged() : std::runtime_error("it changed while it was read; run again once it is written") {}
+};
+
+/// An input is hashed and then decoded, so its digest is true of the result only if nothing came between.
+class WatchedInput {
+ public:
+  explicit WatchedInput(const std::string& path)
+      : stamp_(stamp_of(path)), digest_{path, sha256_of_file(path), stamp_.if_settled()} {}
+
+  [[nodiscard]] const FileDigest& digest() const { return digest_; }
+
+  void require_unchanged() const {
+    if (stamp_of(digest_.path).text != stamp_.text ||
+        (!stamp_.is_settled && !has_digest(digest_.path, digest_.sha256)))
+      throw InputChanged();
+  }
+
+ private:
+  FileStamp stamp_;
+  FileDigest digest_;
+};
+
+}  // namespace
+
+std::string filter_task(const PlannedJob& planned, std::size_t input) {
+  return planned.job->output + "\n" + planned.inputs[input].path;
+}
+
+FilterPool::FilterPool(const PlannedJob& planned, const RunContext& context, Claim& claim,
+                       const Ledger& ledger, BatchReport& report)
+    : planned_(planned),
+      job_(*planned.job),
+      context_(context),
+      claim_(claim),
+      ledger_(ledger),
+      report_(report),
+      settings_(image_settings(job_)),
+      saves_(saves_of(settings_)),
+      jpeg_(open_gpu_codec()),
+      owned_(owned_files(claim.view())) {
+  claim_.begin();
+}
+
+std::unique_ptr<GpuJpeg> FilterPool::open_gpu_codec() const {
+  if (!settings_.wants_gpu_codec) return nullptr;
+  try {
+    if (!context_.device().is_gpu()) throw DeviceError("the job runs on the CPU");
+    return GpuJpeg::open(context_.device());
+  } catch (const DeviceError& error) {
+    log::warn(job_.name + ": using the CPU codec in place of nvJPEG, since " + error.what());
+    return nullptr;
+  }
+}
+
+int FilterPool::affordable_threads() const {
+  constexpr std::size_t kForTheProcess = 16;
+  constexpr std::size_t kForTheGpu = 64;
+  const std::size_t reserved = kForTheProcess + (context_.device().is_gpu() ? kForTheGpu : 0);
+  const std::size_t limit = open_file_limit();
+  const std::size_t for_a_file = 2 + 2 * saves_.size();
+  return static_cast<int>(
+      std::clamp<std::size_t>((limit - std::min(limit, reserved)) / for_a_file, 1, thread_count()));
+}
+
+void FilterPool::warn_of_little_space(std::span<const std::size_t> inputs) const {
+  std::atomic<std::uint64_t> bytes = 0;
+  parallel_for(std::ssize(inputs),
+               [&](std::int64_t at) { bytes += size_or_zero(planned_.inputs[inputs[at]].path); });
+  warn_if_disk_may_fill(job_.name, claim_.folder().path(kImagesFolder),
+                        {.most = static_cast<double>(bytes) * static_cast<double>(saves_.size())});
+}
+
+void FilterPool::filter(std::vector<std::size_t> inputs, const StopCheck& should_stop,
+                        const Receiver& receive) {
+  warn_of_little_space(inputs);
+  Progress progress({job_.name, 0, std::ssize(inputs), "files", "file"});
+  const Receiver count_and_receive = [&](std::size_t input, Record record) {
+    receive(input, std::move(record));
+    progress.add(1);
+  };
+  const auto suspicion = [&](std::size_t input) {
+    return CrashGuard::suspicion(filter_task(planned_, input));
+  };
+  const auto others = std::stable_partition(inputs.begin(), inputs.end(), suspicion);
+  std::ranges::stable_sort(inputs.begin(), others, std::greater{}, suspicion);
+  run_threads({inputs.begin(), others}, 1, should_stop, count_and_receive);
+  run_threads({others, inputs.end()}, affordable_threads(), should_stop, count_and_receive);
+}
+
+void FilterPool::run_threads(std::span<const std::size_t> inputs, int threads, const StopCheck& should_stop,
+                             const Receiver& receive) {
+  if (inputs.empty()) return;
+  threads = static_cast<int>(std::min<std::size_t>(threads, inputs.size()));
+  MemoryGate gate(context_.device(), threads);
+  std::atomic<std::size_t> next = 0;
+  parallel_for(threads, [&](std::int64_t /*thread*/) {
+    FileFilter filter({settings_, context_.device(), jpeg_.get(), gate,
+                       [&](const std::string& path) { return claim_.copy_of(path); },
+                       claim_.folder().work_path(), [&] { return should_stop(0); }});
+    double longest = 0;
+    for (std::size_t turn = next++; turn < inputs.size() && !should_stop(longest); turn = next++) {
+      const Stopwatch clock;
+      try {
+        if (std::optional<Record> record = filter_file(filter, inputs[turn]))
+          receive(inputs[turn], std::move(*record));
+      } catch (...) {
+        next = inputs.size();
+        throw;
+      }
+      longest = std::max(longest, clock.seconds());
+    }
+  });
+}
+
+std::optional<Record> FilterPool::filter_file(FileFilter& filter, std::size_t index) {
+  const InputImage& input = planned_.inputs[index];
+  Record record{.item = input.item, .input = {input.path, ""}};
+  // A change of permissions or a new hard link looks like a change too, so it gets a second try.
+  for (bool is_last_try = false;; is_last_try = true) {
+    try {
+      if (!try_to_publish(filter, index, record)) return std::nullopt;
+    } catch (const DeviceError&) {
+      throw;  // every other file would fail the same way
+    } catch (const InputChanged& error) {
+      record.input = {input.path, ""};
+      if (!is_last_try) continue;
+      fail(record, error.what());
+    } catch (const std::exception& error) {
+      fail(record, cause_of(error));
+    }
+    return record;
+  }
+}
+
+/// Fills in `record` as far as it gets. False if the file was abandoned for a stop.
+bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, Record& record) {
+  const InputImage& input = planned_.inputs[index];
+  const WatchedInput watched(input.path);
+  record.input = watched.digest();
+  std::vector<PendingFile> files;
+  files.reserve(saves_.size());
+  for (const Save& save : saves_) files.push_back(claim_.folder().create(output_name(save, input.item)));
+  std::optional<CrashGuard> guard;
+  FileFilter::Result result;
+  try {
+    guard.emplace(filter_task(planned_, index));
+    result = filter.run(input, files, report_.sample_of(index));
+  } catch (const std::exception&) {
+    watched.require_unchanged();  // or a file that is being written would be called damaged
+    throw;
+  } catch (...) {
+    throw ImageError("a codec gave up on it, and named no cause");
+  }
+  if (!result.is_complete) return false;
+  watched.require_unchanged();
+  record.codec = result.used_gpu_codec ? "gpu" : "cpu";
+  if (result.used_gpu_codec && result.fell_back) record.codec = "mixed";
+  if (result.fell_back) warn_once(input, {"nvJPEG cannot take this file, so the CPU codec does"});
+  for (const Save& save : saves_) {
+    const File& file = files[record.outputs.size()].file();
+    record.outputs.push_back({output_name(save, input.item), sha256(file)});
+    require_right_to_write(record.outputs.back(), file);
+  }
+  for (const PendingFile& file : files) guard->note_output(file.file().label());
+  claim_.folder().publish(record, files);
+  stamp_outputs(job_.output, record);
+  warn_once(input, result.warnings);
+  return true;
+}
+
+/// A file that no journal names is taken for this job's own only if it has the very same bytes; or, where the
+/// job's manifest is lost, the same pixels, since an earlier version's encoder wrote other bytes.
+void FilterPool::require_right_to_write(const FileDigest& output, const File& fresh) const {
+  const std::string path = claim_.folder().path(output.path);
+  if (owned_.contains(output.path) || !exists(path) || has_digest(path, output.sha256)) return;
+  try {
+    const FolderView& view = claim_.view();
+    if (view.identity && !view.manifest && view.withdrawn.empty() && have_same_pixels(path, fresh.path()))
+      return;
+  } catch (const ImageError& error) {
+    log::debug(display_path(path) + ": " + error.what());
+  }
+  throw std::runtime_error(in_the_way(job_.output, output.path));
+}
+
+/// Outputs of an earlier version of the input go, since they would pass for its result. Others stay on
+/// record, because the failure may be a passing one.
+void FilterPool::fail(Record& record, const std::string& error) {
+  log::error(job_.name + ": " + display_path(record.input.path) + ": " + error);
+  const bool is_outdated =
+      !record.input.sha256.empty() && !ledger_.has_outputs_of(record.item, record.input.sha256);
+  const std::vector<FileDigest> fresh = record.outputs;
+  record = {.item = record.item, .input = record.input, .error = error};
+  try {
+    for (const Save& save : saves_) {
+      const std::string name = output_name(save, record.item);
+      if (!exists(claim_.folder().path(name))) continue;
+      const FileDigest found{name, sha256_of_file(claim_.folder().path(name))};
+      if (std::ranges::count(fresh, found) != 0 || (owned_.contains(name) && !is_outdated)) {
+        record.outputs.push_back(found);
+      } else if (owned_.contains(name)) {
+        remove_file(claim_.folder().path(name));
+      }
+    }
+    claim_.folder().note(record);
+  } catch (const FileError& second) {
+    log::debug(second.what());  // the first cause is the one to report
+  }
+}
+
+void FilterPool::warn_once(const InputImage& input, const std::set<std::string>& warnings) {
+  const std::scoped_lock lock(warned_mutex_);
+  for (const std::string& warning : warnings) {
+    const bool is_first = warned_.insert(warning).second;
+    (is_first ? log::warn : log::debug)(job_.name + ": " + display_path(input.path) + ": " + warning +
+                                        (is_first ? " (said once for this job)" : ""));
+  }
+}
+
+}  // namespace gridkiln

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "runner/jobs/image/page/batch_report.hpp"
+#include "runner/jobs/image/file_filter.hpp"
+#include "runner/jobs/image/ledger.hpp"
+#include "runner/job/claim.hpp"
+
+namespace gridkiln {
+
+/// For a CrashGuard. Whether an encoder crashes depends on the job too.
+std::string filter_task(const PlannedJob& planned, std::size_t input);
+
+/// Filters files of one batch and publishes their outputs. Each thread takes a file all the way, on a stream
+/// of its own. So decoding, transfers, kernels and encoding of different files overlap, and memory depends on
+/// the number of threads alone.
+class FilterPool {
+ public:
+  /// Is given each file's record, from several threads.
+  using Receiver = std::function<void(std::size_t input, Record record)>;
+
+  /// Is told how long going on would take.
+  using StopCheck = std::function<bool(double needed)>;
+
+  /// Begins `claim`, which must be held. All must outlive the pool.
+  FilterPool(const PlannedJob& planned, const RunContext& context, Claim& claim, const Ledger& ledger,
+             BatchReport& report);
+
+  /// Leaves out the inputs that a stop keeps it from. A bad file fails alone; a fault of the job throws.
+  void filter(std::vector<std::size_t> inputs, const StopCheck& should_stop, const Receiver& receive);
+
+ private:
+  [[nodiscard]] std::unique_ptr<GpuJpeg> open_gpu_codec() const;
+  [[nodiscard]] int affordable_threads() const;
+  void warn_of_little_space(std::span<const std::size_t> inputs) const;
+  void run_threads(std::span<const std::size_t> inputs, int threads, const StopCheck& should_stop,
+                   const Receiver& receive);
+
+  /// Nothing if the file was abandoned for a stop.
+  std::optional<Record> filter_file(FileFilter& filter, std::size_t index);
+  bool try_to_publish(FileFilter& filter, std::size_t index, Record& record);
+  void require_right_to_write(const FileDigest& output, const File& fresh) const;
+  void fail(Record& record, const std::string& error);
+  void warn_once(const InputImage& input, const std::set<std::string>& warnings);
+
+  const PlannedJob& planned_;
+  const Job& job_;
+  const RunContext& context_;
+  Claim& claim_;
+  const Ledger& ledger_;
+  BatchReport& report_;
+  ImageSettings settings_;
+  std::vector<Save> saves_;
+  std::unique_ptr<GpuJpeg> jpeg_;
+  std::set<std::string> owned_;
+  std::mutex warned_mutex_;
+  std::set<std::string> warned_;
+};
+
+}  // namespace gridkiln

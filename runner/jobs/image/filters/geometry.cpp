@@ -1,0 +1,105 @@
+// The filters that change an image's size or move its pixels.
+#include "kernels/filters/geometry.hpp"
+
+#include "kernels/filters/placement.hpp"
+#include "kernels/filters/resize.hpp"
+#include "runner/jobs/image/filters/rows.hpp"
+
+namespace gridkiln::spec {
+namespace {
+
+using filters::Image;
+
+Words fits() { return {"stretch", "inside", "cover"}; }
+Words resamplings() { return {"nearest", "box", "linear", "cubic", "lanczos"}; }
+Words axes() { return {"x", "y"}; }
+
+TypePtr pixels(int least) { return whole_number(least, filters::kLongestNewSide); }
+Field margin(const char* side) { return defaulted(side, pixels(0), "0", "Pixels to add on that side."); }
+
+std::optional<int> whole_if_given(const Node& given, std::string_view key) {
+  const Node* value = given.find(key);
+  return value != nullptr ? std::optional(value->small_whole()) : std::nullopt;
+}
+
+filters::SizeRequest size_request(const Node& given) {
+  const Node* scale = given.find("scale");
+  return {whole_if_given(given, "width"), whole_if_given(given, "height"),
+          scale != nullptr ? std::optional(scale->number()) : std::nullopt,
+          chosen<filters::Fit>(given["fit"], fits())};
+}
+
+std::string check_size(const Node& given) {
+  const auto [width, height, scale, fit] = size_request(given);
+  if (scale && (width || height)) return "resize takes either scale, or width and height";
+  if (!scale && !width && !height) return "resize needs width, height or scale";
+  if (fit != filters::Fit::stretch && !(width && height)) return "fit needs both width and height";
+  return "";
+}
+
+}  // namespace
+
+std::vector<FilterRow> geometry_rows() {
+  return {
+      {"resize",
+       "Resamples with centres at (i + 0.5) * in / out - 0.5, antialiased when shrinking, as Pillow does. "
+       "Colour "
+       "is weighed by alpha. Sides round to the nearest pixel.",
+       "{width: 80}",
+       {optional("width", pixels(1), "In pixels. One side alone keeps the aspect."),
+        optional("height", pixels(1), "In pixels."),
+        optional("scale", number({0, filters::kLongestNewSide, true}),
+                 "A factor, in place of width and height."),
+        defaulted(
+            "fit", one_of(fits()), "stretch",
+            "inside and cover keep the aspect, and fit within both sides or cover both. Neither crops."),
+        defaulted("filter", one_of(resamplings()), "lanczos",
+                  "cubic is Catmull-Rom; lanczos has three lobes.")},
+       [](StageContext& context, Image image, const Node& given) {
+         return filters::resize(context.workspace, std::move(image), size_request(given),
+                                chosen<filters::Resampling>(given["filter"], resamplings()));
+       },
+       {.check = check_size}},
+      {"crop",
+       "Keeps a rectangle, which must lie inside the image.",
+       "{width: 80, height: 80}",
+       {optional("x", pixels(0),
+                 "Its left edge. Without it, the rectangle is centred, rounding to the left."),
+        optional("y", pixels(0), "Its top edge. Without it, the rectangle is centred, rounding upward."),
+        required("width", pixels(1), "In pixels."), required("height", pixels(1), "In pixels.")},
+       [](StageContext& context, Image image, const Node& given) {
+         return filters::crop(context.workspace, std::move(image), whole_if_given(given, "x"),
+                              whole_if_given(given, "y"),
+                              {given["width"].small_whole(), given["height"].small_whole()});
+       }},
+      {"pad",
+       "Adds pixels around the image.",
+       "{left: 30, bottom: 20, border: mirror}",
+       {margin("left"), margin("right"), margin("top"), margin("bottom"), border()},
+       [](StageContext& context, Image image, const Node& given) {
+         return filters::pad(context.workspace, std::move(image),
+                             {given["left"].small_whole(), given["right"].small_whole(),
+                              given["top"].small_whole(), given["bottom"].small_whole()},
+                             border_of(given));
+       }},
+      {"flip",
+       "Mirrors the image.",
+       "{axis: x}",
+       {required("axis", one_of(axes()), "x swaps left and right; y swaps top and bottom.")},
+       [](StageContext& context, Image image, const Node& given) {
+         return filters::flip(context.workspace, std::move(image),
+                              chosen<filters::Axis>(given["axis"], axes()));
+       }},
+      {"rotate",
+       "Turns the image clockwise, on a canvas that holds all of it. Right angles are exact. Others are "
+       "bilinear, with colour weighed by alpha.",
+       "{degrees: 20}",
+       {required("degrees", number(), "Negative is anticlockwise."), border("zero")},
+       [](StageContext& context, Image image, const Node& given) {
+         return filters::rotate(context.workspace, std::move(image), given["degrees"].number(),
+                                border_of(given));
+       }},
+  };
+}
+
+}  // namespace gridkiln::spec

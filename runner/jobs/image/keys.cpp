@@ -1,0 +1,198 @@
+// What the `image` section may say.
+#include <algorithm>
+#include <cmath>
+
+#include "runner/jobs/image/filters/filter_table.hpp"
+#include "runner/config/schema.hpp"
+#include "runner/config/section.hpp"
+#include "runner/base/text/strings.hpp"
+
+namespace gridkiln {
+namespace spec {
+namespace {
+
+constexpr std::array kDepths{SampleType::uint8, SampleType::uint16, SampleType::half, SampleType::float32};
+
+SaveOptions read_save(const Node& save) {
+  SaveOptions options;
+  if (const Node* format = save.find("format")) options.format = format_named(format->text);
+  if (const Node* depth = save.find("depth"))
+    options.depth = *std::ranges::find(kDepths, depth->text, type_name);
+  if (const Node* quality = save.find("quality")) options.quality = quality->small_whole();
+  if (const Node* compression = save.find("compression")) options.compression = compression->text;
+  return options;
+}
+
+std::string check_save(const Node& save) {
+  const SaveOptions options = read_save(save);
+  if (options.format == nullptr) return "";
+  const ImageFormat& format = *options.format;
+  if (!options.compression.empty() && std::ranges::count(format.compressions, options.compression) == 0) {
+    return format.name + " has no compression " + quote(options.compression) +
+           suggest(options.compression, format.compressions);
+  }
+  return "";
+}
+
+TypePtr save_type(std::vector<Field> fields) {
+  std::vector<std::string> formats;
+  std::set<std::string> compressions;
+  for (const ImageFormat& format : image_formats()) {
+    formats.push_back(format.name);
+    if (format.extensions[0] != "." + format.name) formats.push_back(format.extensions[0].substr(1));
+    compressions.insert(format.compressions.begin(), format.compressions.end());
+  }
+  std::vector<std::string> depths(kDepths.size());
+  std::ranges::transform(kDepths, depths.begin(), type_name);
+  fields.insert(fields.end(),
+                {optional("format", one_of(formats), "The file format; by default the input's."),
+                 optional("depth", one_of(depths), "The type of the samples; by default the input's."),
+                 optional("quality", whole_number(1, 100), "For lossy formats."),
+                 optional("compression", one_of({compressions.begin(), compressions.end()}),
+                          "Each format has its own methods.")});
+  return record(std::move(fields), {.check = check_save});
+}
+
+/// A filter's name, or a map from that name to its parameters.
+class Step final : public Type {
+ public:
+  Step() {
+    for (const FilterRow& row : filter_table())
+      add(optional(row.name, record(row.fields, {.check = row.rules.check}), row.help));
+    add(optional("save", save_type({required("name", plain_name(), "The folder to write, beside images/.")}),
+                 "Writes the image as it is now, and passes the unrounded values on."));
+  }
+
+  NodePtr resolve(const NodePtr& written, std::string_view key, Resolver& resolver) const override {
+    const NodePtr node = longhand(written, "");
+    if (node->entries.empty()) return refuse(*node, key, resolver);
+    if (node->entries.size() > 1) {
+      return resolver.fail(node->entries[1].where,
+                           quote(node->entries[1].key) + " stands beside " + quote(node->entries[0].key) +
+                               "; indent a parameter further, or start another step with a dash");
+    }
+    const Entry& step = node->entries[0];
+    const Type* parameters = child(step.key);
+    if (parameters == nullptr)
+      return resolver.fail(step.where, "unknown filter " + quote(step.key) + suggest(step.key, names_));
+    const NodePtr resolved = resolver.resolve(*parameters, step.value, step.key);
+    return resolved->is_broken ? resolved : make_map(node->where, {{step.key, step.where, resolved}});
+  }
+
+  [[nodiscard]] std::string describe() const override {
+    return "a filter, as in `sobel` or `box_blur: {radius: 2}`";
+  }
+
+  [[nodiscard]] Schema schema(SchemaPart part) const override {
+    Schema map = record(steps_)->schema(part);
+    map.update({{"type", "object"}, {"minProperties", 1}, {"maxProperties", 1}});
+    Schema bare = Schema::array();
+    for (const std::string& name : names_) {
+      if (takes_empty(map["properties"][name])) bare.push_back(name);
+    }
+    return any_of({Schema{{"enum", bare}}, map});
+  }
+
+  [[nodiscard]] const Type* child(std::string_view key) const override {
+    const auto found = std::ranges::find(steps_, key, &Field::key);
+    return found != steps_.end() ? found->type.get() : nullptr;
+  }
+
+  [[nodiscard]] NodePtr longhand(const NodePtr& node, std::string_view /*key*/) const override {
+    return node->is_scalar()
+               ? make_map(node->where, {{node->text, node->where, share({.where = node->where})}})
+               : node;
+  }
+
+ private:
+  void add(Field step) {
+    names_.push_back(step.key);
+    steps_.push_back(std::move(step));
+  }
+  std::vector<std::string> names_;
+  std::vector<Field> steps_;
+};
+
+/// Other programs count levels up to 255 or 65,535.
+void doubt_levels(const FilterRow& row, const Node& parameters, std::vector<std::string>& doubts) {
+  constexpr double kFarBeyondWhite = 10;
+  for (const std::string& key : row.rules.levels) {
+    const Node& given = parameters[key];
+    const auto is_far = [](const Node& value) {
+      return value.kind == Node::Kind::number && std::abs(value.number()) >= kFarBeyondWhite;
+    };
+    if (!is_far(given) &&
+        std::ranges::none_of(given.items, [&](const NodePtr& item) { return is_far(*item); }))
+      continue;
+    doubts.push_back(row.name + " has " + key + " " + to_json(given) +
+                     ", but white is 1 at any depth; divide by 255 or 65535");
+  }
+}
+
+/// A save in the chain that names no format takes what it leaves open from the job's.
+SaveOptions inherit(SaveOptions own, const SaveOptions& job) {
+  if (own.format != nullptr) return own;
+  return {job.format, own.depth ? own.depth : job.depth, own.quality ? own.quality : job.quality,
+          own.compression.empty() ? job.compression : own.compression};
+}
+
+}  // namespace
+
+TypePtr image_section() {
+  return record({required("inputs", list_of(search_pattern(), {.min = 1, .takes_bare_item = true}),
+                          "Files, folders or globs, relative to this file."),
+                 defaulted("exclude", list_of(search_pattern(), {.takes_bare_item = true}), "[]",
+                           "Files, folders or globs to leave out."),
+                 defaulted("chain", list_of(std::make_shared<Step>(), {.takes_bare_item = true}), "[]",
+                           "The filters, in order."),
+                 defaulted("save", save_type({}), "{}", "How the results in images/ are written."),
+                 defaulted("codec", one_of({"cpu", "gpu"}), "cpu",
+                           "gpu uses nvJPEG for JPEG files, whose arithmetic is its own.")});
+}
+
+void check_image(const Node& image, Diagnostics& diagnostics) {
+  const Node* chain = image.find("chain");
+  if (chain == nullptr) return;
+  std::set<std::string> taken{kImagesFolder, "inputs", "manifest.json", "identity.json", "report.html"};
+  for (const NodePtr& step : chain->items) {
+    const Node* save = step->find("save");
+    if (save == nullptr) continue;
+    const Node& name = (*save)["name"];
+    if (name.text.starts_with('.') || !taken.insert(lower_case(name.text)).second) {
+      diagnostics.add(name.where,
+                      "the name " + quote(name.text) + " is taken in the output folder; choose another");
+    }
+  }
+}
+
+}  // namespace spec
+
+ImageSettings image_settings(const Job& job) {
+  const spec::Node& image = *job.settings;
+  ImageSettings settings;
+  for (const spec::NodePtr& pattern : image["inputs"].items)
+    settings.inputs.push_back({pattern->text, pattern->where});
+  for (const spec::NodePtr& pattern : image["exclude"].items) settings.exclude.push_back(pattern->text);
+  settings.wants_gpu_codec = image["codec"].text == "gpu";
+  const SaveOptions last_save = spec::read_save(image["save"]);
+  bool is_amplified = false;
+  for (const spec::NodePtr& item : image["chain"].items) {
+    const spec::Entry& step = item->entries[0];
+    if (step.key == "save") {
+      settings.chain.emplace_back(
+          Save{(*step.value)["name"].text, spec::inherit(spec::read_save(*step.value), last_save)});
+      continue;
+    }
+    const spec::FilterRow& row = *std::ranges::find(spec::filter_table(), step.key, &spec::FilterRow::name);
+    if (!is_amplified) spec::doubt_levels(row, *step.value, settings.doubts);
+    is_amplified |= row.rules.may_amplify;
+    settings.chain.emplace_back(Stage{
+        step.key, [apply = row.apply, parameters = step.value](StageContext& context, filters::Image input) {
+          return apply(context, std::move(input), *parameters);
+        }});
+  }
+  settings.chain.emplace_back(Save{kImagesFolder, last_save});
+  return settings;
+}
+
+}  // namespace gridkiln

@@ -1,0 +1,165 @@
+#include "runner/jobs/image/planning.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "kernels/device/parallel.hpp"
+#include "runner/jobs/image/ledger.hpp"
+#include "runner/store/folder_state.hpp"
+#include "runner/formats/image/image_reader.hpp"
+#include "runner/base/files/path_set.hpp"
+#include "runner/base/files/search.hpp"
+#include "runner/base/system/crash_guard.hpp"
+#include "runner/base/files/paths.hpp"
+
+namespace gridkiln {
+namespace {
+
+std::vector<InputImage> find_inputs(const Job& job, const ImageSettings& settings,
+                                    const std::set<std::string>& owned, Diagnostics& diagnostics) {
+  const PathSet excluded(settings.exclude);
+  std::vector<InputImage> inputs;
+  std::unordered_set<std::string> seen;
+  for (const LocatedPath& pattern : settings.inputs) {
+    const std::string start = fixed_part(pattern.path);
+    // To start in another sweep's folder is to ask for its points.
+    const auto is_wanted_point = [&](const std::string& folder) {
+      return parent_of(folder) == start && name_of(folder).find('=') != std::string::npos &&
+             !(job.sweep && job.sweep->output == start);
+    };
+    const SearchResult found =
+        search(pattern.path, {[](const std::string& name) { return format_by_extension(name) != nullptr; },
+                              [&](const std::string& folder) {
+                                return folder != job.output && !excluded.contains(folder) &&
+                                       (is_wanted_point(folder) || !is_output_folder(folder));
+                              }});
+    if (!found.matched)
+      diagnostics.add(pattern.where, "nothing matches " + quote(display_path(pattern.path)));
+    std::size_t own_outputs = 0;
+    for (const std::string& item : found.files) {
+      std::string path = (found.base == "/" ? "" : found.base) + "/" + item;
+      const bool is_own_output =
+          is_within(path, job.output) && owned.contains(path.substr(job.output.size() + 1));
+      own_outputs += is_own_output ? 1 : 0;
+      if (!is_own_output && !excluded.contains(path) && seen.insert(path).second)
+        inputs.push_back({std::move(path), item});
+    }
+    if (own_outputs > 0 && own_outputs == found.files.size() && start != job.output)
+      diagnostics.add(pattern.where, reads_own_result(start));
+  }
+  std::ranges::stable_sort(inputs, {}, &InputImage::item);
+  return inputs;
+}
+
+void check_outputs(const PlannedJob& planned, const ImageSettings& settings, std::set<std::string> owned,
+                   Diagnostics& diagnostics) {
+  const Job& job = *planned.job;
+  // After a power cut an unfinished folder may hold outputs of its own that no journal names.
+  const bool knows_its_files = planned.ownership.kind != Ownership::Kind::ours || planned.view->manifest;
+  for (const Save& save : saves_of(settings)) {
+    const bool may_be_taken = knows_its_files && exists(job.output + "/" + save.folder);
+    std::unordered_map<std::string, const InputImage*> writers;
+    for (const InputImage& input : planned.inputs) {
+      const auto [writer, is_new] = writers.emplace(output_name(save, input.item), &input);
+      const std::string& name = writer->first;
+      if (!is_new) {
+        diagnostics.add(settings.inputs[0].where, display_path(writer->second->path) + " and " +
+                                                      display_path(input.path) + " would both be saved as " +
+                                                      name);
+      } else if (may_be_taken && !owned.contains(name) && exists(job.output + "/" + name)) {
+        // Another run may have written it since the folder was inspected.
+        // One that is still going on another machine may not have flushed its journal.
+        if (!planned.view->has_work && exists(job.output + "/" + kWorkFolder)) continue;
+        owned = owned_files(inspect_folder(job.output));
+        if (!owned.contains(name)) return diagnostics.add(job.where, in_the_way(job.output, name));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Save> saves_of(const ImageSettings& settings) {
+  std::vector<Save> saves;
+  for (const auto& step : settings.chain) {
+    if (const auto* save = std::get_if<Save>(&step)) saves.push_back(*save);
+  }
+  return saves;
+}
+
+std::string output_name(const Save& save, const std::string& item) {
+  std::string name = save.folder + "/" + item;
+  if (save.options.format == nullptr) return name;
+  return name.substr(0, name.size() - extension_of(name).size()) + save.options.format->extensions[0];
+}
+
+void check_image_job(PlannedJob& planned, CheckCache& cache, Diagnostics& diagnostics) {
+  for (const NamedFile& file : planned.identity.files) {
+    if (file.sha256.empty()) continue;
+    check_named_file(file.source, "", "", [&] { read_still_image(file.source.path); }, cache, diagnostics);
+  }
+  if (planned.is_waiting) return;
+  const Job& job = *planned.job;
+  const ImageSettings settings = image_settings(job);
+  std::set<std::string> owned = owned_files(*planned.view);
+  planned.inputs = job.frozen_inputs ? *job.frozen_inputs : find_inputs(job, settings, owned, diagnostics);
+  check_outputs(planned, settings, std::move(owned), diagnostics);
+}
+
+std::uint64_t working_bytes(const PixelFormat& format) {
+  constexpr int kFloatCopies = 3;
+  return 2 * format.bytes() + kFloatCopies * sizeof(float) * format.size.cells() * format.channels;
+}
+
+Survey survey_image_job(const PlannedJob& planned, const PlanOptions& options) {
+  const std::optional<Shard>& shard = options.shard;
+  Survey found;
+  if (!planned.view) return found;
+  const FolderView& view = *planned.view;
+  const bool is_ours = planned.ownership.kind == Ownership::Kind::ours;
+  const Ledger ledger(planned.job->output, view);
+  std::atomic<std::int64_t> items = 0;
+  std::atomic<std::int64_t> done = 0;
+  std::atomic<std::int64_t> failed = 0;
+  std::atomic<std::uint64_t> bytes = 0;
+  parallel_for(planned.item_count(), [&](std::int64_t index) {
+    if (!planned.is_dealt_to(shard, index)) return;
+    const InputImage& input = planned.inputs[index];
+    bytes += size_or_zero(input.path);
+    ++items;
+    if (is_ours && ledger.finished(input, options.trust)) {
+      ++done;
+    } else if (is_ours && ledger.has_failed(input.item)) {
+      ++failed;
+    }
+  });
+  found = {.items = items, .items_done = done, .disk = bytes * saves_of(image_settings(*planned.job)).size()};
+  try {
+    if (!planned.inputs.empty()) {
+      const CrashGuard guard(planned.inputs[0].path);
+      found.memory = working_bytes(ImageReader::open(planned.inputs[0].path)->next_page().format);
+    }
+  } catch (const std::exception& error) {
+    found.reason = std::string("the memory is unknown, since the first input is bad: ") + error.what();
+  }
+  if (!is_ours) return found;
+  const bool is_closed = shard || (view.manifest && view.manifest->is_done &&
+                                   has_sound_report(planned.job->output, *view.manifest));
+  found.state = done == items && is_closed ? JobState::done : JobState::partial;
+  if (found.state == JobState::partial && found.reason.empty()) {
+    if (done == items) {
+      found.reason = "only its report or manifest is left to write";
+    } else if (view.manifest) {
+      found.reason = "an input is new or changed, or an output is missing or damaged";
+    }
+  }
+  if (failed > 0 && done + failed == items) {
+    found.state = JobState::failed;
+    found.reason = std::to_string(failed) + " of its files failed";
+  }
+  return found;
+}
+
+}  // namespace gridkiln

@@ -1,0 +1,180 @@
+#include "runner/jobs/simulation/driver.hpp"
+
+#include <algorithm>
+
+#include "kernels/device/parallel.hpp"
+#include "runner/store/folder_state.hpp"
+#include "runner/jobs/simulation/batch.hpp"
+#include "runner/jobs/simulation/planning.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/base/files/paths.hpp"
+#include "runner/base/system/resources.hpp"
+
+namespace gridkiln {
+namespace {
+
+/// Jobs are looked at, and batched, this many at a time.
+constexpr std::size_t kWindow = 1024;
+
+/// Batches grow until they keep the device busy; beyond that they only delay the first results.
+constexpr std::int64_t kBatchCellsOnGpu = 1 << 26;
+constexpr std::int64_t kBatchCellsAThread = 1 << 18;
+constexpr std::size_t kOpenFilesAMember = 6;
+
+struct Candidate {
+  SimulationTask task;
+  std::unique_ptr<Model> model;  // until its member takes it
+};
+
+/// Throws OutOfMemory.
+void require_memory(const Model& model, int members, Device device) {
+  const std::uint64_t stepping = model.stepping_bytes(members);
+  if (device.is_gpu()) {
+    if (const std::size_t available = free_gpu_memory(device); stepping > available)
+      throw OutOfMemory("GPU", stepping, available);
+  }
+  require_host_memory(members * model.host_bytes() + (device.is_gpu() ? 0 : stepping));
+}
+
+/// How many of `wanted` simulations to run at once. Throws if even one does not fit.
+int batch_size(const Model& model, std::size_t wanted, Device device) {
+  const std::int64_t cells = device.is_gpu() ? kBatchCellsOnGpu : kBatchCellsAThread * thread_count();
+  const std::size_t by_files = open_file_limit() / 2 / kOpenFilesAMember;
+  auto members = static_cast<int>(std::max<std::size_t>(
+      1, std::min({wanted, by_files, static_cast<std::size_t>(cells / model.settings().grid.cells())})));
+  for (;; members /= 2) {
+    try {
+      require_memory(model, members, device);
+      return members;
+    } catch (const OutOfMemory&) {
+      if (members == 1) throw;
+    }
+  }
+}
+
+/// Returns the candidates whose folders another run has. It waits for a folder only when it holds no other.
+std::vector<Candidate> open_and_run(std::span<Candidate> candidates, const RunContext& context) {
+  const bool is_alone = candidates.size() == 1;
+  RegionMaker regions(candidates[0].model->settings().grid);
+  std::vector<std::unique_ptr<Member>> members(candidates.size());
+  std::vector<char> is_open(candidates.size());
+  parallel_for(std::ssize(candidates), [&](std::int64_t index) {
+    members[index] =
+        std::make_unique<Member>(candidates[index].task, std::move(candidates[index].model), context);
+    is_open[index] = members[index]->open(is_alone, regions, is_alone ? thread_count() : 1) ? 1 : 0;
+  });
+  // A kill between two members' checkpoints leaves them at different states.
+  std::map<std::optional<std::int64_t>, std::vector<Member*>, std::greater<>> by_start;
+  std::vector<Candidate> busy;
+  for (std::size_t index = 0; index < members.size(); ++index) {
+    if (is_open[index] != 0) by_start[members[index]->resumed_at()].push_back(members[index].get());
+    if (members[index]->is_busy() && !is_alone)
+      busy.push_back({candidates[index].task, make_model(*candidates[index].task.planned->job)});
+  }
+  for (const auto& [start, batch] : by_start) {
+    if (!context.stop.should_stop()) run_batch(batch, context);
+  }
+  return busy;
+}
+
+void run_alike(std::span<Candidate> alike, const RunContext& context) {
+  std::vector<Candidate> busy;
+  while (!alike.empty() && !context.stop.should_stop()) {
+    std::size_t size = 1;
+    try {
+      size = batch_size(*alike[0].model, alike.size(), context.device());
+      for (Candidate& candidate : open_and_run(alike.first(size), context))
+        busy.push_back(std::move(candidate));
+    } catch (const std::exception& error) {
+      for (const Candidate& candidate : alike.first(size)) {
+        log::error(candidate.task.planned->job->name + ": " + cause_of(error));
+        *candidate.task.outcome = Outcome::failed;
+      }
+    }
+    alike = alike.subspan(size);
+  }
+  for (Candidate& candidate : busy) run_alike({&candidate, 1}, context);
+}
+
+/// Without the lock, and so also in a read-only folder.
+bool is_plainly_done(const PlannedJob& planned, Trust trust) {
+  if (planned.ownership.kind != Ownership::Kind::ours || is_in_use(planned.job->output)) return false;
+  try {
+    const FolderView view = inspect_folder(planned.job->output);
+    return !view.has_work && ownership(planned.identity, view).kind == Ownership::Kind::ours &&
+           is_finished(planned.job->output, view, trust);
+  } catch (const FileError&) {
+    return false;
+  }
+}
+
+/// For all that have not begun, together. One that cannot fit even alone is refused in its own turn.
+void check_disk(std::span<const SimulationTask> tasks) {
+  const Job& job = *tasks[0].planned->job;
+  const std::string& folder = job.sweep ? job.sweep->output : job.output;
+  std::vector<DiskNeed> needs(tasks.size());
+  parallel_for(std::ssize(tasks), [&](std::int64_t index) {
+    const PlannedJob& planned = *tasks[index].planned;
+    if (planned.ownership.kind != Ownership::Kind::ours)
+      needs[index] = disk_need(make_model(*planned.job)->settings());
+  });
+  const auto available = static_cast<double>(free_disk_space(folder));
+  DiskNeed all;
+  for (std::size_t index = 0; index < tasks.size(); ++index) {
+    if (needs[index].least > available) continue;
+    // Stale results give their room back.
+    if (tasks[index].planned->ownership.kind == Ownership::Kind::free) all.least += needs[index].least;
+    all.most += needs[index].most;
+  }
+  require_disk(folder, all);
+  warn_if_disk_may_fill(job.sweep ? parent_of(job.name) : job.name, folder, all);
+}
+
+}  // namespace
+
+void run_simulations(std::vector<SimulationTask> tasks, const RunContext& context) {
+  if (tasks.empty()) return;
+  const Job& job = *tasks[0].planned->job;
+  const std::size_t points = tasks.size();
+  try {
+    check_disk(tasks);
+  } catch (const std::runtime_error& error) {
+    log::error((job.sweep ? parent_of(job.name) : job.name) + ": " + error.what());
+    for (const SimulationTask& task : tasks) *task.outcome = Outcome::failed;
+    std::erase_if(tasks, [](const SimulationTask& task) {
+      return task.planned->ownership.kind != Ownership::Kind::ours;
+    });
+  }
+  for (const SimulationTask& task : tasks) *task.outcome = Outcome::stopped;
+  std::size_t skipped = 0;
+  for (std::size_t first = 0; first < tasks.size() && !context.stop.should_stop(); first += kWindow) {
+    const std::span window = std::span(tasks).subspan(first, std::min(kWindow, tasks.size() - first));
+    parallel_for(std::ssize(window), [&](std::int64_t index) {
+      if (is_plainly_done(*window[index].planned, context.options.trust))
+        *window[index].outcome = Outcome::done;
+    });
+    std::vector<std::vector<Candidate>> groups;
+    for (const SimulationTask& task : window) {
+      if (*task.outcome == Outcome::done) {
+        ++skipped;
+        continue;
+      }
+      Candidate candidate{task, make_model(*task.planned->job)};
+      const auto group = std::ranges::find_if(
+          groups, [&](const auto& alike) { return alike[0].model->can_share_a_batch(*candidate.model); });
+      (group != groups.end() ? *group : groups.emplace_back()).push_back(std::move(candidate));
+    }
+    for (std::vector<Candidate>& alike : groups) run_alike(alike, context);
+  }
+  if (job.sweep) {
+    const auto done = std::ranges::count_if(
+        tasks, [](const SimulationTask& task) { return *task.outcome == Outcome::done; });
+    log::info(parent_of(job.name) + ": " + std::to_string(done) + " of " + std::to_string(points) +
+              " points are in " + display_path(job.sweep->output) + " (" + std::to_string(skipped) +
+              " already done)");
+  } else if (skipped != 0) {
+    log::info(job.name + ": already done in " + display_path(job.output));
+  }
+}
+
+}  // namespace gridkiln

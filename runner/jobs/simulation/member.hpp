@@ -1,0 +1,68 @@
+#pragma once
+
+#include <atomic>
+
+#include "runner/jobs/simulation/driver.hpp"
+#include "runner/jobs/simulation/model.hpp"
+#include "runner/jobs/simulation/recording/recorder.hpp"
+
+namespace gridkiln {
+
+/// One simulation of a batch: its folder, its host copy of the field, and its outcome.
+/// A member that fails drops out, and the others go on.
+class Member {
+ public:
+  Member(SimulationTask task, std::unique_ptr<Model> model, const RunContext& context);
+
+  /// Takes the folder, and resumes or sets up the start. False if there is nothing to run: the outcome is
+  /// set then, or `is_busy()` says that another run has the folder.
+  bool open(bool waits, RegionMaker& regions, int frames_at_once);
+  [[nodiscard]] bool is_busy() const { return is_busy_; }
+
+  /// Does `action(recorder, field)` unless the member has failed, and fails it if that throws.
+  template <class Action>
+  void attempt(Action action) {
+    try {
+      if (!has_failed_) action(recorder_.value(), field_);
+    } catch (const std::exception& error) {
+      fail(error);
+    }
+  }
+
+  void fail(const std::exception& error);
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
+
+  /// Each writes the manifest, or for a stop leaves the folder as it is, and sets the outcome.
+  void finish(double compute_seconds);
+  void stop(std::int64_t state);
+
+  [[nodiscard]] const SimulationSettings& settings() const { return settings_; }
+  [[nodiscard]] const std::string& name() const { return task_.planned->job->name; }
+  [[nodiscard]] Model& model() { return *model_; }
+  [[nodiscard]] std::optional<std::int64_t> resumed_at() const { return resumed_at_; }
+  [[nodiscard]] Field& field() { return field_; }
+
+ private:
+  void set_up(RegionMaker& regions, int frames_at_once);
+  TemperatureRange fill_first_state(RegionMaker& regions);
+  void mend_report(RegionMaker& regions);
+  void write_results(double compute_seconds);
+  void report_failure();
+
+  SimulationTask task_;
+  std::unique_ptr<Model> model_;
+  const SimulationSettings& settings_;
+  const RunContext& context_;
+  std::optional<Claim> claim_;
+  FileNamer locate_ = [this](const std::string& path) { return claim_.value().copy_of(path); };
+  bool has_begun_ = false;
+  bool is_busy_ = false;
+  std::optional<Recorder> recorder_;
+  Field field_;
+  std::optional<std::int64_t> resumed_at_;
+  std::atomic<bool> has_failed_ = false;
+  std::string error_;
+  bool may_go_on_ = true;  // from a checkpoint, once the cause is mended
+};
+
+}  // namespace gridkiln

@@ -1,0 +1,84 @@
+#pragma once
+
+// What differs between the kinds of simulation. Folders, recording, checkpoints and batches are shared.
+#include <span>
+
+#include "runner/job/claim.hpp"
+#include "runner/jobs/simulation/start.hpp"
+
+namespace gridkiln {
+
+/// Moves the fields of a batch from state to state, on a device.
+class Stepper {
+ public:
+  virtual ~Stepper() = default;
+
+  virtual void write(int member, const Field& field) = 0;
+  virtual void read(int member, Field& field) = 0;
+
+  /// Takes what was written as state `state`.
+  virtual void start(std::int64_t state) = 0;
+
+  /// Steps on to `target`, unless the run is stopped during a steady solve. Returns the probe values, by
+  /// state, member and probe, at the states in `sampled`, which ascend within [state(), target).
+  virtual std::vector<double> advance(std::int64_t target, std::span<const std::int64_t> sampled) = 0;
+
+  [[nodiscard]] virtual std::int64_t state() const = 0;
+  [[nodiscard]] virtual std::int64_t steps_taken() const { return state(); }
+  [[nodiscard]] virtual std::int64_t state_after(std::int64_t steps) const { return state() + steps; }
+
+  /// Advancing by multiples of this many steps wastes no work.
+  [[nodiscard]] virtual int best_stride() const { return 1; }
+};
+
+/// What is known of the last state beyond its cells.
+struct Conclusion {
+  std::vector<double> probes;
+  std::string more_results = {};  // members of a JSON object, each after a comma
+};
+
+/// One job's simulation. The const functions are cheap, and need no `set_up`.
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  [[nodiscard]] virtual const SimulationSettings& settings() const = 0;
+
+  /// Those of its heaters and materials.
+  [[nodiscard]] virtual std::vector<Shape> shapes() const = 0;
+
+  /// Those of its heaters and edges, for the colour range.
+  [[nodiscard]] virtual std::vector<double> imposed_temperatures() const = 0;
+
+  /// What `members` such simulations take on the device that steps them.
+  [[nodiscard]] virtual std::uint64_t stepping_bytes(int members) const = 0;
+
+  /// What one takes on the host beside that.
+  [[nodiscard]] virtual std::uint64_t host_bytes() const { return settings().field_bytes(); }
+
+  /// Whether the two can advance in the same kernel launches.
+  [[nodiscard]] virtual bool can_share_a_batch(const Model& /*other*/) const { return false; }
+
+  /// The longest step in seconds, where the steps are not the user's own.
+  [[nodiscard]] virtual std::optional<double> time_step() const { return std::nullopt; }
+
+  /// Throws std::runtime_error for what `set_up` would refuse. Cheap, unless the job comes near a limit.
+  virtual void check_limits() const {}
+
+  /// `regions` and what `locate` refers to must outlive the run.
+  virtual void set_up(RegionMaker& regions, const FileNamer& locate) = 0;
+
+  /// `batch` holds this model and those that share a batch with it, all set up.
+  virtual std::unique_ptr<Stepper> make_stepper(std::span<Model* const> batch, const RunContext& context) = 0;
+
+  /// Running totals, which a checkpoint keeps beside the field.
+  [[nodiscard]] virtual std::vector<double> tallies() const { return {}; }
+  virtual void resume(const std::vector<double>& /*tallies*/) {}
+
+  virtual Conclusion conclude(const Field& last) = 0;
+};
+
+/// The job must be a simulation.
+std::unique_ptr<Model> make_model(const Job& job);
+
+}  // namespace gridkiln

@@ -1,0 +1,87 @@
+#include "runner/jobs/simulation/page/frame_strip.hpp"
+
+#include <algorithm>
+
+#include "kernels/device/parallel.hpp"
+#include "runner/jobs/simulation/recording/frames.hpp"
+#include "runner/formats/image/image_reader.hpp"
+#include "runner/report/page.hpp"
+#include "runner/report/spread.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/base/system/stopwatch.hpp"
+#include "runner/base/text/units.hpp"
+
+namespace gridkiln::report {
+namespace {
+
+constexpr std::int64_t kMostFrames = 6;
+constexpr GridSize kFrameBox{164, 164};
+
+}  // namespace
+
+FrameStrip::FrameStrip(const Recording& recording) : recording_(recording) {
+  if (!recording.frames) return;
+  for (const std::int64_t index : spread(recording.frames->count(), kMostFrames))
+    entries_.try_emplace((*recording.frames)[index]);
+}
+
+/// Flux or power may take such a job far beyond the temperatures that it names.
+bool FrameStrip::frames_span_themselves() const {
+  return !recording_.colormap && recording_.final_spans_itself;
+}
+
+FrameStrip::Entry FrameStrip::entry_of(const PixelView& frame, TemperatureRange range) const {
+  const GridSize shown = fitted(frame.format.size, kFrameBox);
+  if (recording_.colormap) return {embedded(reduced_bytes(frame, kFrameBox), shown)};
+  const Field small = reduced_field(frame, kFrameBox);
+  if (!frames_span_themselves()) return {embedded(coloured(small, {.range = range}), shown)};
+  const FieldSummary own = summarise(small);
+  return {embedded(coloured(small, {.range = {own.min, own.max}}), shown),
+          range_text({own.min, own.max}, recording_.axes)};
+}
+
+void FrameStrip::offer(std::int64_t state, const PixelView& frame, TemperatureRange range) {
+  const auto found = entries_.find(state);
+  if (found == entries_.end()) return;
+  try {
+    const Stopwatch clock;
+    found->second = entry_of(frame, range);
+    log_cost(frame_name(recording_, state), clock.seconds());
+  } catch (const std::exception& error) {
+    log::debug(std::string("a frame will be read again for the report: ") + error.what());
+  }
+}
+
+Html FrameStrip::html(const std::string& folder, TemperatureRange range) {
+  if (entries_.empty()) return {};
+  std::vector<std::int64_t> missing;
+  for (const auto& [state, entry] : entries_) {
+    if (entry.picture.uri.empty()) missing.push_back(state);
+  }
+  // Frames of temperatures are as large as the field, so they take turns.
+  const std::int64_t at_a_time = recording_.colormap ? 1 : kMostFrames;
+  parallel_ranges(std::ssize(missing), at_a_time, [&](std::int64_t begin, std::int64_t end) {
+    for (const std::int64_t state : std::span(missing).subspan(begin, end - begin)) {
+      const Raster frame = read_still_image(folder + "/" + frame_name(recording_, state));
+      entries_.at(state) = entry_of({frame.format, frame.bytes.data()}, range);
+    }
+  });
+
+  Html html;
+  html.add(R"(<p class="note">Showing {} of {})", entries_.size(),
+           counted(recording_.frames->count(), "frame"));
+  if (frames_span_themselves()) {
+    html.add(", each coloured over its own values");
+  } else if (recording_.final_spans_itself) {
+    html.add(", with colours that span {}", range_text(range, recording_.axes));
+  }
+  html.add(R"(.</p><div class="row">)");
+  for (const auto& [state, entry] : entries_) {
+    const std::string moment = recording_.axes.moment(state);
+    html.add("<figure>{}<figcaption>{}<div>{}</div></figcaption></figure>\n",
+             image_element(entry.picture, moment), moment, entry.own_range);
+  }
+  return html.add("</div>");
+}
+
+}  // namespace gridkiln::report

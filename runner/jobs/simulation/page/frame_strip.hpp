@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+
+#include "runner/jobs/simulation/page/field_figure.hpp"
+#include "runner/jobs/simulation/settings.hpp"
+
+namespace gridkiln::report {
+
+/// A few of a simulation's frames, evenly spread. They are taken as they are recorded, which is cheaper than
+/// decoding them later.
+class FrameStrip {
+ public:
+  /// `recording` must outlive it.
+  explicit FrameStrip(const Recording& recording);
+
+  /// `frame` is as its file holds it: colours, or temperatures. Most are passed over. May be called from
+  /// several threads, and never fails.
+  void offer(std::int64_t state, const PixelView& frame, TemperatureRange range);
+
+  /// Reads the frames that were not offered from the job's `folder`. Empty if none are recorded.
+  Html html(const std::string& folder, TemperatureRange range);
+
+ private:
+  struct Entry {
+    Picture picture;
+    std::string own_range = {};
+  };
+
+  [[nodiscard]] Entry entry_of(const PixelView& frame, TemperatureRange range) const;
+  [[nodiscard]] bool frames_span_themselves() const;
+
+  const Recording& recording_;
+  std::map<std::int64_t, Entry> entries_;  // by state
+};
+
+}  // namespace gridkiln::report

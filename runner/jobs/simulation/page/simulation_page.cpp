@@ -1,0 +1,105 @@
+#include "runner/jobs/simulation/page/simulation_page.hpp"
+
+#include "runner/jobs/simulation/recording/frames.hpp"
+#include "runner/jobs/simulation/recording/probe_table.hpp"
+#include "runner/report/job_text.hpp"
+#include "runner/report/page.hpp"
+#include "runner/jobs/simulation/page/probe_charts.hpp"
+#include "runner/report/result_tables.hpp"
+#include "runner/base/text/units.hpp"
+
+namespace gridkiln::report {
+namespace {
+
+std::string temperature_title(const Axes& axes) {
+  return axes.is_physical() ? "temperature (" + temperature_symbol(axes) + ")" : "temperature";
+}
+
+/// Cells are counted at their centres, and metres from the edge.
+Scale length_scale(int cells, const Axes& axes) {
+  return axes.is_physical() ? Scale{0, cells * axes.cell} : Scale{-0.5, cells - 0.5, true};
+}
+
+std::string summary_of(const SimulationSettings& settings) {
+  const Axes& axes = settings.recording.axes;
+  const std::string cells =
+      std::to_string(settings.grid.width) + " × " + std::to_string(settings.grid.height) + " cells";
+  if (!axes.is_physical()) return cells + ", " + counted(settings.steps, "step") + ".";
+  return cells + " of " + rounded(axes.cell, 9) + " m, " +
+         (axes.is_steady ? "solved for the steady state."
+                         : "for " + axes.moment(settings.last_state()) + ".");
+}
+
+/// `png` is final.png, or empty if that is still to be read.
+Picture field_picture(const FinishedSimulation& simulation, const Colouring& colouring, std::string png) {
+  const GridSize grid = simulation.settings.grid;
+  const GridSize shown = fitted(grid, kFieldBox);
+  const GridSize stored = frame_size(grid, simulation.settings.recording.max_size);
+  if (stored == grid || stored.cells() >= shown.cells()) {
+    if (png.empty()) png = read_file(simulation.folder + "/" + kFinalImage, kLargestCopy + 1);
+    if (png.size() <= kLargestCopy) return {data_uri(png, "png"), shown};
+  }
+  return embedded(coloured(reduced_field(view_of(simulation.last), kFieldBox), colouring), shown);
+}
+
+Html last_state(const FinishedSimulation& simulation, const Colouring& colouring, Picture picture) {
+  constexpr int kPlainlyEnlarged = 3;
+  constexpr double kPlainlyStretched = 1.1;
+  const GridSize grid = simulation.settings.grid;
+  const Axes& axes = simulation.settings.recording.axes;
+  const bool has_probes = !simulation.settings.recording.probe_names.empty();
+  const std::vector<Marker> probes = has_probes ? probe_markers(simulation.job_json) : std::vector<Marker>{};
+
+  const auto [least_zoom, most_zoom] =
+      std::minmax({1.0 * picture.shown.width / grid.width, 1.0 * picture.shown.height / grid.height});
+  Html html = field_figure({std::move(picture), most_zoom >= kPlainlyEnlarged, colouring,
+                            length_scale(grid.width, axes), length_scale(grid.height, axes),
+                            axes.is_physical() ? "m" : "cells", temperature_title(axes), probes});
+  if (most_zoom > kPlainlyStretched * least_zoom)
+    html.add(R"(<p class="note">The shorter side is stretched, so that it can be seen.</p>)");
+  const auto [low, high] = colouring.range;
+  const double slack = high / 256 - low / 256;  // what no colour would show, such as rounding to float32
+  if (low < high && (simulation.summary.min < low - slack || simulation.summary.max > high + slack))
+    html.add(R"(<p class="note">Temperatures beyond the bar have the colours of its ends.</p>)");
+  return html;
+}
+
+Html probes(const FinishedSimulation& simulation, std::optional<ProbeCurves>& curves) {
+  const Recording& recording = simulation.settings.recording;
+  const Axes& axes = recording.axes;
+  if (recording.probe_names.empty() || axes.is_steady || recording.probes.last == 0) return {};
+  if (recording.probes.count() == 1)
+    return Html().add(R"(<p class="note">Only the last state was read; record.probes gives curves.</p>)");
+  if (!curves) curves.emplace(recording).add_rows_of(simulation.folder + "/" + kProbesFile);
+  return probe_charts(*curves, recording.probe_names, {0, curves->end_time(), !axes.is_physical()},
+                      axes.is_physical() ? "time (s)" : "step", temperature_title(axes));
+}
+
+}  // namespace
+
+std::string simulation_page(const FinishedSimulation& simulation, Gathered& gathered) {
+  const SimulationSettings& settings = simulation.settings;
+  const Recording& recording = settings.recording;
+  const Colouring colouring{recording.colormap.value_or(Colormap::inferno),
+                            final_range(recording, gathered.frame_range, simulation.summary)};
+  Page page{.title = simulation.name, .summary = summary_of(settings)};
+  page.add_section("Temperature at " + recording.axes.moment(settings.last_state()), [&] {
+    page.icon = embedded(coloured(reduced_field(view_of(simulation.last), kIconBox), colouring),
+                         fitted(settings.grid, kIconBox));
+    return last_state(simulation, colouring,
+                      field_picture(simulation, colouring, std::move(gathered.final_image)));
+  });
+  page.add_section("Frames", [&] { return gathered.strip.html(simulation.folder, gathered.frame_range); });
+  page.add_section("Probes", [&] { return probes(simulation, gathered.curves); });
+  page.add_section("Results", [&] { return result_tables(simulation.results, recording.axes); });
+  page.add_settings("Settings", simulation.job_json);
+  return page.text();
+}
+
+std::string failure_page(const std::string& name, const std::string& job_json, const std::string& error) {
+  Page page{.title = name, .summary = "The simulation failed: " + error, .has_failures = true};
+  page.add_settings("Settings", job_json);
+  return page.text();
+}
+
+}  // namespace gridkiln::report

@@ -1,0 +1,130 @@
+#include "runner/jobs/simulation/planning.hpp"
+
+#include <algorithm>
+
+#include "runner/jobs/simulation/recording/frames.hpp"
+#include "runner/jobs/simulation/recording/probe_table.hpp"
+#include "runner/jobs/simulation/recording/temperature_file.hpp"
+#include "runner/store/folder_state.hpp"
+#include "runner/jobs/simulation/model.hpp"
+#include "runner/base/files/paths.hpp"
+
+namespace gridkiln {
+namespace {
+
+std::uint64_t saturated(double bytes) { return static_cast<std::uint64_t>(std::min(bytes, 1e19)); }
+
+void check_files(const PlannedJob& planned, const Model& model, CheckCache& cache, Diagnostics& diagnostics) {
+  const SimulationSettings& settings = model.settings();
+  const auto check = [&](const LocatedPath& file, const std::string& use, auto read) {
+    if (planned.identity.file(file.path).sha256.empty()) return;
+    check_named_file(
+        file, " as " + use, size_text(settings.grid), [&] { read(file.path, settings.grid); }, cache,
+        diagnostics);
+  };
+  if (const auto* file = std::get_if<LocatedPath>(&settings.initial))
+    check(*file, "the start", check_initial_file);
+  std::vector<Shape> shapes = model.shapes();
+  for (const Patch& patch : settings.initial_regions) shapes.push_back(patch.shape);
+  for (const Shape& shape : shapes) {
+    if (const auto* file = std::get_if<LocatedPath>(&shape)) check(*file, "a mask", read_mask);
+  }
+}
+
+/// Those of the job's outputs that are there already.
+std::vector<std::string> existing_outputs(const std::string& folder, const Recording& recording) {
+  std::vector<std::string> names{kTemperatureFile, kFinalImage};
+  if (!recording.probe_names.empty()) names.emplace_back(kProbesFile);
+  std::erase_if(names, [&](const std::string& name) { return !exists(folder + "/" + name); });
+  if (!recording.frames) return names;
+  for (const FolderEntry& entry : list_folder(folder + "/" + kFramesFolder)) {
+    const std::int64_t state = recording.axes.state_at(stem_of(entry.name)).value_or(-1);
+    if (state >= 0 && recording.frames->has(state) && name_of(frame_name(recording, state)) == entry.name) {
+      names.push_back(frame_name(recording, state));
+    }
+  }
+  return names;
+}
+
+void check_limits(const PlannedJob& planned, const Model& model, Diagnostics& diagnostics) {
+  try {
+    if (!planned.is_waiting) model.check_limits();
+  } catch (const OutOfMemory&) {
+    return;  // no mistake in the job
+  } catch (const std::runtime_error& error) {
+    diagnostics.add(planned.job->where, error.what());
+  }
+}
+
+}  // namespace
+
+void check_simulation(const PlannedJob& planned, const FolderView& view, CheckCache& cache,
+                      Diagnostics& diagnostics) {
+  if (planned.ownership.kind == Ownership::Kind::ours) return;  // checked when the folder was claimed
+  if (planned.job->kind == JobKind::heat && planned.identity.files.empty() && !view.exists) return;
+  const std::unique_ptr<const Model> model = make_model(*planned.job);
+  check_files(planned, *model, cache, diagnostics);
+  if (diagnostics.empty()) check_limits(planned, *model, diagnostics);
+  if (planned.ownership.kind == Ownership::Kind::foreign || !view.exists) return;
+  std::set<std::string> owned = owned_files(view);
+  for (const std::string& name : files_of_any_simulation(view)) owned.insert(name);
+  for (const std::string& name : existing_outputs(planned.job->output, model->settings().recording)) {
+    if (!owned.contains(name)) diagnostics.add(planned.job->where, in_the_way(planned.job->output, name));
+  }
+}
+
+Survey survey_simulation(const PlannedJob& planned, const PlanOptions& options) {
+  const std::unique_ptr<const Model> model = make_model(*planned.job);
+  Survey found{.items = planned.is_dealt_to(options.shard) ? 1 : 0,
+               .memory = model->stepping_bytes(1),
+               .disk = saturated(disk_need(model->settings()).most),
+               .steps = model->settings().steps,
+               .time_step = model->time_step()};
+  if (planned.ownership.kind != Ownership::Kind::ours) return found;
+  const FolderView view = inspect_folder(planned.job->output);
+  found.state = JobState::partial;
+  if (is_finished(planned.job->output, view, options.trust)) {
+    found.state = JobState::done;
+    found.items_done = found.items;
+  } else if (view.manifest && view.manifest->is_done) {
+    found.reason = "an output is missing or damaged";
+  } else if (view.manifest) {
+    found.state = JobState::failed;
+    for (const Record& record : view.manifest->records) found.reason += record.error;
+  }
+  return found;
+}
+
+std::vector<std::string> files_of_any_simulation(const FolderView& view) {
+  if (view.manifest || view.has_work) return {};  // these say exactly what was written
+  const std::string identity = view.identity.value_or("");
+  if (identity.find(R"("job":{"heat":)") == std::string::npos &&
+      identity.find(R"("job":{"conduction":)") == std::string::npos)
+    return {};
+  if (identity.find(R"("probes":{},"record")") != std::string::npos) return {kTemperatureFile, kFinalImage};
+  return {kTemperatureFile, kFinalImage, kProbesFile};
+}
+
+DiskNeed disk_need(const SimulationSettings& settings) {
+  constexpr double kBestDeflate = 1032;
+  constexpr double kSmallestImage = 67;
+  constexpr double kShortestNumber = 2;  // with its comma
+  constexpr double kLongestNumber = 24;
+  const Recording& recording = settings.recording;
+  const auto field = static_cast<double>(settings.field_bytes());
+  const auto snapshots = static_cast<double>(recording.snapshots.count());
+  const double picture = 3.0 * static_cast<double>(frame_size(settings.grid, recording.max_size).cells());
+  const double frame = recording.colormap ? picture : field;
+  const double frames = recording.frames ? static_cast<double>(recording.frames->count()) : 0;
+  const double numbers = recording.probe_names.empty()
+                             ? 0
+                             : static_cast<double>(recording.probes.count()) *
+                                   static_cast<double>(recording.probe_names.size() + 1);
+  const double least = snapshots * (sizeof(double) + field / (recording.compresses ? kBestDeflate : 1)) +
+                       frames * std::max(kSmallestImage, frame / kBestDeflate) + numbers * kShortestNumber;
+  // Two checkpoints are kept while a third is written.
+  return {least, std::max(least, snapshots * field + frames * frame + picture + numbers * kLongestNumber +
+                                     3 * field)};
+}
+
+}  // namespace gridkiln

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <deque>
+#include <future>
+
+#include "runner/jobs/simulation/recording/checkpoint.hpp"
+#include "runner/jobs/simulation/recording/snapshot_writer.hpp"
+#include "runner/store/disk_space.hpp"
+#include "runner/jobs/simulation/page/simulation_page.hpp"
+
+namespace gridkiln {
+
+/// The first state from `state` on at which the whole field is recorded.
+std::int64_t next_recorded_state(const Recording& recording, std::int64_t state);
+
+/// Writes one simulation's snapshots, frames, probes and checkpoints.
+///
+/// A checkpoint of state t follows the snapshot and frame of t, and precedes its probe row.
+/// `add_probe_rows` may run beside `record`; other calls may not overlap.
+class Recorder {
+ public:
+  struct Setup {
+    Recording recording;
+    GridSize grid;
+    Precision precision = Precision::float32;
+    std::string job;       // JSON, for temperature.h5
+    std::string identity;  // its digest
+    int frames_at_once = 1;
+  };
+
+  Recorder(OutputFolder& folder, const FolderView& view, Setup setup);
+
+  /// Loads the newest checkpoint whose files are all sound, and that has as many tallies as the job keeps.
+  std::optional<Checkpoint> resume(Field& field, std::size_t tallies);
+
+  /// `range` is for frames whose settings give none. Throws if the disk has no room for `need`.
+  void start(TemperatureRange range, DiskNeed need);
+
+  /// Writes what is due at `state`. Throws NotFinite.
+  void record(std::int64_t state, const Field& field);
+
+  /// Row `i` starts at `values[i * stride]`. Throws NotFinite.
+  void add_probe_rows(std::span<const std::int64_t> states, const double* values, std::size_t stride);
+
+  void checkpoint(std::int64_t state, const Field& field, std::vector<double> tallies);
+
+  /// Publishes the rest, once the last state and its probe row are recorded.
+  void finish(const Field& field, const FieldSummary& summary);
+
+  /// What is in the folder under its final name, from this run or an earlier one.
+  std::vector<FileDigest> outputs();
+
+  /// Whole once finished.
+  [[nodiscard]] report::Gathered& for_report() { return for_report_; }
+
+ private:
+  bool take_over(const Checkpoint& checkpoint);
+  void write_image(const std::string& name, const PixelFormat& format, const void* pixels);
+  void remember(FileDigest output);
+  void wait_for_frames(std::size_t at_most);
+
+  OutputFolder& folder_;
+  Setup setup_;
+  SnapshotWriter snapshots_;
+  Spool probes_;
+  TemperatureRange range_ = {};
+  report::Gathered for_report_;
+  std::mutex outputs_mutex_;
+  std::map<std::string, FileDigest> outputs_;
+  std::multimap<std::string, std::string> earlier_outputs_;
+  std::deque<std::future<void>> frames_;  // last, so that it waits for them before the rest is destroyed
+};
+
+}  // namespace gridkiln

@@ -1,0 +1,28 @@
+#pragma once
+
+// What a folder's records say of the files that are in it now.
+#include <set>
+
+#include "runner/store/output_folder.hpp"
+#include "runner/base/files/file_stamp.hpp"
+
+namespace gridkiln {
+
+/// The files that gridkiln may replace in a folder.
+std::set<std::string> owned_files(const FolderView& view);
+
+bool outputs_are_intact(const std::string& folder, const Record& record, Trust trust = Trust::contents);
+
+/// Gives the outputs the stamps that their files have now.
+void stamp_outputs(const std::string& folder, Record& record);
+
+/// Whether the manifest says done, and every file that it lists is sound.
+bool is_finished(const std::string& folder, const FolderView& view, Trust trust);
+
+/// The same, whatever has become of the report.
+bool is_finished_but_for_report(const std::string& folder, const FolderView& view, Trust trust);
+
+/// True too if the manifest lists none.
+bool has_sound_report(const std::string& folder, const Manifest& manifest);
+
+}  // namespace gridkiln

@@ -1,0 +1,58 @@
+#include "runner/formats/image/image_reader.hpp"
+
+#include <doctest/doctest.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <random>
+
+#include "runner/formats/image/image_writer.hpp"
+#include "runner/base/files/scratch_folder.hpp"
+
+using namespace gridkiln;
+
+namespace {
+
+void write_noise_pages(const std::string& folder, const std::string& path, int pages) {
+  const ImageFormat* format = format_by_extension(path);
+  Raster noise(PixelFormat{.size = {200, 200}, .channels = 3, .colours = 3, .type = format->types[0]});
+  std::ranges::generate(noise.bytes, std::minstd_rand(pages));
+  const File file(path, File::Mode::create);
+  const std::unique_ptr<ImageWriter> writer = ImageWriter::create({file, {format}, pages, folder});
+  for (int page = 0; page < pages; ++page) writer->add_page({noise.format}, noise.bytes.data());
+  writer->finish();
+}
+
+std::vector<int> descriptors_of(const std::string& path) {
+  std::vector<int> found;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    std::error_code ignored;
+    if (std::filesystem::equivalent(entry.path(), path, ignored))
+      found.push_back(std::stoi(entry.path().filename()));
+  }
+  return found;
+}
+
+}  // namespace
+
+TEST_CASE("a reader holds one descriptor, and a failure to read from it keeps its cause") {
+  const ScratchFolder folder("test");
+  for (const std::string name : {"a.tif", "a.exr", "a.gif", "a.png", "a.bmp"}) {
+    CAPTURE(name);
+    const std::string path = folder.path() + "/" + name;
+    const int pages = format_by_extension(name)->holds_pages ? 3 : 1;
+    write_noise_pages(folder.path(), path, pages);
+    const std::unique_ptr<ImageReader> reader = ImageReader::open(path);
+    const std::vector<int> held = descriptors_of(path);
+    REQUIRE(held.size() == 1);
+    REQUIRE(dup2(File(folder.path(), File::Mode::read).descriptor(), held[0]) == held[0]);
+    const auto read_pages = [&] {
+      for (int page = 0; page < pages; ++page) {
+        Raster raster(reader->next_page().format);
+        reader->read_pixels(raster.bytes.data());
+      }
+    };
+    CHECK_THROWS_WITH_AS(read_pages(), doctest::Contains("Is a directory"), FileError);
+  }
+}

@@ -43,8 +43,12 @@ class FolderSearch {
         (exists(manifest) && parse_manifest(read_file(manifest))))
       found.push_back(folder);
     for (const FolderEntry& entry : list_folder(folder)) {
-      if (!entry.is_folder || entry.name.starts_with('.')) continue;
+      if (entry.name.starts_with('.') || (!entry.is_folder && !entry.is_broken_link)) continue;
       const std::string path = absolute_path(entry.name, folder);
+      if (entry.is_broken_link) {
+        log::warn(display_path(path) + " is a link that leads nowhere, so nothing behind it is verified");
+        continue;
+      }
       std::filesystem::is_symlink(path) ? void(links_.insert(path)) : visit(path);
     }
   }

@@ -38,13 +38,13 @@ void apply_stage(const Stage& stage, StageContext& context, PageWork& work) {
 /// One file's pages, through the chain and into its outputs.
 class FileFilter::Pass {
  public:
-  Pass(FileFilter& filter, const InputImage& input, std::span<const PendingFile> outputs, GpuJpeg* jpeg,
+  Pass(FileFilter& filter, const WatchedFile& input, std::span<const PendingFile> outputs, GpuJpeg* jpeg,
        report::BeforeAndAfter* sample)
       : filter_(filter),
-        input_(input.path),
+        input_(input),
         jpeg_(jpeg),
         sample_(sample),
-        reader_(ImageReader::open(input.path)),
+        reader_(ImageReader::open(input.open())),
         writers_(outputs.size()) {
     for (const Save& save : saves_of(filter.setup_.settings)) {
       const PendingFile& output = outputs[setups_.size()];
@@ -74,7 +74,7 @@ class FileFilter::Pass {
     const std::vector<std::string>& doubts = filter_.setup_.settings.doubts;
     if (is_whole(page.format.type)) result_.warnings.insert(doubts.begin(), doubts.end());
     PageWork work(workspace, page, result_.warnings);
-    if (!on_gpu(page.file_format, [&] { return work.read_on_gpu(*jpeg_, read_file(input_)); }))
+    if (!on_gpu(page.file_format, [&] { return work.read_on_gpu(*jpeg_, input_.open().read_all()); }))
       work.read(*reader_, previewer(is_first, &report::BeforeAndAfter::before));
     StageContext context{workspace, [this](const std::string& path) { return filter_.load_named(path); }};
     std::size_t save = 0;
@@ -88,7 +88,7 @@ class FileFilter::Pass {
       const WriterSetup& setup = setups_[save];
       std::unique_ptr<ImageWriter>& writer = writers_[save++];
       if (is_first && !is_filtered && is_best_copied(page, setup.options)) {
-        setup.file.write_at(0, read_file(input_));
+        setup.file.write_at(0, input_.open().read_all());
       } else if (is_first && (setup.pages > 1 || !on_gpu(setup.options.format,
                                                          [&] { return work.save_on_gpu(*jpeg_, setup); }))) {
         writer = ImageWriter::create(setup);
@@ -108,7 +108,7 @@ class FileFilter::Pass {
       if (is_after && format.size.cells() <= kSmall) return;
       const Stopwatch clock;
       sample_->*stage = report::make_preview({format, pixels}, reader_->page_count(), is_after);
-      report::log_cost(display_path(input_), clock.seconds());
+      report::log_cost(display_path(input_.path()), clock.seconds());
     };
   }
 
@@ -122,7 +122,7 @@ class FileFilter::Pass {
   }
 
   FileFilter& filter_;
-  const std::string& input_;
+  const WatchedFile& input_;
   GpuJpeg* jpeg_;
   report::BeforeAndAfter* sample_;
   std::unique_ptr<ImageReader> reader_;
@@ -131,14 +131,13 @@ class FileFilter::Pass {
   Result result_;
 };
 
-FileFilter::Result FileFilter::run(const InputImage& input, std::span<const PendingFile> outputs,
-                                   report::BeforeAndAfter* sample) {
+FileFilter::Result FileFilter::run(const WatchedFile& input, bool needs_cpu_codec,
+                                   std::span<const PendingFile> outputs, report::BeforeAndAfter* sample) {
   try {
     try {
-      return Pass(*this, input, outputs, input.needs_cpu_codec ? nullptr : setup_.jpeg, sample)
-          .run(setup_.device);
+      return Pass(*this, input, outputs, needs_cpu_codec ? nullptr : setup_.jpeg, sample).run(setup_.device);
     } catch (const filters::TooLargeForTextures& error) {
-      log::info(display_path(input.path) + ": filtering on the CPU, since " + error.what());
+      log::info(display_path(input.path()) + ": filtering on the CPU, since " + error.what());
       for (const PendingFile& output : outputs) output.file().resize(0);
       return Pass(*this, input, outputs, nullptr, sample).run(Device{});
     }

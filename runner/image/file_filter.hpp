@@ -4,6 +4,7 @@
 
 #include "kernels/codec/gpu_jpeg.hpp"
 #include "runner/image/memory_gate.hpp"
+#include "runner/io/watched_file.hpp"
 #include "runner/report/batch_page.hpp"
 #include "runner/spec/image_settings.hpp"
 #include "runner/system/files.hpp"
@@ -34,7 +35,8 @@ class FileFilter {
 
   /// `outputs` has a file for each save, labelled with its final name. Throws if the input cannot be done.
   /// Unless `sample` is null, it gets those previews that need no second decoding.
-  Result run(const InputImage& input, std::span<const PendingFile> outputs, report::BeforeAndAfter* sample);
+  Result run(const WatchedFile& input, bool needs_cpu_codec, std::span<const PendingFile> outputs,
+             report::BeforeAndAfter* sample);
 
  private:
   class Pass;

@@ -17,32 +17,6 @@
 #include "runner/system/resources.hpp"
 
 namespace gridkiln {
-namespace {
-
-struct InputChanged : std::runtime_error {
-  InputChanged() : std::runtime_error("it changed while it was read; run again once it is written") {}
-};
-
-/// An input is hashed and then decoded, so its digest is true of the result only if nothing came between.
-class WatchedInput {
- public:
-  explicit WatchedInput(const std::string& path)
-      : stamp_(stamp_of(path)), digest_{path, sha256_of_file(path), stamp_.if_settled()} {}
-
-  [[nodiscard]] const FileDigest& digest() const { return digest_; }
-
-  void require_unchanged() const {
-    if (stamp_of(digest_.path).text != stamp_.text ||
-        (!stamp_.is_settled && !has_digest(digest_.path, digest_.sha256)))
-      throw InputChanged();
-  }
-
- private:
-  FileStamp stamp_;
-  FileDigest digest_;
-};
-
-}  // namespace
 
 std::string filter_task(const PlannedJob& planned, std::size_t input) {
   return planned.job->output + "\n" + planned.inputs[input].path;
@@ -143,7 +117,7 @@ std::optional<Record> FilterPool::filter_file(FileFilter& filter, std::size_t in
       if (!try_to_publish(filter, index, record)) return std::nullopt;
     } catch (const DeviceError&) {
       throw;  // every other file would fail the same way
-    } catch (const InputChanged& error) {
+    } catch (const FileChanged& error) {
       record.input = {input.path, ""};
       if (!is_last_try) continue;
       fail(record, error.what());
@@ -157,8 +131,8 @@ std::optional<Record> FilterPool::filter_file(FileFilter& filter, std::size_t in
 /// Fills in `record` as far as it gets. False if the file was abandoned for a stop.
 bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, Record& record) {
   const InputImage& input = planned_.inputs[index];
-  const WatchedInput watched(input.path);
-  record.input = watched.digest();
+  const WatchedFile watched(input.path);
+  record.input = {input.path, watched.sha256(), watched.stamp()};
   std::vector<PendingFile> files;
   files.reserve(saves_.size());
   for (const Save& save : saves_) files.push_back(claim_.folder().create(output_name(save, input.item)));
@@ -166,7 +140,7 @@ bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, Record& r
   FileFilter::Result result;
   try {
     guard.emplace(filter_task(planned_, index));
-    result = filter.run(input, files, report_.sample_of(index));
+    result = filter.run(watched, input.needs_cpu_codec, files, report_.sample_of(index));
   } catch (const std::exception&) {
     watched.require_unchanged();  // or a file that is being written would be called damaged
     throw;

@@ -92,9 +92,13 @@ class OiioReader final : public ImageReader {
 }  // namespace
 
 std::unique_ptr<ImageReader> ImageReader::open(const std::string& path) {
-  prepare_oiio();
   require_ordinary_file(path);
-  File file(path, File::Mode::read);
+  return open(File(path, File::Mode::read));
+}
+
+std::unique_ptr<ImageReader> ImageReader::open(File file) {
+  prepare_oiio();
+  const std::string path = file.path();
   std::string first_bytes(16, '\0');
   first_bytes.resize(file.read_at(0, first_bytes.data(), first_bytes.size()));
   if (first_bytes.empty()) throw ImageError("the file is empty");

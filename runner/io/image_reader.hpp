@@ -14,6 +14,7 @@ struct ImageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+class File;
 struct PageMetadata;
 
 /// One image of a file, as it is stored: the orientation is not applied yet.
@@ -33,6 +34,7 @@ class ImageReader {
  public:
   /// Goes by the contents, not the name. Throws ImageError or FileError, as the members do.
   static std::unique_ptr<ImageReader> open(const std::string& path);
+  static std::unique_ptr<ImageReader> open(File file);
   virtual ~ImageReader() = default;
 
   [[nodiscard]] virtual int page_count() const = 0;

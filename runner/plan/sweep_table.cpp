@@ -114,6 +114,7 @@ std::vector<std::string> check_sweep_table(const std::string& folder) {
   for (const std::string& name : rows[0]) columns.emplace(name, &name - rows[0].data());
   std::vector<std::string> differences;
   bool has_reports = false;
+  std::size_t points = 0;
   for (const std::vector<std::string>& row : std::span(rows).subspan(1)) {
     const std::optional<Manifest> manifest = inspect_folder(folder + "/" + row[0]).manifest;
     const auto is_in_row = [&](const std::pair<std::string, std::string>& result) {
@@ -125,9 +126,14 @@ std::vector<std::string> check_sweep_table(const std::string& folder) {
     } else if (row.size() != rows[0].size() || !std::ranges::all_of(manifest->results, is_in_row)) {
       differences.push_back(row[0] + " has other results than sweep.csv says");
     }
+    if (manifest) points = std::max(points, manifest->sweep_points.value_or(0));
     has_reports |= manifest && manifest->output(kReportFile) != nullptr;
   }
   const std::string page = folder + "/" + page_name(folder);
+  // A sweep that was narrowed has fewer rows too, and a page that vouches for them.
+  if (rows.size() - 1 < points && !is_page_of(page, table))
+    differences.push_back("sweep.csv lists " + std::to_string(rows.size() - 1) + " of " +
+                          std::to_string(points) + " points");
   if (!exists(page) && has_reports) differences.push_back(name_of(page) + " is missing");
   if (exists(page) && report::may_write_page(page) && !is_page_of(page, table))
     differences.push_back(name_of(page) + " is damaged, or tells of another sweep.csv");

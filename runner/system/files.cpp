@@ -58,12 +58,14 @@ File::File(const std::string& path, Mode mode, const std::string& label)
 File::File(File&& other) noexcept
     : path_(std::move(other.path_)),
       label_(std::move(other.label_)),
-      descriptor_(std::exchange(other.descriptor_, -1)) {}
+      descriptor_(std::exchange(other.descriptor_, -1)),
+      check_(other.check_) {}
 
 File& File::operator=(File&& other) noexcept {
   std::swap(path_, other.path_);
   std::swap(label_, other.label_);
   std::swap(descriptor_, other.descriptor_);
+  std::swap(check_, other.check_);
   return *this;
 }
 
@@ -77,6 +79,24 @@ void File::close() {
 }
 
 std::size_t File::read_at(std::uint64_t offset, void* data, std::size_t size) const {
+  if (check_ == nullptr) return read_unchecked(offset, data, size);
+  constexpr std::size_t kBlock = BlockCheck::kBytes;
+  thread_local std::vector<char> blocks(16 * kBlock);
+  for (std::size_t done = 0; done < size;) {
+    const std::size_t skipped = (offset + done) % kBlock;
+    const std::uint64_t start = offset + done - skipped;
+    const std::size_t wanted =
+        std::min(blocks.size(), (skipped + size - done + kBlock - 1) / kBlock * kBlock);
+    const std::string_view got(blocks.data(), read_unchecked(start, blocks.data(), wanted));
+    for (std::size_t at = 0; at < wanted && at <= got.size(); at += kBlock)
+      check_->require((start + at) / kBlock, got.substr(at, kBlock));
+    done += got.copy(static_cast<char*>(data) + done, size - done, std::min(skipped, got.size()));
+    if (got.size() < wanted) return done;
+  }
+  return size;
+}
+
+std::size_t File::read_unchecked(std::uint64_t offset, void* data, std::size_t size) const {
   std::size_t done = 0;
   while (done < size) {
     const ssize_t got = retrying([&] {
@@ -227,6 +247,7 @@ std::vector<FolderEntry> list_folder(const std::string& path) {
     if (name == "." || name == "..") continue;
     const bool is_unsure = entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN;
     entries.push_back({name, is_unsure ? is_folder(path + "/" + name) : entry->d_type == DT_DIR});
+    entries.back().is_broken_link = is_unsure && !entries.back().is_folder && !exists(path + "/" + name);
   }
   std::sort(entries.begin(), entries.end());
   return entries;

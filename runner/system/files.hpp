@@ -27,6 +27,16 @@ inline std::string_view as_bytes(const void* data, std::size_t size) {
   return {static_cast<const char*>(data), size};
 }
 
+/// Knows what the blocks of a file must hold.
+class BlockCheck {
+ public:
+  static constexpr std::size_t kBytes = 8192;
+  virtual ~BlockCheck() = default;
+
+  /// Throws if it differs. The last block is short, and those after it are empty.
+  virtual void require(std::uint64_t index, std::string_view block) const = 0;
+};
+
 /// An open file. Every failure throws FileError.
 class File {
  public:
@@ -37,6 +47,9 @@ class File {
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;
   ~File();
+
+  /// From now on, whatever is read has passed `check`, which must outlive the file.
+  void check_reads(const BlockCheck& check) { check_ = &check; }
 
   /// Reads less than `size` only at the end of the file.
   std::size_t read_at(std::uint64_t offset, void* data, std::size_t size) const;
@@ -58,9 +71,12 @@ class File {
   [[nodiscard]] const std::string& path() const { return path_; }
 
  private:
+  std::size_t read_unchecked(std::uint64_t offset, void* data, std::size_t size) const;
+
   std::string path_;
   std::string label_;
   int descriptor_;
+  const BlockCheck* check_ = nullptr;
 };
 
 /// A file under a temporary name, removed unless it is given its final one, which may be on another file
@@ -128,6 +144,7 @@ void try_to_remove(const std::string& path);
 struct FolderEntry {
   std::string name;
   bool is_folder = false;  // after following links
+  bool is_broken_link = false;
   bool operator<(const FolderEntry& other) const { return name < other.name; }
 };
 

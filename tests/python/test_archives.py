@@ -6,9 +6,12 @@ import os
 import re
 import shutil
 import struct
+import subprocess
 
+import numpy as np
 import pytest
 from harness import changed_by, contents, heat_job, image_job, preloading
+from PIL import Image
 
 OLD = [f"in/old{number}.png" for number in range(6)]
 
@@ -163,6 +166,22 @@ def test_an_input_that_is_overwritten_and_restored_in_mid_read_is_not_done(proje
     assert not (project.out / "images/a.png").exists()
     project.run()
     assert contents(project.out) == contents(project / "expected/job")
+
+
+def test_a_change_through_a_memory_map_is_seen_though_it_leaves_the_times_alone(project):
+    pixels = np.random.default_rng(1).integers(0, 256, (2, 400, 400), dtype=np.uint8)
+    for name, picture in zip(("in/a.png", "other.png"), pixels, strict=True):
+        Image.fromarray(picture).save(project / name, compress_level=0)
+    original, other = (np.fromfile(project / name, np.uint8) for name in ("in/a.png", "other.png"))
+    mapped = np.memmap(project / "in/a.png", mode="r+")
+    mapped[:] = original  # only the first write to a page sets the times
+    project.write(image_job()).run("--out=expected")
+    pausing = preloading("bad_codec", CODEC_BEFORE="echo; read _", CODEC_AFTER="echo; read _")
+    process = project.start("run", "job.yaml", env=pausing, stdin=subprocess.PIPE, bufsize=1)
+    for turn, _ in enumerate(process.stdout):
+        mapped[:] = original if turn % 2 else other
+        process.stdin.write("\n")
+    assert process.wait() == 1 and "it changed while it was read" in process.stderr.read()
 
 
 def test_an_input_that_changes_once_is_recorded_as_what_was_filtered(project):

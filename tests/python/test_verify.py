@@ -62,7 +62,9 @@ def test_job_folders_behind_links_are_verified_once(project):
     (project / "out/job").symlink_to(project / "scratch/job")
     (project / "out/same").symlink_to("job")
     (project / "out/up").symlink_to(project.folder)
-    assert project.call("verify", "out").stdout == "out/job: ok\n"
+    (project / "out/purged").symlink_to("nowhere")
+    result = project.call("verify", "out")
+    assert result.stdout == "out/job: ok\n" and "out/purged is a link that leads nowhere" in result.stderr
     (project.out / "final.png").write_text("damaged")
     assert project.call("verify", "out", code=1).stdout == "out/job: final.png differs from the manifest\n"
 
@@ -77,6 +79,14 @@ def test_a_sweeps_lost_table_or_page_is_missed_and_written_again(project, lost):
         assert f"{lost[0]} is missing" in project.call("verify", folder, code=1).stdout
     project.run()
     project.call("verify", "out")
+
+
+def test_a_lost_row_is_missed(project):
+    project.write({**heat_job(), **SWEEP}).run()
+    table = project.out / "sweep.csv"
+    table.write_text("".join(table.read_text().splitlines(True)[:-1]))
+    (project.out / "report.html").write_text("mine")
+    assert "sweep.csv lists 5 of 6 points" in project.call("verify", "out", code=1).stdout
 
 
 def test_some_points_of_a_sweep_need_no_table(project):

@@ -1,0 +1,48 @@
+#include "runner/io/watched_file.hpp"
+
+#include <OpenImageIO/hash.h>
+
+#include "runner/io/digest.hpp"
+
+namespace gridkiln {
+namespace {
+
+std::uint64_t quick_hash(std::string_view block) {
+  return OIIO::xxhash::XXH64(block.data(), block.size(), 0);
+}
+
+}  // namespace
+
+WatchedFile::WatchedFile(std::string path) : path_(std::move(path)), stamp_(stamp_of(path_)) {
+  require_ordinary_file(path_);
+  const File file(path_, File::Mode::read);
+  thread_local std::vector<char> buffer(32 * kBytes);
+  Sha256 hash;
+  for (std::uint64_t done = 0; done % buffer.size() == 0;) {
+    const std::string_view got(buffer.data(), file.read_at(done, buffer.data(), buffer.size()));
+    if (got.empty()) break;
+    hash.add(got);
+    for (std::size_t at = 0; at < got.size(); at += kBytes)
+      block_hashes_.push_back(quick_hash(got.substr(at, kBytes)));
+    done += got.size();
+  }
+  sha256_ = hash.digest();
+}
+
+File WatchedFile::open() const {
+  File file(path_, File::Mode::read);
+  file.check_reads(*this);
+  return file;
+}
+
+void WatchedFile::require(std::uint64_t index, std::string_view block) const {
+  if (index < block_hashes_.size() ? quick_hash(block) != block_hashes_[index] : !block.empty())
+    throw FileChanged();
+}
+
+void WatchedFile::require_unchanged() const {
+  if (stamp_of(path_).text != stamp_.text || (!stamp_.is_settled && !has_digest(path_, sha256_)))
+    throw FileChanged();
+}
+
+}  // namespace gridkiln

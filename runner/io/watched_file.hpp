@@ -1,0 +1,37 @@
+#pragma once
+
+#include "runner/system/file_stamp.hpp"
+#include "runner/system/files.hpp"
+
+namespace gridkiln {
+
+struct FileChanged : std::runtime_error {
+  FileChanged() : std::runtime_error("it changed while it was read; run again once it is written") {}
+};
+
+/// An input is hashed and then decoded, and its digest must be true of what was decoded. A writer's memory
+/// map can change a file and leave its times alone, so each block that is read is held to what was hashed.
+class WatchedFile final : private BlockCheck {
+ public:
+  explicit WatchedFile(std::string path);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const std::string& sha256() const { return sha256_; }
+  [[nodiscard]] std::string stamp() const { return stamp_.if_settled(); }
+
+  /// Its reads throw FileChanged.
+  [[nodiscard]] File open() const;
+
+  /// Call afterwards too: some decoders open the file by its name.
+  void require_unchanged() const;
+
+ private:
+  void require(std::uint64_t index, std::string_view block) const override;
+
+  std::string path_;
+  FileStamp stamp_;
+  std::string sha256_;
+  std::vector<std::uint64_t> block_hashes_;
+};
+
+}  // namespace gridkiln

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "kernels/codec/gpu_jpeg.hpp"
+#include "runner/formats/image/watched_file.hpp"
 #include "runner/jobs/image/memory_gate.hpp"
 #include "runner/jobs/image/page/batch_page.hpp"
 #include "runner/jobs/image/settings.hpp"
@@ -34,7 +35,7 @@ class FileFilter {
 
   /// `outputs` has a file for each save, labelled with its final name. Throws if the input cannot be done.
   /// Unless `sample` is null, it gets those previews that need no second decoding.
-  Result run(const InputImage& input, std::span<const PendingFile> outputs, report::BeforeAndAfter* sample);
+  Result run(const WatchedFile& input, bool needs_cpu_codec, std::span<const PendingFile> outputs, report::BeforeAndAfter* sample);
 
  private:
   class Pass;

@@ -18,21 +18,31 @@ get_target_property(folders OpenImageIO::OpenImageIO INTERFACE_INCLUDE_DIRECTORI
 list(FILTER folders EXCLUDE REGEX "opencv")
 set_target_properties(OpenImageIO::OpenImageIO PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${folders}")
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
-add_library(gridkiln_runner STATIC ${sources})
-compile_by_folder(gridkiln_runner ${sources})
-target_link_libraries(gridkiln_runner
-    PUBLIC gridkiln_kernels Threads::Threads
-    PRIVATE CLI11::CLI11 hdf5::hdf5 hdf5::hdf5_hl nlohmann_json::nlohmann_json OpenEXR::OpenEXR
-            OpenImageIO::OpenImageIO OpenSSL::Crypto spdlog::spdlog TIFF::TIFF ZLIB::ZLIB
-            ${WEBP_LIBRARY} ${WEBP_DEMUX_LIBRARY} ${WEBP_MUX_LIBRARY}
-            $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
-# The loops that gain from -O3 are in kernels/; here it only lengthens the build.
-target_compile_options(gridkiln_runner PRIVATE $<$<CONFIG:Release>:-O2>)
+set(base_needs PUBLIC gridkiln_kernels nlohmann_json::nlohmann_json Threads::Threads PRIVATE OpenSSL::Crypto spdlog::spdlog)
+set(formats_needs PUBLIC hdf5::hdf5 PRIVATE OpenEXR::OpenEXR OpenImageIO::OpenImageIO TIFF::TIFF
+                  ${WEBP_LIBRARY} ${WEBP_DEMUX_LIBRARY} ${WEBP_MUX_LIBRARY})
+set(config_needs PRIVATE $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+set(simulation_needs PRIVATE hdf5::hdf5_hl ZLIB::ZLIB)
+set(cli_needs PRIVATE CLI11::CLI11)
+
+include(${PROJECT_SOURCE_DIR}/tools/cmake/layers.cmake)
+list(FILTER layers INCLUDE REGEX "^runner/")
+foreach(entry IN LISTS layers)
+  read_layer("${entry}")
+  cmake_path(GET layer FILENAME name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${layer}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
+  add_library(gridkiln_${name} STATIC ${sources})
+  set_target_properties(gridkiln_${name} PROPERTIES UNITY_BUILD ${GRIDKILN_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  list(FILTER uses INCLUDE REGEX "^runner/")
+  list(TRANSFORM uses REPLACE ".*/" gridkiln_)
+  target_link_libraries(gridkiln_${name} PUBLIC ${uses} ${${name}_needs})
+  # The loops that gain from -O3 are in kernels/; here it only lengthens the build.
+  target_compile_options(gridkiln_${name} PRIVATE $<$<CONFIG:Release>:-O2>)
+endforeach()
 
 add_executable(gridkiln cli/main.cpp)
-target_link_libraries(gridkiln PRIVATE gridkiln_runner)
+target_link_libraries(gridkiln PRIVATE gridkiln_cli)
 if(GRIDKILN_SANITIZE STREQUAL "thread")
   target_sources(gridkiln PRIVATE ${PROJECT_SOURCE_DIR}/tests/support/plain_threads.cpp)
 endif()

@@ -3,9 +3,11 @@ set(GRIDKILN_PYTHON python3 CACHE STRING "A Python with pytest and the outside r
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(gridkiln_tests support/main.cpp support/sandbox.cpp ${sources})
-list(FILTER sources EXCLUDE REGEX "/tests/kernels/") # heat and conduction use the same names
-compile_by_folder(gridkiln_tests ${sources})
-target_link_libraries(gridkiln_tests PRIVATE gridkiln_runner doctest::doctest)
+# Most of a small file's compile time goes on headers. The kernels' tests use the same names, and stay apart.
+list(FILTER sources INCLUDE REGEX "/tests/runner/")
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP runner)
+set_target_properties(gridkiln_tests PROPERTIES UNITY_BUILD ${GRIDKILN_UNITY} UNITY_BUILD_MODE GROUP)
+target_link_libraries(gridkiln_tests PRIVATE gridkiln_cli doctest::doctest)
 target_compile_options(gridkiln_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 add_subdirectory(fuzz)
 
@@ -17,6 +19,7 @@ endforeach()
 add_test(NAME cpu COMMAND gridkiln_tests --test-suite-exclude=gpu)
 add_test(NAME gpu COMMAND gridkiln_tests --test-suite=gpu)
 set_tests_properties(gpu PROPERTIES SKIP_RETURN_CODE 77)
+add_test(NAME layers COMMAND ${CMAKE_COMMAND} -D root=${PROJECT_SOURCE_DIR} -P ${PROJECT_SOURCE_DIR}/tools/cmake/check_layers.cmake)
 
 # These drive the program from outside, and read what it writes with other people's readers.
 file(GLOB scripts CONFIGURE_DEPENDS python/test_*.py)

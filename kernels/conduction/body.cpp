@@ -74,9 +74,9 @@ void Body::paint(const Problem& problem) {
     row[0] = kLeft;
     std::fill(std::fill_n(row + 1, grid.width, base), row + layout_.pitch, kRight);
   });
-  for (const Inlay<Region>& inlay : problem.inlays) {
-    const Code code = code_for(inlay.material, 0);
-    for_each_cell(inlay.area, [&](int x, int y) { codes_[layout_.index(x, y)] = code; });
+  for (const MaterialRegion<Region>& region : problem.material_regions) {
+    const Code code = code_for(region.material, 0);
+    for_each_cell(region.area, [&](int x, int y) { codes_[layout_.index(x, y)] = code; });
   }
   for (const Heater<Region>& heater : problem.heaters) {
     sources_.push_back({heater.value, heater.is_held ? 1 : problem.cell * problem.cell, heater.is_held});

@@ -17,7 +17,7 @@ struct Update {
 
   [[nodiscard]] GK_PORTABLE double of_plain(const Kind& kind, double power, double own,
                                             Neighbours near) const {
-    return own + length * kind.warming * (plain_flow(kind, own, near) + power);
+    return own + length * kind.inverse_capacity * (plain_flow(kind, own, near) + power);
   }
 
   GK_PORTABLE void operator()(int index) const {
@@ -26,7 +26,7 @@ struct Update {
     const double own = field[index];
     next[index] = kind.role != Role::free
                       ? own
-                      : own + length * kind.warming *
+                      : own + length * kind.inverse_capacity *
                                   stencil.gain(index, code, own, stencil.around(index, field), values);
   }
 };
@@ -104,7 +104,8 @@ struct UpdateStrip {
       const double east = __shfl_down_sync(~0U, own.x, 1);
       const auto plain = [&](Code code, double value, Neighbours near) {
         const Kind& kind = update.stencil.kinds[kind_of(code)];
-        const Kind known{.conductance = __ldg(&kind.conductance), .warming = __ldg(&kind.warming)};
+        const Kind known{.conductance = __ldg(&kind.conductance),
+                         .inverse_capacity = __ldg(&kind.inverse_capacity)};
         return update.of_plain(known, __ldg(update.values + __ldg(&kind.source)), value, near);
       };
       const double2 next{
@@ -144,7 +145,7 @@ ExplicitSteps::ExplicitSteps(ResidentBody& resident)
 #endif
 }
 
-void ExplicitSteps::take(std::span<const Step> steps, Tallies& tallies,
+void ExplicitSteps::take(std::span<const Step> steps, Totals& totals,
                          const std::function<void(const Step&)>& before) {
   const Body& body = resident_.body;
   const std::size_t sources = body.sources().size();
@@ -168,7 +169,7 @@ void ExplicitSteps::take(std::span<const Step> steps, Tallies& tallies,
     for (std::size_t index = 0; index < round.size(); ++index) {
       Exchange exchange = add_in_order(std::span(sums).subspan(index * chunks, chunks));
       exchange += body.power(&values[index * sources]);
-      tallies.heat += exchange.times(round[index].length);
+      totals.heat += exchange.times(round[index].length);
     }
   }
 }

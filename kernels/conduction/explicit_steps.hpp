@@ -12,7 +12,7 @@ class ExplicitSteps {
 
   /// Calls `before(step)` ahead of each, when the body's field is that of its start once the queue gets
   /// there.
-  void take(std::span<const Step> steps, Tallies& tallies, const std::function<void(const Step&)>& before);
+  void take(std::span<const Step> steps, Totals& totals, const std::function<void(const Step&)>& before);
 
  private:
   /// From the body's field to `next_`; and the sums over the contacts, by chunk.

@@ -79,17 +79,17 @@ Exchange ImplicitSteps::exchange(const At& field, const std::vector<double>& val
   return total;
 }
 
-void ImplicitSteps::take(const Step& step, Tallies& tallies) {
-  if (step.from > 0) return take_whole(step, tallies);
+void ImplicitSteps::take(const Step& step, Totals& totals) {
+  if (step.from > 0) return take_whole(step, totals);
   // A start that differs from its edges is a jump, which one long step would overshoot by up to a fifth.
   double reached = 0;
   for (const double share : {0.125, 0.25, 0.5, 1.0}) {
-    take_whole({reached * step.to, share * step.to, (share - reached) * step.length}, tallies);
+    take_whole({reached * step.to, share * step.to, (share - reached) * step.length}, totals);
     reached = share;
   }
 }
 
-void ImplicitSteps::take_whole(const Step& step, Tallies& tallies) {
+void ImplicitSteps::take_whole(const Step& step, Totals& totals) {
   const Queue& queue = resident_.queue;
   const int cells = resident_.cells();
   start_.reserve(queue, cells);
@@ -99,7 +99,7 @@ void ImplicitSteps::take_whole(const Step& step, Tallies& tallies) {
   const auto [first, middle, last] = stage_values(resident_.body, step);
   const auto solve_stage = [&](const std::vector<double>& values) {
     values_.write(values);
-    solver_.solve({values_.data(), matrix.shift, anchor_.view(), start_.view()}, tallies);
+    solver_.solve({values_.data(), matrix.shift, anchor_.view(), start_.view()}, totals);
   };
 
   values_.assign(queue, first);
@@ -112,18 +112,18 @@ void ImplicitSteps::take_whole(const Step& step, Tallies& tallies) {
   std::vector<double> means = first;
   for (std::size_t source = 0; source < means.size(); ++source)
     means[source] += kEarly * (middle[source] - first[source]) + kLate * (last[source] - first[source]);
-  tallies.heat += exchange(MeanOverStep{start_.view(), anchor_.view(), field}, means).times(step.length);
+  totals.heat += exchange(MeanOverStep{start_.view(), anchor_.view(), field}, means).times(step.length);
 }
 
-bool ImplicitSteps::settle(Tallies& tallies, const std::function<bool()>& is_stopped) {
+bool ImplicitSteps::settle(Totals& totals, const std::function<bool()>& is_stopped) {
   const std::vector<double> values = resident_.body.values_at(0);
   const std::optional<double> guess = resident_.body.surrounding_temperature(values.data());
   values_.assign(resident_.queue, values);
   resident_.queue.for_each(resident_.cells(), Fill{resident_.field.data(), guess.value_or(0)});
-  if (guess && !solver_.solve({values_.data()}, tallies, is_stopped)) return false;
+  if (guess && !solver_.solve({values_.data()}, totals, is_stopped)) return false;
   if (!guess && resident_.body.stencil().kind(resident_.body.layout().index(0, 0)).role == Role::free)
     throw SolveFailed("nothing fixes the temperature: later heaters cover every held cell");
-  tallies.heat = exchange(resident_.field.view(), values);
+  totals.heat = exchange(resident_.field.view(), values);
   return true;
 }
 

@@ -10,11 +10,11 @@ class ImplicitSteps {
   ImplicitSteps(ResidentBody& resident, SolverLimits limits)
       : resident_(resident), solver_(resident, limits) {}
 
-  void take(const Step& step, Tallies& tallies);
-  bool settle(Tallies& tallies, const std::function<bool()>& is_stopped);
+  void take(const Step& step, Totals& totals);
+  bool settle(Totals& totals, const std::function<bool()>& is_stopped);
 
  private:
-  void take_whole(const Step& step, Tallies& tallies);
+  void take_whole(const Step& step, Totals& totals);
 
   /// In W/m.
   template <class At>

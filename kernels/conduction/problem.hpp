@@ -39,7 +39,7 @@ enum Side : std::uint8_t { kLeft, kRight, kTop, kBottom };
 
 /// `Area` says which cells: a Region, or whatever one will be made from.
 template <class Area>
-struct Inlay {
+struct MaterialRegion {
   Area area;
   Material material;
 };
@@ -57,13 +57,13 @@ struct Position {
   double y = 0;
 };
 
-/// Where inlays overlap, or heaters, the later one wins.
+/// Where regions overlap, or heaters, the later one wins.
 template <class Area>
 struct Plate {
   GridSize grid;
   double cell = 0;  // m
   Material material;
-  std::vector<Inlay<Area>> inlays = {};
+  std::vector<MaterialRegion<Area>> material_regions = {};
   std::vector<Heater<Area>> heaters = {};
   std::array<Edge, 4> edges = {};  // by Side
   std::vector<Position> probes = {};

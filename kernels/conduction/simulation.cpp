@@ -64,7 +64,7 @@ void Simulation::read(double* field) const {
                    layout.grid.width, layout.grid.height);
 }
 
-std::vector<double> Simulation::advance(std::span<const Step> steps, Tallies& tallies) {
+std::vector<double> Simulation::advance(std::span<const Step> steps, Totals& totals) {
   Parts& parts = *parts_;
   const ResidentBody& resident = parts.resident;
   const std::size_t row = parts.probed_cells.size();
@@ -77,11 +77,11 @@ std::vector<double> Simulation::advance(std::span<const Step> steps, Tallies& ta
     times.push_back(step.from);
   };
   if (parts.explicit_steps) {
-    parts.explicit_steps->take(steps, tallies, sample);
+    parts.explicit_steps->take(steps, totals, sample);
   } else {
     for (const Step& step : steps) {
       sample(step);
-      parts.implicit().take(step, tallies);
+      parts.implicit().take(step, totals);
     }
   }
 
@@ -98,8 +98,8 @@ std::vector<double> Simulation::advance(std::span<const Step> steps, Tallies& ta
   return temperatures;
 }
 
-bool Simulation::settle(Tallies& tallies, const std::function<bool()>& is_stopped) {
-  return parts_->implicit().settle(tallies, is_stopped);
+bool Simulation::settle(Totals& totals, const std::function<bool()>& is_stopped) {
+  return parts_->implicit().settle(totals, is_stopped);
 }
 
 }  // namespace gridkiln::conduction

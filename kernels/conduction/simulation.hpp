@@ -13,7 +13,7 @@ struct SolveFailed : std::runtime_error {
 };
 
 /// Totals since the start.
-struct Tallies {
+struct Totals {
   Exchange heat{};  // J/m; W/m for a steady state
   std::int64_t iterations = 0;
   double residual = 0;  // the largest that a solve left, relative to its right-hand side
@@ -32,11 +32,11 @@ class Simulation {
   void read(double* field) const;
 
   /// Returns the probes' temperatures, by sampled step and probe. Throws SolveFailed.
-  std::vector<double> advance(std::span<const Step> steps, Tallies& tallies);
+  std::vector<double> advance(std::span<const Step> steps, Totals& totals);
 
   /// Finds the steady state for the sources' values at time 0. Gives up, and returns false, once
   /// `is_stopped()`. Throws SolveFailed.
-  bool settle(Tallies& tallies, const std::function<bool()>& is_stopped);
+  bool settle(Totals& totals, const std::function<bool()>& is_stopped);
 
  private:
   struct Parts;

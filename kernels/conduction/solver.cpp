@@ -27,8 +27,8 @@ struct Level {
   GK_PORTABLE double operator[](int /*index*/) const { return value; }
 };
 
-/// Also stores the residual.
-struct MisfitTerm {
+/// r = b - A x, and the terms of the sums that make a Residual.
+struct ResidualTerms {
   CellMatrix matrix;
   Equations equations;
   View<double> field;
@@ -46,8 +46,8 @@ struct MisfitTerm {
     const double own = field[index];
     const double anchor = equations.shift != 0 ? equations.anchor[index] : 0;
     const double start = equations.shift != 0 ? equations.start[index] : own;
-    const double misfit = unit * (gain(index, field) - matrix.storage(index) * (own - anchor));
-    residual[index] = misfit;
+    const double r = unit * (gain(index, field) - matrix.storage(index) * (own - anchor));
+    residual[index] = r;
     const double right_side = unit * (gain(index, Level{0}) + matrix.storage(index) * anchor);
     const double scale = unit * (matrix.diagonal(index) * own);
     // Over a long step, the flows at a trapezoid's two ends can be vast and cancel.
@@ -55,54 +55,53 @@ struct MisfitTerm {
         smaller(std::fabs(gain(index, Level{own})), std::fabs(gain(index, Level{(own + start) / 2})));
     const double moved = unit * (exchanged + matrix.storage(index) * std::fabs(own - start));
     const double tied = unit * std::fabs(matrix.times(index, own, Level{own}));
-    return {{misfit * misfit, right_side * right_side, scale * scale, misfit, moved, tied,
+    return {{r * r, right_side * right_side, scale * scale, r, moved, tied,
              std::fabs(right_side) + std::fabs(scale)}};
   }
 };
 
-struct Product {
+struct DotProduct {
   View<double> first;
   View<double> second;
   GK_PORTABLE double operator()(int index) const { return first[index] * second[index]; }
 };
 
-struct Turn {
-  View<double> correction;
-  double kept;
-  View<double> direction;
-  GK_PORTABLE void operator()(int index) const {
-    direction.data[index] = correction[index] + kept * direction[index];
-  }
+/// p = z + beta p
+struct UpdateDirection {
+  View<double> z;
+  double beta;
+  View<double> p;
+  GK_PORTABLE void operator()(int index) const { p.data[index] = z[index] + beta * p[index]; }
 };
 
-/// Also stores the matrix times the direction.
-struct Curvature {
+/// q = A p, and the terms of p . q
+struct ApplyMatrix {
   CellMatrix matrix;
-  View<double> direction;
-  double* image;
+  View<double> p;
+  double* q;
   GK_PORTABLE double operator()(int index) const {
     if (!matrix.has(index)) return 0;
-    const double own = direction[index];
-    const double lost = matrix.times(index, own, direction);
-    image[index] = lost;
-    return own * lost;
+    const double own = p[index];
+    const double product = matrix.times(index, own, p);
+    q[index] = product;
+    return own * product;
   }
 };
 
-/// Gives the squares of the new residual.
-struct Move {
-  double distance;
-  double unscaled_distance;
-  View<double> direction;
-  View<double> image;
-  View<double> field;
-  View<double> residual;
+/// x += alpha p, r -= alpha q, and the terms of r . r. All but x are scaled.
+struct UpdateSolution {
+  double alpha;
+  double unscaled_alpha;
+  View<double> p;
+  View<double> q;
+  View<double> x;
+  View<double> r;
   GK_PORTABLE double operator()(int index) const {
-    const double moved = field[index] + unscaled_distance * direction[index];
-    const double left = residual[index] - distance * image[index];
-    field.data[index] = moved;
-    residual.data[index] = left;
-    return left * left;
+    const double new_x = x[index] + unscaled_alpha * p[index];
+    const double new_r = r[index] - alpha * q[index];
+    x.data[index] = new_x;
+    r.data[index] = new_r;
+    return new_r * new_r;
   }
 };
 
@@ -115,7 +114,7 @@ std::string two_digits(double value) {
 
 }  // namespace
 
-struct Solver::Misfit {
+struct Solver::Residual {
   double norm;
   double right_side;
   double rounding;  // the norm that rounding the field may leave
@@ -129,12 +128,12 @@ Solver::Solver(const ResidentBody& resident, SolverLimits limits)
       multigrid_(resident),
       direction_(resident.queue, resident.cells()) {}
 
-Solver::Misfit Solver::measure(const Equations& equations, double unit) {
-  const MisfitTerm term{{resident_.stencil(), equations.shift},
-                        equations,
-                        resident_.field.view(),
-                        unit,
-                        multigrid_.residual().data};
+Solver::Residual Solver::measure(const Equations& equations, double unit) {
+  const ResidualTerms term{{resident_.stencil(), equations.shift},
+                           equations,
+                           resident_.field.view(),
+                           unit,
+                           multigrid_.residual().data};
   const auto [squares, right_side, scale, lost, moved, tied, size] =
       sums_(resident_.queue, resident_.cells(), term).values;
   if (!std::isfinite(size + lost))
@@ -143,33 +142,33 @@ Solver::Misfit Solver::measure(const Equations& equations, double unit) {
           std::abs(lost) <= kImbalance * moved + kRounding * tied, size};
 }
 
-bool Solver::solve(const Equations& equations, Tallies& tallies, const std::function<bool()>& is_stopped) {
+bool Solver::solve(const Equations& equations, Totals& totals, const std::function<bool()>& is_stopped) {
   multigrid_.set_shift(equations.shift);
   double unit = 1;
-  Misfit misfit = measure(equations, unit);
-  if (misfit.size < kNegligibleSize) return true;
-  if (misfit.size < kSmallestPlainSize || misfit.size > kLargestPlainSize) {
-    unit = std::ldexp(1.0, -std::ilogb(misfit.size));
-    misfit = measure(equations, unit);
+  Residual residual = measure(equations, unit);
+  if (residual.size < kNegligibleSize) return true;
+  if (residual.size < kSmallestPlainSize || residual.size > kLargestPlainSize) {
+    unit = std::ldexp(1.0, -std::ilogb(residual.size));
+    residual = measure(equations, unit);
   }
-  const double right_side = misfit.right_side > 0 ? misfit.right_side : misfit.norm;
-  const double reference = std::min(misfit.norm, right_side);
+  const double right_side = residual.right_side > 0 ? residual.right_side : residual.norm;
+  const double reference = std::min(residual.norm, right_side);
   double target = limits_.tolerance * reference;
   std::int64_t iterations = 0;
-  for (int balancing_runs = 0; misfit.norm > 0; target = kGainOfAFurtherRun * misfit.norm) {
+  for (int balancing_runs = 0; residual.norm > 0; target = kGainOfAFurtherRun * residual.norm) {
     const std::int64_t before = iterations;
     if (!iterate(equations.shift, unit, target, iterations, is_stopped)) return false;
-    misfit = measure(equations, unit);
-    const bool is_small = misfit.norm <= std::max(limits_.tolerance * reference, misfit.rounding);
+    residual = measure(equations, unit);
+    const bool is_small = residual.norm <= std::max(limits_.tolerance * reference, residual.rounding);
     const bool is_stuck = iterations == limits_.iterations || iterations == before;
-    if (is_small && (misfit.is_balanced || is_stuck || balancing_runs++ == kMostBalancingRuns)) break;
+    if (is_small && (residual.is_balanced || is_stuck || balancing_runs++ == kMostBalancingRuns)) break;
     if (!is_stuck) continue;
     throw SolveFailed("the solver did not converge: after " + std::to_string(iterations) +
-                      " iterations the residual is " + two_digits(misfit.norm / reference) +
+                      " iterations the residual is " + two_digits(residual.norm / reference) +
                       ", and solver.tolerance is " + two_digits(limits_.tolerance));
   }
-  tallies.iterations += iterations;
-  if (misfit.norm > 0) tallies.residual = std::max(tallies.residual, misfit.norm / right_side);
+  totals.iterations += iterations;
+  if (residual.norm > 0) totals.residual = std::max(totals.residual, residual.norm / right_side);
   return true;
 }
 
@@ -177,22 +176,24 @@ bool Solver::iterate(double shift, double unit, double target, std::int64_t& ite
                      const std::function<bool()>& is_stopped) {
   const Queue& queue = resident_.queue;
   const int cells = resident_.cells();
-  const View<double> residual = multigrid_.residual();
-  const View<double> image = multigrid_.scratch();
-  const View<double> direction = direction_.view();
-  for (double last_product = 0; iterations < limits_.iterations;) {
+  const View<double> x = resident_.field.view();
+  const View<double> r = multigrid_.residual();
+  const View<double> q = multigrid_.scratch();
+  const View<double> p = direction_.view();
+  for (double previous_rho = 0; iterations < limits_.iterations;) {
     if (is_stopped && is_stopped()) return false;
-    multigrid_.apply();
-    const double product = sum_(queue, cells, Product{residual, multigrid_.correction()});
-    queue.for_each(cells,
-                   Turn{multigrid_.correction(), last_product > 0 ? product / last_product : 0, direction});
-    last_product = product;
-    const double distance =
-        product / sum_(queue, cells, Curvature{{resident_.stencil(), shift}, direction, image.data});
-    if (!std::isfinite(distance) || distance <= 0) break;
+    multigrid_.apply();  // z = M^-1 r
+    const View<double> z = multigrid_.correction();
+    const double rho = sum_(queue, cells, DotProduct{r, z});  // rho = r . z
+    const double beta = previous_rho > 0 ? rho / previous_rho : 0;
+    previous_rho = rho;
+    queue.for_each(cells, UpdateDirection{z, beta, p});                // p = z + beta p
+    const ApplyMatrix apply{{resident_.stencil(), shift}, p, q.data};  // q = A p
+    const double alpha = rho / sum_(queue, cells, apply);              // alpha = rho / (p . q)
+    if (!std::isfinite(alpha) || alpha <= 0) break;
     ++iterations;
-    const Move move{distance, distance / unit, direction, image, resident_.field.view(), residual};
-    if (std::sqrt(sum_(queue, cells, move)) <= target) break;
+    const UpdateSolution update{alpha, alpha / unit, p, q, x, r};  // x += alpha p, r -= alpha q
+    if (std::sqrt(sum_(queue, cells, update)) <= target) break;    // |r|
   }
   return true;
 }

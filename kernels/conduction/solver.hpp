@@ -20,14 +20,15 @@ class Solver {
   Solver(const ResidentBody& resident, SolverLimits limits);
 
   /// Improves the body's field until the true residual is within the tolerance of both the right-hand side
-  /// and the first residual, and heat is conserved; or until rounding hides the rest. Adds to the tallies'
+  /// and the first residual, and heat is conserved; or until the residual is no more than
+  /// rounding the temperatures to doubles may leave. Adds to the totals'
   /// iterations and residual. False if it was stopped. Throws SolveFailed.
-  bool solve(const Equations& equations, Tallies& tallies, const std::function<bool()>& is_stopped = nullptr);
+  bool solve(const Equations& equations, Totals& totals, const std::function<bool()>& is_stopped = nullptr);
 
  private:
-  struct Misfit;
+  struct Residual;
   /// Leaves the residual, times `unit`, for `iterate`.
-  Misfit measure(const Equations& equations, double unit);
+  Residual measure(const Equations& equations, double unit);
 
   /// One run from the residual that `measure` left, down to a norm of `target`.
   bool iterate(double shift, double unit, double target, std::int64_t& iterations,

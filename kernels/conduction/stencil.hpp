@@ -3,8 +3,8 @@
 // The finite-volume arithmetic, for both devices. Heat flows are in W per metre of depth.
 #include <cstdint>
 
-#include "kernels/math/portable.hpp"
 #include "kernels/grid/region.hpp"
+#include "kernels/math/portable.hpp"
 
 namespace gridkiln::conduction {
 
@@ -32,11 +32,11 @@ enum class Role : std::uint8_t {
 
 /// What the cells of one material and one heater share, or the ghosts of one edge.
 struct Kind {
-  double conductance = 0;  // to a cell of the same kind, W/(m K)
-  double resistance = 0;   // from the centre to a face, m K/W
-  double capacity = 0;     // J/(m K)
-  double warming = 0;      // 1 / capacity
-  int source = 0;          // an index into the values of a moment; source 0 is always 0
+  double conductance = 0;       // to a cell of the same kind, W/(m K)
+  double resistance = 0;        // from the centre to a face, m K/W
+  double capacity = 0;          // J/(m K)
+  double inverse_capacity = 0;  // 1 / capacity
+  int source = 0;               // an index into the values of a moment; source 0 is always 0
   Role role = Role::free;
 };
 

@@ -73,17 +73,6 @@ std::vector<float> decode(std::string_view hex) {
 
 }  // namespace
 
-const std::vector<std::string>& colormap_names() {
-  static const std::vector<std::string> kNames{"inferno", "viridis", "coolwarm", "gray", "classic"};
-  return kNames;
-}
-
-std::optional<Colormap> colormap_named(const std::string& name) {
-  const auto found = std::ranges::find(colormap_names(), name);
-  if (found == colormap_names().end()) return std::nullopt;
-  return static_cast<Colormap>(found - colormap_names().begin());
-}
-
 const std::vector<float>& colormap_table(Colormap colormap) {
   static const std::vector<std::vector<float>> kTables{
       decode(kInferno), decode(kViridis), decode(kCoolwarm), {0}, {0}};

@@ -10,9 +10,6 @@ namespace gridkiln {
 
 enum class Colormap : std::uint8_t { inferno, viridis, coolwarm, gray, classic };
 
-const std::vector<std::string>& colormap_names();
-std::optional<Colormap> colormap_named(const std::string& name);
-
 /// What a Palette needs beside the name.
 const std::vector<float>& colormap_table(Colormap colormap);
 

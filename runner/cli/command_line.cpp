@@ -5,12 +5,12 @@
 #include <cstdio>
 
 #include "kernels/device/parallel.hpp"
-#include "runner/cli/device_choice.hpp"
-#include "runner/base/system/log.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/system/log.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/base/version.hpp"
+#include "runner/cli/device_choice.hpp"
 
 namespace gridkiln {
 namespace {

@@ -3,8 +3,7 @@
 // The commands. Each throws UsageError or DeviceUnusable for the exit codes of those names.
 #include <limits>
 
-#include "runner/job/planned_job.hpp"
-#include "runner/config/loader.hpp"
+#include "runner/engine/kinds.hpp"
 
 namespace gridkiln {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/job/claim.hpp"
+#include "runner/job/run_context.hpp"
 
 namespace gridkiln {
 

@@ -1,7 +1,7 @@
 #include "kernels/device/device.hpp"
-#include "runner/cli/commands.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/base/text/units.hpp"
+#include "runner/cli/commands.hpp"
 
 namespace gridkiln {
 

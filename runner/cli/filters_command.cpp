@@ -1,5 +1,5 @@
 #include "runner/cli/commands.hpp"
-#include "runner/jobs/image/settings.hpp"
+#include "runner/jobs/image/filters/filter_help.hpp"
 
 namespace gridkiln {
 

@@ -2,12 +2,12 @@
 #include <array>
 
 #include "kernels/device/parallel.hpp"
-#include "runner/cli/commands.hpp"
-#include "runner/engine/plan.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/text/characters.hpp"
 #include "runner/base/text/json.hpp"
 #include "runner/base/text/units.hpp"
+#include "runner/cli/commands.hpp"
+#include "runner/engine/plan.hpp"
 
 namespace gridkiln {
 namespace {
@@ -23,12 +23,12 @@ std::string as_json(const Surveyed& jobs) {
   std::string text = "{\"jobs\": [";
   for (const auto& [job, found] : jobs) {
     text += job == jobs[0].first ? "\n" : ",\n";
-    text += R"(  {"name": )" + json_string(job->name) + R"(, "kind": )" +
-            json_string(section_name(job->kind)) + R"(, "output": )" + json_string(job->output) +
-            R"(, "state": )" + json_string(state_name(found.state)) + R"(, "reason": )" +
-            json_string(found.reason) + R"(, "items": )" + std::to_string(found.items) +
-            R"(, "items_done": )" + std::to_string(found.items_done) + R"(, "memory_bytes": )" +
-            std::to_string(found.memory) + R"(, "disk_bytes": )" + std::to_string(found.disk);
+    text += R"(  {"name": )" + json_string(job->name) + R"(, "kind": )" + json_string(job->kind->name()) +
+            R"(, "output": )" + json_string(job->output) + R"(, "state": )" +
+            json_string(state_name(found.state)) + R"(, "reason": )" + json_string(found.reason) +
+            R"(, "items": )" + std::to_string(found.items) + R"(, "items_done": )" +
+            std::to_string(found.items_done) + R"(, "memory_bytes": )" + std::to_string(found.memory) +
+            R"(, "disk_bytes": )" + std::to_string(found.disk);
     if (found.time_step) {
       text += R"(, "steps": )" + std::to_string(found.steps) + R"(, "time_step": )" +
               number_text(*found.time_step);
@@ -71,7 +71,7 @@ std::string as_table(const Surveyed& jobs) {
 }  // namespace
 
 ExitCode plan_command(const LoadRequest& request, const RunOptions& options, bool is_json) {
-  const std::vector<Job> jobs = load_jobs(request);
+  const std::vector<Job> jobs = job_format().load(request);
   const PlanOptions plan_options{.shard = options.shard,
                                  .tolerates_stale = true,
                                  .forbids_feeding = options.shard.has_value(),

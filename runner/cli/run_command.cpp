@@ -1,11 +1,12 @@
+#include <algorithm>
 #include <csignal>
 
+#include "runner/base/system/log.hpp"
+#include "runner/base/system/shared_array.hpp"
 #include "runner/cli/commands.hpp"
 #include "runner/cli/device_choice.hpp"
 #include "runner/engine/execute.hpp"
 #include "runner/engine/plan.hpp"
-#include "runner/base/system/log.hpp"
-#include "runner/base/system/shared_array.hpp"
 
 namespace gridkiln {
 
@@ -18,7 +19,7 @@ ExitCode run_command(const LoadRequest& request, const RunOptions& options) {
         "--force cannot be used with --shard, since one shard could remove another's work; use submit "
         "--force, or one plain run");
   }
-  const std::vector<Job> jobs = load_jobs(request);
+  const std::vector<Job> jobs = job_format().load(request);
   RunContext context{.options = {.shard = options.shard,
                                  .force = options.force,
                                  .forbids_feeding = options.shard.has_value(),
@@ -26,7 +27,8 @@ ExitCode run_command(const LoadRequest& request, const RunOptions& options) {
                                  .waits_for_batches = stop.has_limit() || options.trust == Trust::times},
                      .checkpoint_seconds = options.checkpoint_seconds,
                      .stop = stop};
-  const SharedArray<std::optional<Outcome>> outcomes(jobs.size());
+  const SharedArray<Outcome> outcomes(jobs.size());
+  std::ranges::fill(outcomes, Outcome::stopped);
   return surviving_crashes(jobs, options, [&] {
     std::vector<PlannedJob> plan = make_plan(jobs, context.options);
     context.chosen_device = choose_device(options.device);

@@ -3,7 +3,7 @@
 namespace gridkiln {
 
 ExitCode schema_command() {
-  print(job_file_schema());
+  print(job_format().schema());
   return ExitCode::done;
 }
 

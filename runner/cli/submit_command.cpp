@@ -1,16 +1,16 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runner/cli/commands.hpp"
-#include "runner/cli/slurm_script.hpp"
 #include "runner/base/files/digest.hpp"
-#include "runner/job/claim.hpp"
-#include "runner/engine/plan.hpp"
-#include "runner/config/frozen_list.hpp"
-#include "runner/base/system/log.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/system/log.hpp"
 #include "runner/base/system/process.hpp"
 #include "runner/base/text/strings.hpp"
+#include "runner/cli/commands.hpp"
+#include "runner/cli/slurm_script.hpp"
+#include "runner/config/frozen_list.hpp"
+#include "runner/engine/plan.hpp"
+#include "runner/job/claim.hpp"
 
 namespace gridkiln {
 namespace {
@@ -60,8 +60,8 @@ void forget_own_job() {
 
 std::string freeze(std::vector<Job> jobs, const std::vector<PlannedJob>& plan) {
   for (std::size_t index = 0; index < jobs.size(); ++index) {
-    if (jobs[index].kind == JobKind::image)
-      jobs[index].frozen_inputs = std::make_shared<const std::vector<InputImage>>(plan[index].inputs);
+    if (plan[index].has_items)
+      jobs[index].frozen_inputs = std::make_shared<const std::vector<InputFile>>(plan[index].inputs);
   }
   return frozen_list_json(jobs);
 }
@@ -131,7 +131,7 @@ ExitCode submit_jobs(const std::vector<Job>& jobs, const RunOptions& run, const 
 ExitCode submit_command(const LoadRequest& request, const RunOptions& run, const SubmitOptions& submit) {
   if (has_option(submit.sbatch_options, {"--array", "-a"}))
     throw UsageError("the array follows from --shards, so --array cannot be passed on");
-  const std::vector<Job> jobs = load_jobs(request);
+  const std::vector<Job> jobs = job_format().load(request);
   return surviving_crashes(jobs, run, [&] { return submit_jobs(jobs, run, submit); });
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "runner/cli/commands.hpp"
 #include "runner/base/system/supervisor.hpp"
+#include "runner/cli/commands.hpp"
 
 namespace gridkiln {
 
@@ -12,7 +12,7 @@ ExitCode surviving_crashes(const RunOptions& options, const std::function<ExitCo
 
 ExitCode surviving_crashes(const std::vector<Job>& jobs, const RunOptions& options,
                            const std::function<ExitCode()>& work) {
-  const auto decodes = [](const Job& job) { return job.kind == JobKind::image || !named_files(job).empty(); };
+  const auto decodes = [](const Job& job) { return kind_of(job).decodes_files(job); };
   return std::ranges::any_of(jobs, decodes) ? surviving_crashes(options, work) : work();
 }
 

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <limits>
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
 
 constexpr int kKeptDigits = 30;
@@ -126,4 +126,4 @@ std::string Decimal::to_string() const {
   return value < 0 ? "-" + text : text;
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

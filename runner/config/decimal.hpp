@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 
 using Wide = __int128;
 
@@ -35,4 +35,4 @@ struct Decimal {
   [[nodiscard]] std::string to_string() const;
 };
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

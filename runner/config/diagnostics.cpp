@@ -13,7 +13,7 @@ namespace gridkiln {
 namespace {
 
 constexpr std::size_t kMostMistakes = 200;
-constexpr std::size_t kMostDoubts = 20;
+constexpr std::size_t kMostWarnings = 20;
 constexpr std::size_t kLongestQuote = 200;
 constexpr std::size_t kLongestMessage = 8192;
 
@@ -68,9 +68,9 @@ void Diagnostics::add(const Location& where, const std::string& message) {
   }
 }
 
-void Diagnostics::doubt(const Location& where, const std::string& message) {
-  if (doubts_.size() == kMostDoubts) return;
-  if (const auto [line, is_new] = doubts_.insert(line_for(where, message)); is_new) log::warn(*line);
+void Diagnostics::warn(const Location& where, const std::string& message) {
+  if (warnings_.size() == kMostWarnings) return;
+  if (const auto [line, is_new] = warnings_.insert(line_for(where, message)); is_new) log::warn(*line);
 }
 
 void Diagnostics::throw_if_any() const {

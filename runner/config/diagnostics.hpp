@@ -10,14 +10,14 @@
 namespace gridkiln {
 
 /// A job file, a manifest or a --set option.
-struct Source {
+struct Origin {
   std::string name;
   std::string directory;      // absolute; where its relative paths start
   bool is_generated = false;  // its paths are final: `~` and `${VAR}` mean nothing in them
 };
 
 struct Location {
-  std::shared_ptr<const Source> source;
+  std::shared_ptr<const Origin> source;
   int line = 0;  // from 1; 0 when the source has no lines to speak of
   int column = 0;
   [[nodiscard]] std::string to_string() const;
@@ -34,7 +34,7 @@ class Diagnostics {
   void add(const Location& where, const std::string& message);
 
   /// Logs a warning of something that is legal, but hardly means what its writer thinks.
-  void doubt(const Location& where, const std::string& message);
+  void warn(const Location& where, const std::string& message);
 
   [[nodiscard]] bool empty() const { return mistakes_.empty(); }
 
@@ -51,7 +51,7 @@ class Diagnostics {
   };
   std::vector<std::string> sources_;
   std::set<Mistake> mistakes_;
-  std::set<std::string> doubts_;
+  std::set<std::string> warnings_;
   bool overflowed_ = false;
 };
 

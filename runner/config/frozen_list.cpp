@@ -1,7 +1,7 @@
 #include "runner/config/frozen_list.hpp"
 
-#include "runner/store/manifest.hpp"
 #include "runner/base/text/json.hpp"
+#include "runner/base/version.hpp"
 
 namespace gridkiln {
 
@@ -25,7 +25,7 @@ std::string frozen_list_json(const std::vector<Job>& jobs) {
     }
     if (job.frozen_inputs) {
       out += R"(,"files":[)";
-      for (const InputImage& input : *job.frozen_inputs) {
+      for (const InputFile& input : *job.frozen_inputs) {
         out += (&input == job.frozen_inputs->data() ? "\n" : ",\n") + json_strings({input.path, input.item});
       }
       out += "]";

@@ -2,13 +2,13 @@
 
 #include <unordered_map>
 
-#include "runner/store/manifest.hpp"
 #include "runner/base/files/files.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/text/json.hpp"
 #include "runner/base/text/json_tree.hpp"
+#include "runner/base/version.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
 
 std::string text_of(const Json& value) { return restore_bytes(value.get<std::string>()); }
@@ -66,21 +66,21 @@ Document thaw(const Json& entry, NodeMaker& maker, const Document* before) {
     document.sweep_values = texts_of(sweep.at("values"));
   }
   if (entry.contains("files")) {
-    std::vector<InputImage> inputs;
+    std::vector<InputFile> inputs;
     for (const Json& file : entry["files"]) {
       inputs.push_back({text_of(file.at(0)), text_of(file.at(1))});
       if (!stays_inside(inputs.back().item)) throw std::invalid_argument("an item leads out of its folder");
     }
-    document.inputs = std::make_shared<const std::vector<InputImage>>(std::move(inputs));
+    document.inputs = std::make_shared<const std::vector<InputFile>>(std::move(inputs));
   }
   return document;
 }
 
 }  // namespace
 
-std::vector<Document> read_generated(const std::string& path, Source source, Diagnostics& diagnostics) {
+std::vector<Document> read_generated(const std::string& path, Origin source, Diagnostics& diagnostics) {
   source.is_generated = true;
-  const Location where{std::make_shared<const Source>(std::move(source))};
+  const Location where{std::make_shared<const Origin>(std::move(source))};
   NodeMaker maker(where);
   std::vector<Document> documents;
   // Only the jobs are kept, one at a time: the lists of a manifest can be very large.
@@ -106,4 +106,4 @@ std::vector<Document> read_generated(const std::string& path, Source source, Dia
   return documents;
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

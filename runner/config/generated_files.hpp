@@ -4,17 +4,17 @@
 #include "runner/config/job.hpp"
 #include "runner/config/node.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 
 /// One job as written, with what a frozen list adds to it.
 struct Document {
   NodePtr root;
   std::shared_ptr<const Sweep> sweep = nullptr;
   std::vector<std::string> sweep_values = {};
-  std::shared_ptr<const std::vector<InputImage>> inputs = nullptr;
+  std::shared_ptr<const std::vector<InputFile>> inputs = nullptr;
 };
 
 /// Gives nothing for any other file. Throws UsageError for one of a newer format.
-std::vector<Document> read_generated(const std::string& path, Source source, Diagnostics& diagnostics);
+std::vector<Document> read_generated(const std::string& path, Origin source, Diagnostics& diagnostics);
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

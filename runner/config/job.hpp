@@ -10,9 +10,10 @@
 
 namespace gridkiln {
 
-namespace spec {
+namespace config {
 struct Node;
-}
+class Section;
+}  // namespace config
 
 /// What the points of one sweep share.
 struct Sweep {
@@ -26,29 +27,37 @@ struct LocatedPath {
   Location where;
 };
 
-/// One image of a batch. `item` is its path below the fixed part of the pattern that found it.
-struct InputImage {
+/// One file of a batch. `item` is its path below the fixed part of the pattern that found it.
+struct InputFile {
   std::string path;
   std::string item;
-  bool needs_cpu_codec = false;  // whatever the job says; for repeating an earlier run
+  std::string codec = {};  // that an earlier run used, when it is repeated
 };
 
-enum class JobKind : std::uint8_t { heat, conduction, image };
+/// Each kind of job derives its own from this.
+struct Settings {
+  virtual ~Settings() = default;
+};
 
-/// A checked job. Its typed settings are built on demand (heat_settings and the like), because the
-/// points of a large sweep share most of `settings` and would not share those.
+/// A checked job.
 struct Job {
   std::string name;
   std::string output;  // absolute
   Location where;
-  JobKind kind = JobKind::heat;
-  std::shared_ptr<const spec::Node> settings;  // opaque outside spec/
+  const config::Section* kind = nullptr;
+  std::shared_ptr<const config::Node>
+      resolved;  // its section, with every default; a sweep's points share most
+  std::shared_ptr<const Settings> settings;
   std::shared_ptr<const Sweep> sweep = nullptr;
   std::vector<std::string> sweep_values = {};
-  std::shared_ptr<const std::vector<InputImage>> frozen_inputs = nullptr;  // replaces the search
+  std::shared_ptr<const std::vector<InputFile>> frozen_inputs = nullptr;  // replaces the search
 };
 
-const char* section_name(JobKind kind);
+/// `Typed` must be the settings of the job's kind, or a base of them.
+template <class Typed>
+const Typed& settings_of(const Job& job) {
+  return dynamic_cast<const Typed&>(*job.settings);
+}
 
 inline bool starts_a_sweep(const std::vector<Job>& jobs, std::size_t index) {
   return jobs[index].sweep && (index == 0 || jobs[index - 1].sweep != jobs[index].sweep);
@@ -60,7 +69,7 @@ std::vector<LocatedPath> named_files(const Job& job);
 /// Gives the text that stands for a file's path.
 using FileNamer = std::function<std::string(const std::string& path)>;
 
-/// As JSON, what decides the results: the settings without `inputs` and `exclude`.
+/// As JSON, what decides the results: the settings, less those that only say where to find work.
 std::string defining_json(const Job& job, const FileNamer& name_file);
 
 /// As JSON, a job file that says everything. Files keep their paths if `name_file` is null.

@@ -1,7 +1,7 @@
 // The descriptors of lists.
 #include "runner/config/schema.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 
 namespace {
 
@@ -79,4 +79,4 @@ TypePtr list_of(TypePtr item, ListShape shape) { return std::make_shared<List>(s
 
 TypePtr interval() { return std::make_shared<Interval>(); }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

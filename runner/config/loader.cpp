@@ -1,34 +1,34 @@
 #include "runner/config/loader.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "kernels/device/device.hpp"
-#include "runner/config/generated_files.hpp"
-#include "runner/config/schema.hpp"
-#include "runner/config/section.hpp"
-#include "runner/config/sweep.hpp"
-#include "runner/config/yaml_reader.hpp"
-#include "runner/config/yaml_mistakes.hpp"
 #include "runner/base/files/files.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/base/text/units.hpp"
+#include "runner/config/generated_files.hpp"
+#include "runner/config/schema.hpp"
+#include "runner/config/sweep.hpp"
+#include "runner/config/yaml_mistakes.hpp"
+#include "runner/config/yaml_reader.hpp"
 
 namespace gridkiln {
 namespace {
 
-using spec::Node;
-using spec::NodePtr;
+using config::Node;
+using config::NodePtr;
 
-spec::TypePtr make_job_type() {
-  using namespace spec;
-  const std::vector<Field> sections{
-      optional("heat", heat_section(), "A simulation on a grid of cells, with a rate and a number of steps."),
-      optional("conduction", conduction_section(), "A simulation of real materials, in SI units."),
-      optional("image", image_section(), "A filter chain over many image files.")};
-  std::vector<Field> fields{
+config::TypePtr make_job_type(const config::Sections& kinds) {
+  using namespace config;
+  std::vector<Key> sections;
+  std::vector<std::string> names;
+  for (const Section* kind : kinds) {
+    sections.push_back(optional(kind->name(), kind->type(), kind->help()));
+    names.emplace_back(kind->name());
+  }
+  std::vector<Key> fields{
       optional("version", number({1, 1, false, "the only job file format that this version reads"}),
                "The format of this file."),
       optional("name", plain_name(), "By default the stem of this file's name."),
@@ -37,33 +37,16 @@ spec::TypePtr make_job_type() {
   fields.push_back(optional("sweep", sweep_type(sections),
                             "One job for each combination. A key is a path such as heat.k, with a list of "
                             "values or {from, to, step}."));
-  return record(std::move(fields),
-                {.alternatives = {"heat", "conduction", "image"}, .needs_alternative = true});
-}
-
-const spec::Type& job_type() {
-  static const spec::TypePtr kType = make_job_type();
-  return *kType;
-}
-
-constexpr std::array kKinds{JobKind::heat, JobKind::conduction, JobKind::image};
-
-bool is_section(std::string_view key) { return std::ranges::count(kKinds, key, section_name) != 0; }
-
-JobKind kind_of(const Node& job) {
-  for (const JobKind kind : kKinds) {
-    if (job.find(section_name(kind)) != nullptr) return kind;
-  }
-  return JobKind::heat;
+  return map_with(std::move(fields), {.alternatives = names, .needs_alternative = true});
 }
 
 class Loader {
  public:
-  explicit Loader(const LoadRequest& request) : request_(request) {}
+  Loader(const LoadRequest& request, const JobFormat& format) : request_(request), format_(format) {}
 
   std::vector<Job> run() {
     for (const std::string& assignment : request_.assignments) {
-      if (auto change = spec::parse_override(assignment, diagnostics_))
+      if (auto change = config::parse_override(assignment, diagnostics_))
         overrides_.push_back(std::move(*change));
     }
     used_.resize(overrides_.size());
@@ -78,40 +61,57 @@ class Loader {
   }
 
  private:
+  [[nodiscard]] bool is_section(std::string_view key) const {
+    return std::ranges::count(format_.kinds, key, &config::Section::name) != 0;
+  }
+
+  /// The first kind stands in for a section that is missing.
+  [[nodiscard]] const config::Section& kind_of(const Node& job) const {
+    const auto found = std::ranges::find_if(
+        format_.kinds, [&](const auto* kind) { return job.find(kind->name()) != nullptr; });
+    return found != format_.kinds.end() ? **found : *format_.kinds[0];
+  }
+
+  [[nodiscard]] std::string some_section() const {
+    std::vector<std::string> names(format_.kinds.size() - 1);
+    std::transform(format_.kinds.begin(), format_.kinds.end() - 1, names.begin(),
+                   std::mem_fn(&config::Section::name));
+    return "a " + join(names, ", ") + " or " + format_.kinds.back()->name() + " section";
+  }
+
   void load_file(const std::string& file) {
     const std::string path = absolute_path(file, working_directory());
-    const auto source = std::make_shared<const Source>(Source{file, parent_of(path)});
+    const auto source = std::make_shared<const Origin>(Origin{file, parent_of(path)});
     if (is_folder(path)) {
       return diagnostics_.add({source},
                               "this is a folder; name the job files in it, or the manifest.json of a result");
     }
-    std::vector<spec::Document> documents;
+    std::vector<config::Document> documents;
     try {
       // A manifest grows with its batch, so the size limit is not for it.
-      if (path.ends_with(".json")) documents = spec::read_generated(path, *source, diagnostics_);
-      if (documents.empty()) documents = read_documents(read_file(path, spec::kMaxFileBytes + 1), source);
+      if (path.ends_with(".json")) documents = config::read_generated(path, *source, diagnostics_);
+      if (documents.empty()) documents = read_documents(read_file(path, config::kMaxFileBytes + 1), source);
     } catch (const FileError& error) {
       diagnostics_.add({source}, error.what());
     }
-    for (const spec::Document& document : documents) load_document(document, stem_of(path));
+    for (const config::Document& document : documents) load_document(document, stem_of(path));
   }
 
-  std::vector<spec::Document> read_documents(const std::string& bytes,
-                                             const std::shared_ptr<const Source>& source) {
-    if (bytes.size() > spec::kMaxFileBytes) {
+  std::vector<config::Document> read_documents(const std::string& bytes,
+                                               const std::shared_ptr<const Origin>& source) {
+    if (bytes.size() > config::kMaxFileBytes) {
       diagnostics_.add({source}, "a job file may not be larger than 16 MiB");
       return {};
     }
     const bool was_clean = diagnostics_.empty();
-    std::vector<spec::Document> documents;
-    for (const NodePtr& root : spec::read_yaml(bytes, source, diagnostics_)) {
+    std::vector<config::Document> documents;
+    for (const NodePtr& root : config::read_yaml(bytes, source, diagnostics_)) {
       Node job = *root;
-      std::erase_if(job.entries, [](const spec::Entry& entry) { return entry.key.starts_with("x-"); });
-      documents.push_back({spec::share(std::move(job))});
+      std::erase_if(job.entries, [](const config::Entry& entry) { return entry.key.starts_with("x-"); });
+      documents.push_back({config::share(std::move(job))});
     }
     if (documents.empty() && was_clean && diagnostics_.empty()) {
-      diagnostics_.add({source},
-                       "there is no job in this file; a job has a heat, conduction or image section");
+      diagnostics_.add({source}, "there is no job in this file; a job has " + some_section());
     }
     return documents;
   }
@@ -122,24 +122,24 @@ class Loader {
       const std::string section = path[0] == "sweep" && path.size() > 1 ? split(path[1], '.')[0] : path[0];
       if (is_section(section) && root->find(section) == nullptr) continue;
       used_[index] = true;
-      root = spec::apply(overrides_[index], root, job_type(), diagnostics_);
+      root = config::apply(overrides_[index], root, *format_.type, diagnostics_);
     }
     return root;
   }
 
-  void load_document(const spec::Document& document, const std::string& default_name) {
+  void load_document(const config::Document& document, const std::string& default_name) {
     if (document.root->kind != Node::Kind::map) {
       diagnostics_.add(document.root->where,
-                       "a job is a map with a heat, conduction or image section, one `key: value` a line");
+                       "a job is a map with " + some_section() + ", one `key: value` a line");
       return;
     }
     const NodePtr root = with_overrides(document.root);
     const std::size_t first = jobs_.size();
     const Node* sweep = root->find("sweep");
-    const spec::SweepGrid grid(sweep != nullptr ? *sweep : Node{}, section_name(kind_of(*root)), overrides_,
-                               diagnostics_);
+    const config::SweepGrid grid(sweep != nullptr ? *sweep : Node{}, kind_of(*root).name(), overrides_,
+                                 diagnostics_);
     jobs_asked_for_ += grid.size();
-    if (jobs_asked_for_ > spec::kMaxJobs) {
+    if (jobs_asked_for_ > config::kMaxJobs) {
       diagnostics_.add(sweep != nullptr ? sweep->where : root->where,
                        "more than 100,000 jobs; split the work");
       diagnostics_.throw_if_any();
@@ -154,15 +154,15 @@ class Loader {
     }
     std::shared_ptr<const Sweep> shared;
     for (std::size_t number = 0; number < grid.size(); ++number) {
-      spec::SweepGrid::Point point = grid.point(number);
+      config::SweepGrid::Point point = grid.point(number);
       NodePtr changed = root;
-      for (const spec::Override& change : point.overrides)
-        changed = spec::apply(change, changed, job_type(), diagnostics_);
+      for (const config::Override& change : point.overrides)
+        changed = config::apply(change, changed, *format_.type, diagnostics_);
       if (!add_job(changed, default_name)) continue;
       Job& job = jobs_.back();
       if (!shared) {
         shared = std::make_shared<const Sweep>(Sweep{job.output, grid.keys()});
-        require_room_for(grid, *job.settings, sweep->where);
+        require_room_for(grid, *job.resolved, sweep->where);
       }
       job.name += "/" + point.name;
       job.output += "/" + point.name;
@@ -172,7 +172,7 @@ class Loader {
   }
 
   /// The limit on nodes counts a swept job once. Mistakes come first, since they are the user's to mend.
-  void require_room_for(const spec::SweepGrid& grid, const Node& settings, const Location& where) const {
+  void require_room_for(const config::SweepGrid& grid, const Node& settings, const Location& where) const {
     try {
       require_host_memory(grid.size() * grid.least_bytes_a_point(settings));
     } catch (const OutOfMemory& error) {
@@ -183,20 +183,22 @@ class Loader {
   }
 
   bool add_job(const NodePtr& root, const std::string& default_name) {
-    const NodePtr resolved = resolver_.resolve(job_type(), root, "a job");
-    if (const Node* heat = resolved->find("heat")) spec::check_heat(*heat, diagnostics_);
-    if (const Node* plate = resolved->find("conduction")) spec::check_conduction(*plate, diagnostics_);
-    if (const Node* image = resolved->find("image")) spec::check_image(*image, diagnostics_);
+    const NodePtr resolved = resolver_.resolve(*format_.type, root, "a job");
+    std::shared_ptr<const Settings> settings;
+    for (const config::Section* kind : format_.kinds) {
+      if (const Node* section = resolved->find(kind->name())) settings = kind->read(*section, diagnostics_);
+    }
     if (resolved->is_broken) return false;
 
-    const JobKind kind = kind_of(*resolved);
+    const config::Section& kind = kind_of(*resolved);
     const Node* name = resolved->find("name");
     const Node* output = resolved->find("output");
     Job job{.name = name != nullptr ? name->text : default_name,
             .output = {},
             .where = root->where,
-            .kind = kind,
-            .settings = resolved->entry(section_name(kind))->value};
+            .kind = &kind,
+            .resolved = resolved->entry(kind.name())->value,
+            .settings = std::move(settings)};
     if (request_.out) {
       job.output = absolute_path(job.name, absolute_path(*request_.out, working_directory()));
     } else {
@@ -208,9 +210,10 @@ class Loader {
   }
 
   const LoadRequest& request_;
+  const JobFormat& format_;
   Diagnostics diagnostics_;
-  spec::Resolver resolver_{diagnostics_};
-  std::vector<spec::Override> overrides_;
+  config::Resolver resolver_{diagnostics_};
+  std::vector<config::Override> overrides_;
   std::vector<bool> used_;
   std::vector<Job> jobs_;
   std::size_t jobs_asked_for_ = 0;
@@ -218,8 +221,10 @@ class Loader {
 
 }  // namespace
 
-std::vector<Job> load_jobs(const LoadRequest& request) { return Loader(request).run(); }
+JobFormat::JobFormat(config::Sections of) : kinds(std::move(of)), type(make_job_type(kinds)) {}
 
-std::string job_file_schema() { return spec::schema_document(job_type()); }
+std::vector<Job> JobFormat::load(const LoadRequest& request) const { return Loader(request, *this).run(); }
+
+std::string JobFormat::schema() const { return config::schema_document(*type); }
 
 }  // namespace gridkiln

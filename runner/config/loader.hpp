@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runner/config/job.hpp"
+#include "runner/config/section.hpp"
 
 namespace gridkiln {
 
@@ -12,11 +12,19 @@ struct LoadRequest {
   std::optional<std::string> out = std::nullopt;
 };
 
-/// Reads and checks every job, with sweeps expanded. Opens no file but those named in `request.files`.
-/// Throws UsageError with all the mistakes, or std::runtime_error for a sweep that the memory cannot hold.
-std::vector<Job> load_jobs(const LoadRequest& request);
+/// The job files of some kinds of job.
+struct JobFormat {
+  explicit JobFormat(config::Sections of);
 
-/// A JSON Schema of one job, made from the descriptors that `load_jobs` checks against.
-std::string job_file_schema();
+  /// Reads and checks every job, with sweeps expanded. Opens no file but those named in `request.files`.
+  /// Throws UsageError with all the mistakes, or std::runtime_error for a sweep that the memory cannot hold.
+  [[nodiscard]] std::vector<Job> load(const LoadRequest& request) const;
+
+  /// A JSON Schema of one job, made from the descriptors that `load` checks against.
+  [[nodiscard]] std::string schema() const;
+
+  config::Sections kinds;
+  config::TypePtr type;
+};
 
 }  // namespace gridkiln

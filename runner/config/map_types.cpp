@@ -2,13 +2,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "runner/config/schema.hpp"
-#include "runner/config/yaml_reader.hpp"
-#include "runner/config/yaml_mistakes.hpp"
 #include "runner/base/text/characters.hpp"
 #include "runner/base/text/strings.hpp"
+#include "runner/config/schema.hpp"
+#include "runner/config/yaml_mistakes.hpp"
+#include "runner/config/yaml_reader.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 
 namespace {
 
@@ -25,7 +25,7 @@ class Dictionary final : public Type {
     if (node->kind != Node::Kind::map && node->kind != Node::Kind::empty) return refuse(*node, key, resolver);
     Node map{.kind = Node::Kind::map, .where = node->where};
     for (const Entry& entry : node->entries) {
-      resolver.doubt_if_odd(entry.where, entry.key);
+      resolver.warn_if_odd(entry.where, entry.key);
       add_resolved(map, entry.key, entry.where, resolver.resolve(*value_, entry.value, entry.key));
     }
     return share(std::move(map));
@@ -45,13 +45,13 @@ class Dictionary final : public Type {
   TypePtr value_;
 };
 
-NodePtr written_default(const Field& field, Diagnostics& diagnostics) {
-  static const auto kSource = std::make_shared<const Source>(Source{"a default", "/"});
+NodePtr written_default(const Key& field, Diagnostics& diagnostics) {
+  static const auto kSource = std::make_shared<const Origin>(Origin{"a default", "/"});
   const std::vector<NodePtr> values = read_yaml(field.fallback, kSource, diagnostics, false);
   return values.empty() ? nullptr : values[0];
 }
 
-Schema field_schema(const Field& field, SchemaPart part) {
+Schema key_schema(const Key& field, SchemaPart part) {
   const Schema value = field.type->schema(part);
   const bool is_scalar = scalar_forms(value) == value;
   if (part == SchemaPart::needs) return is_scalar ? Schema(true) : value;
@@ -64,13 +64,12 @@ Schema field_schema(const Field& field, SchemaPart part) {
   return described;
 }
 
-class Record final : public Type {
+class FixedMap final : public Type {
  public:
-  Record(std::vector<Field> fields, RecordRules rules)
-      : fields_(std::move(fields)), rules_(std::move(rules)) {
+  FixedMap(std::vector<Key> fields, MapRules rules) : fields_(std::move(fields)), rules_(std::move(rules)) {
     Diagnostics diagnostics;
     Resolver resolver(diagnostics);
-    for (const Field& field : fields_) {
+    for (const Key& field : fields_) {
       keys_.push_back(field.key);
       const NodePtr fallback = written_default(field, diagnostics);
       defaults_.push_back(fallback ? resolver.resolve(*field.type, fallback, field.key) : nullptr);
@@ -105,7 +104,7 @@ class Record final : public Type {
     }
 
     for (std::size_t index = 0; index < fields_.size(); ++index) {
-      const Field& field = fields_[index];
+      const Key& field = fields_[index];
       if (const Entry* entry = node->entry(field.key)) {
         const std::string_view as_written =
             written->is_scalar() ? key : field.key;  // a short form has no key of its own
@@ -128,7 +127,7 @@ class Record final : public Type {
     const Schema rules = part == SchemaPart::needs ? needed_keys() : exclusive_keys();
     Schema map = type_or_empty("object", part == SchemaPart::values || rules.empty());
     map["properties"] = Schema::object();
-    for (const Field& field : fields_) map["properties"][field.key] = field_schema(field, part);
+    for (const Key& field : fields_) map["properties"][field.key] = key_schema(field, part);
     map["additionalProperties"] = false;
     map.update(rules);
     return rules_.bare_key.empty() ? map : any_of({map, scalar_forms(child(rules_.bare_key)->schema(part))});
@@ -137,7 +136,7 @@ class Record final : public Type {
   [[nodiscard]] bool takes_scalars() const override { return !rules_.bare_key.empty(); }
 
   [[nodiscard]] const Type* child(std::string_view key) const override {
-    const auto found = std::ranges::find(fields_, key, &Field::key);
+    const auto found = std::ranges::find(fields_, key, &Key::key);
     return found != fields_.end() ? found->type.get() : nullptr;
   }
 
@@ -150,7 +149,7 @@ class Record final : public Type {
  private:
   [[nodiscard]] Schema needed_keys() const {
     Schema rules = Schema::object();
-    for (const Field& field : fields_) {
+    for (const Key& field : fields_) {
       if (field.is_required) rules["required"].push_back(field.key);
     }
     if (!rules_.needs_alternative) return rules;
@@ -184,15 +183,15 @@ class Record final : public Type {
   /// For a key that lacks its indentation, or the start of its path.
   [[nodiscard]] std::string place_hint(const std::string& key) const {
     std::vector<std::string> owners;
-    for (const Field& field : fields_) {
+    for (const Key& field : fields_) {
       const bool takes_any_key = field.type->child("") != nullptr;
       if (!takes_any_key && field.type->child(key) != nullptr) owners.push_back(field.key);
     }
     return owners.empty() ? "" : " (it belongs under " + join(owners, " or ") + ")";
   }
 
-  std::vector<Field> fields_;
-  RecordRules rules_;
+  std::vector<Key> fields_;
+  MapRules rules_;
   std::vector<std::string> keys_;
   std::vector<NodePtr> defaults_;
 };
@@ -201,20 +200,20 @@ class Record final : public Type {
 
 TypePtr dictionary_of(TypePtr value) { return std::make_shared<Dictionary>(std::move(value)); }
 
-TypePtr record(std::vector<Field> fields, RecordRules rules) {
-  return std::make_shared<Record>(std::move(fields), std::move(rules));
+TypePtr map_with(std::vector<Key> fields, MapRules rules) {
+  return std::make_shared<FixedMap>(std::move(fields), std::move(rules));
 }
 
-Field required(std::string key, TypePtr type, std::string help) {
+Key required(std::string key, TypePtr type, std::string help) {
   return {std::move(key), std::move(type), std::move(help), "", true};
 }
 
-Field optional(std::string key, TypePtr type, std::string help) {
+Key optional(std::string key, TypePtr type, std::string help) {
   return defaulted(std::move(key), std::move(type), "", std::move(help));
 }
 
-Field defaulted(std::string key, TypePtr type, std::string fallback, std::string help) {
+Key defaulted(std::string key, TypePtr type, std::string fallback, std::string help) {
   return {std::move(key), std::move(type), std::move(help), std::move(fallback), false};
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

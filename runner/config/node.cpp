@@ -3,7 +3,7 @@
 #include "runner/base/text/json.hpp"
 #include "runner/base/text/strings.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
 
 void append_json(std::string& out, const Node& node, const FileNamer& name_file) {
@@ -44,7 +44,7 @@ const Node* Node::find(std::string_view key) const {
   return found != nullptr ? found->value.get() : nullptr;
 }
 
-const Node* Node::sound(std::string_view key) const {
+const Node* Node::valid(std::string_view key) const {
   const Node* found = find(key);
   return found != nullptr && !found->is_broken ? found : nullptr;
 }
@@ -75,4 +75,4 @@ std::string to_json(const Node& node, const FileNamer& name_file) {
   return out;
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

@@ -1,6 +1,7 @@
 #pragma once
 
-// The immutable, located tree that job files are read into. It stays inside spec/.
+// The immutable, located tree that job files are read into. Beyond a kind's keys, code sees only typed
+// settings.
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -11,7 +12,7 @@
 #include "runner/config/diagnostics.hpp"
 #include "runner/config/job.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 
 struct Node;
 using NodePtr = std::shared_ptr<const Node>;
@@ -39,7 +40,7 @@ struct Node {
   [[nodiscard]] const Node* find(std::string_view key) const;
 
   /// The value of a key that is there, unless resolving failed for it.
-  [[nodiscard]] const Node* sound(std::string_view key) const;
+  [[nodiscard]] const Node* valid(std::string_view key) const;
 
   // For resolved nodes, whose keys and types are known.
   const Node& operator[](std::string_view key) const;
@@ -55,4 +56,4 @@ NodePtr make_map(const Location& where, std::vector<Entry> entries);
 /// Compact JSON, keys in their order. Files keep their paths unless `name_file` is given.
 std::string to_json(const Node& node, const FileNamer& name_file = nullptr);
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "runner/config/decimal.hpp"
 #include "runner/base/text/characters.hpp"
 #include "runner/base/text/utf8.hpp"
+#include "runner/config/decimal.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
 
 using namespace std::string_view_literals;
@@ -100,4 +100,4 @@ std::optional<std::size_t> find_split_number(const std::vector<NodePtr>& items) 
   return has_spaced_comma ? first : std::nullopt;
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

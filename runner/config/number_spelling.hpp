@@ -7,7 +7,7 @@
 
 #include "runner/config/node.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 
 constexpr const char* kHasDecimalComma = " has a decimal comma; write a point, and no thousands separator";
 
@@ -26,4 +26,4 @@ bool are_split_number(const Node& before, const Node& after);
 /// The item where a list seems to split a number: [0,5, 1,5] and [1,000] do, but [1,2,3] does not.
 std::optional<std::size_t> find_split_number(const std::vector<NodePtr>& items);
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

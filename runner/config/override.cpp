@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "runner/config/yaml_reader.hpp"
-#include "runner/config/yaml_mistakes.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/text/strings.hpp"
+#include "runner/config/yaml_mistakes.hpp"
+#include "runner/config/yaml_reader.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
 
 /// Returns null after reporting a path that leads nowhere. `type` is null below an unknown key, which
@@ -51,7 +51,7 @@ NodePtr set_below(const Override& change, std::size_t depth, NodePtr node, const
 }  // namespace
 
 std::optional<Override> parse_override(const std::string& assignment, Diagnostics& diagnostics) {
-  const Location where{std::make_shared<const Source>(Source{"--set " + assignment, working_directory()})};
+  const Location where{std::make_shared<const Origin>(Origin{"--set " + assignment, working_directory()})};
   const std::size_t equals = assignment.find('=');
   std::vector<std::string> path = split(std::string_view(assignment).substr(0, equals), '.');
   if (equals == std::string::npos || std::ranges::count(path, "") != 0 || path.size() > kMaxNesting) {
@@ -74,4 +74,4 @@ NodePtr apply(const Override& change, const NodePtr& node, const Type& type, Dia
   return changed ? changed : node;
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

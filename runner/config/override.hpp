@@ -2,7 +2,7 @@
 
 #include "runner/config/types.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 
 /// A value for a dotted path such as heat.heaters.0.temperature, from --set or a sweep.
 struct Override {
@@ -18,4 +18,4 @@ std::optional<Override> parse_override(const std::string& assignment, Diagnostic
 /// just past a list's end appends. Returns `node` itself if the path leads nowhere.
 NodePtr apply(const Override& change, const NodePtr& node, const Type& type, Diagnostics& diagnostics);
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

@@ -2,13 +2,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runner/base/files/paths.hpp"
 #include "runner/base/files/search.hpp"
+#include "runner/base/text/strings.hpp"
 #include "runner/config/number_spelling.hpp"
 #include "runner/config/schema.hpp"
-#include "runner/base/files/paths.hpp"
-#include "runner/base/text/strings.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
 
 constexpr const char* kNullHint = "; a bare null or ~ counts as empty, unless it is in quotes";
@@ -27,8 +27,8 @@ class NumberType : public Type {
     const std::optional<Decimal> value = accept(*typed);
     if (!value) return refuse(*node, key, resolver);
     if (is_count() && has_thousands_point(node->text)) {
-      resolver.doubt(node->where, std::string(key) + ": " + node->text + " is read as " + value->to_string() +
-                                      "; if the point separates thousands, leave it out");
+      resolver.warn(node->where, std::string(key) + ": " + node->text + " is read as " + value->to_string() +
+                                     "; if the point separates thousands, leave it out");
     }
     return share({.kind = Node::Kind::number, .where = node->where, .text = value->to_string()});
   }
@@ -141,7 +141,7 @@ class PlainName final : public Type {
     const bool fits = stays_inside(node->text) && (may_nest || node->text.find('/') == std::string::npos);
     if (node->kind == Node::Kind::empty) return refuse(*node, key, resolver, kNullHint);
     if (!fits) return refuse(*node, key, resolver);
-    resolver.doubt_if_odd(node->where, node->text);
+    resolver.warn_if_odd(node->where, node->text);
     return node;
   }
   [[nodiscard]] std::string describe() const override { return "a name for a folder, without slashes"; }
@@ -160,13 +160,13 @@ class PathType final : public Type {
   NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
     if (node->kind == Node::Kind::empty) return refuse(*node, key, resolver, kNullHint);
     if (node->text.empty() || node->text.find('\0') != std::string::npos) return refuse(*node, key, resolver);
-    const Source& source = *node->where.source;
+    const Origin& source = *node->where.source;
     try {
       const auto expand = [&](const Escape& escape) {
         return source.is_generated ? node->text : expand_variables(node->text, escape);
       };
       std::string path = absolute_path(expand(nullptr), source.directory);
-      if (use_ == Use::folder || !exists(path)) doubt_spelling(*node, resolver);
+      if (use_ == Use::folder || !exists(path)) warn_of_spelling(*node, resolver);
       if (use_ == Use::pattern) {
         // A file may well be called scan[1].tif.
         path = !source.is_generated && exists(path)
@@ -188,12 +188,12 @@ class PathType final : public Type {
   [[nodiscard]] Schema schema(SchemaPart /*part*/) const override { return any_scalar(); }
 
  private:
-  static void doubt_spelling(const Node& path, Resolver& resolver) {
-    resolver.doubt_if_odd(path.where, path.text);
+  static void warn_of_spelling(const Node& path, Resolver& resolver) {
+    resolver.warn_if_odd(path.where, path.text);
     const auto separates = [](char c, unsigned char next) { return c == '\\' && std::isalnum(next) != 0; };
     if (!path.where.source->is_generated &&
         std::ranges::adjacent_find(path.text, separates) != path.text.end())
-      resolver.doubt(path.where, quote(path.text) + " is taken as it stands, but folders are separated by /");
+      resolver.warn(path.where, quote(path.text) + " is taken as it stands, but folders are separated by /");
   }
 
   Use use_;
@@ -212,4 +212,4 @@ TypePtr input_file() { return std::make_shared<PathType>(PathType::Use::file); }
 TypePtr folder_path() { return std::make_shared<PathType>(PathType::Use::folder); }
 TypePtr search_pattern() { return std::make_shared<PathType>(PathType::Use::pattern); }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

@@ -4,7 +4,7 @@
 
 #include "runner/base/text/strings.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
 
 Schema forms_of(const Schema& schema) {
@@ -101,4 +101,4 @@ std::string schema_document(const Type& job) {
   return text + "\n";
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

@@ -6,7 +6,7 @@
 
 #include "runner/config/types.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 
 /// Takes a value of any of the forms. A null among them is left out.
 Schema any_of(const std::vector<Schema>& schemas);
@@ -32,4 +32,4 @@ std::string paths_pattern(const Schema& schema);
 /// The whole schema of a job file, as text.
 std::string schema_document(const Type& job);
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

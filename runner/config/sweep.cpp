@@ -6,10 +6,10 @@
 #include <span>
 
 #include "runner/base/files/digest.hpp"
-#include "runner/config/schema.hpp"
 #include "runner/base/text/strings.hpp"
+#include "runner/config/schema.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
 
 constexpr std::size_t kLongestName = 120;
@@ -39,15 +39,15 @@ NodePtr respelled(const Node& node) {
 }
 
 const Type& range_type() {
-  static const TypePtr kRange = record({required("from", number(), "The first value."),
-                                        required("to", number(), "The last value, if a step lands on it."),
-                                        required("step", number(), "Negative to count down.")});
+  static const TypePtr kRange = map_with({required("from", number(), "The first value."),
+                                          required("to", number(), "The last value, if a step lands on it."),
+                                          required("step", number(), "Negative to count down.")});
   return *kRange;
 }
 
 class SweepType final : public Type {
  public:
-  explicit SweepType(std::vector<Field> sections) : sections_(std::move(sections)) {}
+  explicit SweepType(std::vector<Key> sections) : sections_(std::move(sections)) {}
 
   NodePtr resolve(const NodePtr& node, std::string_view /*key*/, Resolver& /*resolver*/) const override {
     return node;
@@ -58,7 +58,7 @@ class SweepType final : public Type {
     if (part == SchemaPart::needs) return {{"additionalProperties", true}};
     std::vector<std::string> paths;
     paths.reserve(sections_.size());
-    for (const Field& section : sections_)
+    for (const Key& section : sections_)
       paths.push_back(section.key + paths_pattern(section.type->schema(part)));
     Schema range = range_type().schema(part);
     range.update({{"type", "object"}, {"required", range_type().schema(SchemaPart::needs)["required"]}});
@@ -70,7 +70,7 @@ class SweepType final : public Type {
   }
 
  private:
-  std::vector<Field> sections_;
+  std::vector<Key> sections_;
 };
 
 std::vector<NodePtr> expand_range(const NodePtr& written, const std::string& key, Diagnostics& diagnostics) {
@@ -130,7 +130,7 @@ std::size_t unswept_bytes(const Node& node, const std::vector<std::span<const st
 
 }  // namespace
 
-TypePtr sweep_type(std::vector<Field> sections) { return std::make_shared<SweepType>(std::move(sections)); }
+TypePtr sweep_type(std::vector<Key> sections) { return std::make_shared<SweepType>(std::move(sections)); }
 
 SweepGrid::SweepGrid(const Node& sweep, const std::string& section, const std::vector<Override>& fixed,
                      Diagnostics& diagnostics) {
@@ -199,4 +199,4 @@ SweepGrid::Point SweepGrid::point(std::size_t number) const {
   return point;
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

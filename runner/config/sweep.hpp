@@ -2,12 +2,12 @@
 
 #include "runner/config/override.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 
 constexpr std::size_t kMaxJobs = 100'000;
 
 /// Stands for `sweep` in a job's descriptor, for hints and the schema; SweepGrid reads the value.
-TypePtr sweep_type(std::vector<Field> sections);
+TypePtr sweep_type(std::vector<Key> sections);
 
 /// The combinations of a job's `sweep`. Keys are sorted, and the last varies fastest.
 class SweepGrid {
@@ -46,4 +46,4 @@ class SweepGrid {
   std::size_t size_ = 1;
 };
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

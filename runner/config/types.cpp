@@ -4,7 +4,7 @@
 
 #include "runner/base/text/characters.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
 
 std::string describe_value(const Node& node) {
@@ -28,10 +28,10 @@ NodePtr Resolver::fail(const Location& where, const std::string& message) {
   return share({.where = where, .is_broken = true});
 }
 
-void Resolver::doubt_if_odd(const Location& where, std::string_view name) {
+void Resolver::warn_if_odd(const Location& where, std::string_view name) {
   if (where.source->is_generated) return;
   if (const std::optional<OddCharacter> odd = oddity_in_name(name))
-    doubt(where, quote(name) + " is taken as it stands, but holds " + odd->description);
+    warn(where, quote(name) + " is taken as it stands, but holds " + odd->description);
 }
 
 NodePtr Type::refuse(const Node& node, std::string_view key, Resolver& resolver) const {
@@ -44,4 +44,4 @@ NodePtr Type::refuse(const Node& node, std::string_view key, Resolver& resolver,
       node.where, std::string(key) + " must be " + describe() + ", but is " + describe_value(node) + hint);
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

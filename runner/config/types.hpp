@@ -10,7 +10,7 @@
 #include "runner/config/decimal.hpp"
 #include "runner/config/node.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 
 class Type;
 using TypePtr = std::shared_ptr<const Type>;
@@ -33,10 +33,10 @@ class Resolver {
 
   /// Reports a mistake, and returns the broken node that stands for the value.
   NodePtr fail(const Location& where, const std::string& message);
-  void doubt(const Location& where, const std::string& message) { diagnostics_.doubt(where, message); }
+  void warn(const Location& where, const std::string& message) { diagnostics_.warn(where, message); }
 
   /// Warns if a name or path of the user's choice holds an odd character.
-  void doubt_if_odd(const Location& where, std::string_view name);
+  void warn_if_odd(const Location& where, std::string_view name);
 
  private:
   Diagnostics& diagnostics_;
@@ -105,7 +105,7 @@ TypePtr list_of(TypePtr item, ListShape shape = {});
 /// A map from names of the user's choice.
 TypePtr dictionary_of(TypePtr value);
 
-struct Field {
+struct Key {
   std::string key;
   TypePtr type;
   std::string help;
@@ -113,24 +113,24 @@ struct Field {
   bool is_required = false;
 };
 
-Field required(std::string key, TypePtr type, std::string help = "");
-Field optional(std::string key, TypePtr type, std::string help = "");
-Field defaulted(std::string key, TypePtr type, std::string fallback, std::string help = "");
+Key required(std::string key, TypePtr type, std::string help = "");
+Key optional(std::string key, TypePtr type, std::string help = "");
+Key defaulted(std::string key, TypePtr type, std::string fallback, std::string help = "");
 
-/// Checks what no single field can. Returns the mistake, or an empty string. Sees only sound records.
-using RecordCheck = std::function<std::string(const Node& resolved)>;
+/// Checks what no single field can. Returns the mistake, or an empty string. Sees only valid maps.
+using MapCheck = std::function<std::string(const Node& resolved)>;
 
-struct RecordRules {
+struct MapRules {
   /// At most one of these may be given. With none, the default of one applies.
   std::vector<std::string> alternatives = {};
   bool needs_alternative = false;
   std::string bare_key = {};  // a bare scalar is short for {bare_key: scalar}
-  RecordCheck check = nullptr;
+  MapCheck check = nullptr;
 };
 
-TypePtr record(std::vector<Field> fields, RecordRules rules = {});
+TypePtr map_with(std::vector<Key> fields, MapRules rules = {});
 
 /// `[low, high]`, ascending.
 TypePtr interval();
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

@@ -5,7 +5,7 @@
 
 #include "runner/base/text/characters.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
 
 using namespace std::string_view_literals;
@@ -15,7 +15,7 @@ constexpr std::string_view kWordCharacters =
 
 bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 
-Slip slip_at(std::string_view text, std::size_t at, std::string cause) {
+TextMistake mistake_at(std::string_view text, std::size_t at, std::string cause) {
   const std::string_view before = text.substr(0, at);
   return {1 + static_cast<int>(std::ranges::count(before, '\n')), static_cast<int>(at - before.rfind('\n')),
           std::move(cause)};
@@ -43,22 +43,24 @@ const char* misshapen_line(std::string_view line) {
   return lacks_space ? "put a space after the colon of this key" : nullptr;
 }
 
-/// Follows quotes, brackets and comments just well enough to find the slips.
+/// Follows quotes, brackets and comments just well enough to find the mistakes.
 class Scanner {
  public:
   explicit Scanner(std::string_view text) : text_(text) {}
 
-  Slips run() {
-    while (at_ < text_.size() && !slips_.certain) scan_line();
+  TextMistakes run() {
+    while (at_ < text_.size() && !mistakes_.certain) scan_line();
     if (!brackets_.empty())
       suspect(brackets_.back(), std::string("this ") + text_[brackets_.back()] + " is never closed");
-    return slips_;
+    return mistakes_;
   }
 
  private:
-  void refuse(std::size_t at, std::string cause) { slips_.certain = slip_at(text_, at, std::move(cause)); }
+  void refuse(std::size_t at, std::string cause) {
+    mistakes_.certain = mistake_at(text_, at, std::move(cause));
+  }
   void suspect(std::size_t at, std::string cause) {
-    if (!slips_.suspected) slips_.suspected = slip_at(text_, at, std::move(cause));
+    if (!mistakes_.suspected) mistakes_.suspected = mistake_at(text_, at, std::move(cause));
   }
 
   [[nodiscard]] std::size_t line_end() const { return std::min(text_.find('\n', at_), text_.size()); }
@@ -83,7 +85,7 @@ class Scanner {
       check_shape(content);
     }
     if (brackets_.empty()) starts_value_ = true;
-    for (at_ = content; at_ < text_.size() && text_[at_] != '\n' && !slips_.certain;)
+    for (at_ = content; at_ < text_.size() && text_[at_] != '\n' && !mistakes_.certain;)
       scan_token(indentation.size());
     ++at_;
   }
@@ -101,7 +103,7 @@ class Scanner {
     const std::string_view rest = text_.substr(at_);
     const bool follows_mark = at_ > 0 && ":-,]}\"'"sv.find(text_[at_ - 1]) != std::string_view::npos;
     const bool is_colon = rest.starts_with("\uFF1A");
-    if (slips_.suspected || (!starts_value_ && !follows_mark && !is_colon)) return;
+    if (mistakes_.suspected || (!starts_value_ && !follows_mark && !is_colon)) return;
     if (const std::optional<OddCharacter> odd = odd_character_at(rest))
       suspect(at_, "here is " + odd->description);
   }
@@ -175,20 +177,20 @@ class Scanner {
   std::size_t flow_items_ = 0;
   std::size_t first_long_quote_ = std::string_view::npos;
   std::optional<std::size_t> block_text_below_;  // lines indented further are the text of a `|` or `>`
-  Slips slips_;
+  TextMistakes mistakes_;
 };
 
 }  // namespace
 
-Slips find_slips(std::string_view text) {
+TextMistakes find_text_mistakes(std::string_view text) {
   const auto* control = std::ranges::find_if(
       text, [](char c) { return static_cast<unsigned char>(c) < ' ' && c != '\n' && c != '\t'; });
   if (control == text.end()) return Scanner(text).run();
   const std::size_t at = control - text.begin();
-  return {
-      slip_at(text, at,
+  return {mistake_at(
+              text, at,
               "this is not a plain text file: here is the control character " + visible(text.substr(at, 1))),
-      std::nullopt};
+          std::nullopt};
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

@@ -1,12 +1,12 @@
 #pragma once
 
-// The limits on a job file, and the slips that are looked for before the YAML parser sees it.
+// The limits on a job file, and the mistakes that are looked for before the YAML parser sees it.
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 
 constexpr std::size_t kMaxFileBytes = std::size_t{16} << 20U;
 constexpr int kMaxNesting = 64;
@@ -17,18 +17,18 @@ constexpr const char* kTooManyNodes = "more than 5 million nodes, counting each 
 constexpr const char* kTooMuchText = "more than 256 MiB of text, counting each use of an alias";
 constexpr const char* kNoEqualsSign = "a setting is written `key: value`, with no =";
 
-struct Slip {
+struct TextMistake {
   int line = 0;
   int column = 0;
   std::string cause;
 };
 
 /// Mistakes that the parser misses, misplaces, or takes gigabytes to notice.
-struct Slips {
-  std::optional<Slip> certain;
-  std::optional<Slip> suspected;  // legal in itself, but the likely cause of a parse error after it
+struct TextMistakes {
+  std::optional<TextMistake> certain;
+  std::optional<TextMistake> suspected;  // legal in itself, but the likely cause of a parse error after it
 };
 
-Slips find_slips(std::string_view text);
+TextMistakes find_text_mistakes(std::string_view text);
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

@@ -10,11 +10,11 @@
 #include <unordered_map>
 #include <utility>
 
+#include "runner/base/text/encodings.hpp"
 #include "runner/config/number_spelling.hpp"
 #include "runner/config/yaml_mistakes.hpp"
-#include "runner/base/text/encodings.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
 
 /// How much a value holds once aliases are followed.
@@ -46,7 +46,7 @@ struct ReadError : std::runtime_error {
 
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  TreeBuilder(std::shared_ptr<const Source> source, Diagnostics& diagnostics, bool with_lines)
+  TreeBuilder(std::shared_ptr<const Origin> source, Diagnostics& diagnostics, bool with_lines)
       : source_(std::move(source)), diagnostics_(diagnostics), with_lines_(with_lines) {}
 
   std::vector<NodePtr> documents;
@@ -111,15 +111,15 @@ class TreeBuilder final : public YAML::EventHandler {
   /// Other programs give tags such as !include a meaning.
   void check_tag(const std::string& tag, const YAML::Mark& mark) {
     if (tag.size() > 1 && tag.starts_with('!'))
-      diagnostics_.doubt(locate(mark), "the tag " + quote(tag) + " is ignored");
+      diagnostics_.warn(locate(mark), "the tag " + quote(tag) + " is ignored");
   }
 
   void check_commas(const std::vector<NodePtr>& items) {
     const std::optional<std::size_t> at = find_split_number(items);
     if (!at) return;
     const std::string typed = quote(items[*at]->text + "," + items[*at + 1]->text);
-    diagnostics_.doubt(items[*at]->where,
-                       typed + " is read as two items; as one number it" + kHasDecimalComma);
+    diagnostics_.warn(items[*at]->where,
+                      typed + " is read as two items; as one number it" + kHasDecimalComma);
   }
 
   void add_leaf(const NodePtr& node, YAML::anchor_t anchor) {
@@ -192,7 +192,7 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
-  std::shared_ptr<const Source> source_;
+  std::shared_ptr<const Origin> source_;
   Diagnostics& diagnostics_;
   bool with_lines_;
   std::vector<OpenCollection> open_;
@@ -228,16 +228,16 @@ std::string in_plain_words(const YAML::Exception& error, std::string_view text) 
 
 }  // namespace
 
-std::vector<NodePtr> read_yaml(std::string_view bytes, const std::shared_ptr<const Source>& source,
+std::vector<NodePtr> read_yaml(std::string_view bytes, const std::shared_ptr<const Origin>& source,
                                Diagnostics& diagnostics, bool with_lines) {
   const std::string text = clean_text(bytes);
   TreeBuilder builder(source, diagnostics, with_lines);
-  const auto report = [&](const Slip& slip) {
-    diagnostics.add(builder.locate(slip.line, slip.column), slip.cause);
+  const auto report = [&](const TextMistake& mistake) {
+    diagnostics.add(builder.locate(mistake.line, mistake.column), mistake.cause);
   };
-  const Slips slips = find_slips(text);
-  if (slips.certain) {
-    report(*slips.certain);
+  const TextMistakes mistakes = find_text_mistakes(text);
+  if (mistakes.certain) {
+    report(*mistakes.certain);
     return {};
   }
   try {
@@ -249,8 +249,8 @@ std::vector<NodePtr> read_yaml(std::string_view bytes, const std::shared_ptr<con
   } catch (const ReadError& error) {
     diagnostics.add(error.where, error.what());
   } catch (const YAML::Exception& error) {
-    if (slips.suspected && slips.suspected->line <= error.mark.line + 1) {
-      report(*slips.suspected);
+    if (mistakes.suspected && mistakes.suspected->line <= error.mark.line + 1) {
+      report(*mistakes.suspected);
     } else {
       diagnostics.add(builder.locate(error.mark), in_plain_words(error, text));
     }
@@ -258,4 +258,4 @@ std::vector<NodePtr> read_yaml(std::string_view bytes, const std::shared_ptr<con
   return {};
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

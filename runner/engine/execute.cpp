@@ -2,18 +2,17 @@
 
 #include <algorithm>
 
-#include "runner/jobs/image/driver.hpp"
-#include "runner/engine/plan.hpp"
-#include "runner/engine/sweep_table.hpp"
-#include "runner/jobs/simulation/driver.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/base/text/strings.hpp"
+#include "runner/engine/plan.hpp"
+#include "runner/engine/sweep_table.hpp"
+#include "runner/job/kind.hpp"
 
 namespace gridkiln {
 namespace {
 
-bool is_batch(const PlannedJob& planned) { return planned.job->kind == JobKind::image; }
+bool is_batch(const PlannedJob& planned) { return planned.has_items; }
 bool has_begun(const PlannedJob& planned) { return planned.ownership.kind == Ownership::Kind::ours; }
 
 /// For work beside a job's own turn, in which any fault is met again and reported.
@@ -26,7 +25,7 @@ void quietly(const PlannedJob& planned, const std::function<void()>& work) {
 }
 
 /// Under a time limit, checking one batch's old files must not keep a later batch from its new ones.
-void filter_new_files_first(std::span<const PlannedJob> plan, const RunContext& context) {
+void run_new_items_first(std::span<const PlannedJob> plan, const RunContext& context) {
   const auto archive =
       std::ranges::find_if(plan, [](const PlannedJob& one) { return is_batch(one) && has_begun(one); });
   if (archive == plan.end() || std::none_of(archive + 1, plan.end(), is_batch)) return;
@@ -37,64 +36,65 @@ void filter_new_files_first(std::span<const PlannedJob> plan, const RunContext& 
     if (!is_batch(planned) || !is_ready || context.stop.should_stop()) continue;
     quietly(planned, [&] {
       if (planned.is_waiting) prepare_again(planned, context.options);
-      if (planned.ownership.kind != Ownership::Kind::stale) filter_new_files(planned, context);
+      if (planned.ownership.kind != Ownership::Kind::stale)
+        kind_of(*planned.job).run_new_items(planned, context);
     });
   }
 }
 
 /// Nor may it start over in every run, while the jobs after it are unfinished.
 void remember_checks(std::span<const PlannedJob> plan, const RunContext& context,
-                     std::span<std::optional<Outcome>> known) {
+                     std::span<Outcome> outcomes) {
   if (context.options.shard || context.options.trust == Trust::times) return;
   for (std::size_t index = 0; index < plan.size(); ++index) {
-    if (is_batch(plan[index]) && known[index].value_or(Outcome::stopped) != Outcome::stopped)
-      quietly(plan[index], [&] { remember_check(plan[index], context); });
+    if (is_batch(plan[index]) && outcomes[index] != Outcome::stopped)
+      quietly(plan[index], [&] { kind_of(*plan[index].job).remember_check(plan[index], context); });
   }
 }
 
+/// False if the job's inputs, now that they are written, turn out to be wrong.
+bool prepare_if_waiting(PlannedJob& planned, const PlanOptions& options) {
+  try {
+    if (planned.is_waiting) prepare_again(planned, options);
+    return true;
+  } catch (const UsageError& error) {
+    for (const std::string& line : split(error.what(), '\n')) log::error(planned.job->name + ": " + line);
+  } catch (const std::exception& error) {
+    log::error(planned.job->name + ": " + cause_of(error));
+  }
+  return false;
+}
+
 /// Runs one job, or the points of one sweep.
-std::vector<Outcome> run_group(std::span<PlannedJob> group, const RunContext& context,
-                               std::span<std::optional<Outcome>> known) {
-  std::vector<Outcome> outcomes(group.size(), Outcome::done);
-  std::vector<SimulationTask> simulations;
+void run_group(std::span<PlannedJob> group, const RunContext& context, std::span<Outcome> outcomes) {
+  std::vector<Task> tasks;
   for (std::size_t index = 0; index < group.size(); ++index) {
     PlannedJob& planned = group[index];
-    const bool is_simulation = planned.job->kind != JobKind::image;
-    if (is_simulation && !planned.is_dealt_to(context.options.shard)) continue;
-    if (!known[index] && context.stop.should_stop()) known[index] = Outcome::stopped;
-    try {
-      if (planned.is_waiting && known[index] != Outcome::stopped) prepare_again(planned, context.options);
-      if (!known[index] && is_simulation) simulations.push_back({&planned, &outcomes[index]});
-      if (!known[index] && !is_simulation) known[index] = run_image_job(planned, context);
-    } catch (const UsageError& error) {
-      for (const std::string& line : split(error.what(), '\n')) log::error(planned.job->name + ": " + line);
-      known[index] = Outcome::failed;
-    } catch (const std::exception& error) {
-      log::error(planned.job->name + ": " + cause_of(error));
-      known[index] = Outcome::failed;
+    if (!planned.has_items && !planned.is_dealt_to(context.options.shard)) {
+      outcomes[index] = Outcome::done;
+    } else if (!context.stop.should_stop()) {
+      if (!prepare_if_waiting(planned, context.options)) outcomes[index] = Outcome::failed;
+      if (outcomes[index] == Outcome::stopped) tasks.push_back({&planned, &outcomes[index]});
     }
-    outcomes[index] = known[index].value_or(Outcome::done);
   }
-  run_simulations(std::move(simulations), context);
-  std::ranges::copy(outcomes, known.begin());
-  return outcomes;
+  if (!tasks.empty()) kind_of(*group[0].job).run(std::move(tasks), context);
 }
 
 }  // namespace
 
-Outcome execute(std::vector<PlannedJob>& plan, const RunContext& context,
-                std::span<std::optional<Outcome>> known) {
-  if (context.stop.has_limit() && !known[0]) filter_new_files_first(plan, context);
+Outcome execute(std::vector<PlannedJob>& plan, const RunContext& context, std::span<Outcome> outcomes) {
+  if (context.stop.has_limit() && outcomes[0] == Outcome::stopped) run_new_items_first(plan, context);
   Outcome worst = Outcome::done;
   for (auto first = plan.begin(); first != plan.end();) {
     const std::shared_ptr<const Sweep>& sweep = first->job->sweep;
     const auto end = first + std::max<std::ptrdiff_t>(1, first->sweep_points);
     const std::span group(first, end);
-    const std::vector<Outcome> outcomes = run_group(group, context, known.subspan(first - plan.begin()));
-    worst = std::max(worst, std::ranges::max(outcomes));
+    const std::span of_group = outcomes.subspan(first - plan.begin(), group.size());
+    run_group(group, context, of_group);
+    worst = std::max(worst, std::ranges::max(of_group));
     if (worst == Outcome::stopped) break;
     try {
-      if (sweep && !context.options.shard && !write_sweep_table(group, outcomes, context.stop))
+      if (sweep && !context.options.shard && !write_sweep_table(group, of_group, context.stop))
         return Outcome::stopped;
     } catch (const std::runtime_error& error) {
       log::error(error.what());
@@ -102,7 +102,7 @@ Outcome execute(std::vector<PlannedJob>& plan, const RunContext& context,
     }
     first = end;
   }
-  if (context.stop.has_limit() && worst == Outcome::stopped) remember_checks(plan, context, known);
+  if (context.stop.has_limit() && worst == Outcome::stopped) remember_checks(plan, context, outcomes);
   return worst;
 }
 

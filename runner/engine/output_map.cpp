@@ -1,7 +1,10 @@
 #include "runner/engine/output_map.hpp"
 
-#include "runner/store/output_folder.hpp"
+#include <set>
+
 #include "runner/base/files/paths.hpp"
+#include "runner/engine/kinds.hpp"
+#include "runner/store/output_folder.hpp"
 
 namespace gridkiln {
 
@@ -36,10 +39,13 @@ OutputMap::Owner* OutputMap::claim(const std::string& output, std::size_t index,
 }
 
 void OutputMap::check_nesting(Diagnostics& diagnostics) const {
+  std::set<std::string> subfolders{"inputs", kWorkFolder};
+  for (const JobKind* kind : job_kinds()) {
+    for (std::string& name : kind->output_folders()) subfolders.insert(std::move(name));
+  }
   for (const auto& [path, owner] : owners_) {
     for (std::string inner = path; inner.size() > 1; inner = parent_of(inner)) {
-      const std::string name = name_of(inner);
-      if (name != "images" && name != "frames" && name != "inputs" && name != kWorkFolder) continue;
+      if (!subfolders.contains(name_of(inner))) continue;
       if (const auto outer = owners_.find(parent_of(inner)); outer != owners_.end()) {
         diagnostics.add(jobs_[owner.first].where, "the output folder " + display_path(path) +
                                                       " lies among the files of job " +

@@ -2,28 +2,26 @@
 
 #include <algorithm>
 
-#include "runner/jobs/image/planning.hpp"
 #include "runner/base/files/digest.hpp"
-#include "runner/store/folder_state.hpp"
-#include "runner/base/files/search.hpp"
-#include "runner/job/claim.hpp"
-#include "runner/engine/output_map.hpp"
-#include "runner/engine/sweep_table.hpp"
-#include "runner/report/page_file.hpp"
-#include "runner/jobs/simulation/planning.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/engine/kinds.hpp"
+#include "runner/engine/output_map.hpp"
+#include "runner/job/claim.hpp"
+#include "runner/job/sweep_folder.hpp"
+#include "runner/report/page_file.hpp"
+#include "runner/store/folder_state.hpp"
 
 namespace gridkiln {
 namespace {
 
 /// Whether --force would remove the file.
-bool is_result(const std::string& path, const Job& job, const FolderView& view) {
+bool is_result(const std::string& path, const PlannedJob& planned, const FolderView& view) {
   const std::string real = real_path(path);
-  const std::string folder = real_path(job.output);
+  const std::string folder = real_path(planned.job->output);
   if (real == folder || !is_within(real, folder)) return false;
   const std::string relative = real.substr(folder.size() + 1);
   return owned_files(view).contains(relative) ||
-         std::ranges::count(files_of_any_simulation(view), relative) != 0;
+         std::ranges::count(outputs_of_lost_manifest(planned, view), relative) != 0;
 }
 
 /// Only for a folder that holds no work yet: earlier versions wrote no report, and left the name to the user.
@@ -49,6 +47,7 @@ class Preparer {
   /// `unwritten` are the inputs that an earlier job has yet to write.
   void prepare(PlannedJob& planned, const std::set<std::string>& unwritten) {
     const Job& job = *planned.job;
+    planned.all_kinds = job_kinds();
     planned.is_waiting = !unwritten.empty();
     std::vector<NamedFile> files;
     bool is_readable = true;
@@ -93,15 +92,10 @@ class Preparer {
     if (planned.ownership.kind == Ownership::Kind::free && view->exists)
       check_report_name(job.output, job, diagnostics_);
     for (const NamedFile& file : planned.identity.files) {
-      if (!is_stale || !is_result(file.source.path, job, *view)) continue;
+      if (!is_stale || !is_result(file.source.path, planned, *view)) continue;
       diagnostics_.add(file.source.where, reads_own_result(file.source.path));
     }
-    if (job.kind != JobKind::image) {
-      check_simulation(planned, *view, checks_, diagnostics_);
-    } else {
-      planned.view = view;
-      check_image_job(planned, checks_, diagnostics_);
-    }
+    kind_of(job).prepare(planned, view, checks_, diagnostics_);
   }
 
   const PlanOptions& options_;
@@ -112,13 +106,11 @@ class Preparer {
 
 std::vector<LocatedPath> places_read(const Job& job) {
   std::vector<LocatedPath> places = named_files(job);
-  if (job.kind != JobKind::image || job.frozen_inputs) return places;
-  for (const LocatedPath& pattern : image_settings(job).inputs)
-    places.push_back({fixed_part(pattern.path), pattern.where});
+  std::ranges::move(kind_of(job).places_searched(job), std::back_inserter(places));
   return places;
 }
 
-bool is_sound_as_it_is(const Job& job, const PlanOptions& options) {
+bool is_valid_as_it_is(const Job& job, const PlanOptions& options) {
   Diagnostics diagnostics;
   PlannedJob trial{.job = &job};
   Preparer(options, diagnostics).prepare(trial, {});
@@ -162,8 +154,8 @@ std::vector<PlannedJob> make_plan(const std::vector<Job>& jobs, const PlanOption
                 ", and shards cannot wait for each other; run that job first, from a file of its own");
       }
       // Only a mistake makes it worth reading a batch now, to tell whether its work might yet mend that.
-      const bool waits = producer && options.waits_for_batches &&
-                         jobs[producer->first].kind == JobKind::image && is_sound_as_it_is(job, options);
+      const bool waits = producer && options.waits_for_batches && plan[producer->first].has_items &&
+                         is_valid_as_it_is(job, options);
       if (waits || (producer && !has_finished(*producer))) unwritten.insert(place.path);
     }
     const std::int64_t first_item = plan.empty() ? 0 : plan.back().first_item + plan.back().item_count();
@@ -184,8 +176,7 @@ void prepare_again(PlannedJob& planned, const PlanOptions& options) {
 }
 
 Survey survey(const PlannedJob& planned, const PlanOptions& options) {
-  Survey found = planned.job->kind != JobKind::image ? survey_simulation(planned, options)
-                                                     : survey_image_job(planned, options);
+  Survey found = kind_of(*planned.job).survey(planned, options);
   if (planned.ownership.kind == Ownership::Kind::stale) {
     found.state = JobState::stale;
     found.reason = planned.ownership.reason;

@@ -11,7 +11,7 @@ std::vector<PlannedJob> make_plan(const std::vector<Job>& jobs, const PlanOption
 /// Looks up the inputs of a waiting job, now that the jobs before it have run. Throws UsageError.
 void prepare_again(PlannedJob& planned, const PlanOptions& options);
 
-/// Checks every output, to see whether it is still sound.
+/// Checks every output, to see whether it is still intact.
 Survey survey(const PlannedJob& planned, const PlanOptions& options);
 
 }  // namespace gridkiln

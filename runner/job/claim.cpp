@@ -4,13 +4,13 @@
 #include <thread>
 
 #include "runner/base/files/digest.hpp"
-#include "runner/engine/sweep_table.hpp"
+#include "runner/base/files/paths.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/base/system/stopwatch.hpp"
+#include "runner/job/kind.hpp"
+#include "runner/job/sweep_folder.hpp"
 #include "runner/report/page.hpp"
 #include "runner/report/page_file.hpp"
-#include "runner/jobs/simulation/planning.hpp"
-#include "runner/base/system/log.hpp"
-#include "runner/base/files/paths.hpp"
-#include "runner/base/system/stopwatch.hpp"
 
 namespace gridkiln {
 
@@ -36,7 +36,7 @@ Claim::Claim(const PlannedJob& planned, const RunContext& context)
 
 bool Claim::acquire(bool waits) {
   const Job& job = *planned_.job;
-  const bool shared = context_.options.shard && job.kind == JobKind::image;
+  const bool shared = context_.options.shard && planned_.has_items;
   if (!(waits ? wait_for_lock(folder_, shared, context_.stop) : folder_.try_lock(shared))) return false;
   is_held_ = true;
   view_ = planned_.view && is_unchanged(job.output, *planned_.view)
@@ -48,7 +48,7 @@ bool Claim::acquire(bool waits) {
     throw std::runtime_error(refusal(job, owner));
   log::info(job.name + ": removing the stale results in " + display_path(job.output));
   withdraw_sweep_table(job);
-  folder_.clear(*view_, files_of_any_simulation(*view_));
+  folder_.clear(*view_, outputs_of_lost_manifest(planned_, *view_));
   view_ = std::make_shared<const FolderView>(inspect_folder(job.output));
   return true;
 }
@@ -118,7 +118,7 @@ std::string Claim::job_json() const {
 }
 
 void Claim::finish(const std::function<std::string()>& make_report, const std::vector<Record>& records,
-                   const std::string& results, double compute_seconds, bool keep_work) {
+                   const Results& results, double compute_seconds, bool keep_work) {
   std::vector<Record> all = own_records();
   all.insert(all.end(), records.begin(), records.end());
 

@@ -1,30 +1,8 @@
 #pragma once
 
-#include "kernels/device/device.hpp"
-#include "runner/job/planned_job.hpp"
-#include "runner/base/system/stop.hpp"
+#include "runner/job/run_context.hpp"
 
 namespace gridkiln {
-
-struct ChosenDevice {
-  Device device;
-  std::string gpu_name;
-};
-
-/// What every driver is told about the run.
-struct RunContext {
-  /// Opening a GPU takes longer than checking thousands of finished files, so it waits for the first need.
-  std::function<const ChosenDevice&()> chosen_device = nullptr;
-  PlanOptions options;
-  double checkpoint_seconds = 0;
-  StopControl& stop;
-  std::string command = unique_token();  // the same in every worker of one command
-
-  [[nodiscard]] Device device() const { return chosen_device().device; }
-};
-
-/// From best to worst: while work is left untried, a stop outranks a failure.
-enum class Outcome : std::uint8_t { done, failed, stopped };
 
 /// Why a job may not use a stale or foreign folder, and what to do about it.
 std::string refusal(const Job& job, const Ownership& ownership);
@@ -69,7 +47,7 @@ class Claim {
   /// Writes the report, unless a stranger's file has its name, and the manifest. `records` follow those of
   /// the identity and the named files.
   void finish(const std::function<std::string()>& make_report, const std::vector<Record>& records,
-              const std::string& results, double compute_seconds, bool keep_work = false);
+              const Results& results, double compute_seconds, bool keep_work = false);
 
  private:
   /// The manifest's entries for the identity and the named files.

@@ -1,8 +1,8 @@
 #include "runner/job/planned_job.hpp"
 
 #include "kernels/device/device.hpp"
-#include "runner/base/system/crash_guard.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/system/crash_guard.hpp"
 
 namespace gridkiln {
 

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <map>
+#include <span>
 
-#include "runner/store/identity.hpp"
 #include "runner/base/files/file_stamp.hpp"
+#include "runner/store/identity.hpp"
 
 namespace gridkiln {
 
@@ -24,19 +25,21 @@ struct PlanOptions {
   bool waits_for_batches = false;
 };
 
+class JobKind;
+
 struct PlannedJob {
   const Job* job = nullptr;
+  std::span<const JobKind* const> all_kinds = {};
   Identity identity = {};
   Ownership ownership = {};
-  bool is_waiting = false;              // for an earlier job's outputs; it is prepared again when reached
-  std::vector<InputImage> inputs = {};  // of an image job, sorted by item
+  bool is_waiting = false;  // for an earlier job's outputs; it is prepared again when reached
+  bool has_items = false;   // its inputs are dealt to shards and tracked one by one; otherwise it is one item
+  std::vector<InputFile> inputs = {};  // sorted by item
   std::int64_t first_item = 0;
   std::size_t sweep_points = 0;
-  std::shared_ptr<const FolderView> view = nullptr;  // kept for an image job, whose manifest can be large
+  std::shared_ptr<const FolderView> view = nullptr;  // kept for a job with items, whose manifest can be large
 
-  [[nodiscard]] std::int64_t item_count() const {
-    return job->kind == JobKind::image ? std::ssize(inputs) : 1;
-  }
+  [[nodiscard]] std::int64_t item_count() const { return has_items ? std::ssize(inputs) : 1; }
   [[nodiscard]] bool is_dealt_to(const std::optional<Shard>& shard, std::int64_t item = 0) const {
     return !shard || (first_item + item) % shard->count == shard->index;
   }

@@ -63,12 +63,4 @@ std::string settings_text(const std::string& job_json) {
   return text;
 }
 
-std::vector<Marker> probe_markers(const std::string& job_json) {
-  const Json section = section_of(job_json);
-  std::vector<Marker> markers;
-  for (const auto& [name, place] : section.front().at("probes").items())
-    markers.push_back({restore_bytes(name), place.at("x").get<double>(), place.at("y").get<double>()});
-  return markers;
-}
-
 }  // namespace gridkiln::report

@@ -1,8 +1,8 @@
 #include "runner/report/page.hpp"
 
-#include "runner/report/job_text.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/version.hpp"
+#include "runner/report/job_text.hpp"
 
 namespace gridkiln::report {
 namespace {
@@ -32,7 +32,7 @@ pre{background:#f6f8fa;padding:12px;margin:0;font-size:13px;white-space:pre-wrap
 
 }  // namespace
 
-void Page::add_section(const std::string& heading, const std::function<Html()>& make) {
+void Report::add_section(const std::string& heading, const std::function<Html()>& make) {
   Html content;
   try {
     content = make();
@@ -43,7 +43,7 @@ void Page::add_section(const std::string& heading, const std::function<Html()>& 
   if (!content.empty()) body.add("<h2>{}</h2>\n{}\n", heading, content);
 }
 
-void Page::add_settings(const std::string& heading, const std::string& job_json) {
+void Report::add_settings(const std::string& heading, const std::string& job_json) {
   add_section(heading, [&] {
     const std::string settings = settings_text(job_json);
     Html content;
@@ -54,7 +54,7 @@ void Page::add_settings(const std::string& heading, const std::string& job_json)
   });
 }
 
-std::string Page::text() const {
+std::string Report::text() const {
   Html page = signature(kind);
   page.add(R"(<html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">

@@ -3,13 +3,13 @@
 // The frame around every report.
 #include <functional>
 
-#include "runner/store/output_folder.hpp"
 #include "runner/report/page_file.hpp"
+#include "runner/store/output_folder.hpp"
 
 namespace gridkiln::report {
 
-struct Page {
-  PageKind kind = PageKind::job;
+struct Report {
+  ReportKind kind = ReportKind::job;
   std::string title;
   std::string summary = {};
   bool has_failures = false;

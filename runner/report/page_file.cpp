@@ -1,15 +1,15 @@
 #include "runner/report/page_file.hpp"
 
 #include "runner/base/files/files.hpp"
-#include "runner/base/system/log.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/system/log.hpp"
 #include "runner/base/text/units.hpp"
 
 namespace gridkiln::report {
 
-Html signature(PageKind kind) {
+Html signature(ReportKind kind) {
   return Html().add("<!DOCTYPE html>\n<!-- gridkiln {} report -->\n",
-                    kind == PageKind::job ? "job" : "sweep");
+                    kind == ReportKind::job ? "job" : "sweep");
 }
 
 Html icon_link(const Picture& icon) {
@@ -18,19 +18,19 @@ Html icon_link(const Picture& icon) {
                     icon.uri);
 }
 
-bool is_page(const std::string& path, PageKind kind) {
+bool is_page(const std::string& path, ReportKind kind) {
   const std::string start = signature(kind).text();
   return first_bytes(path, start.size()) == start;
 }
 
 bool may_write_page(const std::string& path) {
   // One that was cut short is still ours.
-  const auto starts_like = [&](PageKind kind) {
+  const auto starts_like = [&](ReportKind kind) {
     const std::string start = signature(kind).text();
     const std::optional<std::string> found = first_bytes(path, start.size());
     return found && start.starts_with(*found);
   };
-  return !exists(path) || starts_like(PageKind::job) || starts_like(PageKind::sweep);
+  return !exists(path) || starts_like(ReportKind::job) || starts_like(ReportKind::sweep);
 }
 
 bool may_write_page_or_warn(const std::string& path) {
@@ -42,7 +42,7 @@ bool may_write_page_or_warn(const std::string& path) {
 std::optional<Picture> read_icon(const std::string& path) {
   constexpr std::size_t kLongestHead = 24'000;  // an icon of noise takes half of it
   const std::string head = first_bytes(path, kLongestHead).value_or("");
-  if (!head.starts_with(signature(PageKind::job).text())) return std::nullopt;
+  if (!head.starts_with(signature(ReportKind::job).text())) return std::nullopt;
   std::string_view rest = head;
   const auto take_until = [&](std::string_view mark) {
     const std::size_t end = rest.find(mark);

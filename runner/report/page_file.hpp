@@ -7,16 +7,16 @@
 
 namespace gridkiln::report {
 
-enum class PageKind : std::uint8_t { job, sweep };
+enum class ReportKind : std::uint8_t { job, sweep };
 
 /// The first bytes of every page of that kind.
-Html signature(PageKind kind);
+Html signature(ReportKind kind);
 
 /// The element from which `read_icon` takes the picture back. Empty if there is none.
 Html icon_link(const Picture& icon);
 
 /// Whether gridkiln wrote the file as a page of that kind.
-bool is_page(const std::string& path, PageKind kind);
+bool is_page(const std::string& path, ReportKind kind);
 
 /// False if something is there that gridkiln did not write.
 bool may_write_page(const std::string& path);

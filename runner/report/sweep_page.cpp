@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "kernels/device/parallel.hpp"
-#include "runner/jobs/simulation/recording/frames.hpp"
+#include "runner/base/files/paths.hpp"
+#include "runner/base/text/strings.hpp"
+#include "runner/base/text/units.hpp"
 #include "runner/formats/image/image_reader.hpp"
 #include "runner/report/page.hpp"
 #include "runner/report/result_tables.hpp"
 #include "runner/report/spread.hpp"
-#include "runner/base/files/paths.hpp"
-#include "runner/base/text/strings.hpp"
-#include "runner/base/text/units.hpp"
 
 namespace gridkiln::report {
 namespace {
@@ -37,11 +36,11 @@ std::vector<std::int64_t> choose_rows(std::span<const SweepPoint> points) {
   return rows;
 }
 
-Picture picture_of(const std::string& folder, Picture icon) {
+Picture picture_of(const std::string& folder, const std::string& file, Picture icon) {
   try {
     // A point may be older than reports.
-    if (icon.uri.empty() && exists(folder + "/" + kFinalImage))
-      return thumbnail(read_still_image(folder + "/" + kFinalImage), kIconBox);
+    if (icon.uri.empty() && !file.empty() && exists(folder + "/" + file))
+      return thumbnail(read_still_image(folder + "/" + file), kIconBox);
   } catch (const std::runtime_error&) {
     return {};  // its row is still of use
   }
@@ -69,12 +68,14 @@ Column column_of(const std::string& name, std::span<const SweepPoint> points,
   return column;
 }
 
-Html table_row(const SweepPoint& point, std::span<const Column> columns, std::int64_t number) {
+Html table_row(const SweepPoint& point, std::span<const Column> columns, std::int64_t number,
+               const SweepPictures& pictures) {
   const std::string& folder = point.job->output;
   const std::string name = name_of(folder);
   const std::optional<Picture> icon =
       point.has_its_folder ? read_icon(folder + "/" + kReportFile) : std::nullopt;
-  const Picture picture = point.has_its_folder ? picture_of(folder, icon.value_or(Picture{})) : Picture{};
+  const Picture picture =
+      point.has_its_folder ? picture_of(folder, pictures.file, icon.value_or(Picture{})) : Picture{};
   Html label = picture.uri.empty() ? Html() : image_element(picture, name);
   if (icon) {
     if (label.empty()) label.add("report");
@@ -99,11 +100,12 @@ Html heading(const std::string& path) {
   return html;
 }
 
-Html point_table(std::span<const SweepPoint> points, std::span<const std::string> all_results) {
+Html point_table(std::span<const SweepPoint> points, std::span<const SweepColumn> all_results,
+                 const SweepPictures& pictures) {
   const std::vector<std::int64_t> chosen = choose_rows(points);
   std::vector<std::string> results;
-  for (const std::string& name : all_results) {
-    if (!is_diagnostic(name) && results.size() < kMostResults) results.push_back(name);
+  for (const auto& [name, is_diagnostic] : all_results) {
+    if (!is_diagnostic && results.size() < kMostResults) results.push_back(name);
   }
   Html html;
   if (chosen.size() < points.size()) {
@@ -114,9 +116,7 @@ Html point_table(std::span<const SweepPoint> points, std::span<const std::string
     html.add(R"(<p class="note">Showing {} of {}; sweep.csv has them all.</p>)", results.size(),
              counted(all_results.size(), "result"));
   }
-  if (points[0].job->kind != JobKind::image)
-    html.add(
-        R"(<p class="note">Each picture has its own point's colour range, and leads to its report.</p>)");
+  if (!pictures.note.empty()) html.add(R"(<p class="note">{}</p>)", pictures.note);
   html.add("<table><thead><tr><th>point</th>");
   for (const std::string& key : points[0].job->sweep->keys) html.add("<th>{}</th>", heading(key));
   std::vector<Column> columns;
@@ -127,7 +127,7 @@ Html point_table(std::span<const SweepPoint> points, std::span<const std::string
   html.add("<th>status</th></tr></thead>\n");
   std::vector<Html> rows(chosen.size());
   parallel_for(std::ssize(rows),
-               [&](std::int64_t row) { rows[row] = table_row(points[chosen[row]], columns, row); });
+               [&](std::int64_t row) { rows[row] = table_row(points[chosen[row]], columns, row, pictures); });
   for (const Html& row : rows) html.add("{}", row);
   return html.add("</table>");
 }
@@ -135,17 +135,18 @@ Html point_table(std::span<const SweepPoint> points, std::span<const std::string
 }  // namespace
 
 std::string SweepPoint::result(const std::string& name) const {
-  const auto found = std::ranges::find(results, name, &Results::value_type::first);
+  const auto found = results.find(name);
   return found != results.end() ? found->second : "";
 }
 
-std::string sweep_page(std::span<const SweepPoint> points, std::span<const std::string> result_names) {
+std::string sweep_page(std::span<const SweepPoint> points, std::span<const SweepColumn> results,
+                       const SweepPictures& pictures) {
   const Job& first = *points[0].job;
   const std::size_t failed = std::ranges::count(points, false, &SweepPoint::is_done);
-  Page page{.kind = PageKind::sweep, .title = parent_of(first.name), .has_failures = failed > 0};
+  Report page{.kind = ReportKind::sweep, .title = parent_of(first.name), .has_failures = failed > 0};
   page.summary = "A sweep of " + counted(points.size(), "point") +
                  (failed > 0 ? "; " + counted(failed, "point") + " failed." : ".");
-  page.add_section("Points", [&] { return point_table(points, result_names); });
+  page.add_section("Points", [&] { return point_table(points, results, pictures); });
   page.add_settings("Settings of the first point", job_file_json(first, ".", name_of));
   return page.text();
 }

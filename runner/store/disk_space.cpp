@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "runner/base/files/files.hpp"
-#include "runner/base/system/log.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/system/log.hpp"
 #include "runner/base/text/units.hpp"
 
 namespace gridkiln {

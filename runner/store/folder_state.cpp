@@ -32,19 +32,20 @@ void stamp_outputs(const std::string& folder, Record& record) {
 }
 
 bool is_finished(const std::string& folder, const FolderView& view, Trust trust) {
-  return is_finished_but_for_report(folder, view, trust) && has_sound_report(folder, *view.manifest);
+  return is_finished_but_for_report(folder, view, trust) && has_intact_report(folder, *view.manifest);
 }
 
 bool is_finished_but_for_report(const std::string& folder, const FolderView& view, Trust trust) {
-  const auto is_sound = [&](const Record& record) {
+  const auto has_its_outputs = [&](const Record& record) {
     return std::ranges::all_of(record.outputs, [&](const FileDigest& output) {
       return output.path == kReportFile || is_intact(folder, output, trust);
     });
   };
-  return view.manifest && view.manifest->is_done && std::ranges::all_of(view.manifest->records, is_sound);
+  return view.manifest && view.manifest->is_done &&
+         std::ranges::all_of(view.manifest->records, has_its_outputs);
 }
 
-bool has_sound_report(const std::string& folder, const Manifest& manifest) {
+bool has_intact_report(const std::string& folder, const Manifest& manifest) {
   const FileDigest* listed = manifest.output(kReportFile);
   return listed == nullptr || has_digest(folder + "/" + listed->path, listed->sha256);
 }

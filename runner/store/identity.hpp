@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runner/store/output_folder.hpp"
 #include "runner/config/job.hpp"
+#include "runner/store/output_folder.hpp"
 
 namespace gridkiln {
 

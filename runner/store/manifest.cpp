@@ -90,15 +90,37 @@ std::vector<Record> read_lists(const Json& file, const Json& notes) {
   return records;
 }
 
-void flatten(const Json& values, const std::string& prefix, Results& flat) {
-  for (const auto& [key, value] : values.items()) {
-    if (value.is_object()) {
-      flatten(value, prefix + restore_bytes(key) + ".", flat);
-    } else {
-      flat.emplace_back(prefix + restore_bytes(key),
-                        value.is_number_float() ? number_text(value.get<double>()) : value.dump());
+Result read_result(const std::string& key, const Json& value) {
+  const bool is_count = value.is_number_integer() && value.get<double>() < 0x1p63;
+  return is_count ? Result{restore_bytes(key), value.get<std::int64_t>()}
+                  : Result{restore_bytes(key), value.get<double>()};
+}
+
+Results read_results(const Json& stored) {
+  Results results;
+  for (const auto& [key, value] : stored.items()) {
+    if (value.is_object() || results.empty() || !results.back().key.empty())
+      results.push_back({value.is_object() ? restore_bytes(key) : ""});
+    if (!value.is_object()) {
+      results.back().values.push_back(read_result(key, value));
+      continue;
     }
+    for (const auto& [name, number] : value.items())
+      results.back().values.push_back(read_result(name, number));
   }
+  return results;
+}
+
+/// By way of text, in which a whole number has no fraction and a name may hold any bytes.
+Json results_json(const Results& results) {
+  std::vector<std::string> members;
+  for (const ResultGroup& group : results) {
+    std::vector<std::string> values;
+    std::vector<std::string>& into = group.key.empty() ? members : values;
+    for (const Result& result : group.values) into.push_back(json_string(result.name) + ":" + result.text());
+    if (!group.key.empty()) members.push_back(json_string(group.key) + ":{" + join(values, ",") + "}");
+  }
+  return parse_json("{" + join(members, ",") + "}").value();
 }
 
 Json describe_run(const RunFacts& run) {
@@ -137,8 +159,8 @@ int count_of(const Json& file, const char* key) {
 
 }  // namespace
 
-std::string manifest_json(const std::string& job, const std::vector<Record>& records,
-                          const std::string& results, const RunFacts& run) {
+std::string manifest_json(const std::string& job, const std::vector<Record>& records, const Results& results,
+                          const RunFacts& run) {
   Lists lists;
   for (const Record& record : records) lists.add(record, "\n    ");
   std::string text = "{\n  \"format\": " + std::to_string(kFormat);
@@ -152,7 +174,7 @@ std::string manifest_json(const std::string& job, const std::vector<Record>& rec
   add("inputs", bracketed(lists.inputs));
   add("outputs", bracketed(lists.outputs));
   add("failures", bracketed(lists.failures));
-  add("results", indented(parse_json(results).value()));
+  add("results", indented(results_json(results)));
   add("run", indented(describe_run(run)));
   text.insert(text.rfind('\n'), ",\n    " + lists.stamps());
   return text + "\n}\n";
@@ -164,12 +186,6 @@ const FileDigest* Manifest::output(const std::string& path) const {
       return record.outputs.data();
   }
   return nullptr;
-}
-
-Results flat_results(const std::string& json) {
-  Results flat;
-  flatten(parse_json(json).value(), "", flat);
-  return flat;
 }
 
 std::optional<Manifest> parse_manifest(const std::string& text) {
@@ -185,7 +201,7 @@ std::optional<Manifest> parse_manifest(const std::string& text) {
     manifest.records = read_lists(file, run);
     if (const Json& gpu = run.at("gpu"); gpu.is_string()) manifest.gpu_name = gpu;
     if (run.contains("sweep_points")) manifest.sweep_points = count_of(run, "sweep_points");
-    flatten(file.at("results"), "", manifest.results);
+    manifest.results = read_results(file.at("results"));
     return manifest;
   } catch (const Json::exception&) {
     return std::nullopt;

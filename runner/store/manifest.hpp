@@ -6,13 +6,10 @@
 #include <utility>
 #include <vector>
 
+#include "runner/base/version.hpp"
+#include "runner/store/results.hpp"
+
 namespace gridkiln {
-
-/// Of manifests, identities, journals, checkpoints and HDF5 files.
-constexpr int kFormat = 1;
-
-/// Goes up whenever the same job would give other values.
-constexpr int kNumerics = 1;
 
 struct FileDigest {
   std::string path;
@@ -41,14 +38,9 @@ struct RunFacts {
   std::size_t sweep_points = 0;
 };
 
-/// `job` and `results` are JSON. The status follows from the records.
-std::string manifest_json(const std::string& job, const std::vector<Record>& records,
-                          const std::string& results, const RunFacts& run);
-
-/// Names and values as text, flattened: probes.door.
-using Results = std::vector<std::pair<std::string, std::string>>;
-
-Results flat_results(const std::string& json);
+/// `job` is JSON. The status follows from the records.
+std::string manifest_json(const std::string& job, const std::vector<Record>& records, const Results& results,
+                          const RunFacts& run);
 
 struct Manifest {
   int format = 0;
@@ -67,7 +59,7 @@ struct Manifest {
 /// Gives nothing for text that is no whole manifest. Of a newer format it reads only the number.
 std::optional<Manifest> parse_manifest(const std::string& text);
 
-/// The text of a sound manifest, with another digest for one of its outputs.
+/// The text of a valid manifest, with another digest for one of its outputs.
 std::string with_output_digest(const std::string& text, const FileDigest& output);
 
 /// Spelt as Manifest::job is.

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "runner/base/files/file_stamp.hpp"
-#include "runner/base/system/log.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/system/log.hpp"
 
 namespace gridkiln {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-// A job's output folder, and the order of writes that keeps it sound after a kill at any moment:
+// A job's output folder, and the order of writes that keeps it valid after a kill at any moment:
 //   1. identity.json says whose the folder is, before anything else is there;
 //   2. the manifest moves into the work folder before a finished folder changes;
 //   3. each output is written under a temporary name, noted in a journal, synced, and then renamed;
@@ -12,8 +12,8 @@
 #include <optional>
 #include <span>
 
-#include "runner/store/manifest.hpp"
 #include "runner/base/files/folder_lock.hpp"
+#include "runner/store/manifest.hpp"
 
 namespace gridkiln {
 
@@ -27,7 +27,7 @@ struct FolderView {
   bool exists = false;
   std::optional<std::string> identity;  // the file's text
   bool has_manifest_file = false;
-  std::optional<Manifest> manifest;  // if that file is sound
+  std::optional<Manifest> manifest;  // if that file is valid
   bool has_work = false;
   bool is_marked_checked = false;
   std::vector<Record> withdrawn;                        // of manifests in the work folder

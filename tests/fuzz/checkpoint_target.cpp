@@ -1,7 +1,7 @@
 // A checkpoint is read or passed over. Chance never finds a digest, so the bytes are also tried as the first
-// line of a file that is otherwise sound.
-#include "runner/jobs/simulation/recording/checkpoint.hpp"
+// line of a file that is otherwise valid.
 #include "runner/base/files/paths.hpp"
+#include "runner/jobs/simulation/recording/checkpoint.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace gridkiln::testing {
@@ -21,10 +21,10 @@ std::optional<Checkpoint> load(std::string_view bytes) {
 bool read(std::string_view bytes) {
   const std::string header = std::string(bytes.substr(0, bytes.find('\n'))) + "\n";
   const bool is_whole = load(bytes).has_value();
-  const bool has_sound_header =
+  const bool has_valid_header =
       load(header + std::string(kCells) + sha256(header + sha256(kCells))).has_value();
-  insist(has_sound_header || !is_whole, "a checkpoint is a line, the cells and their digest");
-  return has_sound_header;
+  insist(has_valid_header || !is_whole, "a checkpoint is a line, the cells and their digest");
+  return has_valid_header;
 }
 
 }  // namespace

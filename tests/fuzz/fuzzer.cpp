@@ -7,8 +7,8 @@
 #include "kernels/device/parallel.hpp"
 #include "runner/base/files/digest.hpp"
 #include "runner/base/files/files.hpp"
-#include "runner/base/system/log.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/system/log.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace {

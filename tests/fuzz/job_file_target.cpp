@@ -1,13 +1,12 @@
 // A job file loads, or is refused in lines that each name a place. What loads can be frozen and thawed.
 #include <algorithm>
 
-#include "runner/jobs/conduction/settings.hpp"
-#include "runner/config/frozen_list.hpp"
-#include "runner/jobs/heat/settings.hpp"
-#include "runner/jobs/image/settings.hpp"
-#include "runner/config/loader.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/text/strings.hpp"
+#include "runner/config/frozen_list.hpp"
+#include "runner/engine/kinds.hpp"
+#include "runner/jobs/image/settings.hpp"
+#include "runner/jobs/simulation/settings.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace gridkiln::testing {
@@ -36,11 +35,14 @@ void check_refusal(const std::string& lines, const std::string& path) {
 
 void check_job(const Job& job) {
   insist(job.output.starts_with('/'), "an output is absolute", job.output);
-  if (job.kind == JobKind::heat)
-    insist(heat_settings(job).recording.snapshots.count() >= 1, "the last state is recorded");
-  if (job.kind == JobKind::conduction) insist(conduction_settings(job).steps >= 1, "a solve takes a step");
-  if (job.kind == JobKind::image) insist(!image_settings(job).chain.empty(), "a chain ends with a save");
-  const std::vector<Job> thawed = load_jobs({{scratch_file("frozen.json", frozen_list_json({job}))}});
+  insist(job.settings != nullptr, "a job has its settings");
+  if (const auto* simulation = dynamic_cast<const SimulationSettings*>(job.settings.get())) {
+    insist(simulation->recording.snapshots.count() >= 1, "the last state is recorded");
+    insist(!simulation->recording.axes.is_physical() || simulation->steps >= 1, "a solve takes a step");
+  } else {
+    insist(!settings_of<ImageSettings>(job).chain.empty(), "a chain ends with a save");
+  }
+  const std::vector<Job> thawed = job_format().load({{scratch_file("frozen.json", frozen_list_json({job}))}});
   const std::string whole = job_file_json(job, job.output, nullptr);
   insist(thawed.size() == 1 && job_file_json(thawed[0], thawed[0].output, nullptr) == whole &&
              thawed[0].sweep_values == job.sweep_values,
@@ -51,7 +53,7 @@ bool read(std::string_view bytes) {
   const LoadRequest request = request_for(bytes);
   std::vector<Job> jobs;
   try {
-    jobs = load_jobs(request);
+    jobs = job_format().load(request);
   } catch (const UsageError& error) {
     check_refusal(error.what(), request.files[0]);
     return false;
@@ -66,10 +68,10 @@ bool read(std::string_view bytes) {
 
 FuzzTarget job_file_target() {
   std::vector<std::string> seeds = sample_jobs();
-  const std::vector<Job> swept = load_jobs(request_for(seeds[1]));
-  std::vector<Job> batch = load_jobs(request_for(seeds[2]));
+  const std::vector<Job> swept = job_format().load(request_for(seeds[1]));
+  std::vector<Job> batch = job_format().load(request_for(seeds[2]));
   for (Job& job : batch)
-    job.frozen_inputs = std::make_shared<const std::vector<InputImage>>(1, InputImage{"/in/a.png", "a.png"});
+    job.frozen_inputs = std::make_shared<const std::vector<InputFile>>(1, InputFile{"/in/a.png", "a.png"});
   seeds.push_back("#set heat.heaters.1.circle.radius=3\n#set sweep.heat.steps=[100, 200]\n" + seeds[0]);
   seeds.push_back(frozen_list_json({swept.front(), swept.back()}));
   seeds.push_back(frozen_list_json(batch));

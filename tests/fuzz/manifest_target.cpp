@@ -1,7 +1,7 @@
 // A manifest or a journal is read or passed over, never names an output outside its folder, and what was
 // read can be written again.
-#include "runner/store/manifest.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/store/manifest.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace gridkiln::testing {
@@ -26,7 +26,7 @@ bool read(std::string_view bytes) {
   if (!manifest || manifest->format > kFormat) return !journal.empty();
   check_records(manifest->records);
   const std::optional<Manifest> again =
-      parse_manifest(manifest_json(manifest->job, manifest->records, "{}", {}));
+      parse_manifest(manifest_json(manifest->job, manifest->records, manifest->results, {}));
   insist(again && again->job == manifest->job, "a manifest keeps its job", manifest->job);
   return true;
 }
@@ -38,13 +38,13 @@ FuzzTarget manifest_target() {
       "a/b\xE9.png", {"/in/a/b\xE9.png", "01"}, {{"images/a/b.png", "23"}, {"blurred/a/b.png", "45"}}, "cpu"};
   const Record failure{.item = "c.jpg", .input = {"/in/c.jpg", "67"}, .error = "it is \"cut\"\nshort"};
   const Record own{.outputs = {{"identity.json", "89"}}};
-  return {
-      "manifest",
-      {manifest_json(R"({"image":{"chain":[{"sobel":{}}]}})", {image, failure, own}, "{}",
-                     {"gpu", "H100", "", 1}),
-       manifest_json(R"({"heat":{"k":0.25}})", {own}, R"({"min":-1e-30,"max":2,"probes":{"door":0.5}})", {}),
-       journal_line(image) + journal_line(failure) + journal_line(own)},
-      read};
+  return {"manifest",
+          {manifest_json(R"({"image":{"chain":[{"sobel":{}}]}})", {image, failure, own}, {},
+                         {"gpu", "H100", "", 1}),
+           manifest_json(R"({"heat":{"k":0.25}})", {own},
+                         {{"", {{"min", -1e-30}, {"max", 2}}}, {"probes", {{"door", 0.5}}}}, {}),
+           journal_line(image) + journal_line(failure) + journal_line(own)},
+          read};
 }
 
 }  // namespace gridkiln::testing

@@ -1,4 +1,4 @@
-#include "runner/jobs/image/settings.hpp"
+#include "runner/jobs/image/filters/filter_help.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace gridkiln::testing {

@@ -9,7 +9,7 @@ namespace gridkiln::testing {
 
 struct FuzzTarget {
   std::string name;
-  std::vector<std::string> seeds;  // sound inputs, to start from
+  std::vector<std::string> seeds;  // valid inputs, to start from
 
   /// Returns whether the reader took the bytes. Any exception is a fault.
   bool (*read)(std::string_view bytes);

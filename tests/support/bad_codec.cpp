@@ -17,7 +17,7 @@ enum Width : std::uint8_t {
   kSpoilsTheNext,
   kHangs,
   kCannotBeWritten,
- kSpoilsOthers
+  kSpoilsOthers
 };
 
 std::atomic<bool> is_spoilt = false;

@@ -1,9 +1,9 @@
 #include "tests/support/sandbox.hpp"
 
 #include "kernels/device/parallel.hpp"
-#include "runner/formats/image/image_writer.hpp"
-#include "runner/engine/plan.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/engine/plan.hpp"
+#include "runner/formats/image/image_writer.hpp"
 
 namespace gridkiln::testing {
 
@@ -20,7 +20,7 @@ void Sandbox::write_image(const std::string& relative, const PixelFormat& format
 
 std::vector<Job> Sandbox::load(std::string_view yaml, const std::vector<std::string>& assignments) const {
   write("job.yaml", yaml);
-  return load_jobs({{path("job.yaml")}, assignments});
+  return job_format().load({{path("job.yaml")}, assignments});
 }
 
 ExitCode Sandbox::run(std::string_view yaml, Device device, int threads) const {

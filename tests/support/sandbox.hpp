@@ -1,9 +1,9 @@
 #pragma once
 
 #include "kernels/device/device.hpp"
+#include "runner/base/files/scratch_folder.hpp"
 #include "runner/cli/commands.hpp"
 #include "runner/formats/image/raster.hpp"
-#include "runner/base/files/scratch_folder.hpp"
 
 namespace gridkiln::testing {
 

@@ -5,8 +5,8 @@
 
 #include <atomic>
 
-#include "runner/base/system/log.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/system/log.hpp"
 
 namespace gridkiln {
 namespace {

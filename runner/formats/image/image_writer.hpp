@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runner/formats/image/image_reader.hpp"
 #include "runner/base/files/files.hpp"
+#include "runner/formats/image/image_reader.hpp"
 
 namespace gridkiln {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "runner/formats/image/output_spec.hpp"
 #include "runner/base/text/strings.hpp"
+#include "runner/formats/image/output_spec.hpp"
 
 namespace gridkiln {
 namespace {

@@ -1,8 +1,8 @@
 #include "runner/formats/image/jpeg_segments.hpp"
 
+#include "runner/base/text/strings.hpp"
 #include "runner/formats/image/jpeg_limits.hpp"
 #include "runner/formats/image/output_spec.hpp"
-#include "runner/base/text/strings.hpp"
 
 namespace gridkiln {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <OpenImageIO/filesystem.h>
 
-#include "runner/formats/image/libtiff.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/formats/image/libtiff.hpp"
 
 namespace gridkiln {
 

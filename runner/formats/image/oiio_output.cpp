@@ -30,7 +30,7 @@ void OiioOutput::require(bool succeeded) {
   if (sink_ != nullptr) sink_->throw_any_failure();
   if (sink_ == nullptr || !succeeded) throw_any_system_error("write", setup_.file.label(), !succeeded);
   const std::string message = output_->geterror();
-  // libtiff declines an Exif directory in which no tag could be set, and the file is sound without one.
+  // libtiff declines an Exif directory in which no tag could be set, and the file is valid without one.
   if (succeeded && (message.empty() || message == "failed TIFFWriteCustomDirectory() of the Exif data"))
     return;
   throw ImageError("cannot encode it as " + setup_.options.format->name + ": " +

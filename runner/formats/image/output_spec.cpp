@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <climits>
 
-#include "runner/formats/image/jpeg_limits.hpp"
 #include "runner/base/text/strings.hpp"
+#include "runner/formats/image/jpeg_limits.hpp"
 
 namespace gridkiln {
 namespace {

@@ -2,12 +2,11 @@
 #include <cmath>
 
 #include "kernels/conduction/stencil.hpp"
-#include "runner/jobs/conduction/settings.hpp"
-#include "runner/config/section.hpp"
-#include "runner/jobs/simulation/keys.hpp"
 #include "runner/base/text/units.hpp"
+#include "runner/jobs/conduction/keys.hpp"
+#include "runner/jobs/simulation/keys.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
 
 constexpr double kToleratedAreaError = 0.03;
@@ -42,20 +41,22 @@ class Checker {
  public:
   Checker(const Node& section, Diagnostics& diagnostics) : section_(section), diagnostics_(diagnostics) {}
 
-  void run() {
-    if (section_.kind != Node::Kind::map) return;
+  std::shared_ptr<const ConductionSettings> run() {
+    if (section_.kind != Node::Kind::map) return nullptr;
     check_geometry();
-    if (const Node* steady = section_.sound("steady"))
+    if (const Node* steady = section_.valid("steady"))
       steady->text == "true" ? check_steady() : check_transient();
     check_frames();
-    if (!is_sound_ || section_.is_broken) return;
-    check_size_of_the_work(read_conduction(section_));
+    if (!is_valid_ || section_.is_broken) return nullptr;
+    auto settings = std::make_shared<const ConductionSettings>(read_conduction(section_));
+    check_size_of_the_work(*settings);
+    return settings;
   }
 
  private:
   void fail(const Location& where, const std::string& message) {
     diagnostics_.add(where, message);
-    is_sound_ = false;
+    is_valid_ = false;
   }
   [[nodiscard]] const Location& place_of(const char* key) const { return section_.entry(key)->where; }
 
@@ -98,8 +99,8 @@ class Checker {
   }
 
   void check_geometry() {
-    const Node* size = section_.sound("size");
-    if (size == nullptr || section_.sound("cell") == nullptr) return;
+    const Node* size = section_.valid("size");
+    if (size == nullptr || section_.valid("cell") == nullptr) return;
     cell_ = section_["cell"].number();
     if (!check_lengths(*size)) return;
     const std::optional<int> width = cells_along(size->entries[0]);
@@ -115,7 +116,7 @@ class Checker {
         return probe[axis].number() >= 0 && probe[axis].number() <= (*size)[side].number();
       };
       const bool inside = within("x", "width") && within("y", "height");
-      is_sound_ &= inside;
+      is_valid_ &= inside;
       return inside;
     };
     check_probes(section_["probes"], is_inside,
@@ -144,37 +145,37 @@ class Checker {
       const Box box = clip(std::get<Box>(shape), grid_).value_or(Box{});
       cells = GridSize{box.width, box.height}.cells();
     } else if (const auto* circle = std::get_if<Circle>(&shape)) {
-      constexpr double kRadiusBeyondDoubt = 1000;
-      if (circle->radius < kRadiusBeyondDoubt * cell_ && covers_a_cell(*circle, grid_))
+      constexpr double kAmpleRadius = 1000;
+      if (circle->radius < kAmpleRadius * cell_ && covers_a_cell(*circle, grid_))
         cells = count_cells(*circle, grid_);
     }
     if (cells == 0) return;
     const double error = static_cast<double>(cells) / true_area(written, cell_, grid_) - 1;
     if (std::abs(error) <= kToleratedAreaError) return;
-    diagnostics_.doubt(written.where,
-                       "the edges of this " + written.key + " miss the cells' faces, and its " +
-                           std::to_string(cells) + " cells have " +
-                           std::to_string(std::lround(std::min(100 * std::abs(error), 1e9))) + " % " +
-                           (error > 0 ? "more" : "less") + " area than it; use a smaller cell");
+    diagnostics_.warn(written.where, "the edges of this " + written.key + " miss the cells' faces, and its " +
+                                         std::to_string(cells) + " cells have " +
+                                         std::to_string(std::lround(std::min(100 * std::abs(error), 1e9))) +
+                                         " % " + (error > 0 ? "more" : "less") +
+                                         " area than it; use a smaller cell");
   }
 
   void check_steady() {
     if (section_.find("duration") != nullptr)
       fail(place_of("duration"), "a steady job has no duration; leave out one of the two");
-    if (section_.sound("boundary") == nullptr || section_.sound("heaters") == nullptr) return;
+    if (section_.valid("boundary") == nullptr || section_.valid("heaters") == nullptr) return;
     if (!any_condition_has({"temperature", "convection"})) {
       fail(place_of("steady"),
            "nothing fixes the temperature of this steady job; give an edge a temperature or convection, or a "
            "heater a temperature");
     }
-    for (const Node* condition : conditions()) doubt_tables(*condition);
+    for (const Node* condition : conditions()) warn_of_tables(*condition);
   }
 
-  void doubt_tables(const Node& node) {
+  void warn_of_tables(const Node& node) {
     for (const Entry& entry : node.entries) {
       if (entry.key == "table")
-        diagnostics_.doubt(entry.where, "a steady job takes the last value of a table");
-      doubt_tables(*entry.value);
+        diagnostics_.warn(entry.where, "a steady job takes the last value of a table");
+      warn_of_tables(*entry.value);
     }
   }
 
@@ -187,18 +188,18 @@ class Checker {
       fail(place_of("method"), R"(method: implicit needs "time_step", in seconds)");
     check_capacity(section_);
     for (const NodePtr& region : section_["regions"].items) check_capacity(*region);
-    const Node* duration = section_.sound("duration");
+    const Node* duration = section_.valid("duration");
     if (duration == nullptr) return;
     check_recorded_times(section_["record"], *duration, "time", diagnostics_);
     for (const Entry& entry : section_["record"].entries) {
-      const Node* every = entry.value->sound("every");
+      const Node* every = entry.value->valid("every");
       if (every != nullptr && entry.key != "probes" && duration->number() / every->number() > kMostPictures)
         fail(every->where, "this would be more than 10 million " + entry.key);
     }
   }
 
   void check_capacity(const Node& owner) {
-    const Node* material = owner.sound("material");
+    const Node* material = owner.valid("material");
     if (material == nullptr) return;
     for (const char* key : {"density", "heat_capacity"}) {
       if (material->find(key) == nullptr)
@@ -207,7 +208,7 @@ class Checker {
   }
 
   void check_frames() {
-    const Node* frames = section_["record"].sound("frames");
+    const Node* frames = section_["record"].valid("frames");
     if (frames == nullptr || frames->find("range") != nullptr || (*frames)["colormap"].text == "none") return;
     if (any_condition_has({"flux", "power_density"})) {
       fail(frames->where,
@@ -233,20 +234,21 @@ class Checker {
       advice = "; a step ends at each time that the probes are recorded";
     if (settings.steps > kMostSteps)
       return fail(place_of("duration"), count + ", and the limit is 1e15" + advice);
-    diagnostics_.doubt(place_of("duration"), count + advice);
+    diagnostics_.warn(place_of("duration"), count + advice);
   }
 
   const Node& section_;
   Diagnostics& diagnostics_;
   double cell_ = 0;
   GridSize grid_;
-  bool is_sound_ = true;
+  bool is_valid_ = true;
 };
 
 }  // namespace
 
-void check_conduction(const Node& conduction, Diagnostics& diagnostics) {
-  Checker(conduction, diagnostics).run();
+std::shared_ptr<const ConductionSettings> check_and_read_conduction(const Node& section,
+                                                                    Diagnostics& diagnostics) {
+  return Checker(section, diagnostics).run();
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

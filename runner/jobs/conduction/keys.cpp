@@ -1,10 +1,10 @@
 // What the `conduction` section may say. conduction_checks.cpp has the rules that span several keys.
-#include "runner/config/schema.hpp"
-#include "runner/config/section.hpp"
 #include "runner/jobs/simulation/keys.hpp"
 #include "runner/base/text/strings.hpp"
+#include "runner/config/schema.hpp"
+#include "runner/jobs/conduction/keys.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
 
 TypePtr positive() { return number({0, kUnbounded, true}); }
@@ -57,24 +57,25 @@ class Quantity final : public Type {
 
  private:
   TypePtr constant_ = number();
-  TypePtr table_ = record({required("table", list_of(list_of(constant_, {.min = 2, .max = 2}), {.min = 1}),
-                                    "[seconds, value] in ascending times; linear between, level outside")});
+  TypePtr table_ = map_with({required("table", list_of(list_of(constant_, {.min = 2, .max = 2}), {.min = 1}),
+                                      "[seconds, value] in ascending times; linear between, level outside")});
 };
 
 TypePtr material() {
-  return record({required("conductivity", positive(), "W/(m K)"),
-                 optional("density", positive(), "kg/m³; not needed for a steady state"),
-                 optional("heat_capacity", positive(), "J/(kg K); not needed for a steady state")});
+  return map_with({required("conductivity", positive(), "W/(m K)"),
+                   optional("density", positive(), "kg/m³; not needed for a steady state"),
+                   optional("heat_capacity", positive(), "J/(kg K); not needed for a steady state")});
 }
 
 TypePtr edge(const TypePtr& quantity) {
-  const TypePtr convection = record({required("h", positive(), "the heat transfer coefficient, W/(m² K)"),
-                                     required("ambient", quantity, "the temperature of the surroundings")});
+  const TypePtr convection = map_with({required("h", positive(), "the heat transfer coefficient, W/(m² K)"),
+                                       required("ambient", quantity, "the temperature of the surroundings")});
   return word_or(
       {"insulated"},
-      record({optional("temperature", quantity, "of the surface"), optional("flux", quantity, "W/m², inward"),
-              optional("convection", convection, "exchange with the surroundings")},
-             {.alternatives = {"temperature", "flux", "convection"}, .needs_alternative = true}));
+      map_with(
+          {optional("temperature", quantity, "of the surface"), optional("flux", quantity, "W/m², inward"),
+           optional("convection", convection, "exchange with the surroundings")},
+          {.alternatives = {"temperature", "flux", "convection"}, .needs_alternative = true}));
 }
 
 std::string check_heater(const Node& heater) {
@@ -94,12 +95,12 @@ TypePtr conduction_section() {
                                 {optional("temperature", quantity, "holds the shape's cells at this"),
                                  optional("power_density", quantity, "W/m³")},
                                 check_heater);
-  const TypePtr solver = record(
+  const TypePtr solver = map_with(
       {defaulted("tolerance", number({1e-15, 0.1}), "1e-9", "the relative residual at which a solve stops"),
        defaulted("max_iterations", whole_number(1, 1'000'000), "500",
                  "a solve that needs more fails the job")});
-  return record(
-      {required("size", record({required("width", positive(), "m"), required("height", positive(), "m")}),
+  return map_with(
+      {required("size", map_with({required("width", positive(), "m"), required("height", positive(), "m")}),
                 "whole numbers of cells"),
        required("cell", positive(), "the side of a cell, m"),
        required("material", material(), "wherever no region lies"),
@@ -122,4 +123,4 @@ TypePtr conduction_section() {
                  "what is written, and when, in seconds")});
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

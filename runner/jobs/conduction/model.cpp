@@ -4,11 +4,11 @@
 #include <set>
 
 #include "kernels/conduction/simulation.hpp"
-#include "runner/jobs/conduction/settings.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/resources.hpp"
-#include "runner/base/text/json.hpp"
 #include "runner/base/text/units.hpp"
+#include "runner/jobs/conduction/results.hpp"
+#include "runner/jobs/conduction/settings.hpp"
 
 namespace gridkiln {
 namespace {
@@ -29,6 +29,16 @@ constexpr std::int64_t kMostStepsInSlice = 1 << 16;
 double* cells_of(Field& field) { return static_cast<double*>(field.data()); }
 const double* cells_of(const Field& field) { return static_cast<const double*>(field.data()); }
 
+/// In the order in which checkpoints keep them.
+template <class Visit>
+void for_each_total(conduction::Totals& totals, Visit visit) {
+  visit(totals.heat.edges);
+  visit(totals.heat.heaters);
+  visit(totals.heat.gross);
+  visit(totals.iterations);
+  visit(totals.residual);
+}
+
 /// A job cut into cells, and its totals so far.
 struct Solid {
   Solid(const ConductionSettings& of, const conduction::Problem& problem) : settings(of), body(problem) {
@@ -42,7 +52,7 @@ struct Solid {
   const ConductionSettings& settings;
   conduction::Body body;
   std::vector<conduction::Probe> probes;
-  conduction::Tallies tallies;
+  conduction::Totals totals;
 };
 
 class ConductionStepper final : public Stepper {
@@ -71,14 +81,14 @@ class ConductionStepper final : public Stepper {
 
   std::vector<double> advance(std::int64_t target, std::span<const std::int64_t> sampled) override {
     if (is_steady_) {
-      if (simulation_.settle(solid_.tallies, [&] { return stop_.should_stop(); }))
+      if (simulation_.settle(solid_.totals, [&] { return stop_.should_stop(); }))
         state_ = steps_taken_ = target;
       return {};
     }
     const std::vector<conduction::Step> steps = timeline_.steps(state_, target, sampled);
     state_ = target;
     steps_taken_ += std::ssize(steps);
-    return simulation_.advance(steps, solid_.tallies);
+    return simulation_.advance(steps, solid_.totals);
   }
 
   [[nodiscard]] std::int64_t state() const override { return state_; }
@@ -99,14 +109,15 @@ class ConductionStepper final : public Stepper {
 
 class ConductionModel final : public Model {
  public:
-  explicit ConductionModel(const Job& job) : name_(job.name), settings_(conduction_settings(job)) {}
+  explicit ConductionModel(const Job& job)
+      : name_(job.name), settings_(settings_of<ConductionSettings>(job)) {}
 
   [[nodiscard]] const SimulationSettings& settings() const override { return settings_; }
 
   [[nodiscard]] std::vector<Shape> shapes() const override {
     std::vector<Shape> all;
-    all.reserve(settings_.plate.inlays.size() + settings_.plate.heaters.size());
-    for (const auto& inlay : settings_.plate.inlays) all.push_back(inlay.area);
+    all.reserve(settings_.plate.material_regions.size() + settings_.plate.heaters.size());
+    for (const auto& region : settings_.plate.material_regions) all.push_back(region.area);
     for (const auto& heater : settings_.plate.heaters) all.push_back(heater.area);
     return all;
   }
@@ -146,7 +157,7 @@ class ConductionModel final : public Model {
   void check_limits() const override {
     const conduction::Plate<Shape>& plate = settings_.plate;
     std::set<conduction::Material> materials{plate.material};
-    for (const auto& inlay : plate.inlays) materials.insert(inlay.material);
+    for (const auto& region : plate.material_regions) materials.insert(region.material);
     conduction::require_few_kinds(materials.size());
     if (materials.size() * (1 + plate.heaters.size()) <= conduction::kMostCellKinds) return;
     // Only the cells can tell which heaters lie on which materials.
@@ -165,13 +176,17 @@ class ConductionModel final : public Model {
     return std::make_unique<ConductionStepper>(solid_.value(), context);
   }
 
-  [[nodiscard]] std::vector<double> tallies() const override {
-    const auto& [heat, iterations, residual] = solid_.value().tallies;
-    return {heat.edges, heat.heaters, heat.gross, static_cast<double>(iterations), residual};
+  [[nodiscard]] std::vector<double> totals() const override {
+    conduction::Totals copy = solid_.value().totals;
+    std::vector<double> kept;
+    for_each_total(copy, [&](const auto& total) { kept.push_back(static_cast<double>(total)); });
+    return kept;
   }
 
   void resume(const std::vector<double>& kept) override {
-    solid_.value().tallies = {{kept[0], kept[1], kept[2]}, static_cast<std::int64_t>(kept[3]), kept[4]};
+    auto next = kept.begin();
+    for_each_total(solid_.value().totals,
+                   [&]<class Number>(Number& total) { total = static_cast<Number>(*next++); });
   }
 
   Conclusion conclude(const Field& last) override {
@@ -180,17 +195,8 @@ class ConductionModel final : public Model {
     Conclusion conclusion;
     for (const conduction::Probe& probe : solid.probes)
       conclusion.probes.push_back(probe.temperature_in(solid.body.layout(), cells_of(last), values.data()));
-    const auto [left, right, top, bottom] = solid.body.edge_flows(cells_of(last), values.data());
-    std::string& results = conclusion.more_results;
-    results = group("heat_flow", {{"left", left}, {"right", right}, {"top", top}, {"bottom", bottom}}) +
-              energy_balance(last);
-    if (settings_.method != Method::explicit_steps) {
-      results += R"(,"solver":{"iterations":)" + std::to_string(solid.tallies.iterations) +
-                 R"(,"residual":)" + number_text(solid.tallies.residual) + "}";
-    }
-    if (!is_steady())
-      results += R"(,"steps":)" + std::to_string(settings_.steps) + R"(,"time_step":)" +
-                 number_text(settings_.time_step);
+    conclusion.more = conduction_results(settings_, solid.body.edge_flows(cells_of(last), values.data()),
+                                         energy_balance(last), solid.totals);
     return conclusion;
   }
 
@@ -201,33 +207,21 @@ class ConductionModel final : public Model {
   [[nodiscard]] conduction::Problem problem(RegionMaker& regions, const FileNamer& locate) const {
     const conduction::Plate<Shape>& plate = settings_.plate;
     conduction::Problem cut{plate.grid, plate.cell, plate.material, {}, {}, plate.edges, plate.probes};
-    for (const auto& inlay : plate.inlays)
-      cut.inlays.push_back({regions(inlay.area, locate), inlay.material});
+    for (const auto& region : plate.material_regions)
+      cut.material_regions.push_back({regions(region.area, locate), region.material});
     for (const auto& heater : plate.heaters)
       cut.heaters.push_back({regions(heater.area, locate), heater.is_held, heater.value});
     return cut;
   }
 
-  [[nodiscard]] std::string group(const char* name,
-                                  std::initializer_list<std::pair<const char*, double>> numbers) const {
-    std::string text = "," + json_string(name) + ":{";
-    for (const auto& [key, number] : numbers) {
-      if (!std::isfinite(number)) throw NotFinite(settings_.recording.axes, settings_.last_state());
-      text += json_string(key) + ":" + number_text(number) + ",";
-    }
-    text.back() = '}';
-    return text;
-  }
-
-  /// The heat moved is half the sum of all that was given and taken, by contacts, heaters and cells.
-  [[nodiscard]] std::string energy_balance(const Field& last) const {
+  [[nodiscard]] EnergyBalance energy_balance(const Field& last) const {
     std::array<double, 2> stored{};
     if (!is_steady()) {
       Field start(settings_.grid, settings_.precision);
       fill_start_(start);
       stored = solid_.value().body.stored_heat(cells_of(start), cells_of(last));
     }
-    const conduction::Exchange heat = solid_.value().tallies.heat;
+    const conduction::Exchange heat = solid_.value().totals.heat;
     const double moved = (heat.gross + stored[1]) / 2;
     const double error = moved > 0 ? std::abs(heat.edges + heat.heaters - stored[0]) / moved : 0;
     if (error > kExpectedImbalance) {
@@ -235,15 +229,11 @@ class ConductionModel final : public Model {
                 " of the heat moved, which rounding the temperatures partly hides; measure them from a "
                 "nearer zero");
     }
-    return group("energy_balance", {{"edges", heat.edges},
-                                    {"heaters", heat.heaters},
-                                    {"stored", stored[0]},
-                                    {"moved", moved},
-                                    {"error", error}});
+    return {heat.edges, heat.heaters, stored[0], moved, error};
   }
 
   std::string name_;
-  ConductionSettings settings_;
+  const ConductionSettings& settings_;
   std::optional<Solid> solid_;
   std::function<void(Field&)> fill_start_;
 };

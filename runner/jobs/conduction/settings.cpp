@@ -5,8 +5,7 @@
 #include "kernels/conduction/stability.hpp"
 #include "runner/jobs/simulation/keys.hpp"
 
-namespace gridkiln {
-namespace spec {
+namespace gridkiln::config {
 namespace {
 
 using conduction::Curve;
@@ -55,7 +54,7 @@ conduction::Plate<Shape> read_plate(const Node& section, bool is_steady) {
       cell,
       read_material(section["material"], is_steady)};
   for (const NodePtr& region : section["regions"].items)
-    plate.inlays.push_back(
+    plate.material_regions.push_back(
         {read_shape_in_metres(*region, cell), read_material((*region)["material"], is_steady)});
   for (const NodePtr& heater : section["heaters"].items) {
     const Node* held = heater->find("temperature");
@@ -71,7 +70,7 @@ conduction::Plate<Shape> read_plate(const Node& section, bool is_steady) {
 
 double stable_step(const conduction::Plate<Shape>& plate) {
   std::vector<conduction::Material> materials{plate.material};
-  for (const auto& inlay : plate.inlays) materials.push_back(inlay.material);
+  for (const auto& region : plate.material_regions) materials.push_back(region.material);
   return conduction::stable_step(plate.grid, plate.cell, materials, plate.edges);
 }
 
@@ -151,8 +150,4 @@ ConductionSettings read_conduction(const Node& section) {
   return settings;
 }
 
-}  // namespace spec
-
-ConductionSettings conduction_settings(const Job& job) { return spec::read_conduction(*job.settings); }
-
-}  // namespace gridkiln
+}  // namespace gridkiln::config

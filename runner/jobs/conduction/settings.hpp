@@ -12,13 +12,11 @@ struct ConductionSettings : SimulationSettings {
   double time_step = 0;  // s; the longest
 };
 
-ConductionSettings conduction_settings(const Job& job);
-
-namespace spec {
+namespace config {
 
 /// For the checks. Each takes resolved nodes, whose lengths are at most kLongestSide cells.
 ConductionSettings read_conduction(const Node& section);
 Shape read_shape_in_metres(const Node& shaped, double cell);
 
-}  // namespace spec
+}  // namespace config
 }  // namespace gridkiln

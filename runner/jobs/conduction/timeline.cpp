@@ -8,17 +8,18 @@ struct Timeline::Stretch {
   std::int64_t steps;
 
   [[nodiscard]] std::int64_t state_after(std::int64_t taken) const {
-    return begin + static_cast<std::int64_t>(spec::Wide{end - begin} * taken / steps);
+    return begin + static_cast<std::int64_t>(config::Wide{end - begin} * taken / steps);
   }
   [[nodiscard]] std::int64_t taken_at(std::int64_t state) const {
-    return static_cast<std::int64_t>(divide_up<spec::Wide>(spec::Wide{state - begin} * steps, end - begin));
+    return static_cast<std::int64_t>(
+        divide_up<config::Wide>(config::Wide{state - begin} * steps, end - begin));
   }
 };
 
 Timeline::Timeline(const Recording& recording, std::int64_t longest)
     : schedules_{recording.snapshots},
       longest_(longest),
-      ticks_a_second_(spec::Decimal{1, -recording.axes.tick_exponent}.to_double()) {
+      ticks_a_second_(config::Decimal{1, -recording.axes.tick_exponent}.to_double()) {
   if (recording.frames) schedules_.push_back(*recording.frames);
   if (!recording.probe_names.empty()) schedules_.push_back(recording.probes);
   std::ranges::sort(schedules_, {}, [](const Schedule& schedule) {

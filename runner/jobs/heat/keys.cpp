@@ -2,12 +2,10 @@
 #include <cfloat>
 #include <cmath>
 
-#include "runner/jobs/heat/settings.hpp"
-#include "runner/config/section.hpp"
+#include "runner/jobs/heat/keys.hpp"
 #include "runner/jobs/simulation/keys.hpp"
 
-namespace gridkiln {
-namespace spec {
+namespace gridkiln::config {
 namespace {
 
 std::string check_pairs(const Node& sides) {
@@ -56,6 +54,27 @@ void check_fits_float32(const Node& node, Diagnostics& diagnostics) {
   }
 }
 
+HeatSettings read_heat(const Node& heat) {
+  HeatSettings settings;
+  settings.grid = read_grid(heat["grid"]);
+  settings.k = heat["k"].number();
+  settings.steps = heat["steps"].whole();
+  settings.precision = heat["precision"].text == "float64" ? Precision::float64 : Precision::float32;
+  read_initial(heat["initial"], read_shape, settings);
+  const Node& sides = heat["boundary"];
+  settings.edges = {read_heat_edge(sides["left"]), read_heat_edge(sides["right"]),
+                    read_heat_edge(sides["top"]), read_heat_edge(sides["bottom"])};
+  for (const NodePtr& item : heat["heaters"].items) {
+    const Node* until = item->find("until");
+    settings.heaters.push_back({{read_shape(*item), (*item)["temperature"].number()},
+                                (*item)["from"].whole(),
+                                until != nullptr ? until->whole() : heat::kForever});
+  }
+  settings.recording = read_recording(heat, settings.steps, &Node::whole);
+  for (const Entry& probe : heat["probes"].entries) settings.probes.push_back(read_cell(*probe.value));
+  return settings;
+}
+
 }  // namespace
 
 TypePtr heat_section() {
@@ -64,35 +83,35 @@ TypePtr heat_section() {
   const TypePtr state = whole_number(0, kMostSteps);
   const TypePtr edge =
       word_or({"insulated", "periodic"},
-              record({required("temperature", number(), "Of the neighbours beyond the edge.")}));
+              map_with({required("temperature", number(), "Of the neighbours beyond the edge.")}));
   const TypePtr heater = shaped(cells,
                                 {required("temperature", number(), "What its cells are held at."),
                                  defaulted("from", state, "0", "The first state in which it is on."),
                                  optional("until", state, "The first state in which it is off again.")},
                                 check_window);
-  return record({required("grid",
-                          record({required("width", cells.length, "In cells."),
-                                  required("height", cells.length, "In cells.")}),
-                          "The size of the grid."),
-                 required("k", number({0, 0.25, true, "above that the scheme is unstable"}),
-                          "The rate: a step adds k * (the sum of the four neighbours - 4 * the cell)."),
-                 required("steps", state, "State t is the grid after t steps."),
-                 defaulted("precision", one_of({"float32", "float64"}), "float32",
-                           "Choose float64 to approach a steady state."),
-                 defaulted("initial", initial(cells), "0",
-                           "The temperatures at the start. A bare number is short for {value: N}."),
-                 defaulted("boundary", boundary(edge, check_pairs), "insulated",
-                           "One condition for all edges, or one each for left, right, top and bottom."),
-                 defaulted("heaters", list_of(heater), "[]",
-                           "Shapes held at a temperature. Where they overlap, the later one wins."),
-                 defaulted("probes", dictionary_of(point(cells)), "{}",
-                           "Named cells, whose temperatures go to probes.csv."),
-                 defaulted("record", recording(whole_number(1, kMostSteps), state), "{}",
-                           "What is written, and at which steps. By default, only the last state.")});
+  return map_with({required("grid",
+                            map_with({required("width", cells.length, "In cells."),
+                                      required("height", cells.length, "In cells.")}),
+                            "The size of the grid."),
+                   required("k", number({0, 0.25, true, "above that the scheme is unstable"}),
+                            "The rate: a step adds k * (the sum of the four neighbours - 4 * the cell)."),
+                   required("steps", state, "State t is the grid after t steps."),
+                   defaulted("precision", one_of({"float32", "float64"}), "float32",
+                             "Choose float64 to approach a steady state."),
+                   defaulted("initial", initial(cells), "0",
+                             "The temperatures at the start. A bare number is short for {value: N}."),
+                   defaulted("boundary", boundary(edge, check_pairs), "insulated",
+                             "One condition for all edges, or one each for left, right, top and bottom."),
+                   defaulted("heaters", list_of(heater), "[]",
+                             "Shapes held at a temperature. Where they overlap, the later one wins."),
+                   defaulted("probes", dictionary_of(point(cells)), "{}",
+                             "Named cells, whose temperatures go to probes.csv."),
+                   defaulted("record", recording(whole_number(1, kMostSteps), state), "{}",
+                             "What is written, and at which steps. By default, only the last state.")});
 }
 
-void check_heat(const Node& heat, Diagnostics& diagnostics) {
-  if (const Node* size = heat.sound("grid")) {
+std::shared_ptr<const HeatSettings> check_and_read_heat(const Node& heat, Diagnostics& diagnostics) {
+  if (const Node* size = heat.valid("grid")) {
     const GridSize grid = read_grid(*size);
     check_shapes(heat.find("heaters"), grid, read_shape, diagnostics);
     check_shapes(heat["initial"].find("regions"), grid, read_shape, diagnostics);
@@ -104,36 +123,12 @@ void check_heat(const Node& heat, Diagnostics& diagnostics) {
                  diagnostics);
     if (grid.cells() > kMostSteps) diagnostics.add(size->where, "a grid may not have more than 1e15 cells");
   }
-  if (const Node* steps = heat.sound("steps"))
+  if (const Node* steps = heat.valid("steps"))
     check_recorded_times(heat["record"], *steps, "state", diagnostics);
-  if (const Node* precision = heat.sound("precision"); precision != nullptr && precision->text == "float32") {
+  if (const Node* precision = heat.valid("precision"); precision != nullptr && precision->text == "float32") {
     check_fits_float32(heat, diagnostics);
   }
+  return heat.is_broken ? nullptr : std::make_shared<const HeatSettings>(read_heat(heat));
 }
 
-}  // namespace spec
-
-HeatSettings heat_settings(const Job& job) {
-  const spec::Node& heat = *job.settings;
-  HeatSettings settings;
-  settings.grid = spec::read_grid(heat["grid"]);
-  settings.k = heat["k"].number();
-  settings.steps = heat["steps"].whole();
-  settings.precision = heat["precision"].text == "float64" ? Precision::float64 : Precision::float32;
-  spec::read_initial(heat["initial"], spec::read_shape, settings);
-  const spec::Node& sides = heat["boundary"];
-  settings.edges = {spec::read_heat_edge(sides["left"]), spec::read_heat_edge(sides["right"]),
-                    spec::read_heat_edge(sides["top"]), spec::read_heat_edge(sides["bottom"])};
-  for (const spec::NodePtr& item : heat["heaters"].items) {
-    const spec::Node* until = item->find("until");
-    settings.heaters.push_back({{spec::read_shape(*item), (*item)["temperature"].number()},
-                                (*item)["from"].whole(),
-                                until != nullptr ? until->whole() : heat::kForever});
-  }
-  settings.recording = spec::read_recording(heat, settings.steps, &spec::Node::whole);
-  for (const spec::Entry& probe : heat["probes"].entries)
-    settings.probes.push_back(spec::read_cell(*probe.value));
-  return settings;
-}
-
-}  // namespace gridkiln
+}  // namespace gridkiln::config

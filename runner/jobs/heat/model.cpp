@@ -31,7 +31,7 @@ class HeatStepper final : public Stepper {
 
 class HeatModel final : public Model {
  public:
-  explicit HeatModel(const Job& job) : settings_(heat_settings(job)) {}
+  explicit HeatModel(const Job& job) : settings_(settings_of<HeatSettings>(job)) {}
 
   [[nodiscard]] const SimulationSettings& settings() const override { return settings_; }
 
@@ -92,7 +92,7 @@ class HeatModel final : public Model {
   }
 
  private:
-  HeatSettings settings_;
+  const HeatSettings& settings_;
   heat::Problem problem_;
 };
 

@@ -17,6 +17,4 @@ struct HeatSettings : SimulationSettings {
   std::vector<Cell> probes;
 };
 
-HeatSettings heat_settings(const Job& job);
-
 }  // namespace gridkiln

@@ -8,7 +8,7 @@ namespace {
 using List = std::vector<std::size_t> Agenda::*;
 
 /// Null for none.
-List list_for(const InputImage& input, const Ledger& ledger, const RunContext& context, Record& record) {
+List list_for(const InputFile& input, const Ledger& ledger, const RunContext& context, Record& record) {
   if (const Record* own = ledger.own(input.item); own != nullptr && !own->error.empty()) {
     record = *own;
     return nullptr;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runner/jobs/image/ledger.hpp"
 #include "runner/job/claim.hpp"
+#include "runner/jobs/image/ledger.hpp"
 
 namespace gridkiln {
 

@@ -7,14 +7,15 @@
 #include <mutex>
 
 #include "kernels/device/parallel.hpp"
+#include "runner/base/files/paths.hpp"
+#include "runner/base/system/crash_guard.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/base/system/progress.hpp"
+#include "runner/base/system/resources.hpp"
+#include "runner/base/text/units.hpp"
 #include "runner/jobs/image/agenda.hpp"
 #include "runner/jobs/image/filter_pool.hpp"
 #include "runner/store/folder_state.hpp"
-#include "runner/base/system/crash_guard.hpp"
-#include "runner/base/system/log.hpp"
-#include "runner/base/files/paths.hpp"
-#include "runner/base/system/progress.hpp"
-#include "runner/base/text/units.hpp"
 
 namespace gridkiln {
 namespace {
@@ -203,12 +204,12 @@ class ImageBatch {
   /// Writes the report and the manifest, unless the manifest that is there says the same.
   void close(std::int64_t failed) {
     add_orphans();
-    const auto is_sound = [&](const Record& record) {
+    const auto has_its_outputs = [&](const Record& record) {
       return !record.item.empty() || outputs_are_intact(job_.output, record);
     };
     const bool has_same_files = !pool_ && view_->manifest &&
                                 lists_the_same(*view_->manifest, have_same_digests) &&
-                                std::ranges::all_of(view_->manifest->records, is_sound);
+                                std::ranges::all_of(view_->manifest->records, has_its_outputs);
     const auto is_same_entry = needs_stamps() ? have_same_stamps : have_same_paths;
     if (has_same_files && view_->manifest->job == compact_json(claim_.job_json()) &&
         lists_the_same(*view_->manifest, is_same_entry)) {
@@ -224,8 +225,7 @@ class ImageBatch {
           job_.name +
           ": it is finished, but its manifest keeps the files' former places and times: " + error.what());
     }
-    const std::string results = R"({"files":)" + std::to_string(std::ssize(records_) - failed) +
-                                R"(,"failed":)" + std::to_string(failed) + "}";
+    const Results results{{"", {{"files", std::ssize(records_) - failed}, {"failed", failed}}}};
     claim_.finish([&] { return report_.page(records_, claim_.job_json()); }, records_, results, seconds_);
   }
 
@@ -288,10 +288,15 @@ Outcome with_batch(const PlannedJob& planned, const RunContext& context, Outcome
 }  // namespace
 
 Outcome run_image_job(const PlannedJob& planned, const RunContext& context) {
-  return with_batch(planned, context, &ImageBatch::run);
+  try {
+    return with_batch(planned, context, &ImageBatch::run);
+  } catch (const std::exception& error) {
+    log::error(planned.job->name + ": " + cause_of(error));
+    return Outcome::failed;
+  }
 }
 
-void remember_check(const PlannedJob& planned, const RunContext& context) {
+void mark_batch_checked(const PlannedJob& planned, const RunContext& context) {
   Claim claim(planned, context);
   if (claim.acquire(false) && claim.view().manifest) claim.folder().mark_checked();
 }

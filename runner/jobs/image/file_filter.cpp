@@ -1,12 +1,12 @@
 #include "runner/jobs/image/file_filter.hpp"
 
+#include "runner/base/files/paths.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/base/system/resources.hpp"
+#include "runner/base/system/stopwatch.hpp"
 #include "runner/jobs/image/page_work.hpp"
 #include "runner/jobs/image/planning.hpp"
 #include "runner/report/page.hpp"
-#include "runner/base/system/log.hpp"
-#include "runner/base/files/paths.hpp"
-#include "runner/base/system/resources.hpp"
-#include "runner/base/system/stopwatch.hpp"
 
 namespace gridkiln {
 namespace {
@@ -71,8 +71,8 @@ class FileFilter::Pass {
 
  private:
   void filter_page(filters::Workspace& workspace, const Page& page, bool is_first) {
-    const std::vector<std::string>& doubts = filter_.setup_.settings.doubts;
-    if (is_whole(page.format.type)) result_.warnings.insert(doubts.begin(), doubts.end());
+    const std::vector<std::string>& warnings = filter_.setup_.settings.warnings;
+    if (is_whole(page.format.type)) result_.warnings.insert(warnings.begin(), warnings.end());
     PageWork work(workspace, page, result_.warnings);
     if (!on_gpu(page.file_format, [&] { return work.read_on_gpu(*jpeg_, input_.open().read_all()); }))
       work.read(*reader_, previewer(is_first, &report::BeforeAndAfter::before));

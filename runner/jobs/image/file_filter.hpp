@@ -3,11 +3,11 @@
 #include <map>
 
 #include "kernels/codec/gpu_jpeg.hpp"
+#include "runner/base/files/files.hpp"
 #include "runner/formats/image/watched_file.hpp"
 #include "runner/jobs/image/memory_gate.hpp"
 #include "runner/jobs/image/page/batch_page.hpp"
 #include "runner/jobs/image/settings.hpp"
-#include "runner/base/files/files.hpp"
 
 namespace gridkiln {
 
@@ -35,7 +35,8 @@ class FileFilter {
 
   /// `outputs` has a file for each save, labelled with its final name. Throws if the input cannot be done.
   /// Unless `sample` is null, it gets those previews that need no second decoding.
-  Result run(const WatchedFile& input, bool needs_cpu_codec, std::span<const PendingFile> outputs, report::BeforeAndAfter* sample);
+  Result run(const WatchedFile& input, bool needs_cpu_codec, std::span<const PendingFile> outputs,
+             report::BeforeAndAfter* sample);
 
  private:
   class Pass;

@@ -4,17 +4,17 @@
 #include <atomic>
 
 #include "kernels/device/parallel.hpp"
-#include "runner/jobs/image/planning.hpp"
 #include "runner/base/files/digest.hpp"
-#include "runner/store/folder_state.hpp"
-#include "runner/formats/image/image_compare.hpp"
-#include "runner/formats/image/image_reader.hpp"
-#include "runner/store/disk_space.hpp"
+#include "runner/base/files/paths.hpp"
 #include "runner/base/system/crash_guard.hpp"
 #include "runner/base/system/log.hpp"
-#include "runner/base/files/paths.hpp"
 #include "runner/base/system/progress.hpp"
 #include "runner/base/system/resources.hpp"
+#include "runner/formats/image/image_compare.hpp"
+#include "runner/formats/image/image_reader.hpp"
+#include "runner/jobs/image/planning.hpp"
+#include "runner/store/disk_space.hpp"
+#include "runner/store/folder_state.hpp"
 
 namespace gridkiln {
 
@@ -30,7 +30,7 @@ FilterPool::FilterPool(const PlannedJob& planned, const RunContext& context, Cla
       claim_(claim),
       ledger_(ledger),
       report_(report),
-      settings_(image_settings(job_)),
+      settings_(settings_of<ImageSettings>(job_)),
       saves_(saves_of(settings_)),
       jpeg_(open_gpu_codec()),
       owned_(owned_files(claim.view())) {
@@ -109,7 +109,7 @@ void FilterPool::run_threads(std::span<const std::size_t> inputs, int threads, c
 }
 
 std::optional<Record> FilterPool::filter_file(FileFilter& filter, std::size_t index) {
-  const InputImage& input = planned_.inputs[index];
+  const InputFile& input = planned_.inputs[index];
   Record record{.item = input.item, .input = {input.path, ""}};
   // A change of permissions or a new hard link looks like a change too, so it gets a second try.
   for (bool is_last_try = false;; is_last_try = true) {
@@ -130,7 +130,7 @@ std::optional<Record> FilterPool::filter_file(FileFilter& filter, std::size_t in
 
 /// Fills in `record` as far as it gets. False if the file was abandoned for a stop.
 bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, Record& record) {
-  const InputImage& input = planned_.inputs[index];
+  const InputFile& input = planned_.inputs[index];
   const WatchedFile watched(input.path);
   record.input = {input.path, watched.sha256(), watched.stamp()};
   std::vector<PendingFile> files;
@@ -140,7 +140,7 @@ bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, Record& r
   FileFilter::Result result;
   try {
     guard.emplace(filter_task(planned_, index));
-    result = filter.run(watched, input.needs_cpu_codec, files, report_.sample_of(index));
+    result = filter.run(watched, input.codec == "cpu", files, report_.sample_of(index));
   } catch (const std::exception&) {
     watched.require_unchanged();  // or a file that is being written would be called damaged
     throw;
@@ -204,7 +204,7 @@ void FilterPool::fail(Record& record, const std::string& error) {
   }
 }
 
-void FilterPool::warn_once(const InputImage& input, const std::set<std::string>& warnings) {
+void FilterPool::warn_once(const InputFile& input, const std::set<std::string>& warnings) {
   const std::scoped_lock lock(warned_mutex_);
   for (const std::string& warning : warnings) {
     const bool is_first = warned_.insert(warning).second;

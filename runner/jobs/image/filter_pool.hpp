@@ -1,9 +1,9 @@
 #pragma once
 
-#include "runner/jobs/image/page/batch_report.hpp"
+#include "runner/job/claim.hpp"
 #include "runner/jobs/image/file_filter.hpp"
 #include "runner/jobs/image/ledger.hpp"
-#include "runner/job/claim.hpp"
+#include "runner/jobs/image/page/batch_report.hpp"
 
 namespace gridkiln {
 
@@ -40,7 +40,7 @@ class FilterPool {
   bool try_to_publish(FileFilter& filter, std::size_t index, Record& record);
   void require_right_to_write(const FileDigest& output, const File& fresh) const;
   void fail(Record& record, const std::string& error);
-  void warn_once(const InputImage& input, const std::set<std::string>& warnings);
+  void warn_once(const InputFile& input, const std::set<std::string>& warnings);
 
   const PlannedJob& planned_;
   const Job& job_;
@@ -48,7 +48,7 @@ class FilterPool {
   Claim& claim_;
   const Ledger& ledger_;
   BatchReport& report_;
-  ImageSettings settings_;
+  const ImageSettings& settings_;
   std::vector<Save> saves_;
   std::unique_ptr<GpuJpeg> jpeg_;
   std::set<std::string> owned_;

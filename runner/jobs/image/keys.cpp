@@ -2,13 +2,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runner/jobs/image/filters/filter_table.hpp"
-#include "runner/config/schema.hpp"
-#include "runner/config/section.hpp"
 #include "runner/base/text/strings.hpp"
+#include "runner/config/schema.hpp"
+#include "runner/jobs/image/filters/filter_table.hpp"
+#include "runner/jobs/image/keys.hpp"
 
-namespace gridkiln {
-namespace spec {
+namespace gridkiln::config {
 namespace {
 
 constexpr std::array kDepths{SampleType::uint8, SampleType::uint16, SampleType::half, SampleType::float32};
@@ -34,7 +33,7 @@ std::string check_save(const Node& save) {
   return "";
 }
 
-TypePtr save_type(std::vector<Field> fields) {
+TypePtr save_type(std::vector<Key> fields) {
   std::vector<std::string> formats;
   std::set<std::string> compressions;
   for (const ImageFormat& format : image_formats()) {
@@ -50,7 +49,7 @@ TypePtr save_type(std::vector<Field> fields) {
                  optional("quality", whole_number(1, 100), "For lossy formats."),
                  optional("compression", one_of({compressions.begin(), compressions.end()}),
                           "Each format has its own methods.")});
-  return record(std::move(fields), {.check = check_save});
+  return map_with(std::move(fields), {.check = check_save});
 }
 
 /// A filter's name, or a map from that name to its parameters.
@@ -58,7 +57,7 @@ class Step final : public Type {
  public:
   Step() {
     for (const FilterRow& row : filter_table())
-      add(optional(row.name, record(row.fields, {.check = row.rules.check}), row.help));
+      add(optional(row.name, map_with(row.fields, {.check = row.rules.check}), row.help));
     add(optional("save", save_type({required("name", plain_name(), "The folder to write, beside images/.")}),
                  "Writes the image as it is now, and passes the unrounded values on."));
   }
@@ -84,7 +83,7 @@ class Step final : public Type {
   }
 
   [[nodiscard]] Schema schema(SchemaPart part) const override {
-    Schema map = record(steps_)->schema(part);
+    Schema map = map_with(steps_)->schema(part);
     map.update({{"type", "object"}, {"minProperties", 1}, {"maxProperties", 1}});
     Schema bare = Schema::array();
     for (const std::string& name : names_) {
@@ -94,7 +93,7 @@ class Step final : public Type {
   }
 
   [[nodiscard]] const Type* child(std::string_view key) const override {
-    const auto found = std::ranges::find(steps_, key, &Field::key);
+    const auto found = std::ranges::find(steps_, key, &Key::key);
     return found != steps_.end() ? found->type.get() : nullptr;
   }
 
@@ -105,16 +104,16 @@ class Step final : public Type {
   }
 
  private:
-  void add(Field step) {
+  void add(Key step) {
     names_.push_back(step.key);
     steps_.push_back(std::move(step));
   }
   std::vector<std::string> names_;
-  std::vector<Field> steps_;
+  std::vector<Key> steps_;
 };
 
 /// Other programs count levels up to 255 or 65,535.
-void doubt_levels(const FilterRow& row, const Node& parameters, std::vector<std::string>& doubts) {
+void warn_of_levels(const FilterRow& row, const Node& parameters, std::vector<std::string>& warnings) {
   constexpr double kFarBeyondWhite = 10;
   for (const std::string& key : row.rules.levels) {
     const Node& given = parameters[key];
@@ -124,8 +123,8 @@ void doubt_levels(const FilterRow& row, const Node& parameters, std::vector<std:
     if (!is_far(given) &&
         std::ranges::none_of(given.items, [&](const NodePtr& item) { return is_far(*item); }))
       continue;
-    doubts.push_back(row.name + " has " + key + " " + to_json(given) +
-                     ", but white is 1 at any depth; divide by 255 or 65535");
+    warnings.push_back(row.name + " has " + key + " " + to_json(given) +
+                       ", but white is 1 at any depth; divide by 255 or 65535");
   }
 }
 
@@ -136,23 +135,47 @@ SaveOptions inherit(SaveOptions own, const SaveOptions& job) {
           own.compression.empty() ? job.compression : own.compression};
 }
 
+ImageSettings read_image(const Node& image) {
+  ImageSettings settings;
+  for (const NodePtr& pattern : image["inputs"].items)
+    settings.inputs.push_back({pattern->text, pattern->where});
+  for (const NodePtr& pattern : image["exclude"].items) settings.exclude.push_back(pattern->text);
+  settings.wants_gpu_codec = image["codec"].text == "gpu";
+  const SaveOptions last_save = read_save(image["save"]);
+  bool is_amplified = false;
+  for (const NodePtr& item : image["chain"].items) {
+    const Entry& step = item->entries[0];
+    if (step.key == "save") {
+      settings.chain.emplace_back(
+          Save{(*step.value)["name"].text, inherit(read_save(*step.value), last_save)});
+      continue;
+    }
+    const FilterRow& row = *std::ranges::find(filter_table(), step.key, &FilterRow::name);
+    if (!is_amplified) warn_of_levels(row, *step.value, settings.warnings);
+    is_amplified |= row.rules.may_amplify;
+    settings.chain.emplace_back(Stage{step.key, row.bind(*step.value)});
+  }
+  settings.chain.emplace_back(Save{kImagesFolder, last_save});
+  return settings;
+}
+
 }  // namespace
 
 TypePtr image_section() {
-  return record({required("inputs", list_of(search_pattern(), {.min = 1, .takes_bare_item = true}),
-                          "Files, folders or globs, relative to this file."),
-                 defaulted("exclude", list_of(search_pattern(), {.takes_bare_item = true}), "[]",
-                           "Files, folders or globs to leave out."),
-                 defaulted("chain", list_of(std::make_shared<Step>(), {.takes_bare_item = true}), "[]",
-                           "The filters, in order."),
-                 defaulted("save", save_type({}), "{}", "How the results in images/ are written."),
-                 defaulted("codec", one_of({"cpu", "gpu"}), "cpu",
-                           "gpu uses nvJPEG for JPEG files, whose arithmetic is its own.")});
+  return map_with({required("inputs", list_of(search_pattern(), {.min = 1, .takes_bare_item = true}),
+                            "Files, folders or globs, relative to this file."),
+                   defaulted("exclude", list_of(search_pattern(), {.takes_bare_item = true}), "[]",
+                             "Files, folders or globs to leave out."),
+                   defaulted("chain", list_of(std::make_shared<Step>(), {.takes_bare_item = true}), "[]",
+                             "The filters, in order."),
+                   defaulted("save", save_type({}), "{}", "How the results in images/ are written."),
+                   defaulted("codec", one_of({"cpu", "gpu"}), "cpu",
+                             "gpu uses nvJPEG for JPEG files, whose arithmetic is its own.")});
 }
 
-void check_image(const Node& image, Diagnostics& diagnostics) {
+std::shared_ptr<const ImageSettings> check_and_read_image(const Node& image, Diagnostics& diagnostics) {
   const Node* chain = image.find("chain");
-  if (chain == nullptr) return;
+  if (chain == nullptr) return nullptr;
   std::set<std::string> taken{kImagesFolder, "inputs", "manifest.json", "identity.json", "report.html"};
   for (const NodePtr& step : chain->items) {
     const Node* save = step->find("save");
@@ -163,36 +186,7 @@ void check_image(const Node& image, Diagnostics& diagnostics) {
                       "the name " + quote(name.text) + " is taken in the output folder; choose another");
     }
   }
+  return image.is_broken ? nullptr : std::make_shared<const ImageSettings>(read_image(image));
 }
 
-}  // namespace spec
-
-ImageSettings image_settings(const Job& job) {
-  const spec::Node& image = *job.settings;
-  ImageSettings settings;
-  for (const spec::NodePtr& pattern : image["inputs"].items)
-    settings.inputs.push_back({pattern->text, pattern->where});
-  for (const spec::NodePtr& pattern : image["exclude"].items) settings.exclude.push_back(pattern->text);
-  settings.wants_gpu_codec = image["codec"].text == "gpu";
-  const SaveOptions last_save = spec::read_save(image["save"]);
-  bool is_amplified = false;
-  for (const spec::NodePtr& item : image["chain"].items) {
-    const spec::Entry& step = item->entries[0];
-    if (step.key == "save") {
-      settings.chain.emplace_back(
-          Save{(*step.value)["name"].text, spec::inherit(spec::read_save(*step.value), last_save)});
-      continue;
-    }
-    const spec::FilterRow& row = *std::ranges::find(spec::filter_table(), step.key, &spec::FilterRow::name);
-    if (!is_amplified) spec::doubt_levels(row, *step.value, settings.doubts);
-    is_amplified |= row.rules.may_amplify;
-    settings.chain.emplace_back(Stage{
-        step.key, [apply = row.apply, parameters = step.value](StageContext& context, filters::Image input) {
-          return apply(context, std::move(input), *parameters);
-        }});
-  }
-  settings.chain.emplace_back(Save{kImagesFolder, last_save});
-  return settings;
-}
-
-}  // namespace gridkiln
+}  // namespace gridkiln::config

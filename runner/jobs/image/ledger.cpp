@@ -4,8 +4,8 @@
 #include <ranges>
 
 #include "runner/base/files/digest.hpp"
-#include "runner/store/folder_state.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/store/folder_state.hpp"
 
 namespace gridkiln {
 
@@ -33,7 +33,7 @@ auto Ledger::entries_of(const std::string& item) const {
   return std::ranges::subrange(first, last);
 }
 
-const Ledger::Entry* Ledger::unchanged(const InputImage& input) const {
+const Ledger::Entry* Ledger::unchanged(const InputFile& input) const {
   const std::string stamp = stamp_of(input.path).text;
   const auto is_as_it_was = [&](const FileDigest& output) {
     return has_stamp(folder_ + "/" + output.path, output.stamp);
@@ -48,7 +48,7 @@ const Ledger::Entry* Ledger::unchanged(const InputImage& input) const {
   return failure;
 }
 
-std::optional<Record> Ledger::finished(const InputImage& input, Trust trust) const {
+std::optional<Record> Ledger::finished(const InputFile& input, Trust trust) const {
   if (const Entry* entry = trust == Trust::times ? unchanged(input) : nullptr;
       entry != nullptr && is_success(*entry->record))
     return record_at(*entry->record, input);
@@ -84,11 +84,11 @@ const Record* Ledger::own(const std::string& item) const {
   return found;
 }
 
-std::vector<Record> Ledger::orphans(const std::vector<InputImage>& inputs,
+std::vector<Record> Ledger::orphans(const std::vector<InputFile>& inputs,
                                     const std::set<std::string>& taken) const {
   std::vector<Record> kept;
   for (const auto& [item, entry] : by_item_) {
-    if (std::ranges::binary_search(inputs, item, {}, &InputImage::item)) continue;
+    if (std::ranges::binary_search(inputs, item, {}, &InputFile::item)) continue;
     Record orphan = *entry.record;
     orphan.error.clear();
     std::erase_if(orphan.outputs, [&](const FileDigest& output) {
@@ -126,7 +126,7 @@ bool Ledger::has_succeeded(const std::string& item) const {
                              [](const auto& entry) { return is_success(*entry.second.record); });
 }
 
-Record record_at(Record record, const InputImage& input) {
+Record record_at(Record record, const InputFile& input) {
   record.input.path = input.path;
   return record;
 }

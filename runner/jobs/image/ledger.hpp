@@ -21,17 +21,17 @@ class Ledger {
   [[nodiscard]] bool knows(const std::string& item) const { return by_item_.contains(item); }
 
   /// An entry whose files still have its stamps, a success if there is one. Null if there is none.
-  [[nodiscard]] const Entry* unchanged(const InputImage& input) const;
+  [[nodiscard]] const Entry* unchanged(const InputFile& input) const;
 
-  /// The record that makes `input` done: of the same contents, and with its outputs sound. It has the files'
+  /// The record that makes `input` done: of the same contents, and with its outputs intact. It has the files'
   /// present stamps.
-  [[nodiscard]] std::optional<Record> finished(const InputImage& input, Trust trust) const;
+  [[nodiscard]] std::optional<Record> finished(const InputFile& input, Trust trust) const;
 
   /// What this command has already made of the item, a failure rather than a success. Null if nothing.
   [[nodiscard]] const Record* own(const std::string& item) const;
 
   /// The records of inputs that have vanished, for the outputs that are still there and not in `taken`.
-  [[nodiscard]] std::vector<Record> orphans(const std::vector<InputImage>& inputs,
+  [[nodiscard]] std::vector<Record> orphans(const std::vector<InputFile>& inputs,
                                             const std::set<std::string>& taken) const;
 
   [[nodiscard]] bool has_outputs_of(const std::string& item, const std::string& digest) const;
@@ -46,6 +46,6 @@ class Ledger {
 };
 
 /// `record`, for an input that may have moved.
-Record record_at(Record record, const InputImage& input);
+Record record_at(Record record, const InputFile& input);
 
 }  // namespace gridkiln

@@ -6,21 +6,21 @@
 #include <unordered_set>
 
 #include "kernels/device/parallel.hpp"
-#include "runner/jobs/image/ledger.hpp"
-#include "runner/store/folder_state.hpp"
-#include "runner/formats/image/image_reader.hpp"
 #include "runner/base/files/path_set.hpp"
+#include "runner/base/files/paths.hpp"
 #include "runner/base/files/search.hpp"
 #include "runner/base/system/crash_guard.hpp"
-#include "runner/base/files/paths.hpp"
+#include "runner/formats/image/image_reader.hpp"
+#include "runner/jobs/image/ledger.hpp"
+#include "runner/store/folder_state.hpp"
 
 namespace gridkiln {
 namespace {
 
-std::vector<InputImage> find_inputs(const Job& job, const ImageSettings& settings,
-                                    const std::set<std::string>& owned, Diagnostics& diagnostics) {
+std::vector<InputFile> find_inputs(const Job& job, const ImageSettings& settings,
+                                   const std::set<std::string>& owned, Diagnostics& diagnostics) {
   const PathSet excluded(settings.exclude);
-  std::vector<InputImage> inputs;
+  std::vector<InputFile> inputs;
   std::unordered_set<std::string> seen;
   for (const LocatedPath& pattern : settings.inputs) {
     const std::string start = fixed_part(pattern.path);
@@ -49,7 +49,7 @@ std::vector<InputImage> find_inputs(const Job& job, const ImageSettings& setting
     if (own_outputs > 0 && own_outputs == found.files.size() && start != job.output)
       diagnostics.add(pattern.where, reads_own_result(start));
   }
-  std::ranges::stable_sort(inputs, {}, &InputImage::item);
+  std::ranges::stable_sort(inputs, {}, &InputFile::item);
   return inputs;
 }
 
@@ -60,8 +60,8 @@ void check_outputs(const PlannedJob& planned, const ImageSettings& settings, std
   const bool knows_its_files = planned.ownership.kind != Ownership::Kind::ours || planned.view->manifest;
   for (const Save& save : saves_of(settings)) {
     const bool may_be_taken = knows_its_files && exists(job.output + "/" + save.folder);
-    std::unordered_map<std::string, const InputImage*> writers;
-    for (const InputImage& input : planned.inputs) {
+    std::unordered_map<std::string, const InputFile*> writers;
+    for (const InputFile& input : planned.inputs) {
       const auto [writer, is_new] = writers.emplace(output_name(save, input.item), &input);
       const std::string& name = writer->first;
       if (!is_new) {
@@ -102,7 +102,7 @@ void check_image_job(PlannedJob& planned, CheckCache& cache, Diagnostics& diagno
   }
   if (planned.is_waiting) return;
   const Job& job = *planned.job;
-  const ImageSettings settings = image_settings(job);
+  const ImageSettings& settings = settings_of<ImageSettings>(job);
   std::set<std::string> owned = owned_files(*planned.view);
   planned.inputs = job.frozen_inputs ? *job.frozen_inputs : find_inputs(job, settings, owned, diagnostics);
   check_outputs(planned, settings, std::move(owned), diagnostics);
@@ -126,7 +126,7 @@ Survey survey_image_job(const PlannedJob& planned, const PlanOptions& options) {
   std::atomic<std::uint64_t> bytes = 0;
   parallel_for(planned.item_count(), [&](std::int64_t index) {
     if (!planned.is_dealt_to(shard, index)) return;
-    const InputImage& input = planned.inputs[index];
+    const InputFile& input = planned.inputs[index];
     bytes += size_or_zero(input.path);
     ++items;
     if (is_ours && ledger.finished(input, options.trust)) {
@@ -135,7 +135,9 @@ Survey survey_image_job(const PlannedJob& planned, const PlanOptions& options) {
       ++failed;
     }
   });
-  found = {.items = items, .items_done = done, .disk = bytes * saves_of(image_settings(*planned.job)).size()};
+  found = {.items = items,
+           .items_done = done,
+           .disk = bytes * saves_of(settings_of<ImageSettings>(*planned.job)).size()};
   try {
     if (!planned.inputs.empty()) {
       const CrashGuard guard(planned.inputs[0].path);
@@ -146,7 +148,7 @@ Survey survey_image_job(const PlannedJob& planned, const PlanOptions& options) {
   }
   if (!is_ours) return found;
   const bool is_closed = shard || (view.manifest && view.manifest->is_done &&
-                                   has_sound_report(planned.job->output, *view.manifest));
+                                   has_intact_report(planned.job->output, *view.manifest));
   found.state = done == items && is_closed ? JobState::done : JobState::partial;
   if (found.state == JobState::partial && found.reason.empty()) {
     if (done == items) {

@@ -3,8 +3,8 @@
 #include <variant>
 
 #include "kernels/filters/workspace.hpp"
-#include "runner/formats/image/image_formats.hpp"
 #include "runner/config/job.hpp"
+#include "runner/formats/image/image_formats.hpp"
 
 namespace gridkiln {
 
@@ -17,8 +17,9 @@ struct StageContext {
 
 /// A filter with its settings. It may run on several threads at once.
 struct Stage {
+  using Apply = std::function<filters::Image(StageContext&, filters::Image)>;
   std::string name;
-  std::function<filters::Image(StageContext&, filters::Image)> apply;
+  Apply apply;
 };
 
 struct Save {
@@ -26,30 +27,12 @@ struct Save {
   SaveOptions options;
 };
 
-struct ImageSettings {
+struct ImageSettings : Settings {
   std::vector<LocatedPath> inputs;  // patterns
   std::vector<std::string> exclude;
   std::vector<std::variant<Stage, Save>> chain;  // ends with the save to images/
   bool wants_gpu_codec = false;
-  std::vector<std::string> doubts;  // warnings, for inputs whose samples are whole numbers
+  std::vector<std::string> warnings;  // warnings, for inputs whose samples are whole numbers
 };
-
-ImageSettings image_settings(const Job& job);
-
-/// For `gridkiln filters`.
-struct FilterHelp {
-  struct Parameter {
-    std::string name;
-    std::string type;
-    std::string fallback;  // "required", "optional" or "default ..."
-    std::string help;
-  };
-  std::string name;
-  std::string help;
-  std::string example;  // YAML for one step of a chain
-  std::vector<Parameter> parameters;
-};
-
-std::vector<FilterHelp> filter_reference();
 
 }  // namespace gridkiln

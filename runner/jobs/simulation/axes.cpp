@@ -6,7 +6,7 @@
 
 namespace gridkiln {
 
-using spec::Decimal;
+using config::Decimal;
 
 std::string Axes::time_text(std::int64_t state) const {
   if (!is_physical()) return std::to_string(state);
@@ -25,7 +25,7 @@ std::string Axes::moment(std::int64_t state) const {
 
 std::optional<std::int64_t> Axes::state_at(std::string_view time) const {
   const std::optional<Decimal> typed = Decimal::parse(time);
-  const std::optional<spec::Wide> ticks = typed ? typed->in_units(tick_exponent) : std::nullopt;
+  const std::optional<config::Wide> ticks = typed ? typed->in_units(tick_exponent) : std::nullopt;
   if (!ticks || *ticks < 0 || *ticks > std::numeric_limits<std::int64_t>::max()) return std::nullopt;
   if (is_steady) return *ticks == 0 ? std::optional(1) : std::nullopt;
   return static_cast<std::int64_t>(*ticks);

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "kernels/device/parallel.hpp"
-#include "runner/base/system/log.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/system/log.hpp"
 #include "runner/base/system/progress.hpp"
 #include "runner/base/text/units.hpp"
 
@@ -168,7 +168,7 @@ class Batch {
     const Stopwatch clock;
     download();
     for_each_member([&](std::int64_t index, Recorder& recorder, Field& field) {
-      recorder.checkpoint(stepper_->state(), field, members_[index]->model().tallies());
+      recorder.checkpoint(stepper_->state(), field, members_[index]->model().totals());
     });
     checkpoint_cost_ = clock.seconds();
     if (all_failed()) return;

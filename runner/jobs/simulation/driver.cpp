@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "kernels/device/parallel.hpp"
-#include "runner/store/folder_state.hpp"
+#include "runner/base/files/paths.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/base/system/resources.hpp"
 #include "runner/jobs/simulation/batch.hpp"
 #include "runner/jobs/simulation/planning.hpp"
-#include "runner/base/system/log.hpp"
-#include "runner/base/files/paths.hpp"
-#include "runner/base/system/resources.hpp"
+#include "runner/store/folder_state.hpp"
 
 namespace gridkiln {
 namespace {
@@ -22,7 +22,7 @@ constexpr std::int64_t kBatchCellsAThread = 1 << 18;
 constexpr std::size_t kOpenFilesAMember = 6;
 
 struct Candidate {
-  SimulationTask task;
+  Task task;
   std::unique_ptr<Model> model;  // until its member takes it
 };
 
@@ -109,14 +109,14 @@ bool is_plainly_done(const PlannedJob& planned, Trust trust) {
 }
 
 /// For all that have not begun, together. One that cannot fit even alone is refused in its own turn.
-void check_disk(std::span<const SimulationTask> tasks) {
+void check_disk(std::span<const Task> tasks) {
   const Job& job = *tasks[0].planned->job;
   const std::string& folder = job.sweep ? job.sweep->output : job.output;
   std::vector<DiskNeed> needs(tasks.size());
   parallel_for(std::ssize(tasks), [&](std::int64_t index) {
     const PlannedJob& planned = *tasks[index].planned;
     if (planned.ownership.kind != Ownership::Kind::ours)
-      needs[index] = disk_need(make_model(*planned.job)->settings());
+      needs[index] = disk_need(settings_of<SimulationSettings>(*planned.job));
   });
   const auto available = static_cast<double>(free_disk_space(folder));
   DiskNeed all;
@@ -132,20 +132,18 @@ void check_disk(std::span<const SimulationTask> tasks) {
 
 }  // namespace
 
-void run_simulations(std::vector<SimulationTask> tasks, const RunContext& context) {
-  if (tasks.empty()) return;
+void run_simulations(std::vector<Task> tasks, const RunContext& context) {
   const Job& job = *tasks[0].planned->job;
   const std::size_t points = tasks.size();
   try {
     check_disk(tasks);
   } catch (const std::runtime_error& error) {
     log::error((job.sweep ? parent_of(job.name) : job.name) + ": " + error.what());
-    for (const SimulationTask& task : tasks) *task.outcome = Outcome::failed;
-    std::erase_if(tasks, [](const SimulationTask& task) {
-      return task.planned->ownership.kind != Ownership::Kind::ours;
-    });
+    for (const Task& task : tasks) *task.outcome = Outcome::failed;
+    std::erase_if(tasks,
+                  [](const Task& task) { return task.planned->ownership.kind != Ownership::Kind::ours; });
   }
-  for (const SimulationTask& task : tasks) *task.outcome = Outcome::stopped;
+  for (const Task& task : tasks) *task.outcome = Outcome::stopped;
   std::size_t skipped = 0;
   for (std::size_t first = 0; first < tasks.size() && !context.stop.should_stop(); first += kWindow) {
     const std::span window = std::span(tasks).subspan(first, std::min(kWindow, tasks.size() - first));
@@ -154,7 +152,7 @@ void run_simulations(std::vector<SimulationTask> tasks, const RunContext& contex
         *window[index].outcome = Outcome::done;
     });
     std::vector<std::vector<Candidate>> groups;
-    for (const SimulationTask& task : window) {
+    for (const Task& task : window) {
       if (*task.outcome == Outcome::done) {
         ++skipped;
         continue;
@@ -167,8 +165,8 @@ void run_simulations(std::vector<SimulationTask> tasks, const RunContext& contex
     for (std::vector<Candidate>& alike : groups) run_alike(alike, context);
   }
   if (job.sweep) {
-    const auto done = std::ranges::count_if(
-        tasks, [](const SimulationTask& task) { return *task.outcome == Outcome::done; });
+    const auto done =
+        std::ranges::count_if(tasks, [](const Task& task) { return *task.outcome == Outcome::done; });
     log::info(parent_of(job.name) + ": " + std::to_string(done) + " of " + std::to_string(points) +
               " points are in " + display_path(job.sweep->output) + " (" + std::to_string(skipped) +
               " already done)");

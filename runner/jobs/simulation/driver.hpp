@@ -1,15 +1,10 @@
 #pragma once
 
-#include "runner/job/claim.hpp"
+#include "runner/job/run_context.hpp"
 
 namespace gridkiln {
 
-struct SimulationTask {
-  const PlannedJob* planned;
-  Outcome* outcome;
-};
-
 /// Skips the simulations that are done, and runs the rest in batches of the same shape. Sets every outcome.
-void run_simulations(std::vector<SimulationTask> tasks, const RunContext& context);
+void run_simulations(std::vector<Task> tasks, const RunContext& context);
 
 }  // namespace gridkiln

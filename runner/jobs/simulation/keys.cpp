@@ -4,20 +4,21 @@
 #include <cmath>
 
 #include "runner/config/schema.hpp"
+#include "runner/job/colormap_choices.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
 
 constexpr int kDefaultFrameSize = 2048;
 
 class Boundary final : public Type {
  public:
-  Boundary(TypePtr edge, RecordCheck check) : edge_(std::move(edge)) {
-    std::vector<Field> sides;
+  Boundary(TypePtr edge, MapCheck check) : edge_(std::move(edge)) {
+    std::vector<Key> sides;
     sides.reserve(kSides.size());
     for (const char* side : kSides)
       sides.push_back(defaulted(side, edge_, "insulated", "The condition on that edge."));
-    sides_ = record(std::move(sides), {.check = std::move(check)});
+    sides_ = map_with(std::move(sides), {.check = std::move(check)});
   }
 
   NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
@@ -69,35 +70,35 @@ Schedule read_schedule(const Node& node, std::int64_t last, const StateReader& r
 
 }  // namespace
 
-TypePtr boundary(TypePtr edge, RecordCheck check) {
+TypePtr boundary(TypePtr edge, MapCheck check) {
   return std::make_shared<Boundary>(std::move(edge), std::move(check));
 }
 
 TypePtr point(const LengthTypes& lengths) {
-  return record({required("x", lengths.position, "From the left edge."),
-                 required("y", lengths.position, "Down from the top edge.")});
+  return map_with({required("x", lengths.position, "From the left edge."),
+                   required("y", lengths.position, "Down from the top edge.")});
 }
 
-TypePtr shaped(const LengthTypes& lengths, const std::vector<Field>& more, RecordCheck check) {
-  std::vector<Field> fields{
+TypePtr shaped(const LengthTypes& lengths, const std::vector<Key>& more, MapCheck check) {
+  std::vector<Key> fields{
       optional("rect",
-               record({required("x", lengths.position, "Its left side."),
-                       required("y", lengths.position, "Its top; y runs down."),
-                       required("width", lengths.length, "To the right."),
-                       required("height", lengths.length, "Downward.")}),
+               map_with({required("x", lengths.position, "Its left side."),
+                         required("y", lengths.position, "Its top; y runs down."),
+                         required("width", lengths.length, "To the right."),
+                         required("height", lengths.length, "Downward.")}),
                "A rectangle, without its right and bottom sides."),
       optional("point", point(lengths), "One cell."),
       optional("circle",
-               record({required("x", lengths.centre, "Its centre, from the left edge."),
-                       required("y", lengths.centre, "Its centre, down from the top edge."),
-                       required("radius", lengths.radius, "In the unit of x and y.")}),
+               map_with({required("x", lengths.centre, "Its centre, from the left edge."),
+                         required("y", lengths.centre, "Its centre, down from the top edge."),
+                         required("radius", lengths.radius, "In the unit of x and y.")}),
                "The cells with dx^2 + dy^2 <= radius^2."),
       optional("mask", input_file(),
                "An image of the grid's size; it covers the pixels of at least half intensity.")};
   fields.insert(fields.end(), more.begin(), more.end());
-  return record(fields, {.alternatives = {"rect", "point", "circle", "mask"},
-                         .needs_alternative = true,
-                         .check = std::move(check)});
+  return map_with(fields, {.alternatives = {"rect", "point", "circle", "mask"},
+                           .needs_alternative = true,
+                           .check = std::move(check)});
 }
 
 TypePtr initial(const LengthTypes& lengths) {
@@ -106,12 +107,13 @@ TypePtr initial(const LengthTypes& lengths) {
     if (span < 0) return "the max of noise may not be below its min";
     return std::isfinite(span) ? "" : "the min and max of noise are too far apart";
   };
-  const TypePtr noise = record({defaulted("min", number(), "0", "The lowest temperature."),
-                                defaulted("max", number(), "1", "The highest temperature."),
-                                defaulted("seed", whole_number(0, std::numeric_limits<std::uint64_t>::max()),
-                                          "0", "The same seed gives the same noise.")},
-                               {.check = check});
-  return record(
+  const TypePtr noise =
+      map_with({defaulted("min", number(), "0", "The lowest temperature."),
+                defaulted("max", number(), "1", "The highest temperature."),
+                defaulted("seed", whole_number(0, std::numeric_limits<std::uint64_t>::max()), "0",
+                          "The same seed gives the same noise.")},
+               {.check = check});
+  return map_with(
       {defaulted("value", number(), "0", "One temperature for all cells."),
        optional("noise", noise, "Uniform random temperatures."),
        optional("file", input_file(),
@@ -123,17 +125,17 @@ TypePtr initial(const LengthTypes& lengths) {
 }
 
 TypePtr recording(const TypePtr& interval_type, const TypePtr& time) {
-  const auto scheduled = [&](std::vector<Field> fields) {
+  const auto scheduled = [&](std::vector<Key> fields) {
     fields.insert(fields.begin(),
                   {optional("every", interval_type,
                             "The interval, from the start on. The last state is always recorded."),
                    defaulted("at", list_of(time, {.takes_bare_item = true}), "[]",
                              "The moments to record, besides the last.")});
-    return record(std::move(fields), {.alternatives = {"every", "at"}});
+    return map_with(std::move(fields), {.alternatives = {"every", "at"}});
   };
-  std::vector<std::string> colormaps = colormap_names();
+  std::vector<std::string> colormaps = colormap_choices().words();
   colormaps.emplace_back("none");
-  return record(
+  return map_with(
       {defaulted(
            "snapshots",
            scheduled({defaulted("compression", one_of({"none", "gzip"}), "none", "Either keeps every bit.")}),
@@ -168,11 +170,14 @@ Recording read_recording(const Node& section, std::int64_t last, const StateRead
   recording.snapshots = read_schedule(record["snapshots"], last, read_state);
   recording.compresses = record["snapshots"]["compression"].text == "gzip";
   recording.probes = read_schedule(record["probes"], last, read_state);
-  for (const Entry& probe : section["probes"].entries) recording.probe_names.push_back(probe.key);
+  for (const Entry& probe : section["probes"].entries) {
+    recording.probe_names.push_back(probe.key);
+    recording.probe_places.push_back({(*probe.value)["x"].number(), (*probe.value)["y"].number()});
+  }
   recording.max_size = kDefaultFrameSize;
   if (const Node* frames = record.find("frames")) {
     recording.frames = read_schedule(*frames, last, read_state);
-    recording.colormap = colormap_named((*frames)["colormap"].text);
+    recording.colormap = colormap_choices().find((*frames)["colormap"]);
     recording.max_size = (*frames)["max_size"].small_whole();
     if (const Node* range = frames->find("range"))
       recording.range = {range->items[0]->number(), range->items[1]->number()};
@@ -206,7 +211,7 @@ void check_probes(const Node& probes, const std::function<bool(const Node& point
 
 void check_recorded_times(const Node& record, const Node& last, const char* what, Diagnostics& diagnostics) {
   for (const Entry& entry : record.entries) {
-    const Node* times = entry.value->sound("at");
+    const Node* times = entry.value->valid("at");
     for (const NodePtr& item : times != nullptr ? times->items : std::vector<NodePtr>{}) {
       if (item->number() <= last.number()) continue;
       diagnostics.add(item->where, what + (" " + item->text) + " comes after the last one, " + last.text);
@@ -214,4 +219,4 @@ void check_recorded_times(const Node& record, const Node& last, const char* what
   }
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

@@ -2,17 +2,17 @@
 
 // The parts that the `heat` and `conduction` sections share: their descriptors, readers and checks.
 // The sections differ in their units, so each part takes the types or the readers of lengths and times.
-#include "runner/jobs/simulation/settings.hpp"
 #include "runner/config/types.hpp"
+#include "runner/jobs/simulation/settings.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 
 constexpr int kLongestSide = 1'000'000'000;  // in cells
 constexpr std::int64_t kMostSteps = 1'000'000'000'000'000;
 inline constexpr std::array kSides{"left", "right", "top", "bottom"};
 
 /// One `edge` for all four sides, or one for each; insulated by default.
-TypePtr boundary(TypePtr edge, RecordCheck check = nullptr);
+TypePtr boundary(TypePtr edge, MapCheck check = nullptr);
 
 struct LengthTypes {
   TypePtr position;
@@ -24,7 +24,7 @@ struct LengthTypes {
 TypePtr point(const LengthTypes& lengths);
 
 /// A record with one shape, and `more`. Resolved, the shape is its first entry.
-TypePtr shaped(const LengthTypes& lengths, const std::vector<Field>& more, RecordCheck check = nullptr);
+TypePtr shaped(const LengthTypes& lengths, const std::vector<Key>& more, MapCheck check = nullptr);
 
 TypePtr initial(const LengthTypes& lengths);
 TypePtr recording(const TypePtr& interval_type, const TypePtr& time);
@@ -50,4 +50,4 @@ void check_probes(const Node& probes, const std::function<bool(const Node& point
 /// `what` is "state" or "time".
 void check_recorded_times(const Node& record, const Node& last, const char* what, Diagnostics& diagnostics);
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

@@ -1,16 +1,16 @@
 #include "runner/jobs/simulation/member.hpp"
 
+#include "runner/base/files/paths.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/base/system/resources.hpp"
+#include "runner/job/kind.hpp"
+#include "runner/jobs/simulation/planning.hpp"
 #include "runner/jobs/simulation/recording/temperature_file.hpp"
 #include "runner/store/folder_state.hpp"
-#include "runner/jobs/simulation/planning.hpp"
-#include "runner/base/system/log.hpp"
-#include "runner/base/files/paths.hpp"
-#include "runner/base/system/resources.hpp"
-#include "runner/base/text/json.hpp"
 
 namespace gridkiln {
 
-Member::Member(SimulationTask task, std::unique_ptr<Model> model, const RunContext& context)
+Member::Member(Task task, std::unique_ptr<Model> model, const RunContext& context)
     : task_(task),
       model_(std::move(model)),
       settings_(model_->settings()),
@@ -26,7 +26,7 @@ bool Member::open(bool waits, RegionMaker& regions, int frames_at_once) {
       return false;
     }
     if (is_finished_but_for_report(claim.folder().path(), claim.view(), context_.options.trust)) {
-      if (!has_sound_report(claim.folder().path(), *claim.view().manifest)) mend_report(regions);
+      if (!has_intact_report(claim.folder().path(), *claim.view().manifest)) mend_report(regions);
       claim.folder().remove_work();
       *task_.outcome = Outcome::done;
       return false;
@@ -50,9 +50,9 @@ void Member::set_up(RegionMaker& regions, int frames_at_once) {
                         Recorder::Setup{settings_.recording, settings_.grid, settings_.precision,
                                         identity.job, sha256(identity.text()), frames_at_once});
   model_->set_up(regions, locate_);
-  if (const std::optional<Checkpoint> checkpoint = recorder.resume(field_, model_->tallies().size())) {
+  if (const std::optional<Checkpoint> checkpoint = recorder.resume(field_, model_->totals().size())) {
     resumed_at_ = checkpoint->state;
-    model_->resume(checkpoint->tallies);
+    model_->resume(checkpoint->totals);
     log::info(name() + ": resuming from " + settings_.recording.axes.moment(checkpoint->state));
     return;
   }
@@ -74,10 +74,16 @@ void Member::mend_report(RegionMaker& regions) {
   report::Gathered gathered(recording);
   gathered.frame_range = recording.range ? *recording.range : fill_first_state(regions);
   read_snapshot(claim.folder().path(kTemperatureFile), recording.snapshots.count() - 1, field_);
-  claim.replace_report(report::simulation_page({name(), claim.folder().path(), claim.job_json(), settings_,
-                                                field_, summarise(field_), claim.view().manifest->results},
-                                               gathered));
+  claim.replace_report(
+      report::simulation_page({name(), claim.folder().path(), claim.job_json(), settings_, field_,
+                               summarise(field_), described(claim.view().manifest->results)},
+                              gathered));
   log::info(name() + ": wrote " + display_path(claim.folder().path(kReportFile)) + " again");
+}
+
+Results Member::described(Results results) const {
+  kind_of(*task_.planned->job).describe(*task_.planned->job, results);
+  return results;
 }
 
 void Member::fail(const std::exception& error) {
@@ -96,7 +102,7 @@ void Member::report_failure() {
     std::vector<Record> records{{.outputs = recorder_ ? recorder_->outputs() : std::vector<FileDigest>{}}};
     recorder_.reset();
     records.push_back({.input = {".", ""}, .error = error_});
-    claim.finish([&] { return report::failure_page(name(), claim.job_json(), error_); }, records, "{}", 0,
+    claim.finish([&] { return report::failure_page(name(), claim.job_json(), error_); }, records, {}, 0,
                  may_go_on_ && !list_checkpoints(claim.folder().work_path()).empty());
   } catch (const std::exception& error) {
     log::debug(name() + ": the failure is not on record: " + error.what());
@@ -107,20 +113,16 @@ void Member::write_results(double compute_seconds) {
   const FieldSummary summary = summarise(field_);
   const Conclusion conclusion = model_->conclude(field_);
   recorder_.value().add_probe_rows(std::array{settings_.last_state()}, conclusion.probes.data(), 0);
-  std::string probes;
-  for (std::size_t index = 0; index < conclusion.probes.size(); ++index) {
-    probes += (index == 0 ? "" : ",") + json_string(settings_.recording.probe_names[index]) + ":" +
-              number_text(conclusion.probes[index]);
-  }
+  Results results{{"", {{"min", summary.min}, {"max", summary.max}, {"mean", summary.mean}}}, {"probes"}};
+  for (std::size_t index = 0; index < conclusion.probes.size(); ++index)
+    results.back().values.push_back({settings_.recording.probe_names[index], conclusion.probes[index]});
+  results.insert(results.end(), conclusion.more.begin(), conclusion.more.end());
   recorder_.value().finish(field_, summary);
   const std::vector<FileDigest> outputs = recorder_.value().outputs();
-  const std::string results = R"({"min":)" + number_text(summary.min) + R"(,"max":)" +
-                              number_text(summary.max) + R"(,"mean":)" + number_text(summary.mean) +
-                              R"(,"probes":{)" + probes + "}" + conclusion.more_results + "}";
   Claim& claim = claim_.value();
   const auto make_report = [&] {
     return report::simulation_page(
-        {name(), claim.folder().path(), claim.job_json(), settings_, field_, summary, flat_results(results)},
+        {name(), claim.folder().path(), claim.job_json(), settings_, field_, summary, described(results)},
         recorder_.value().for_report());
   };
   claim.finish(make_report, {{.outputs = outputs}}, results, compute_seconds);

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "runner/jobs/simulation/driver.hpp"
+#include "runner/job/claim.hpp"
 #include "runner/jobs/simulation/model.hpp"
 #include "runner/jobs/simulation/recording/recorder.hpp"
 
@@ -12,7 +12,7 @@ namespace gridkiln {
 /// A member that fails drops out, and the others go on.
 class Member {
  public:
-  Member(SimulationTask task, std::unique_ptr<Model> model, const RunContext& context);
+  Member(Task task, std::unique_ptr<Model> model, const RunContext& context);
 
   /// Takes the folder, and resumes or sets up the start. False if there is nothing to run: the outcome is
   /// set then, or `is_busy()` says that another run has the folder.
@@ -46,10 +46,11 @@ class Member {
   void set_up(RegionMaker& regions, int frames_at_once);
   TemperatureRange fill_first_state(RegionMaker& regions);
   void mend_report(RegionMaker& regions);
+  [[nodiscard]] Results described(Results results) const;
   void write_results(double compute_seconds);
   void report_failure();
 
-  SimulationTask task_;
+  Task task_;
   std::unique_ptr<Model> model_;
   const SimulationSettings& settings_;
   const RunContext& context_;

@@ -3,7 +3,7 @@
 // What differs between the kinds of simulation. Folders, recording, checkpoints and batches are shared.
 #include <span>
 
-#include "runner/job/claim.hpp"
+#include "runner/job/run_context.hpp"
 #include "runner/jobs/simulation/start.hpp"
 
 namespace gridkiln {
@@ -34,7 +34,7 @@ class Stepper {
 /// What is known of the last state beyond its cells.
 struct Conclusion {
   std::vector<double> probes;
-  std::string more_results = {};  // members of a JSON object, each after a comma
+  Results more = {};
 };
 
 /// One job's simulation. The const functions are cheap, and need no `set_up`.
@@ -72,8 +72,8 @@ class Model {
   virtual std::unique_ptr<Stepper> make_stepper(std::span<Model* const> batch, const RunContext& context) = 0;
 
   /// Running totals, which a checkpoint keeps beside the field.
-  [[nodiscard]] virtual std::vector<double> tallies() const { return {}; }
-  virtual void resume(const std::vector<double>& /*tallies*/) {}
+  [[nodiscard]] virtual std::vector<double> totals() const { return {}; }
+  virtual void resume(const std::vector<double>& /*totals*/) {}
 
   virtual Conclusion conclude(const Field& last) = 0;
 };

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "runner/base/files/paths.hpp"
+#include "runner/job/kind.hpp"
+#include "runner/jobs/simulation/model.hpp"
 #include "runner/jobs/simulation/recording/frames.hpp"
 #include "runner/jobs/simulation/recording/probe_table.hpp"
 #include "runner/jobs/simulation/recording/temperature_file.hpp"
 #include "runner/store/folder_state.hpp"
-#include "runner/jobs/simulation/model.hpp"
-#include "runner/base/files/paths.hpp"
 
 namespace gridkiln {
 namespace {
@@ -61,13 +62,13 @@ void check_limits(const PlannedJob& planned, const Model& model, Diagnostics& di
 void check_simulation(const PlannedJob& planned, const FolderView& view, CheckCache& cache,
                       Diagnostics& diagnostics) {
   if (planned.ownership.kind == Ownership::Kind::ours) return;  // checked when the folder was claimed
-  if (planned.job->kind == JobKind::heat && planned.identity.files.empty() && !view.exists) return;
+
   const std::unique_ptr<const Model> model = make_model(*planned.job);
   check_files(planned, *model, cache, diagnostics);
   if (diagnostics.empty()) check_limits(planned, *model, diagnostics);
   if (planned.ownership.kind == Ownership::Kind::foreign || !view.exists) return;
   std::set<std::string> owned = owned_files(view);
-  for (const std::string& name : files_of_any_simulation(view)) owned.insert(name);
+  for (const std::string& name : outputs_of_lost_manifest(planned, view)) owned.insert(name);
   for (const std::string& name : existing_outputs(planned.job->output, model->settings().recording)) {
     if (!owned.contains(name)) diagnostics.add(planned.job->where, in_the_way(planned.job->output, name));
   }
@@ -93,16 +94,6 @@ Survey survey_simulation(const PlannedJob& planned, const PlanOptions& options) 
     for (const Record& record : view.manifest->records) found.reason += record.error;
   }
   return found;
-}
-
-std::vector<std::string> files_of_any_simulation(const FolderView& view) {
-  if (view.manifest || view.has_work) return {};  // these say exactly what was written
-  const std::string identity = view.identity.value_or("");
-  if (identity.find(R"("job":{"heat":)") == std::string::npos &&
-      identity.find(R"("job":{"conduction":)") == std::string::npos)
-    return {};
-  if (identity.find(R"("probes":{},"record")") != std::string::npos) return {kTemperatureFile, kFinalImage};
-  return {kTemperatureFile, kFinalImage, kProbesFile};
 }
 
 DiskNeed disk_need(const SimulationSettings& settings) {

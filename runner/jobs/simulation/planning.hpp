@@ -1,8 +1,8 @@
 #pragma once
 
-#include "runner/store/disk_space.hpp"
 #include "runner/job/planned_job.hpp"
 #include "runner/jobs/simulation/settings.hpp"
+#include "runner/store/disk_space.hpp"
 
 namespace gridkiln {
 
@@ -12,9 +12,6 @@ void check_simulation(const PlannedJob& planned, const FolderView& view, CheckCa
                       Diagnostics& diagnostics);
 
 Survey survey_simulation(const PlannedJob& planned, const PlanOptions& options);
-
-/// What a folder's simulation owns even if its manifest is lost; nothing for other folders.
-std::vector<std::string> files_of_any_simulation(const FolderView& view);
 
 DiskNeed disk_need(const SimulationSettings& settings);
 

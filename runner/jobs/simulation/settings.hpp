@@ -40,9 +40,10 @@ struct Recording {
   int max_size = 0;
   Schedule probes;
   std::vector<std::string> probe_names;
+  std::vector<std::array<double, 2>> probe_places;  // as they were written
 };
 
-struct SimulationSettings {
+struct SimulationSettings : Settings {
   GridSize grid;
   Precision precision = Precision::float32;
   std::int64_t steps = 0;

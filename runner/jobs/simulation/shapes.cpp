@@ -5,8 +5,8 @@
 namespace gridkiln {
 namespace {
 
-using spec::Decimal;
-using spec::Wide;
+using config::Decimal;
+using config::Wide;
 using UnsignedWide = unsigned __int128;
 
 /// A 256-bit number, for squares of lengths in very small units.

@@ -14,12 +14,12 @@ namespace gridkiln {
 class Ruler {
  public:
   explicit Ruler(double cell);
-  [[nodiscard]] spec::Wide operator()(double length) const;
-  [[nodiscard]] spec::Wide cell() const { return cell_; }
+  [[nodiscard]] config::Wide operator()(double length) const;
+  [[nodiscard]] config::Wide cell() const { return cell_; }
 
  private:
   int unit_;
-  spec::Wide cell_;
+  config::Wide cell_;
 };
 
 /// The cells whose centres have dx² + dy² <= radius², taking the numbers as the decimals that were typed.

@@ -4,10 +4,10 @@
 
 #include "kernels/device/parallel.hpp"
 #include "kernels/filters/colour.hpp"
-#include "runner/jobs/simulation/recording/temperature_file.hpp"
-#include "runner/formats/image/image_reader.hpp"
-#include "runner/base/system/crash_guard.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/system/crash_guard.hpp"
+#include "runner/formats/image/image_reader.hpp"
+#include "runner/jobs/simulation/recording/temperature_file.hpp"
 
 namespace gridkiln {
 namespace {

@@ -71,14 +71,14 @@ struct Run {
     std::vector<Step> steps;
     for (int step = first; step < first + count; ++step)
       steps.push_back({step * length, (step + 1) * length, length, step % 2 == 0});
-    for (const double sample : simulation.advance(steps, tallies)) samples.push_back(sample);
+    for (const double sample : simulation.advance(steps, totals)) samples.push_back(sample);
   }
 
   [[nodiscard]] std::string digest() {
     simulation.read(field.data());
     std::vector<double> all = field;
     all.insert(all.end(), samples.begin(), samples.end());
-    all.insert(all.end(), {tallies.heat.edges, tallies.heat.heaters, tallies.heat.gross, tallies.residual});
+    all.insert(all.end(), {totals.heat.edges, totals.heat.heaters, totals.heat.gross, totals.residual});
     return sha256(as_bytes(all.data(), all.size() * sizeof(double))).substr(0, 16);
   }
 
@@ -86,7 +86,7 @@ struct Run {
   Simulation simulation;
   std::vector<double> field;
   std::vector<double> samples;
-  Tallies tallies;
+  Totals totals;
 };
 
 void check_steps(Device device, Method method, GridSize grid, int steps, double length,
@@ -121,7 +121,7 @@ TEST_ON_BOTH_DEVICES(
 
 TEST_ON_BOTH_DEVICES("conduction: a steady state gives its stored digest") {
   Run run(device, busy_plate({251, 113}), Method::steady);
-  REQUIRE(run.simulation.settle(run.tallies, nullptr));
+  REQUIRE(run.simulation.settle(run.totals, nullptr));
   CHECK(run.digest() == "b0da858a598ea4de");
 }
 
@@ -138,10 +138,10 @@ TEST_ON_BOTH_DEVICES("conduction: no layout of a 10,000-fold contrast needs many
   for (const auto& layout : layouts) {
     CAPTURE(layout.first);
     Run run(device, wall({131, 97}, layout.second), Method::steady);
-    REQUIRE(run.simulation.settle(run.tallies, nullptr));
-    CHECK(run.tallies.iterations <= 30);
-    CHECK(run.tallies.residual < 1e-8);
-    CHECK(std::abs(run.tallies.heat.edges) < 1e-7 * run.tallies.heat.gross);
+    REQUIRE(run.simulation.settle(run.totals, nullptr));
+    CHECK(run.totals.iterations <= 30);
+    CHECK(run.totals.residual < 1e-8);
+    CHECK(std::abs(run.totals.heat.edges) < 1e-7 * run.totals.heat.gross);
   }
 }
 
@@ -150,8 +150,8 @@ TEST_CASE("conduction: the iterations hardly grow with the grid") {
     const int unit = side / 64;
     Run run({}, wall({side, side}, [&](int x, int y) { return y / unit % 21 == 9 || x / unit == 5; }),
             Method::steady);
-    run.simulation.settle(run.tallies, nullptr);
-    return run.tallies.iterations;
+    run.simulation.settle(run.totals, nullptr);
+    return run.totals.iterations;
   };
   CHECK(iterations(512) <= iterations(64) + 5);
 }
@@ -159,7 +159,7 @@ TEST_CASE("conduction: the iterations hardly grow with the grid") {
 TEST_CASE("conduction: a steady solve gives up when it is stopped") {
   Run run({}, busy_plate({64, 64}), Method::steady);
   int asked = 0;
-  CHECK_FALSE(run.simulation.settle(run.tallies, [&] { return ++asked == 3; }));
+  CHECK_FALSE(run.simulation.settle(run.totals, [&] { return ++asked == 3; }));
   CHECK(asked == 3);
 }
 

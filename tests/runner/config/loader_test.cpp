@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "runner/jobs/heat/settings.hpp"
-#include "runner/jobs/image/settings.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/text/strings.hpp"
+#include "runner/jobs/heat/settings.hpp"
+#include "runner/jobs/image/settings.hpp"
 #include "tests/support/sandbox.hpp"
 
 using namespace gridkiln;
@@ -18,7 +18,7 @@ namespace {
 std::string heat_job(const std::string& more = "  k: 0.25\n  steps: 10\n") {
   return "heat:\n  grid: {width: 8, height: 6}\n" + more;
 }
-std::string sound_heat(const std::string& more) { return heat_job() + more; }
+std::string valid_heat(const std::string& more) { return heat_job() + more; }
 std::string image(const std::string& chain) { return "image:\n  inputs: .\n  chain:\n    - " + chain + "\n"; }
 std::string defining(const Job& job) { return defining_json(job, nullptr); }
 
@@ -37,8 +37,8 @@ TEST_CASE("each mistake is named with its place and cause") {
   sandbox.write_image("black.png", {{8, 6}}, black.data());
   sandbox.write_image("small.png", {{2, 2}}, black.data());
   const std::vector<std::pair<std::string, const char*>> cases{
-      {sound_heat("  heatres: []"), R"(job.yaml:5:3: unknown key "heatres"; did you mean "heaters"?)"},
-      {sound_heat("  steps: 20"), R"(job.yaml:5:3: key "steps" is given twice, on line 4 and line 5)"},
+      {valid_heat("  heatres: []"), R"(job.yaml:5:3: unknown key "heatres"; did you mean "heaters"?)"},
+      {valid_heat("  steps: 20"), R"(job.yaml:5:3: key "steps" is given twice, on line 4 and line 5)"},
       {heat_job("  k: 0.26\n  steps: 1"), "job.yaml:3:6: k must be a number above 0 and at most 0.25"},
       {heat_job("  k: 0,25\n  steps: 1"), R"(job.yaml:3:6: k: "0,25" has a decimal comma)"},
       {heat_job("  k: 0.1\n  steps: 1.5"), "job.yaml:4:10: steps must be a whole number"},
@@ -46,35 +46,35 @@ TEST_CASE("each mistake is named with its place and cause") {
       {heat_job("  k: 0.1"), R"(heat needs "steps")"},
       {heat_job("  k: 0.1\nsteps: 1"), "(it belongs under heat)"},
       {heat_job("  k: 0.1\n  steps: 1,000"), "write a whole number as 1000 or 1_000"},
-      {sound_heat("  heaters: [{point: {x: 1, y: 1}, temperature: .nan}]"),
+      {valid_heat("  heaters: [{point: {x: 1, y: 1}, temperature: .nan}]"),
        R"(temperature must be a finite number, but is ".nan")"},
-      {sound_heat("  heaters: [{point: {x: 1, y: 1}, temperature: 1e39}]"), "the limit of float32"},
-      {sound_heat("  heaters: [{point: {x: 8, y: 1}, temperature: 1}]"),
+      {valid_heat("  heaters: [{point: {x: 1, y: 1}, temperature: 1e39}]"), "the limit of float32"},
+      {valid_heat("  heaters: [{point: {x: 8, y: 1}, temperature: 1}]"),
        "job.yaml:5:14: this point covers no cell of the 8 by 6 grid"},
-      {sound_heat("  heaters: [{circle: {x: 0.5, y: 0.5, radius: 0.7}, temperature: 1}]"),
+      {valid_heat("  heaters: [{circle: {x: 0.5, y: 0.5, radius: 0.7}, temperature: 1}]"),
        "this circle covers no cell"},
-      {sound_heat("  heaters: [{temperature: 1}]"), "needs one of rect, point, circle, mask"},
-      {sound_heat("  heaters: [{point: {x: 1, y: 1}, temperature: 1, from: 5, until: 5}]"),
+      {valid_heat("  heaters: [{temperature: 1}]"), "needs one of rect, point, circle, mask"},
+      {valid_heat("  heaters: [{point: {x: 1, y: 1}, temperature: 1, from: 5, until: 5}]"),
        "until must be later than from"},
-      {sound_heat("  heaters: [{mask: none.png, temperature: 1}]"),
+      {valid_heat("  heaters: [{mask: none.png, temperature: 1}]"),
        "job.yaml:5:20: cannot read none.png: No such file"},
-      {sound_heat("  heaters: [{mask: text.png, temperature: 1}]"), "as a mask: not an image"},
-      {sound_heat("  heaters: [{mask: black.png, temperature: 1}]"), "it covers no cell"},
-      {sound_heat("  initial: {file: small.png}"), "it is 2 by 2, and the grid is 8 by 6"},
-      {sound_heat("  initial: {value: 1, noise: {}}"), "takes only one of value, noise, file"},
-      {sound_heat("  boundary: {left: periodic}"), "left and right must both be periodic"},
-      {sound_heat("  probes: {door: {x: 0, y: 6}}"), R"(probe "door" lies outside)"},
-      {sound_heat("  record: {snapshots: {at: [11]}}"), "state 11 comes after the last one, 10"},
-      {sound_heat("  record: {frames: {range: [1, 1]}}"), "range must go from a lower to a higher number"},
-      {sound_heat("version: 2"), "the only job file format"},
-      {sound_heat("name: ../up"), "without slashes"},
-      {sound_heat("output: ${GRIDKILN_UNSET}/x"), "the environment variable GRIDKILN_UNSET is not set"},
-      {sound_heat("sweep: {heat.k: [0.1, 0.3]}"), "job.yaml:5:23: k must be"},
-      {sound_heat("sweep: {heat.k: [0.1, 0.10]}"), R"(has the value "0.1" twice)"},
-      {sound_heat("sweep: {heat.steps: {from: 5, to: 1, step: 1}}"), "this step never leads"},
-      {sound_heat("sweep: {name: [a, b]}"), R"(cannot sweep "name")"},
-      {sound_heat("sweep: {heat.steps: {from: 0, to: 1e12, step: 1}}"), "more than 100,000 jobs"},
-      {sound_heat("---\n") + heat_job(), "both write to out/job"},
+      {valid_heat("  heaters: [{mask: text.png, temperature: 1}]"), "as a mask: not an image"},
+      {valid_heat("  heaters: [{mask: black.png, temperature: 1}]"), "it covers no cell"},
+      {valid_heat("  initial: {file: small.png}"), "it is 2 by 2, and the grid is 8 by 6"},
+      {valid_heat("  initial: {value: 1, noise: {}}"), "takes only one of value, noise, file"},
+      {valid_heat("  boundary: {left: periodic}"), "left and right must both be periodic"},
+      {valid_heat("  probes: {door: {x: 0, y: 6}}"), R"(probe "door" lies outside)"},
+      {valid_heat("  record: {snapshots: {at: [11]}}"), "state 11 comes after the last one, 10"},
+      {valid_heat("  record: {frames: {range: [1, 1]}}"), "range must go from a lower to a higher number"},
+      {valid_heat("version: 2"), "the only job file format"},
+      {valid_heat("name: ../up"), "without slashes"},
+      {valid_heat("output: ${GRIDKILN_UNSET}/x"), "the environment variable GRIDKILN_UNSET is not set"},
+      {valid_heat("sweep: {heat.k: [0.1, 0.3]}"), "job.yaml:5:23: k must be"},
+      {valid_heat("sweep: {heat.k: [0.1, 0.10]}"), R"(has the value "0.1" twice)"},
+      {valid_heat("sweep: {heat.steps: {from: 5, to: 1, step: 1}}"), "this step never leads"},
+      {valid_heat("sweep: {name: [a, b]}"), R"(cannot sweep "name")"},
+      {valid_heat("sweep: {heat.steps: {from: 0, to: 1e12, step: 1}}"), "more than 100,000 jobs"},
+      {valid_heat("---\n") + heat_job(), "both write to out/job"},
       {image("gaussian_blur: {sigma: 1,5}"), R"(job.yaml:4:30: "1,5" has a decimal comma)"},
       {image("gausian_blur"), R"(unknown filter "gausian_blur"; did you mean "gaussian_blur"?)"},
       {image("sobel: {border: shrink}"), R"(unknown border "shrink")"},
@@ -122,14 +122,14 @@ TEST_CASE("all the mistakes of a file come together, in order") {
 TEST_CASE("the key decides a value's type") {
   const Sandbox sandbox;
   const auto steps = [&](const std::string& text) {
-    return heat_settings(sandbox.load(heat_job("  k: 0.1\n  steps: " + text))[0]).steps;
+    return settings_of<HeatSettings>(sandbox.load(heat_job("  k: 0.1\n  steps: " + text))[0]).steps;
   };
   CHECK(steps("0010") == 10);
   CHECK(steps("1e3") == 1000);
   CHECK(steps("1_000_000") == 1000000);
-  CHECK(heat_settings(sandbox.load(heat_job("  k: .25\n  steps: 1"))[0]).k == 0.25);
-  CHECK(heat_settings(sandbox.load(heat_job("  k: \"0.25\"\n  steps: 1"))[0]).k == 0.25);
-  CHECK(sandbox.load(sound_heat("name: no"))[0].name == "no");
+  CHECK(settings_of<HeatSettings>(sandbox.load(heat_job("  k: .25\n  steps: 1"))[0]).k == 0.25);
+  CHECK(settings_of<HeatSettings>(sandbox.load(heat_job("  k: \"0.25\"\n  steps: 1"))[0]).k == 0.25);
+  CHECK(sandbox.load(valid_heat("name: no"))[0].name == "no");
   CHECK(String(defining(sandbox.load(image("sobel: {output: y}"))[0]).c_str()) ==
         Contains(R"("output":"y")"));
 }
@@ -142,11 +142,11 @@ TEST_CASE("a map's own key wins over a merged one") {
 
 TEST_CASE("encodings, line ends and spellings give the clean file's job") {
   const Sandbox sandbox;
-  const std::string clean = sound_heat("output: r\xC3\xA9sultat 1\n");
+  const std::string clean = valid_heat("output: r\xC3\xA9sultat 1\n");
   std::string crlf;
   std::string little = "\xFF\xFE";
   std::string big;
-  for (const char c : sound_heat("output: r\xE9sultat 1\n")) {
+  for (const char c : valid_heat("output: r\xE9sultat 1\n")) {
     little += {c, '\0'};
     big += {'\0', c};
   }
@@ -168,11 +168,11 @@ TEST_CASE("encodings, line ends and spellings give the clean file's job") {
 
 TEST_CASE("--set reaches into lists and short forms") {
   const Sandbox sandbox;
-  const std::string yaml = sound_heat(
+  const std::string yaml = valid_heat(
       "  initial: 5\n  boundary: {temperature: 9}\n  heaters: [{point: {x: 1, y: 1}, temperature: 1}]");
-  const HeatSettings settings =
-      heat_settings(sandbox.load(yaml, {"heat.heaters.0.temperature=80", "heat.boundary.left=insulated",
-                                        "heat.initial.regions=[]", "heat.record.frames.every=2"})[0]);
+  const HeatSettings settings = settings_of<HeatSettings>(
+      sandbox.load(yaml, {"heat.heaters.0.temperature=80", "heat.boundary.left=insulated",
+                          "heat.initial.regions=[]", "heat.record.frames.every=2"})[0]);
   CHECK(settings.heaters[0].temperature == 80);
   CHECK(settings.edges.left.kind == heat::EdgeKind::insulated);
   CHECK(settings.edges.top.temperature == 9);
@@ -187,7 +187,7 @@ TEST_CASE("--set reaches into lists and short forms") {
 
 TEST_CASE("sweep points are named from their sorted keys and typed decimals") {
   const Sandbox sandbox;
-  const std::string base = sound_heat("  heaters: [{point: {x: 1, y: 1}, temperature: 1}]\nsweep:\n");
+  const std::string base = valid_heat("  heaters: [{point: {x: 1, y: 1}, temperature: 1}]\nsweep:\n");
   const std::string yaml =
       base + "  heat.k: [0.10]\n  heat.heaters.0.temperature: {from: 0.1, to: 0.3, step: 0.1}";
   CHECK(folder_names(sandbox.load(yaml)) == std::vector<std::string>{"heaters.0.temperature=0.1,k=0.1",

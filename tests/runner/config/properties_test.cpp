@@ -5,16 +5,16 @@
 #include <cmath>
 #include <set>
 
+#include "runner/base/text/strings.hpp"
 #include "runner/config/decimal.hpp"
 #include "runner/config/yaml_reader.hpp"
-#include "runner/base/text/strings.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/dice.hpp"
 #include "tests/support/sandbox.hpp"
 
 using namespace gridkiln;
-using spec::Decimal;
-using spec::Node;
+using config::Decimal;
+using config::Node;
 using testing::Dice;
 using testing::Sandbox;
 
@@ -28,7 +28,7 @@ class Respeller {
   std::string file(const std::string& yaml) {
     Diagnostics diagnostics;
     std::string text;
-    for (const spec::NodePtr& root : spec::read_yaml(yaml, std::make_shared<const Source>(), diagnostics))
+    for (const config::NodePtr& root : config::read_yaml(yaml, std::make_shared<const Origin>(), diagnostics))
       text += "---" + block(*root, "");
     text += dice_.pick({"", "---\n", "...\n", "# the end"});
     return encoded(text);
@@ -56,8 +56,8 @@ class Respeller {
   std::vector<std::pair<std::string, const Node*>> parts(const Node& node, const std::string& dash) {
     std::vector<std::pair<std::string, const Node*>> found;
     found.reserve(node.items.size() + node.entries.size());
-    for (const spec::NodePtr& item : node.items) found.emplace_back(dash, item.get());
-    for (const spec::Entry& entry : node.entries) {
+    for (const config::NodePtr& item : node.items) found.emplace_back(dash, item.get());
+    for (const config::Entry& entry : node.entries) {
       const auto place = found.begin() + static_cast<std::ptrdiff_t>(dice_.below(found.size() + 1));
       found.emplace(place, scalar(entry.key) + ":", entry.value.get());
     }

@@ -28,21 +28,21 @@ std::string edited(std::string_view was, std::string_view is) {
   return text.replace(at, was.size(), is);
 }
 
-struct Slip {
+struct TextMistake {
   const char* was;
   const char* is;
   const char* place;
   const char* cause;
 };
 
-/// Each slip must give one message, with nothing that follows from it.
-void check_slips(const std::vector<Slip>& slips) {
+/// Each mistake must give one message, with nothing that follows from it.
+void check_mistakes(const std::vector<TextMistake>& mistakes) {
   const Sandbox sandbox;
-  for (const Slip& slip : slips) {
-    const std::string message = sandbox.mistakes(edited(slip.was, slip.is));
+  for (const TextMistake& mistake : mistakes) {
+    const std::string message = sandbox.mistakes(edited(mistake.was, mistake.is));
     CAPTURE(message);
-    CHECK(message.starts_with(std::string("job.yaml:") + slip.place + ": "));
-    CHECK(String(message.c_str()) == Contains(slip.cause));
+    CHECK(message.starts_with(std::string("job.yaml:") + mistake.place + ": "));
+    CHECK(String(message.c_str()) == Contains(mistake.cause));
     CHECK(message.find('\n') == std::string::npos);
   }
 }
@@ -50,7 +50,7 @@ void check_slips(const std::vector<Slip>& slips) {
 }  // namespace
 
 TEST_CASE("a character that only looks right is named where it stands") {
-  check_slips({
+  check_mistakes({
       {"k: ", "k:\u00A0", "4:5", "a no-break space (U+00A0); type a plain space"},
       {"k: ", "k:\xA0", "4:5", "a byte that is not UTF-8 (0xA0); save the file as UTF-8"},
       {"k: ", "k\uFF1A", "4:4", "a full-width character (U+FF1A)"},
@@ -73,7 +73,7 @@ TEST_CASE("a character that only looks right is named where it stands") {
 }
 
 TEST_CASE("a number in another spelling is refused with the remedy") {
-  check_slips({
+  check_mistakes({
       {"2000", "2 000", "5:10", "leave the thousands separator out"},
       {"2000", "2\u202F000", "5:10", "leave the thousands separator out"},
       {"2000", "2'000", "5:10", "leave the thousands separator out"},
@@ -97,7 +97,7 @@ TEST_CASE("a number in another spelling is refused with the remedy") {
 }
 
 TEST_CASE("a short form is refused by the key that was written") {
-  check_slips({
+  check_mistakes({
       {"-1.5", "warm", "7:12", "initial must be a finite number"},
       {"precision: float64", "boundary: 20", "6:13",
        "boundary must be insulated, periodic or a map {temperature}"},
@@ -106,7 +106,7 @@ TEST_CASE("a short form is refused by the key that was written") {
 }
 
 TEST_CASE("the habits of other formats are recognised") {
-  check_slips({
+  check_mistakes({
       {"name", "```yaml\nname", "1:1", "a Markdown code fence"},
       {"5}\n", "5}\n```\n", "10:1", "a Markdown code fence"},
       {"name", "{\\rtf1\\ansi name", "1:1", "rich text (RTF)"},

@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <random>
 
-#include "runner/formats/image/image_writer.hpp"
 #include "runner/base/files/scratch_folder.hpp"
+#include "runner/formats/image/image_writer.hpp"
 
 using namespace gridkiln;
 

@@ -4,9 +4,9 @@
 #include <limits>
 #include <set>
 
+#include "runner/jobs/simulation/page/probe_curves.hpp"
 #include "runner/report/job_text.hpp"
 #include "runner/report/page.hpp"
-#include "runner/jobs/simulation/page/probe_curves.hpp"
 #include "runner/report/result_tables.hpp"
 #include "runner/report/scale.hpp"
 #include "runner/report/spread.hpp"
@@ -117,7 +117,7 @@ TEST_CASE("settings read as a job file") {
 }
 
 TEST_CASE("a section that cannot be made says why, and the rest of the page follows") {
-  report::Page page{.title = "job"};
+  report::Report page{.title = "job"};
   page.add_section("First", []() -> Html { throw std::runtime_error("<odd> data"); });
   page.add_section("Second", [] { return Html().add("fine"); });
   CHECK(page.text().find("cannot be shown: &lt;odd&gt; data</p>\n<h2>Second</h2>\nfine") !=

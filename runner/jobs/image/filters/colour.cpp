@@ -1,12 +1,11 @@
 // The filters that change which channels there are.
 #include "kernels/filters/colour.hpp"
 
+#include "runner/job/colormap_choices.hpp"
 #include "runner/jobs/image/filters/rows.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
-
-using filters::Image;
 
 std::vector<int> picks(const Node& order) {
   const auto role = [](char letter) {
@@ -29,21 +28,20 @@ std::vector<FilterRow> colour_rows() {
        "",
        {defaulted("weights", one_of({"rec709", "rec601"}), "rec709",
                   "rec709 is 0.2126, 0.7152, 0.0722; rec601 is 0.299, 0.587, 0.114.")},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::grayscale(context.workspace, std::move(image),
-                                   given["weights"].text == "rec709" ? filters::kRec709 : filters::kRec601);
+       [](const Node& given) {
+         return calling(filters::grayscale,
+                        given["weights"].text == "rec709" ? filters::kRec709 : filters::kRec601);
        }},
       {"colormap",
        "Turns gray into colour. Values beyond the range take the colours of its ends, and NaN that of the "
        "lower.",
        "{name: viridis, range: [0.1, 0.9]}",
-       {defaulted("name", one_of(colormap_names()), "inferno", "The colour map."),
+       {defaulted("name", colormap_choices().type(), "inferno", "The colour map."),
         defaulted("range", interval(), "[0, 1]", "The values at its two ends.")},
-       [](StageContext& context, Image image, const Node& given) {
+       [](const Node& given) {
          const std::vector<NodePtr>& range = given["range"].items;
-         return filters::colormap(context.workspace, std::move(image),
-                                  chosen<Colormap>(given["name"], colormap_names()), range[0]->number(),
-                                  range[1]->number());
+         return calling(filters::colormap, colormap_choices()[given["name"]], range[0]->number(),
+                        range[1]->number());
        },
        {.levels = {"range"}}},
       {"channels",
@@ -56,19 +54,15 @@ std::vector<FilterRow> colour_rows() {
                          list_of(word_or({"r", "g", "b", "a"}, whole_number(0, 65535)),
                                  {.min = 1, .max = 1024, .takes_bare_item = true})),
                  "The channels of the result. Numbers count from 0.")},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::pick_channels(context.workspace, std::move(image), picks(given["order"]));
-       }},
+       [](const Node& given) { return calling(filters::pick_channels, picks(given["order"])); }},
       {"flatten",
        "Lays the image over a background and removes alpha. Without alpha it stays as it is.",
        "{background: [1, 1, 0.6]}",
        {defaulted("background", list_of(sample_value(), {.min = 1, .max = 1024, .takes_bare_item = true}),
                   "0", "One value, or one for each colour; 1 is white. Gray over a colour becomes colour.")},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::flatten(context.workspace, std::move(image), reals(given["background"]));
-       },
+       [](const Node& given) { return calling(filters::flatten, reals(given["background"])); },
        {.levels = {"background"}}},
   };
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

@@ -1,10 +1,11 @@
 #include "runner/jobs/image/filters/filter_table.hpp"
 
+#include "runner/jobs/image/filters/filter_help.hpp"
 #include "runner/jobs/image/filters/rows.hpp"
 
 namespace gridkiln {
 
-const std::vector<spec::FilterRow>& spec::filter_table() {
+const std::vector<config::FilterRow>& config::filter_table() {
   static const std::vector<FilterRow> kTable = [] {
     std::vector<FilterRow> table;
     for (const auto& rows : {neighbourhood_rows(), tone_rows(), colour_rows(), geometry_rows()}) {
@@ -17,10 +18,10 @@ const std::vector<spec::FilterRow>& spec::filter_table() {
 
 std::vector<FilterHelp> filter_reference() {
   std::vector<FilterHelp> reference;
-  for (const spec::FilterRow& row : spec::filter_table()) {
+  for (const config::FilterRow& row : config::filter_table()) {
     FilterHelp& filter = reference.emplace_back(
         FilterHelp{row.name, row.help, row.name + (row.example.empty() ? "" : ": " + row.example), {}});
-    for (const spec::Field& field : row.fields) {
+    for (const config::Key& field : row.fields) {
       const std::string without_default = field.is_required ? "required" : "optional";
       filter.parameters.push_back({field.key, field.type->describe(),
                                    field.fallback.empty() ? without_default : "default " + field.fallback,

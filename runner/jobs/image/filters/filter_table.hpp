@@ -1,12 +1,12 @@
 #pragma once
 
-#include "runner/jobs/image/settings.hpp"
 #include "runner/config/types.hpp"
+#include "runner/jobs/image/settings.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 
 struct FilterRules {
-  RecordCheck check = nullptr;
+  MapCheck check = nullptr;
   std::vector<std::string> levels = {};  // the parameters that are sample values, with white at 1
   bool may_amplify = false;              // far beyond white
 };
@@ -16,11 +16,11 @@ struct FilterRow {
   std::string name;
   std::string help;
   std::string example;  // its parameters, as YAML
-  std::vector<Field> fields;
-  filters::Image (*apply)(StageContext& context, filters::Image image, const Node& parameters);
+  std::vector<Key> fields;
+  Stage::Apply (*bind)(const Node& parameters);
   FilterRules rules = {};
 };
 
 const std::vector<FilterRow>& filter_table();
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

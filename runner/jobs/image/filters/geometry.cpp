@@ -5,17 +5,26 @@
 #include "kernels/filters/resize.hpp"
 #include "runner/jobs/image/filters/rows.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
 
-using filters::Image;
+Choices<filters::Fit> fits() {
+  using enum filters::Fit;
+  return {{{"stretch", stretch}, {"inside", inside}, {"cover", cover}}};
+}
 
-Words fits() { return {"stretch", "inside", "cover"}; }
-Words resamplings() { return {"nearest", "box", "linear", "cubic", "lanczos"}; }
-Words axes() { return {"x", "y"}; }
+Choices<filters::Resampling> resamplings() {
+  using enum filters::Resampling;
+  return {{{"nearest", nearest}, {"box", box}, {"linear", linear}, {"cubic", cubic}, {"lanczos", lanczos}}};
+}
+
+Choices<filters::Axis> axes() {
+  using enum filters::Axis;
+  return {{{"x", x}, {"y", y}}};
+}
 
 TypePtr pixels(int least) { return whole_number(least, filters::kLongestNewSide); }
-Field margin(const char* side) { return defaulted(side, pixels(0), "0", "Pixels to add on that side."); }
+Key margin(const char* side) { return defaulted(side, pixels(0), "0", "Pixels to add on that side."); }
 
 std::optional<int> whole_if_given(const Node& given, std::string_view key) {
   const Node* value = given.find(key);
@@ -25,8 +34,7 @@ std::optional<int> whole_if_given(const Node& given, std::string_view key) {
 filters::SizeRequest size_request(const Node& given) {
   const Node* scale = given.find("scale");
   return {whole_if_given(given, "width"), whole_if_given(given, "height"),
-          scale != nullptr ? std::optional(scale->number()) : std::nullopt,
-          chosen<filters::Fit>(given["fit"], fits())};
+          scale != nullptr ? std::optional(scale->number()) : std::nullopt, fits()[given["fit"]]};
 }
 
 std::string check_size(const Node& given) {
@@ -51,13 +59,12 @@ std::vector<FilterRow> geometry_rows() {
         optional("scale", number({0, filters::kLongestNewSide, true}),
                  "A factor, in place of width and height."),
         defaulted(
-            "fit", one_of(fits()), "stretch",
+            "fit", fits().type(), "stretch",
             "inside and cover keep the aspect, and fit within both sides or cover both. Neither crops."),
-        defaulted("filter", one_of(resamplings()), "lanczos",
+        defaulted("filter", resamplings().type(), "lanczos",
                   "cubic is Catmull-Rom; lanczos has three lobes.")},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::resize(context.workspace, std::move(image), size_request(given),
-                                chosen<filters::Resampling>(given["filter"], resamplings()));
+       [](const Node& given) {
+         return calling(filters::resize, size_request(given), resamplings()[given["filter"]]);
        },
        {.check = check_size}},
       {"crop",
@@ -67,39 +74,34 @@ std::vector<FilterRow> geometry_rows() {
                  "Its left edge. Without it, the rectangle is centred, rounding to the left."),
         optional("y", pixels(0), "Its top edge. Without it, the rectangle is centred, rounding upward."),
         required("width", pixels(1), "In pixels."), required("height", pixels(1), "In pixels.")},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::crop(context.workspace, std::move(image), whole_if_given(given, "x"),
-                              whole_if_given(given, "y"),
-                              {given["width"].small_whole(), given["height"].small_whole()});
+       [](const Node& given) {
+         return calling(filters::crop, whole_if_given(given, "x"), whole_if_given(given, "y"),
+                        GridSize{given["width"].small_whole(), given["height"].small_whole()});
        }},
       {"pad",
        "Adds pixels around the image.",
        "{left: 30, bottom: 20, border: mirror}",
        {margin("left"), margin("right"), margin("top"), margin("bottom"), border()},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::pad(context.workspace, std::move(image),
-                             {given["left"].small_whole(), given["right"].small_whole(),
-                              given["top"].small_whole(), given["bottom"].small_whole()},
-                             border_of(given));
+       [](const Node& given) {
+         return calling(filters::pad,
+                        filters::Margins{given["left"].small_whole(), given["right"].small_whole(),
+                                         given["top"].small_whole(), given["bottom"].small_whole()},
+                        border_of(given));
        }},
       {"flip",
        "Mirrors the image.",
        "{axis: x}",
-       {required("axis", one_of(axes()), "x swaps left and right; y swaps top and bottom.")},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::flip(context.workspace, std::move(image),
-                              chosen<filters::Axis>(given["axis"], axes()));
-       }},
+       {required("axis", axes().type(), "x swaps left and right; y swaps top and bottom.")},
+       [](const Node& given) { return calling(filters::flip, axes()[given["axis"]]); }},
       {"rotate",
        "Turns the image clockwise, on a canvas that holds all of it. Right angles are exact. Others are "
        "bilinear, with colour weighed by alpha.",
        "{degrees: 20}",
        {required("degrees", number(), "Negative is anticlockwise."), border("zero")},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::rotate(context.workspace, std::move(image), given["degrees"].number(),
-                                border_of(given));
+       [](const Node& given) {
+         return calling(filters::rotate, given["degrees"].number(), border_of(given));
        }},
   };
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

@@ -6,22 +6,28 @@
 #include "kernels/filters/stencil.hpp"
 #include "runner/jobs/image/filters/rows.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
 
-using filters::Image;
 using filters::Morphology;
 
-Words sobel_outputs() { return {"magnitude", "x", "y"}; }
-Words footprints() { return {"square", "disk"}; }
+Choices<filters::SobelOutput> sobel_outputs() {
+  using enum filters::SobelOutput;
+  return {{{"magnitude", magnitude}, {"x", x}, {"y", y}}};
+}
 
-Field blur_border() { return border("clamp", true); }
+Choices<filters::Footprint> footprints() {
+  using enum filters::Footprint;
+  return {{{"square", square}, {"disk", disk}}};
+}
 
-Field radius(int most, const char* help = "The square's side is 2 * radius + 1.") {
+Key blur_border() { return border("clamp", true); }
+
+Key radius(int most, const char* help = "The square's side is 2 * radius + 1.") {
   return required("radius", whole_number(0, most), help);
 }
 
-Field sigma(double most) {
+Key sigma(double most) {
   return required("sigma", number({0, most, true}), "The standard deviation, in pixels.");
 }
 
@@ -45,11 +51,10 @@ FilterRow morphology_row(const char* name, const char* help, const char* example
       help,
       example,
       {radius(100000, "How far the shape reaches from its centre."),
-       defaulted("shape", one_of(footprints()), "square", "A disk has dx^2 + dy^2 <= radius^2."), border()},
-      [](StageContext& context, Image image, const Node& given) {
-        return filters::morphology(
-            context.workspace, std::move(image), Operation, given["radius"].small_whole(),
-            chosen<filters::Footprint>(given["shape"], footprints()), border_of(given));
+       defaulted("shape", footprints().type(), "square", "A disk has dx^2 + dy^2 <= radius^2."), border()},
+      [](const Node& given) {
+        return calling(filters::morphology, Operation, given["radius"].small_whole(),
+                       footprints()[given["shape"]], border_of(given));
       }};
 }
 
@@ -61,43 +66,36 @@ std::vector<FilterRow> neighbourhood_rows() {
        "The mean over a square. Colour is weighed by alpha.",
        "{radius: 3}",
        {radius(100000), blur_border()},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::box_blur(context.workspace, std::move(image), given["radius"].small_whole(),
-                                  border_of(given));
+       [](const Node& given) {
+         return calling(filters::box_blur, given["radius"].small_whole(), border_of(given));
        }},
       {"gaussian_blur",
        "A sampled, normalised Gaussian of radius floor(4 * sigma + 0.5). Colour is weighed by alpha.",
        "{sigma: 2}",
        {sigma(25000), blur_border()},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::gaussian_blur(context.workspace, std::move(image), given["sigma"].number(),
-                                       border_of(given));
+       [](const Node& given) {
+         return calling(filters::gaussian_blur, given["sigma"].number(), border_of(given));
        }},
       {"sobel",
        "The gradient by the 1-2-1 kernel over 4, so that a step from 0 to 1 gives 1.",
        "",
-       {defaulted("output", one_of(sobel_outputs()), "magnitude", "x is positive rightward, and y downward."),
+       {defaulted("output", sobel_outputs().type(), "magnitude", "x is positive rightward, and y downward."),
         border()},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::sobel(context.workspace, std::move(image),
-                               chosen<filters::SobelOutput>(given["output"], sobel_outputs()),
-                               border_of(given));
+       [](const Node& given) {
+         return calling(filters::sobel, sobel_outputs()[given["output"]], border_of(given));
        }},
       {"laplacian",
        "The sum of the four nearest neighbours, less 4 * v.",
        "",
        {border()},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::laplacian(context.workspace, std::move(image), border_of(given));
-       }},
+       [](const Node& given) { return calling(filters::laplacian, border_of(given)); }},
       {"unsharp",
        "Sharpens: v + amount * (v - the Gaussian blur).",
        "{sigma: 2, amount: 1.5}",
        {sigma(25000), defaulted("amount", sample_value(), "1", "How much of the detail is added."),
         blur_border()},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::unsharp(context.workspace, std::move(image), given["sigma"].number(),
-                                 real(given["amount"]), border_of(given));
+       [](const Node& given) {
+         return calling(filters::unsharp, given["sigma"].number(), real(given["amount"]), border_of(given));
        }},
       {"convolve",
        "True convolution: one bright pixel becomes a copy of the kernel, which is not normalised.",
@@ -105,10 +103,10 @@ std::vector<FilterRow> neighbourhood_rows() {
        {required("kernel", list_of(list_of(sample_value(), {.min = 1}), {.min = 1}),
                  "Its rows, from the top. Both sides must be odd."),
         border()},
-       [](StageContext& context, Image image, const Node& given) {
+       [](const Node& given) {
          std::vector<std::vector<float>> kernel;
          for (const NodePtr& row : given["kernel"].items) kernel.push_back(reals(*row));
-         return filters::convolve(context.workspace, std::move(image), kernel, border_of(given));
+         return calling(filters::convolve, kernel, border_of(given));
        },
        {.check = check_kernel, .may_amplify = true}},
       {"median",
@@ -116,9 +114,8 @@ std::vector<FilterRow> neighbourhood_rows() {
        "{radius: 2}",
        {radius(1000, "The square's side is 2 * radius + 1. Beyond 3, the time grows with its area."),
         border()},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::median(context.workspace, std::move(image), given["radius"].small_whole(),
-                                border_of(given));
+       [](const Node& given) {
+         return calling(filters::median, given["radius"].small_whole(), border_of(given));
        }},
       {"bilateral",
        "Smooths and keeps edges: the mean over a disk of radius ceil(2 * sigma), each neighbour weighed by a "
@@ -128,9 +125,9 @@ std::vector<FilterRow> neighbourhood_rows() {
         required("sigma_range", number({0, kUnbounded, true}),
                  "The standard deviation of the difference, over all colours together."),
         border()},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::bilateral(context.workspace, std::move(image), given["sigma"].number(),
-                                   given["sigma_range"].number(), border_of(given));
+       [](const Node& given) {
+         return calling(filters::bilateral, given["sigma"].number(), given["sigma_range"].number(),
+                        border_of(given));
        },
        {.levels = {"sigma_range"}}},
       morphology_row<Morphology::erode>("erode", "The least value within the shape.", "{radius: 2}"),
@@ -146,4 +143,4 @@ std::vector<FilterRow> neighbourhood_rows() {
   };
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

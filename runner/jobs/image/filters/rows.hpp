@@ -1,34 +1,37 @@
 #pragma once
 
 // The parts of the filter table, and what their rows share.
-#include <algorithm>
-
+#include "runner/config/choices.hpp"
 #include "runner/jobs/image/filters/filter_table.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 
 std::vector<FilterRow> neighbourhood_rows();
 std::vector<FilterRow> tone_rows();
 std::vector<FilterRow> colour_rows();
 std::vector<FilterRow> geometry_rows();
 
-using Words = std::vector<std::string>;
-
-/// `words` must be in the order of the enumeration.
-template <class Enumeration>
-Enumeration chosen(const Node& word, const Words& words) {
-  return static_cast<Enumeration>(std::ranges::find(words, word.text) - words.begin());
+/// A stage that calls `filter(workspace, image, arguments...)`.
+template <class Filter, class... Arguments>
+Stage::Apply calling(Filter* filter, Arguments... arguments) {
+  return [=](StageContext& context, filters::Image image) {
+    return filter(context.workspace, std::move(image), arguments...);
+  };
 }
 
-inline Words borders() { return {"clamp", "mirror", "mirror101", "wrap", "zero", "shrink"}; }
-
-inline Field border(const char* fallback = "clamp", bool may_shrink = false) {
-  Words words = borders();
-  if (!may_shrink) words.pop_back();
-  return defaulted("border", one_of(words), fallback, "What lies beyond the edges.");
+inline Choices<Border> borders(bool may_shrink) {
+  using enum Border;
+  Choices<Border> choices{
+      {{"clamp", clamp}, {"mirror", mirror}, {"mirror101", mirror101}, {"wrap", wrap}, {"zero", zero}}};
+  if (may_shrink) choices.entries.emplace_back("shrink", shrink);
+  return choices;
 }
 
-inline Border border_of(const Node& parameters) { return chosen<Border>(parameters["border"], borders()); }
+inline Key border(const char* fallback = "clamp", bool may_shrink = false) {
+  return defaulted("border", borders(may_shrink).type(), fallback, "What lies beyond the edges.");
+}
+
+inline Border border_of(const Node& parameters) { return borders(true)[parameters["border"]]; }
 
 /// A number that stays finite as a float32.
 inline TypePtr sample_value() { return number({-3.4e38, 3.4e38}); }
@@ -42,4 +45,4 @@ inline std::vector<float> reals(const Node& list) {
   return values;
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

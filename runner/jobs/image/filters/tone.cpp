@@ -5,7 +5,7 @@
 #include "kernels/filters/levels.hpp"
 #include "runner/jobs/image/filters/rows.hpp"
 
-namespace gridkiln::spec {
+namespace gridkiln::config {
 namespace {
 
 using filters::Image;
@@ -27,44 +27,34 @@ std::vector<FilterRow> tone_rows() {
        "{level: otsu}",
        {required("level", word_or({"otsu"}, sample_value()),
                  "otsu splits 65,536 bins between each page's extremes.")},
-       [](StageContext& context, Image image, const Node& given) {
+       [](const Node& given) {
          const Node& level = given["level"];
-         return filters::threshold(context.workspace, std::move(image),
-                                   level.text == "otsu" ? std::nullopt : std::optional(real(level)));
+         return calling(filters::threshold, level.text == "otsu" ? std::nullopt : std::optional(real(level)));
        },
        {.levels = {"level"}}},
       {"invert",
        "1 - v.",
        "",
        {},
-       [](StageContext& context, Image image, const Node& /*given*/) {
-         return filters::linear(context.workspace, std::move(image), -1, 1);
-       }},
+       [](const Node& /*given*/) { return calling(filters::linear, -1.0F, 1.0F); }},
       {"linear",
        "gain * v + offset.",
        "{gain: 1.5, offset: -0.2}",
        {defaulted("gain", sample_value(), "1", "The factor."),
         defaulted("offset", sample_value(), "0", "What is added after it.")},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::linear(context.workspace, std::move(image), real(given["gain"]),
-                                real(given["offset"]));
-       },
+       [](const Node& given) { return calling(filters::linear, real(given["gain"]), real(given["offset"])); },
        {.may_amplify = true}},
       {"gamma",
        "v^(1 / value). A negative v keeps its sign.",
        "{value: 2.2}",
        {required("value", number({1e-6, 1e6}), "Above 1 it brightens.")},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::gamma(context.workspace, std::move(image), given["value"].number());
-       }},
+       [](const Node& given) { return calling(filters::gamma, given["value"].number()); }},
       {"clamp",
        "Limits v to a range. NaN stays NaN.",
        "{min: 0.25, max: 0.6}",
        {defaulted("min", sample_value(), "0", "The lower limit."),
         defaulted("max", sample_value(), "1", "The upper limit.")},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::clamp(context.workspace, std::move(image), real(given["min"]), real(given["max"]));
-       },
+       [](const Node& given) { return calling(filters::clamp, real(given["min"]), real(given["max"])); },
        {.check = check_limits, .levels = {"min", "max"}}},
       {"normalize",
        "Stretches each page so that two percentiles of its finite values, over all colours, become 0 and 1. "
@@ -73,32 +63,25 @@ std::vector<FilterRow> tone_rows() {
        "{low: 5, high: 95}",
        {defaulted("low", number({0, 100}), "0", "The percentile that becomes 0."),
         defaulted("high", number({0, 100}), "100", "The percentile that becomes 1.")},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::normalize(context.workspace, std::move(image), given["low"].number(),
-                                   given["high"].number());
+       [](const Node& given) {
+         return calling(filters::normalize, given["low"].number(), given["high"].number());
        },
        {.check = check_percentiles}},
       {"srgb_to_linear",
        "Decodes the sRGB curve, which goes on beyond 1 and is a straight line below 0.",
        "",
        {},
-       [](StageContext& context, Image image, const Node& /*given*/) {
-         return filters::srgb_to_linear(context.workspace, std::move(image));
-       }},
+       [](const Node& /*given*/) { return calling(filters::srgb_to_linear); }},
       {"linear_to_srgb",
        "Encodes with the sRGB curve, which goes on beyond 1 and is a straight line below 0.",
        "",
        {},
-       [](StageContext& context, Image image, const Node& /*given*/) {
-         return filters::linear_to_srgb(context.workspace, std::move(image));
-       }},
+       [](const Node& /*given*/) { return calling(filters::linear_to_srgb); }},
       {"replace_nonfinite",
        "Replaces NaN and infinity in the colours, and in alpha, which is kept between 0 and 1.",
        "{value: 0.5}",
        {defaulted("value", sample_value(), "0", "What takes their place.")},
-       [](StageContext& context, Image image, const Node& given) {
-         return filters::replace_nonfinite(context.workspace, std::move(image), real(given["value"]));
-       }},
+       [](const Node& given) { return calling(filters::replace_nonfinite, real(given["value"])); }},
       {"flat_field",
        "Evens out the lighting: (v - dark) / (flat - dark) * mean(flat - dark), with one mean over all "
        "colours. "
@@ -107,13 +90,15 @@ std::vector<FilterRow> tone_rows() {
        {required("flat", input_file(),
                  "An image of an empty field: of the same size, gray or with the same colours."),
         optional("dark", input_file(), "An image taken without light; 0 if there is none.")},
-       [](StageContext& context, Image image, const Node& given) {
+       [](const Node& given) {
          const Node* dark = given.find("dark");
-         return filters::flat_field(
-             context.workspace, std::move(image), context.load_image(given["flat"].text),
-             dark != nullptr ? std::optional(context.load_image(dark->text)) : std::nullopt);
+         return Stage::Apply([flat = given["flat"].text, dark = dark != nullptr ? dark->text : ""](
+                                 StageContext& context, Image image) {
+           return filters::flat_field(context.workspace, std::move(image), context.load_image(flat),
+                                      dark.empty() ? std::nullopt : std::optional(context.load_image(dark)));
+         });
        }},
   };
 }
 
-}  // namespace gridkiln::spec
+}  // namespace gridkiln::config

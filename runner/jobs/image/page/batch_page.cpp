@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "runner/report/page.hpp"
 #include "runner/base/text/units.hpp"
+#include "runner/report/page.hpp"
 
 namespace gridkiln::report {
 namespace {
@@ -49,7 +49,7 @@ std::string batch_page(const std::string& name, const std::string& job_json, std
   const std::size_t failed =
       std::ranges::count_if(records, [](const Record& record) { return !record.error.empty(); });
   const std::size_t filtered = records.size() - failed;
-  Page page{.title = name, .has_failures = failed > 0};
+  Report page{.title = name, .has_failures = failed > 0};
   page.summary = records.empty() ? "There were no files to filter." : counted(filtered, "file") + " filtered";
   if (!records.empty()) page.summary += failed > 0 ? ", " + counted(failed, "file") + " failed." : ".";
   // A few failures must not be overlooked, and many must not bury the pictures.

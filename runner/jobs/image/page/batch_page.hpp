@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "runner/store/manifest.hpp"
 #include "runner/jobs/image/page/preview.hpp"
+#include "runner/store/manifest.hpp"
 
 namespace gridkiln::report {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "kernels/device/parallel.hpp"
-#include "runner/jobs/image/memory_gate.hpp"
-#include "runner/formats/image/image_reader.hpp"
-#include "runner/report/spread.hpp"
 #include "runner/base/system/crash_guard.hpp"
+#include "runner/formats/image/image_reader.hpp"
+#include "runner/jobs/image/memory_gate.hpp"
+#include "runner/report/spread.hpp"
 
 namespace gridkiln {
 namespace {

@@ -4,9 +4,9 @@
 #include <array>
 #include <cmath>
 
+#include "runner/base/text/units.hpp"
 #include "runner/formats/image/image_formats.hpp"
 #include "runner/report/scale.hpp"
-#include "runner/base/text/units.hpp"
 
 namespace gridkiln::report {
 namespace {

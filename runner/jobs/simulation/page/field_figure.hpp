@@ -3,7 +3,6 @@
 #include <span>
 
 #include "runner/jobs/simulation/field.hpp"
-#include "runner/report/job_text.hpp"
 #include "runner/report/picture.hpp"
 #include "runner/report/scale.hpp"
 
@@ -30,6 +29,12 @@ Field reduced_field(const PixelView& field, GridSize box);
 
 /// As frames are coloured.
 Raster coloured(const Field& small, const Colouring& colouring);
+
+struct Marker {
+  std::string name;
+  double x = 0;  // in cells or metres
+  double y = 0;
+};
 
 struct FieldFigure {
   Picture picture;

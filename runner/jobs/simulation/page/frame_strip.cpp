@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "kernels/device/parallel.hpp"
-#include "runner/jobs/simulation/recording/frames.hpp"
-#include "runner/formats/image/image_reader.hpp"
-#include "runner/report/page.hpp"
-#include "runner/report/spread.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/stopwatch.hpp"
 #include "runner/base/text/units.hpp"
+#include "runner/formats/image/image_reader.hpp"
+#include "runner/jobs/simulation/recording/frames.hpp"
+#include "runner/report/page.hpp"
+#include "runner/report/spread.hpp"
 
 namespace gridkiln::report {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runner/report/html.hpp"
 #include "runner/jobs/simulation/page/probe_curves.hpp"
+#include "runner/report/html.hpp"
 #include "runner/report/scale.hpp"
 
 namespace gridkiln::report {

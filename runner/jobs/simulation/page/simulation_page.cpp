@@ -1,12 +1,12 @@
 #include "runner/jobs/simulation/page/simulation_page.hpp"
 
+#include "runner/base/text/json.hpp"
+#include "runner/base/text/units.hpp"
+#include "runner/jobs/simulation/page/probe_charts.hpp"
 #include "runner/jobs/simulation/recording/frames.hpp"
 #include "runner/jobs/simulation/recording/probe_table.hpp"
-#include "runner/report/job_text.hpp"
 #include "runner/report/page.hpp"
-#include "runner/jobs/simulation/page/probe_charts.hpp"
 #include "runner/report/result_tables.hpp"
-#include "runner/base/text/units.hpp"
 
 namespace gridkiln::report {
 namespace {
@@ -47,8 +47,11 @@ Html last_state(const FinishedSimulation& simulation, const Colouring& colouring
   constexpr double kPlainlyStretched = 1.1;
   const GridSize grid = simulation.settings.grid;
   const Axes& axes = simulation.settings.recording.axes;
-  const bool has_probes = !simulation.settings.recording.probe_names.empty();
-  const std::vector<Marker> probes = has_probes ? probe_markers(simulation.job_json) : std::vector<Marker>{};
+  const Recording& recording = simulation.settings.recording;
+  std::vector<Marker> probes;
+  probes.reserve(recording.probe_places.size());
+  for (const auto& [x, y] : recording.probe_places)
+    probes.push_back({recording.probe_names[probes.size()], x, y});
 
   const auto [least_zoom, most_zoom] =
       std::minmax({1.0 * picture.shown.width / grid.width, 1.0 * picture.shown.height / grid.height});
@@ -82,7 +85,7 @@ std::string simulation_page(const FinishedSimulation& simulation, Gathered& gath
   const Recording& recording = settings.recording;
   const Colouring colouring{recording.colormap.value_or(Colormap::inferno),
                             final_range(recording, gathered.frame_range, simulation.summary)};
-  Page page{.title = simulation.name, .summary = summary_of(settings)};
+  Report page{.title = simulation.name, .summary = summary_of(settings)};
   page.add_section("Temperature at " + recording.axes.moment(settings.last_state()), [&] {
     page.icon = embedded(coloured(reduced_field(view_of(simulation.last), kIconBox), colouring),
                          fitted(settings.grid, kIconBox));
@@ -91,13 +94,16 @@ std::string simulation_page(const FinishedSimulation& simulation, Gathered& gath
   });
   page.add_section("Frames", [&] { return gathered.strip.html(simulation.folder, gathered.frame_range); });
   page.add_section("Probes", [&] { return probes(simulation, gathered.curves); });
-  page.add_section("Results", [&] { return result_tables(simulation.results, recording.axes); });
+  page.add_section("Results", [&] {
+    const std::array extremes{number_text(simulation.summary.min), number_text(simulation.summary.max)};
+    return result_tables(simulation.results, digits_for(extremes));
+  });
   page.add_settings("Settings", simulation.job_json);
   return page.text();
 }
 
 std::string failure_page(const std::string& name, const std::string& job_json, const std::string& error) {
-  Page page{.title = name, .summary = "The simulation failed: " + error, .has_failures = true};
+  Report page{.title = name, .summary = "The simulation failed: " + error, .has_failures = true};
   page.add_settings("Settings", job_json);
   return page.text();
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "runner/store/manifest.hpp"
 #include "runner/jobs/simulation/page/frame_strip.hpp"
 #include "runner/jobs/simulation/page/probe_curves.hpp"
+#include "runner/store/manifest.hpp"
 
 namespace gridkiln::report {
 

@@ -45,7 +45,7 @@ void save_checkpoint(const std::string& folder, const Checkpoint& checkpoint, co
                        {"spools", nlohmann::json::object()}};
   for (const auto& [name, mark] : checkpoint.spools)
     facts["spools"][name] = {{"size", mark.size}, {"sha256", mark.sha256}};
-  if (!checkpoint.tallies.empty()) facts["tallies"] = checkpoint.tallies;
+  if (!checkpoint.totals.empty()) facts["tallies"] = checkpoint.totals;
   const std::string header = facts.dump() + "\n";
   const std::string path = path_for(folder, checkpoint.state);
 
@@ -96,7 +96,7 @@ std::optional<Checkpoint> load_checkpoint(const std::string& path, Field& field)
       if (!mark.at("size").is_number_unsigned()) return std::nullopt;
       checkpoint.spools[name] = {mark.at("size"), mark.at("sha256")};
     }
-    checkpoint.tallies = facts.value("tallies", std::vector<double>{});
+    checkpoint.totals = facts.value("tallies", std::vector<double>{});
     return checkpoint;
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;

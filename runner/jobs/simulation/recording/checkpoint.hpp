@@ -14,7 +14,7 @@ struct Checkpoint {
   std::int64_t state = 0;
   TemperatureRange range = {};
   std::map<std::string, SpoolMark> spools = {};
-  std::vector<double> tallies = {};
+  std::vector<double> totals = {};
 };
 
 /// Keeps the newest earlier checkpoint and removes the others, once this one is on the disk.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runner/jobs/simulation/field.hpp"
 #include "runner/formats/image/raster.hpp"
+#include "runner/jobs/simulation/field.hpp"
 
 namespace gridkiln {
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "runner/formats/csv.hpp"
 #include "runner/base/text/json.hpp"
+#include "runner/formats/csv.hpp"
 
 namespace gridkiln {
 

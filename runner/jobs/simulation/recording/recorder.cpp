@@ -1,11 +1,11 @@
 #include "runner/jobs/simulation/recording/recorder.hpp"
 
+#include "runner/base/files/file_stamp.hpp"
+#include "runner/base/files/paths.hpp"
+#include "runner/base/system/log.hpp"
+#include "runner/formats/image/image_writer.hpp"
 #include "runner/jobs/simulation/recording/frames.hpp"
 #include "runner/jobs/simulation/recording/probe_table.hpp"
-#include "runner/formats/image/image_writer.hpp"
-#include "runner/base/files/file_stamp.hpp"
-#include "runner/base/system/log.hpp"
-#include "runner/base/files/paths.hpp"
 
 namespace gridkiln {
 
@@ -33,10 +33,10 @@ Recorder::Recorder(OutputFolder& folder, const FolderView& view, Setup setup)
   });
 }
 
-std::optional<Checkpoint> Recorder::resume(Field& field, std::size_t tallies) {
+std::optional<Checkpoint> Recorder::resume(Field& field, std::size_t totals) {
   for (const std::string& path : list_checkpoints(folder_.work_path())) {
     std::optional<Checkpoint> checkpoint = load_checkpoint(path, field);
-    if (checkpoint && checkpoint->tallies.size() == tallies && take_over(*checkpoint)) return checkpoint;
+    if (checkpoint && checkpoint->totals.size() == totals && take_over(*checkpoint)) return checkpoint;
     log::warn(display_path(path) +
               (checkpoint ? " does not match the files written up to it" : " is damaged") +
               "; going back further");
@@ -118,9 +118,9 @@ void Recorder::add_probe_rows(std::span<const std::int64_t> states, const double
   probes_.append(rows);
 }
 
-void Recorder::checkpoint(std::int64_t state, const Field& field, std::vector<double> tallies) {
+void Recorder::checkpoint(std::int64_t state, const Field& field, std::vector<double> totals) {
   wait_for_frames(0);
-  Checkpoint checkpoint{setup_.identity, state, range_, {}, std::move(tallies)};
+  Checkpoint checkpoint{setup_.identity, state, range_, {}, std::move(totals)};
   checkpoint.spools[kTemperatureFile] = snapshots_.spool().mark();
   if (!setup_.recording.probe_names.empty()) checkpoint.spools[kProbesFile] = probes_.mark();
   if (exists(folder_.path(kFramesFolder))) sync_folder(folder_.path(kFramesFolder));

@@ -3,10 +3,10 @@
 #include <deque>
 #include <future>
 
+#include "runner/jobs/simulation/page/simulation_page.hpp"
 #include "runner/jobs/simulation/recording/checkpoint.hpp"
 #include "runner/jobs/simulation/recording/snapshot_writer.hpp"
 #include "runner/store/disk_space.hpp"
-#include "runner/jobs/simulation/page/simulation_page.hpp"
 
 namespace gridkiln {
 
@@ -30,8 +30,8 @@ class Recorder {
 
   Recorder(OutputFolder& folder, const FolderView& view, Setup setup);
 
-  /// Loads the newest checkpoint whose files are all sound, and that has as many tallies as the job keeps.
-  std::optional<Checkpoint> resume(Field& field, std::size_t tallies);
+  /// Loads the newest checkpoint whose files are all intact, and that has as many totals as the job keeps.
+  std::optional<Checkpoint> resume(Field& field, std::size_t totals);
 
   /// `range` is for frames whose settings give none. Throws if the disk has no room for `need`.
   void start(TemperatureRange range, DiskNeed need);
@@ -42,7 +42,7 @@ class Recorder {
   /// Row `i` starts at `values[i * stride]`. Throws NotFinite.
   void add_probe_rows(std::span<const std::int64_t> states, const double* values, std::size_t stride);
 
-  void checkpoint(std::int64_t state, const Field& field, std::vector<double> tallies);
+  void checkpoint(std::int64_t state, const Field& field, std::vector<double> totals);
 
   /// Publishes the rest, once the last state and its probe row are recorded.
   void finish(const Field& field, const FieldSummary& summary);

@@ -1,8 +1,8 @@
 #include "runner/jobs/simulation/recording/snapshot_writer.hpp"
 
 #include "kernels/device/parallel.hpp"
-#include "runner/formats/hdf5.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/formats/hdf5.hpp"
 
 namespace gridkiln {
 namespace {

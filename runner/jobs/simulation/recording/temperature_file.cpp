@@ -5,9 +5,9 @@
 
 #include <array>
 
-#include "runner/formats/hdf5.hpp"
-#include "runner/store/manifest.hpp"
 #include "runner/base/files/files.hpp"
+#include "runner/base/version.hpp"
+#include "runner/formats/hdf5.hpp"
 
 namespace gridkiln {
 namespace {

@@ -22,7 +22,7 @@ std::string transient(const std::string& more) {
 std::string steady(const std::string& more) { return kPlate + ("  steady: true\n  " + more); }
 
 ConductionSettings settings_of(const std::string& yaml, const std::vector<std::string>& assignments = {}) {
-  return conduction_settings(Sandbox().load(yaml, assignments)[0]);
+  return settings_of<ConductionSettings>(Sandbox().load(yaml, assignments)[0]);
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
-#include "runner/jobs/simulation/recording/temperature_file.hpp"
 #include "runner/base/files/digest.hpp"
-#include "runner/formats/image/image_reader.hpp"
 #include "runner/base/files/files.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/formats/image/image_reader.hpp"
+#include "runner/jobs/simulation/recording/temperature_file.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "runner/base/files/digest.hpp"
-#include "runner/formats/image/image_reader.hpp"
-#include "runner/jobs/image/settings.hpp"
 #include "runner/base/files/files.hpp"
+#include "runner/formats/image/image_reader.hpp"
+#include "runner/jobs/image/filters/filter_help.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/sandbox.hpp"
 

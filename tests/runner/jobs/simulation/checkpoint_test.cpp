@@ -38,7 +38,7 @@ TEST_CASE("a checkpoint gives back its bits, and any flipped bit or cut spoils i
   }
 }
 
-TEST_CASE("a checkpoint whose counts are not whole numbers is passed over, even with a sound digest") {
+TEST_CASE("a checkpoint whose counts are not whole numbers is passed over, even with a valid digest") {
   const auto is_read = [](const std::string& state, const std::string& size) {
     return testing::checkpoint_target().read(R"({"format":1,"identity":"","range":[0,1],"state":)" + state +
                                              R"(,"spools":{"a":{"sha256":"","size":)" + size + "}}}");

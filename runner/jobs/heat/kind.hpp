@@ -1,0 +1,9 @@
+#pragma once
+
+#include "runner/job/kind.hpp"
+
+namespace gridkiln {
+
+const JobKind& heat_kind();
+
+}  // namespace gridkiln

@@ -1,0 +1,31 @@
+# Each layer is a folder, with the layers that it may include, and so all that those may. A layer of runner/ is also a
+# library, which links them.
+set(layers
+    "kernels/math:"
+    "kernels/grid:kernels/math"
+    "kernels/device:kernels/grid"
+    "kernels/filters:kernels/device"
+    "kernels/codec:kernels/filters"
+    "kernels/heat:kernels/device"
+    "kernels/conduction:kernels/device"
+    "runner/base:kernels/device"
+    "runner/formats:runner/base,kernels/filters"
+    "runner/config:runner/base"
+    "runner/store:runner/config"
+    "runner/report:runner/store,runner/formats"
+    "runner/job:runner/report"
+    "runner/jobs/simulation:runner/job"
+    "runner/jobs/heat:runner/jobs/simulation,kernels/heat"
+    "runner/jobs/conduction:runner/jobs/simulation,kernels/conduction"
+    "runner/jobs/image:runner/job,kernels/codec"
+    "runner/engine:runner/jobs/heat,runner/jobs/conduction,runner/jobs/image"
+    "runner/cli:runner/engine")
+
+# Outside runner/jobs, only these may include its files.
+set(files_that_know_kinds runner/engine/kinds.cpp runner/cli/filters_command.cpp)
+
+# Sets `layer`, and `uses` to the list after its colon.
+macro(read_layer entry)
+  string(REGEX REPLACE "[:,]" ";" uses "${entry}")
+  list(POP_FRONT uses layer)
+endmacro()

@@ -1,6 +1,7 @@
 """Every sample in README.md and docs/ is run or, where a test cannot run it, checked."""
 
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import h5py
 import numpy as np
 import pytest
 from harness import ROOT, Project, needs_checkout
+from manual_console import typed_commands
 from manual_options import HELP, check_files, check_without_running
 from manual_shell import commands_in
 
@@ -106,6 +108,14 @@ def check_shell(project, text):
             project.call("plan", *(name for name in arguments if name.endswith(".yaml")))
 
 
+def check_console(project, text):
+    """Each such block builds on those before it, so test_walkthroughs.py runs them in order."""
+    assert any(text in page.read_text() for page in PAGES if page.name.startswith("walkthrough-"))
+    for step in typed_commands(text):
+        if step.command.startswith("gridkiln "):
+            check_without_running("gridkiln", shlex.split(step.command)[1:])
+
+
 def check_crontab(project, text):
     check_shell(project, re.fullmatch(r"(?:[\d*/,-]+ +){5}(.*)\n", text)[1])
 
@@ -125,6 +135,7 @@ def check_python(project, text):
 CHECKS = {
     "yaml": check_yaml,
     "sh": check_shell,
+    "console": check_console,
     "crontab": check_crontab,
     "snakemake": check_snakemake,
     "python": check_python,
@@ -163,7 +174,8 @@ def test_every_setting_of_the_build_exists():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for link in re.findall(r"\]\(([^):]+)\)", FENCED.sub("", page.read_text())):
+    prose = FENCED.sub("", page.read_text())
+    for link in re.findall(r"\]\(([^):]+)\)", prose) + re.findall(r'<img src="([^"]+)"', prose):
         name, _, anchor = link.partition("#")
         target = page.parent / name if name else page
         assert target.exists(), link

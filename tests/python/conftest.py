@@ -18,6 +18,7 @@ NOT_FOR_SANITIZERS = {
     "test_a_published_case_passes": LONG_SIMULATIONS,
     "drain(slurm)": LONG_SIMULATIONS,
     "test_manual.py": LONG_SIMULATIONS,
+    "test_walkthroughs.py": SAME_PROGRAM,
     "test_an_installation_works_after_it_is_moved": SAME_PROGRAM,
     "test_the_archive_works_where_it_is_unpacked": SAME_PROGRAM,
 }

@@ -132,7 +132,23 @@ def check_python(project, text):
     assert result.returncode == 0, result.stderr
 
 
+def check_diagram(_project, text):
+    """The only one is that of the layers, each of which stands above those that it uses."""
+    rows = [re.split(r" {6,}", line.strip())[0].split() for line in text.splitlines()]
+    below = next(number for number, row in enumerate(rows) if row[0].startswith("---"))
+    depths = {
+        f"{'runner' if number < below else 'kernels'}/{name}": number
+        for number, row in enumerate(rows)
+        for name in row
+        if number != below
+    }
+    layers = dict(re.findall(r'"([\w/]+):(.*)"', (ROOT / "tools/cmake/layers.cmake").read_text()))
+    assert depths.keys() == layers.keys()
+    assert all(depths[used] > depths[layer] for layer, uses in layers.items() for used in uses.split(",") if used)
+
+
 CHECKS = {
+    "text": check_diagram,
     "yaml": check_yaml,
     "sh": check_shell,
     "console": check_console,

@@ -144,7 +144,9 @@ def check_diagram(_project, text):
     }
     layers = dict(re.findall(r'"([\w/]+):(.*)"', (ROOT / "tools/cmake/layers.cmake").read_text()))
     assert depths.keys() == layers.keys()
-    assert all(depths[used] > depths[layer] for layer, uses in layers.items() for used in uses.split(",") if used)
+    assert all(
+        depths[used] > depths[layer] for layer, uses in layers.items() for used in uses.split(",") if used
+    )
 
 
 CHECKS = {

@@ -119,9 +119,11 @@ float steepness(double sigma) {
 
 }  // namespace
 
+int bilateral_radius(double sigma) { return static_cast<int>(std::ceil(2 * sigma)); }
+
 Image bilateral(Workspace& workspace, Image image, double sigma, double sigma_range, Border border) {
   image = straight(workspace, std::move(image));
-  const Bell bell{static_cast<int>(std::ceil(2 * sigma)), steepness(sigma), steepness(sigma_range)};
+  const Bell bell{bilateral_radius(sigma), steepness(sigma), steepness(sigma_range)};
   switch (image.colours) {
     case 1:
       return filter_few<1>(workspace, std::move(image), bell, border);

@@ -4,7 +4,9 @@
 
 namespace gridkiln::filters {
 
-/// The mean over a disk of radius ceil(2 * sigma), weighed by distance and by the difference in all colours.
+int bilateral_radius(double sigma);
+
+/// The mean over a disk of that radius, weighed by distance and by the difference in all colours.
 Image bilateral(Workspace& workspace, Image image, double sigma, double sigma_range, Border border);
 
 }  // namespace gridkiln::filters

@@ -75,7 +75,7 @@ Image blur(Workspace& workspace, Image image, const std::vector<float>& weights,
 }
 
 std::vector<float> gaussian_weights(double sigma) {
-  const auto radius = static_cast<int>(std::floor(4 * sigma + 0.5));
+  const int radius = gaussian_radius(sigma);
   std::vector<double> bell;
   for (int at = -radius; at <= radius; ++at) bell.push_back(exact::exp(-0.5 * (at / sigma) * (at / sigma)));
   const double total = std::accumulate(bell.begin(), bell.end(), 0.0);
@@ -104,6 +104,8 @@ Image box_blur(Workspace& workspace, Image image, int radius, Border border) {
     return blur(workspace, std::move(image), ones, border, Mean<double>{area});
   return blur(workspace, std::move(image), ones, border, Mean<float>{area});
 }
+
+int gaussian_radius(double sigma) { return static_cast<int>(std::floor(4 * sigma + 0.5)); }
 
 Image gaussian_blur(Workspace& workspace, Image image, double sigma, Border border) {
   const std::vector<float> weights = gaussian_weights(sigma);

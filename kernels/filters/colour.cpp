@@ -98,51 +98,68 @@ std::string counted(std::size_t count, const std::string& noun) {
 }
 
 /// The index of the plane that `pick` names, or kAlphaPick for an alpha that the image lacks.
-int plane_of(const Image& image, int pick) {
+int plane_of(const ImageShape& image, int pick) {
   if (pick == kAlphaPick) return image.has_alpha ? image.colours : kAlphaPick;
   if (pick < 0 && image.colours == 2)
     throw FilterError("an image of 2 colours has no r, g and b; use numbers");
   if (pick < 0) return image.colours == 1 ? 0 : pick - kRedPick;
-  if (pick >= image.channels()) {
+  if (pick >= image.channels) {
     throw FilterError("there is no channel " + std::to_string(pick) + ": the image has " +
-                      counted(image.planes.size(), "channel") + ", numbered from 0");
+                      counted(image.channels, "channel") + ", numbered from 0");
   }
   return pick;
 }
 
 }  // namespace
 
+ImageShape grayscale_shape(ImageShape shape) {
+  return shape.colours < 3 ? shape
+                           : ImageShape{shape.size, shape.channels - 2, shape.colours - 2, shape.has_alpha};
+}
+
 Image grayscale(Workspace& workspace, Image image, Rgb weights) {
-  if (image.colours < 3) return image;
+  const ImageShape result = grayscale_shape(shape_of(image));
+  if (result.colours == image.colours) return image;
   // A weighted sum is the same before and after premultiplying.
   std::vector<Plane>& planes = image.planes;
   planes[0] = map_luma(workspace, {planes[0].view, planes[1].view, planes[2].view, weights});
   planes.erase(planes.begin() + 1, planes.begin() + 3);
-  image.colours -= 2;
+  image.colours = result.colours;
   return image;
 }
 
+ImageShape colormap_shape(ImageShape shape) {
+  if (shape.colours == 1) return {shape.size, shape.channels + 2, 3, shape.has_alpha};
+  throw FilterError("the image has " + counted(shape.colours, "colour") +
+                    " and must be gray; put grayscale or channels first");
+}
+
 Image colormap(Workspace& workspace, Image image, Colormap name, double low, double high) {
-  if (image.colours != 1) {
-    throw FilterError("the image has " + counted(image.colours, "colour") +
-                      " and must be gray; put grayscale or channels first");
-  }
+  const ImageShape result = colormap_shape(shape_of(image));
   image = straight(workspace, std::move(image));
   const Table<float> table = workspace.table(colormap_table(name));
   const std::array<Plane, 3> colours = map_pixels_to<3>(
       workspace, image.size(), Paint{image.planes[0].view, {name, table.values}, low, high - low});
   image.planes.erase(image.planes.begin());
   image.planes.insert(image.planes.begin(), colours.begin(), colours.end());
-  image.colours = 3;
+  image.colours = result.colours;
   return image;
 }
 
-Image pick_channels(Workspace& workspace, Image image, std::vector<int> order) {
-  for (int& pick : order) pick = plane_of(image, pick);
-  const auto alpha = std::ranges::find(order, plane_of(image, kAlphaPick));
+ImageShape picked_shape(ImageShape shape, std::vector<int> order) {
+  for (int& pick : order) pick = plane_of(shape, pick);
+  const auto alpha = std::ranges::find(order, plane_of(shape, kAlphaPick));
   const bool has_alpha = alpha != order.begin() && alpha != order.end();
+  return {shape.size, static_cast<int>(order.size()),
+          static_cast<int>((has_alpha ? alpha : order.end()) - order.begin()), has_alpha};
+}
+
+Image pick_channels(Workspace& workspace, Image image, std::vector<int> order) {
+  const ImageShape result = picked_shape(shape_of(image), order);
+  for (int& pick : order) pick = plane_of(shape_of(image), pick);
+  const auto alpha = order.begin() + result.colours;
   const auto is_colour = [&](int plane) { return plane < image.colours; };
-  if (!has_alpha || !std::all_of(order.begin(), alpha, is_colour) ||
+  if (!result.has_alpha || !std::all_of(order.begin(), alpha, is_colour) ||
       std::any_of(alpha, order.end(), is_colour)) {
     image = straight(workspace, std::move(image));
   }
@@ -153,18 +170,24 @@ Image pick_channels(Workspace& workspace, Image image, std::vector<int> order) {
                                          : image.planes[plane]);
   }
   image.planes = std::move(planes);
-  image.colours = has_alpha ? static_cast<int>(alpha - order.begin()) : image.channels();
-  image.has_alpha = has_alpha;
+  image.colours = result.colours;
+  image.has_alpha = result.has_alpha;
   return image;
+}
+
+ImageShape flattened_shape(ImageShape shape, const std::vector<float>& background) {
+  if (!shape.has_alpha) return shape;
+  if (background.size() > 1 && shape.colours > 1 && std::cmp_not_equal(background.size(), shape.colours)) {
+    throw FilterError("the background has " + counted(background.size(), "value") + ", but the image has " +
+                      counted(shape.colours, "colour"));
+  }
+  const int colours = larger(static_cast<int>(background.size()), shape.colours);
+  return {shape.size, shape.channels - shape.colours - 1 + colours, colours, false};
 }
 
 Image flatten(Workspace& workspace, Image image, const std::vector<float>& background) {
   if (!image.has_alpha) return image;
-  const auto colours = larger(static_cast<int>(background.size()), image.colours);
-  if (background.size() > 1 && image.colours > 1 && std::cmp_not_equal(background.size(), image.colours)) {
-    throw FilterError("the background has " + counted(background.size(), "value") + ", but the image has " +
-                      counted(image.colours, "colour"));
-  }
+  const int colours = flattened_shape(shape_of(image), background).colours;
   image = premultiplied(workspace, std::move(image));
   std::vector<Plane> planes(colours);
   for (int colour = 0; colour < colours; ++colour) {

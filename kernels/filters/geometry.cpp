@@ -64,6 +64,12 @@ struct TurnBilinearly {
   }
 };
 
+Turn turn_by(double degrees) {
+  const double sine = exact::sin_pi(degrees / 180);
+  const double cosine = exact::sin_pi(degrees / 180 + 0.5);
+  return {cosine, -sine, sine, cosine};
+}
+
 }  // namespace
 
 Image crop(Workspace& workspace, Image image, std::optional<int> x, std::optional<int> y, GridSize size) {
@@ -79,9 +85,13 @@ Image crop(Workspace& workspace, Image image, std::optional<int> x, std::optiona
   return image;
 }
 
+GridSize padded_size(GridSize size, const Margins& margins) {
+  return checked_size(1.0 * size.width + margins.left + margins.right,
+                      1.0 * size.height + margins.top + margins.bottom, size);
+}
+
 Image pad(Workspace& workspace, Image image, const Margins& margins, Border border) {
-  const GridSize size = checked_size(1.0 * image.size().width + margins.left + margins.right,
-                                     1.0 * image.size().height + margins.top + margins.bottom, image.size());
+  const GridSize size = padded_size(image.size(), margins);
   const Cell corner{-margins.left, -margins.top};
   image.placement = reframed(image, {corner.x, corner.y, size.width, size.height});
   for (Plane& plane : image.planes) plane = map_pixels(workspace, size, Around{plane.view, corner, border});
@@ -93,11 +103,13 @@ Image flip(Workspace& workspace, Image image, Axis axis) {
   return reorient(workspace, std::move(image), 4, {1, 0, 0, -1});
 }
 
+GridSize rotated_size(GridSize size, double degrees) {
+  return turned_size(size, turn_by(std::fmod(degrees, 360)));
+}
+
 Image rotate(Workspace& workspace, Image image, double degrees, Border border) {
   degrees = std::fmod(degrees, 360);
-  const double sine = exact::sin_pi(degrees / 180);
-  const double cosine = exact::sin_pi(degrees / 180 + 0.5);
-  const Turn turn{cosine, -sine, sine, cosine};
+  const Turn turn = turn_by(degrees);
   if (std::fmod(degrees, 90) == 0) {
     constexpr std::array kOrientations{1, 6, 3, 8};
     const int quarters = wrap_around(static_cast<int>(degrees / 90), 4);

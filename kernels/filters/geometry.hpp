@@ -17,12 +17,15 @@ struct Margins {
   int bottom;
 };
 
+GridSize padded_size(GridSize size, const Margins& margins);
 Image pad(Workspace& workspace, Image image, const Margins& margins, Border border);
 
 /// The coordinate that is reversed.
 enum class Axis : std::uint8_t { x, y };
 
 Image flip(Workspace& workspace, Image image, Axis axis);
+
+GridSize rotated_size(GridSize size, double degrees);
 
 /// Clockwise, onto a canvas that holds all of the image. Other than right angles are bilinear.
 Image rotate(Workspace& workspace, Image image, double degrees, Border border);

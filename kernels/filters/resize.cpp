@@ -10,22 +10,6 @@
 namespace gridkiln::filters {
 namespace {
 
-GridSize requested_size(GridSize size, const SizeRequest& request) {
-  const auto scaled = [&](double to, double from) {
-    const auto side = [&](int length) { return larger(std::floor(length * to / from + 0.5), 1.0); };
-    return checked_size(side(size.width), side(size.height), size);
-  };
-  const auto [width, height, scale, fit] = request;
-  if (width && height) {
-    if (fit == Fit::stretch) return checked_size(*width, *height, size);
-    const bool width_scales_less = std::int64_t{*width} * size.height < std::int64_t{*height} * size.width;
-    return width_scales_less == (fit == Fit::inside) ? scaled(*width, size.width)
-                                                     : scaled(*height, size.height);
-  }
-  if (width) return scaled(*width, size.width);
-  return height ? scaled(*height, size.height) : scaled(scale.value_or(1), 1);
-}
-
 double support(Resampling resampling) {
   constexpr std::array kSupports{0.5, 0.5, 1.0, 2.0, 3.0};
   return kSupports[static_cast<std::size_t>(resampling)];
@@ -150,6 +134,22 @@ Table<int> nearest_along(Workspace& workspace, int from, int to) {
 }
 
 }  // namespace
+
+GridSize requested_size(GridSize size, const SizeRequest& request) {
+  const auto scaled = [&](double to, double from) {
+    const auto side = [&](int length) { return larger(std::floor(length * to / from + 0.5), 1.0); };
+    return checked_size(side(size.width), side(size.height), size);
+  };
+  const auto [width, height, scale, fit] = request;
+  if (width && height) {
+    if (fit == Fit::stretch) return checked_size(*width, *height, size);
+    const bool width_scales_less = std::int64_t{*width} * size.height < std::int64_t{*height} * size.width;
+    return width_scales_less == (fit == Fit::inside) ? scaled(*width, size.width)
+                                                     : scaled(*height, size.height);
+  }
+  if (width) return scaled(*width, size.width);
+  return height ? scaled(*height, size.height) : scaled(scale.value_or(1), 1);
+}
 
 Image resize(Workspace& workspace, Image image, const SizeRequest& request, Resampling resampling) {
   const GridSize from = image.size();

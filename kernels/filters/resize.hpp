@@ -17,6 +17,8 @@ struct SizeRequest {
   Fit fit = Fit::stretch;
 };
 
+GridSize requested_size(GridSize size, const SizeRequest& request);
+
 /// With Pillow's weights. `nearest` only moves samples, and keeps the form of alpha.
 Image resize(Workspace& workspace, Image image, const SizeRequest& request, Resampling resampling);
 

@@ -153,7 +153,9 @@ ImageSettings read_image(const Node& image) {
     const FilterRow& row = *std::ranges::find(filter_table(), step.key, &FilterRow::name);
     if (!is_amplified) warn_of_levels(row, *step.value, settings.warnings);
     is_amplified |= row.rules.may_amplify;
-    settings.chain.emplace_back(Stage{step.key, row.bind(*step.value)});
+    Stage stage = row.bind(*step.value);
+    stage.name = step.key;
+    settings.chain.emplace_back(std::move(stage));
   }
   settings.chain.emplace_back(Save{kImagesFolder, last_save});
   return settings;

@@ -7,6 +7,8 @@
 namespace gridkiln::config {
 namespace {
 
+using filters::ImageShape;
+
 std::vector<int> picks(const Node& order) {
   const auto role = [](char letter) {
     return filters::kRedPick + static_cast<int>(std::string_view("rgba").find(letter));
@@ -29,8 +31,9 @@ std::vector<FilterRow> colour_rows() {
        {defaulted("weights", one_of({"rec709", "rec601"}), "rec709",
                   "rec709 is 0.2126, 0.7152, 0.0722; rec601 is 0.299, 0.587, 0.114.")},
        [](const Node& given) {
-         return calling(filters::grayscale,
-                        given["weights"].text == "rec709" ? filters::kRec709 : filters::kRec601);
+         return with_shape(filters::grayscale_shape,
+                           calling(filters::grayscale,
+                                   given["weights"].text == "rec709" ? filters::kRec709 : filters::kRec601));
        }},
       {"colormap",
        "Turns gray into colour. Values beyond the range take the colours of its ends, and NaN that of the "
@@ -40,8 +43,9 @@ std::vector<FilterRow> colour_rows() {
         defaulted("range", interval(), "[0, 1]", "The values at its two ends.")},
        [](const Node& given) {
          const std::vector<NodePtr>& range = given["range"].items;
-         return calling(filters::colormap, colormap_choices()[given["name"]], range[0]->number(),
-                        range[1]->number());
+         return with_shape(filters::colormap_shape,
+                           calling(filters::colormap, colormap_choices()[given["name"]], range[0]->number(),
+                                   range[1]->number()));
        },
        {.levels = {"range"}}},
       {"channels",
@@ -54,13 +58,21 @@ std::vector<FilterRow> colour_rows() {
                          list_of(word_or({"r", "g", "b", "a"}, whole_number(0, 65535)),
                                  {.min = 1, .max = 1024, .takes_bare_item = true})),
                  "The channels of the result. Numbers count from 0.")},
-       [](const Node& given) { return calling(filters::pick_channels, picks(given["order"])); }},
+       [](const Node& given) {
+         const std::vector<int> order = picks(given["order"]);
+         return with_shape([=](ImageShape shape) { return filters::picked_shape(shape, order); },
+                           calling(filters::pick_channels, order));
+       }},
       {"flatten",
        "Lays the image over a background and removes alpha. Without alpha it stays as it is.",
        "{background: [1, 1, 0.6]}",
        {defaulted("background", list_of(sample_value(), {.min = 1, .max = 1024, .takes_bare_item = true}),
                   "0", "One value, or one for each colour; 1 is white. Gray over a colour becomes colour.")},
-       [](const Node& given) { return calling(filters::flatten, reals(given["background"])); },
+       [](const Node& given) {
+         const std::vector<float> background = reals(given["background"]);
+         return with_shape([=](ImageShape shape) { return filters::flattened_shape(shape, background); },
+                           calling(filters::flatten, background));
+       },
        {.levels = {"background"}}},
   };
 }

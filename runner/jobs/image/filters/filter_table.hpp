@@ -17,7 +17,7 @@ struct FilterRow {
   std::string help;
   std::string example;  // its parameters, as YAML
   std::vector<Key> fields;
-  Stage::Apply (*bind)(const Node& parameters);
+  Stage (*bind)(const Node& parameters);
   FilterRules rules = {};
 };
 

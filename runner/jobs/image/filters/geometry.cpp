@@ -37,6 +37,16 @@ filters::SizeRequest size_request(const Node& given) {
           scale != nullptr ? std::optional(scale->number()) : std::nullopt, fits()[given["fit"]]};
 }
 
+/// `new_size` is given the input's.
+template <class NewSize>
+Stage moving(NewSize new_size, Stage stage) {
+  stage.output_shape = [=](filters::ImageShape shape) {
+    shape.size = new_size(shape.size);
+    return shape;
+  };
+  return with_scope(Scope::moved, std::move(stage));
+}
+
 std::string check_size(const Node& given) {
   const auto [width, height, scale, fit] = size_request(given);
   if (scale && (width || height)) return "resize takes either scale, or width and height";
@@ -64,7 +74,9 @@ std::vector<FilterRow> geometry_rows() {
         defaulted("filter", resamplings().type(), "lanczos",
                   "cubic is Catmull-Rom; lanczos has three lobes.")},
        [](const Node& given) {
-         return calling(filters::resize, size_request(given), resamplings()[given["filter"]]);
+         const filters::SizeRequest request = size_request(given);
+         return moving([=](GridSize size) { return filters::requested_size(size, request); },
+                       calling(filters::resize, request, resamplings()[given["filter"]]));
        },
        {.check = check_size}},
       {"crop",
@@ -75,31 +87,36 @@ std::vector<FilterRow> geometry_rows() {
         optional("y", pixels(0), "Its top edge. Without it, the rectangle is centred, rounding upward."),
         required("width", pixels(1), "In pixels."), required("height", pixels(1), "In pixels.")},
        [](const Node& given) {
-         return calling(filters::crop, whole_if_given(given, "x"), whole_if_given(given, "y"),
-                        GridSize{given["width"].small_whole(), given["height"].small_whole()});
+         const GridSize kept{given["width"].small_whole(), given["height"].small_whole()};
+         return moving([=](GridSize /*size*/) { return kept; },
+                       calling(filters::crop, whole_if_given(given, "x"), whole_if_given(given, "y"), kept));
        }},
       {"pad",
        "Adds pixels around the image.",
        "{left: 30, bottom: 20, border: mirror}",
        {margin("left"), margin("right"), margin("top"), margin("bottom"), border()},
        [](const Node& given) {
-         return calling(filters::pad,
-                        filters::Margins{given["left"].small_whole(), given["right"].small_whole(),
-                                         given["top"].small_whole(), given["bottom"].small_whole()},
-                        border_of(given));
+         const filters::Margins margins{given["left"].small_whole(), given["right"].small_whole(),
+                                        given["top"].small_whole(), given["bottom"].small_whole()};
+         return moving([=](GridSize size) { return filters::padded_size(size, margins); },
+                       calling(filters::pad, margins, border_of(given)));
        }},
       {"flip",
        "Mirrors the image.",
        "{axis: x}",
        {required("axis", axes().type(), "x swaps left and right; y swaps top and bottom.")},
-       [](const Node& given) { return calling(filters::flip, axes()[given["axis"]]); }},
+       [](const Node& given) {
+         return with_scope(Scope::moved, calling(filters::flip, axes()[given["axis"]]));
+       }},
       {"rotate",
        "Turns the image clockwise, on a canvas that holds all of it. Right angles are exact. Others are "
        "bilinear, with colour weighed by alpha.",
        "{degrees: 20}",
        {required("degrees", number(), "Negative is anticlockwise."), border("zero")},
        [](const Node& given) {
-         return calling(filters::rotate, given["degrees"].number(), border_of(given));
+         const double degrees = given["degrees"].number();
+         return moving([=](GridSize size) { return filters::rotated_size(size, degrees); },
+                       calling(filters::rotate, degrees, border_of(given)));
        }},
   };
 }

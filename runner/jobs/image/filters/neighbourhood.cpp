@@ -53,8 +53,10 @@ FilterRow morphology_row(const char* name, const char* help, const char* example
       {radius(100000, "How far the shape reaches from its centre."),
        defaulted("shape", footprints().type(), "square", "A disk has dx^2 + dy^2 <= radius^2."), border()},
       [](const Node& given) {
-        return calling(filters::morphology, Operation, given["radius"].small_whole(),
-                       footprints()[given["shape"]], border_of(given));
+        constexpr int kPasses = Operation == Morphology::erode || Operation == Morphology::dilate ? 1 : 2;
+        return with_margin(kPasses * given["radius"].small_whole(),
+                           calling(filters::morphology, Operation, given["radius"].small_whole(),
+                                   footprints()[given["shape"]], border_of(given)));
       }};
 }
 
@@ -67,14 +69,16 @@ std::vector<FilterRow> neighbourhood_rows() {
        "{radius: 3}",
        {radius(100000), blur_border()},
        [](const Node& given) {
-         return calling(filters::box_blur, given["radius"].small_whole(), border_of(given));
+         return with_margin(given["radius"].small_whole(),
+                            calling(filters::box_blur, given["radius"].small_whole(), border_of(given)));
        }},
       {"gaussian_blur",
        "A sampled, normalised Gaussian of radius floor(4 * sigma + 0.5). Colour is weighed by alpha.",
        "{sigma: 2}",
        {sigma(25000), blur_border()},
        [](const Node& given) {
-         return calling(filters::gaussian_blur, given["sigma"].number(), border_of(given));
+         return with_margin(filters::gaussian_radius(given["sigma"].number()),
+                            calling(filters::gaussian_blur, given["sigma"].number(), border_of(given)));
        }},
       {"sobel",
        "The gradient by the 1-2-1 kernel over 4, so that a step from 0 to 1 gives 1.",
@@ -82,20 +86,22 @@ std::vector<FilterRow> neighbourhood_rows() {
        {defaulted("output", sobel_outputs().type(), "magnitude", "x is positive rightward, and y downward."),
         border()},
        [](const Node& given) {
-         return calling(filters::sobel, sobel_outputs()[given["output"]], border_of(given));
+         return with_margin(1, calling(filters::sobel, sobel_outputs()[given["output"]], border_of(given)));
        }},
       {"laplacian",
        "The sum of the four nearest neighbours, less 4 * v.",
        "",
        {border()},
-       [](const Node& given) { return calling(filters::laplacian, border_of(given)); }},
+       [](const Node& given) { return with_margin(1, calling(filters::laplacian, border_of(given))); }},
       {"unsharp",
        "Sharpens: v + amount * (v - the Gaussian blur).",
        "{sigma: 2, amount: 1.5}",
        {sigma(25000), defaulted("amount", sample_value(), "1", "How much of the detail is added."),
         blur_border()},
        [](const Node& given) {
-         return calling(filters::unsharp, given["sigma"].number(), real(given["amount"]), border_of(given));
+         return with_margin(
+             filters::gaussian_radius(given["sigma"].number()),
+             calling(filters::unsharp, given["sigma"].number(), real(given["amount"]), border_of(given)));
        }},
       {"convolve",
        "True convolution: one bright pixel becomes a copy of the kernel, which is not normalised.",
@@ -106,7 +112,8 @@ std::vector<FilterRow> neighbourhood_rows() {
        [](const Node& given) {
          std::vector<std::vector<float>> kernel;
          for (const NodePtr& row : given["kernel"].items) kernel.push_back(reals(*row));
-         return calling(filters::convolve, kernel, border_of(given));
+         return with_margin(static_cast<int>(std::max(kernel.size(), kernel[0].size()) / 2),
+                            calling(filters::convolve, kernel, border_of(given)));
        },
        {.check = check_kernel, .may_amplify = true}},
       {"median",
@@ -115,7 +122,8 @@ std::vector<FilterRow> neighbourhood_rows() {
        {radius(1000, "The square's side is 2 * radius + 1. Beyond 3, the time grows with its area."),
         border()},
        [](const Node& given) {
-         return calling(filters::median, given["radius"].small_whole(), border_of(given));
+         return with_margin(given["radius"].small_whole(),
+                            calling(filters::median, given["radius"].small_whole(), border_of(given)));
        }},
       {"bilateral",
        "Smooths and keeps edges: the mean over a disk of radius ceil(2 * sigma), each neighbour weighed by a "
@@ -126,8 +134,9 @@ std::vector<FilterRow> neighbourhood_rows() {
                  "The standard deviation of the difference, over all colours together."),
         border()},
        [](const Node& given) {
-         return calling(filters::bilateral, given["sigma"].number(), given["sigma_range"].number(),
-                        border_of(given));
+         return with_margin(filters::bilateral_radius(given["sigma"].number()),
+                            calling(filters::bilateral, given["sigma"].number(),
+                                    given["sigma_range"].number(), border_of(given)));
        },
        {.levels = {"sigma_range"}}},
       morphology_row<Morphology::erode>("erode", "The least value within the shape.", "{radius: 2}"),

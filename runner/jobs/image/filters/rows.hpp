@@ -11,12 +11,27 @@ std::vector<FilterRow> tone_rows();
 std::vector<FilterRow> colour_rows();
 std::vector<FilterRow> geometry_rows();
 
-/// A stage that calls `filter(workspace, image, arguments...)`.
+/// A stage that calls `filter(workspace, image, arguments...)`, and takes each pixel by itself.
 template <class Filter, class... Arguments>
-Stage::Apply calling(Filter* filter, Arguments... arguments) {
-  return [=](StageContext& context, filters::Image image) {
+Stage calling(Filter* filter, const Arguments&... arguments) {
+  return {[=](StageContext& context, filters::Image image) {
     return filter(context.workspace, std::move(image), arguments...);
-  };
+  }};
+}
+
+inline Stage with_margin(int margin, Stage stage) {
+  stage.margin = margin;
+  return stage;
+}
+
+inline Stage with_scope(Scope scope, Stage stage) {
+  stage.scope = scope;
+  return stage;
+}
+
+inline Stage with_shape(decltype(Stage::output_shape) shape, Stage stage) {
+  stage.output_shape = std::move(shape);
+  return stage;
 }
 
 inline Choices<Border> borders(bool may_shrink) {

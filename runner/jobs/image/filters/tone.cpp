@@ -29,7 +29,9 @@ std::vector<FilterRow> tone_rows() {
                  "otsu splits 65,536 bins between each page's extremes.")},
        [](const Node& given) {
          const Node& level = given["level"];
-         return calling(filters::threshold, level.text == "otsu" ? std::nullopt : std::optional(real(level)));
+         return with_scope(
+             level.text == "otsu" ? Scope::image : Scope::window,
+             calling(filters::threshold, level.text == "otsu" ? std::nullopt : std::optional(real(level))));
        },
        {.levels = {"level"}}},
       {"invert",
@@ -64,7 +66,8 @@ std::vector<FilterRow> tone_rows() {
        {defaulted("low", number({0, 100}), "0", "The percentile that becomes 0."),
         defaulted("high", number({0, 100}), "100", "The percentile that becomes 1.")},
        [](const Node& given) {
-         return calling(filters::normalize, given["low"].number(), given["high"].number());
+         return with_scope(Scope::image,
+                           calling(filters::normalize, given["low"].number(), given["high"].number()));
        },
        {.check = check_percentiles}},
       {"srgb_to_linear",
@@ -92,11 +95,12 @@ std::vector<FilterRow> tone_rows() {
         optional("dark", input_file(), "An image taken without light; 0 if there is none.")},
        [](const Node& given) {
          const Node* dark = given.find("dark");
-         return Stage::Apply([flat = given["flat"].text, dark = dark != nullptr ? dark->text : ""](
-                                 StageContext& context, Image image) {
+         const auto apply = [flat = given["flat"].text, dark = dark != nullptr ? dark->text : ""](
+                                StageContext& context, Image image) {
            return filters::flat_field(context.workspace, std::move(image), context.load_image(flat),
                                       dark.empty() ? std::nullopt : std::optional(context.load_image(dark)));
-         });
+         };
+         return Stage{.apply = apply, .scope = Scope::image};
        }},
   };
 }

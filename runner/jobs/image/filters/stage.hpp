@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "kernels/filters/shape.hpp"
+#include "kernels/filters/workspace.hpp"
+
+namespace gridkiln {
+
+struct StageContext {
+  filters::Workspace& workspace;
+  std::function<filters::Image(const std::string& path)> load_image;
+};
+
+/// What a pixel of a stage's result depends on.
+enum class Scope : std::uint8_t {
+  window,  ///< The input within the stage's margin of the same place, with its border.
+  moved,   ///< The input around another place.
+  image,   ///< The whole page.
+  stack    ///< All pages.
+};
+
+/// A filter with its settings. It may run on several threads at once.
+struct Stage {
+  std::function<filters::Image(StageContext&, filters::Image)> apply;
+
+  /// Throws FilterError, as `apply` would, for channels or a size that it cannot make.
+  std::function<filters::ImageShape(filters::ImageShape)> output_shape = std::identity{};
+  Scope scope = Scope::window;
+  int margin = 0;
+  std::string name = {};
+};
+
+}  // namespace gridkiln

@@ -31,7 +31,9 @@ void run_new_items_first(std::span<const PlannedJob> plan, const RunContext& con
   if (archive == plan.end() || std::none_of(archive + 1, plan.end(), is_batch)) return;
   bool earlier_have_begun = true;  // or the inputs that a job waits for may be those of a stale one
   for (PlannedJob planned : plan) {
-    const bool is_ready = !planned.is_waiting || earlier_have_begun;
+    // A fresh folder's identity must not be taken from a named file that an earlier job may yet redo.
+    const bool is_ready =
+        !planned.is_waiting || (earlier_have_begun && (has_begun(planned) || planned.identity.files.empty()));
     earlier_have_begun &= has_begun(planned);
     if (!is_batch(planned) || !is_ready || context.stop.should_stop()) continue;
     quietly(planned, [&] {
@@ -47,12 +49,12 @@ void remember_checks(std::span<const PlannedJob> plan, const RunContext& context
                      std::span<Outcome> outcomes) {
   if (context.options.shard || context.options.trust == Trust::times) return;
   for (std::size_t index = 0; index < plan.size(); ++index) {
-    if (is_batch(plan[index]) && outcomes[index] != Outcome::stopped)
+    if (is_batch(plan[index]) && !plan[index].is_waiting && outcomes[index] != Outcome::stopped)
       quietly(plan[index], [&] { kind_of(*plan[index].job).remember_check(plan[index], context); });
   }
 }
 
-/// False if the job's inputs, now that they are written, turn out to be wrong.
+/// False, and the job still waits, if its inputs turn out to be wrong now that they are written.
 bool prepare_if_waiting(PlannedJob& planned, const PlanOptions& options) {
   try {
     if (planned.is_waiting) prepare_again(planned, options);
@@ -62,6 +64,7 @@ bool prepare_if_waiting(PlannedJob& planned, const PlanOptions& options) {
   } catch (const std::exception& error) {
     log::error(planned.job->name + ": " + cause_of(error));
   }
+  planned.is_waiting = true;
   return false;
 }
 

@@ -90,23 +90,23 @@ std::vector<Record> read_lists(const Json& file, const Json& notes) {
   return records;
 }
 
-Result read_result(const std::string& key, const Json& value) {
-  const bool is_count = value.is_number_integer() && value.get<double>() < 0x1p63;
-  return is_count ? Result{restore_bytes(key), value.get<std::int64_t>()}
-                  : Result{restore_bytes(key), value.get<double>()};
+/// Passes over what is no number, such as a note that a user has added.
+void add_result(ResultGroup& group, const std::string& key, const Json& value) {
+  if (!value.is_number()) return;
+  Result& result = group.values.emplace_back(Result{restore_bytes(key), value.get<double>()});
+  if (value.is_number_integer() && value.get<double>() < 0x1p63) result.value = value.get<std::int64_t>();
 }
 
 Results read_results(const Json& stored) {
   Results results;
   for (const auto& [key, value] : stored.items()) {
-    if (value.is_object() || results.empty() || !results.back().key.empty())
-      results.push_back({value.is_object() ? restore_bytes(key) : ""});
-    if (!value.is_object()) {
-      results.back().values.push_back(read_result(key, value));
-      continue;
+    if (value.is_object()) {
+      results.push_back({restore_bytes(key)});
+      for (const auto& [name, number] : value.items()) add_result(results.back(), name, number);
+    } else {
+      if (results.empty() || !results.back().key.empty()) results.emplace_back();
+      add_result(results.back(), key, value);
     }
-    for (const auto& [name, number] : value.items())
-      results.back().values.push_back(read_result(name, number));
   }
   return results;
 }

@@ -149,6 +149,37 @@ def test_changed_files_are_filtered_while_there_is_time(project):
     assert int(re.search(r"(\d+) filtered", log)[1]) > 1
 
 
+def flattened_by(flat):
+    return {"name": "fed", **image_job(chain=[{"flat_field": {"flat": f"out/job/images/{flat}"}}])}
+
+
+def test_a_new_job_waits_for_a_named_file_that_is_to_be_redone(archive):
+    archive.add_images("other.png")
+    shutil.copy(archive / "other.png", archive / OLD[0])
+    archive.write(image_job(), flattened_by("old0.png")).run("--max-time=1h")
+    assert archive.states() == ["done", "done"]
+
+
+def test_a_stop_removes_nothing_of_a_job_that_could_not_run(archive):
+    archive.write(image_job(), flattened_by("old0.png")).run()
+    before = contents(archive / "out/fed")
+    (archive / OLD[0]).write_text("no image")
+    endless = {"name": "endless", **heat_job(steps=1e12, record={})}
+    archive.write(image_job(), flattened_by("old0.png"), endless)
+    archive.run("--force", "--max-time=2s", "--device=cpu", "--set=image.save.format=png", code=75)
+    assert contents(archive / "out/fed") == before
+
+
+def test_a_batch_with_new_times_is_read_once_while_a_later_job_is_unfinished(archive):
+    for name in OLD:
+        os.utime(archive / name)
+    archive.write(image_job(), {"name": "endless", **heat_job(steps=1e12, record={})}).plan()
+    archive.run("--max-time=2s", "--device=cpu", code=75)
+    with opened_in(archive / "in", archive.out / "images") as names:
+        archive.run("--max-time=0s", code=75)
+    assert not names
+
+
 def test_a_mistake_in_a_fed_job_is_found_before_any_work(archive):
     masked = heat_job(heaters=[{"mask": "out/job/images/old0.png", "temperature": 1}])
     archive.write(image_job(), {"name": "plate", **masked}).run("--max-time=1h", code=2)

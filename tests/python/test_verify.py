@@ -81,6 +81,13 @@ def test_a_sweeps_lost_table_or_page_is_missed_and_written_again(project, lost):
     project.call("verify", "out")
 
 
+def test_a_note_among_a_manifests_results_is_no_damage(project):
+    project.write(heat_job()).run()
+    manifest = project.out / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"results": {', '"results": {"note": "mine", "": {},'))
+    project.call("verify", "out")
+
+
 def test_a_lost_row_is_missed(project):
     project.write({**heat_job(), **SWEEP}).run()
     table = project.out / "sweep.csv"

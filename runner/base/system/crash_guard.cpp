@@ -47,14 +47,16 @@ CrashGuard::CrashGuard(const std::string& task) {
   for (std::size_t at = key % trail.in_flight.size(); !slot_; at = (at + 1) % trail.in_flight.size()) {
     if (std::size_t free = 0; trail.in_flight[at].task.compare_exchange_strong(free, key)) slot_ = at;
   }
-  trail.in_flight[*slot_].outputs_before = trail.output_bytes;
+  trail.in_flight[*slot_].outputs_before = trail.output_bytes.load();
   this_thread_task.is_guarded = true;
 }
 
 CrashGuard::~CrashGuard() {
   if (!slot_) return;
   this_thread_task.is_guarded = false;
-  current_history->shared_[0].in_flight[*slot_].task = 0;
+  CrashHistory::Trail::Slot& slot = current_history->shared_[0].in_flight[*slot_];
+  slot.outputs_before = CrashHistory::kNotBegun;
+  slot.task = 0;
 }
 
 void CrashGuard::note_output(const std::string& path) const {
@@ -91,7 +93,7 @@ std::size_t CrashHistory::note_crash(const std::string& cause) {
   for (Trail::Slot& slot : trail.in_flight) {
     if (slot.task == 0) continue;
     keys.push_back(slot.task.exchange(0));
-    first_tainted = std::min(first_tainted, slot.outputs_before);
+    first_tainted = std::min(first_tainted, slot.outputs_before.exchange(kNotBegun));
   }
   remove_outputs(first_tainted, written);
   ++crashes_;

@@ -5,6 +5,7 @@
 // alone twice is the culprit. What was written beside a suspect may have got its damage, and is removed.
 #include <array>
 #include <atomic>
+#include <limits>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -61,11 +62,13 @@ class CrashHistory {
     std::string cause;
   };
 
+  static constexpr std::size_t kNotBegun = std::numeric_limits<std::size_t>::max();
+
   /// What a worker writes. Tasks go by their hashes.
   struct Trail {
     struct Slot {
       std::atomic<std::size_t> task;  // 0 if it is free
-      std::size_t outputs_before;
+      std::atomic<std::size_t> outputs_before = kNotBegun;
     };
     std::array<Slot, 8192> in_flight;  // more than there can be threads
     std::atomic<std::size_t> output_bytes;

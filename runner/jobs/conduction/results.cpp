@@ -1,5 +1,6 @@
 #include "runner/jobs/conduction/results.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "runner/jobs/simulation/field.hpp"
@@ -45,7 +46,8 @@ void describe_conduction_results(const ConductionSettings& settings, Results& re
     if (group.key == "heat_flow") call(group, "heat flow inward", "W/m", false);
     if (group.key == "energy_balance")
       call(group, "energy balance", settings.method == conduction::Method::steady ? "W/m" : "J/m", true);
-    if (group.key == "solver" || (group.key.empty() && group.values.at(0).name == "steps"))
+    if (group.key == "solver" ||
+        (group.key.empty() && std::ranges::count(group.values, "steps", &Result::name) != 0))
       call(group, "solver", "", true);
   }
 }

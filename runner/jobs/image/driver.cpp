@@ -89,7 +89,8 @@ class ImageBatch {
 
   /// Whether later runs go by the stamps that this one finds.
   [[nodiscard]] bool needs_stamps() const {
-    return context_.options.trust == Trust::times || (context_.stop.has_limit() && !view_->journals.empty());
+    return context_.options.trust == Trust::times ||
+           (context_.stop.has_limit() && (!context_.options.shard || !view_->journals.empty()));
   }
 
   [[nodiscard]] std::int64_t count_left(const Inputs& inputs) const {
@@ -297,7 +298,9 @@ Outcome run_image_job(const PlannedJob& planned, const RunContext& context) {
 }
 
 void mark_batch_checked(const PlannedJob& planned, const RunContext& context) {
-  Claim claim(planned, context);
+  RunContext without_force = context;
+  without_force.options.force = false;
+  Claim claim(planned, without_force);
   if (claim.acquire(false) && claim.view().manifest) claim.folder().mark_checked();
 }
 

@@ -165,14 +165,15 @@ bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, Record& r
 }
 
 /// A file that no journal names is taken for this job's own only if it has the very same bytes; or, where the
-/// job's manifest is lost, the same pixels, since an earlier version's encoder wrote other bytes.
+/// job has no manifest, the same pixels, since an earlier version's encoder wrote other bytes.
 void FilterPool::require_right_to_write(const FileDigest& output, const File& fresh) const {
   const std::string path = claim_.folder().path(output.path);
   if (owned_.contains(output.path) || !exists(path) || has_digest(path, output.sha256)) return;
   try {
     const FolderView& view = claim_.view();
     if (view.identity && !view.manifest && view.withdrawn.empty() && have_same_pixels(path, fresh.path()))
-      return;
+      return log::warn(job_.name + ": replacing " + display_path(path) +
+                       ", which no manifest lists, and which has the result's pixels");
   } catch (const ImageError& error) {
     log::debug(display_path(path) + ": " + error.what());
   }

@@ -3,7 +3,7 @@ import os
 import subprocess
 
 import pytest
-from harness import IS_SANITIZED, PROGRAM, ROOT, Project, image_job
+from harness import IS_SANITIZED, PROGRAM, Project, image_job
 
 LONG_SIMULATIONS = "full-size simulations take minutes with sanitizers"
 SAME_PROGRAM = "it runs nothing that the other tests do not"
@@ -14,7 +14,7 @@ NOT_FOR_SANITIZERS = {
     "RLIMIT_AS": "AddressSanitizer cannot start under an address-space cap",
     "test_limits.py": "AddressSanitizer cannot start under a cap on memory",
     "run_every_example": LONG_SIMULATIONS,
-    "test_codec_crashes.py": "AddressSanitizer reports the crashes that it brings about",
+    "test_codec_crashes.py": "a sanitized program has no supervisor",
     "test_a_published_case_passes": LONG_SIMULATIONS,
     "drain(slurm)": LONG_SIMULATIONS,
     "test_manual.py": LONG_SIMULATIONS,
@@ -49,9 +49,6 @@ def sanitizer_reports(tmp_path_factory):
     # tests preload a library of their own, which then comes before the sanitizer's.
     os.environ["UBSAN_OPTIONS"] = f"{log}:abort_on_error=1"
     os.environ["ASAN_OPTIONS"] = f"{log}:handle_abort=1:verify_asan_link_order=0"
-    os.environ["LSAN_OPTIONS"] = (
-        f"suppressions='{ROOT}/tests/support/lsan-suppressions.txt':print_suppressions=0"
-    )
     return folder
 
 

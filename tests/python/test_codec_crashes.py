@@ -127,6 +127,12 @@ def test_what_kills_one_process_leaves_none(good, victim, number):
     assert has_the_good_files(good)
 
 
+def test_a_worker_does_not_wait_for_threads_that_a_library_started_before_it(good):
+    add_bad(good, "exits")
+    good.run(env={**BAD, "CODEC_THREAD": "1"}, code=1)
+    assert failures(good).keys() == {"exits"} and has_the_good_files(good)
+
+
 def test_a_stop_signal_reaches_the_worker_even_after_a_crash(good):
     add_bad(good, "aborts", "hangs")
     process = good.start("run", "job.yaml", "--threads=1", env=BAD)

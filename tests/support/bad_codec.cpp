@@ -1,8 +1,11 @@
 // Preloaded into the program by the tests, to make libpng misbehave on images of certain widths.
 //   CODEC_BEFORE, CODEC_AFTER  shell commands to run before and after it reads a file
+//   CODEC_THREAD               if set, it starts a thread as it is loaded, and waits for it at exit
 #include <atomic>
 #include <csignal>
 #include <cstdint>
+#include <semaphore>
+#include <thread>
 
 #include "tests/support/preload.hpp"
 
@@ -22,6 +25,22 @@ enum Width : std::uint8_t {
 
 std::atomic<bool> is_spoilt = false;
 std::atomic<bool> spoils_others = false;
+
+struct IdleThread {
+  IdleThread() {
+    if (setting("CODEC_THREAD").empty()) return;
+    std::thread([this] {
+      ends.acquire();
+      has_ended.release();
+    }).detach();
+  }
+  ~IdleThread() {
+    ends.release();
+    if (!setting("CODEC_THREAD").empty()) has_ended.acquire();
+  }
+
+  std::binary_semaphore ends{0}, has_ended{0};
+} idle_thread;
 
 std::uint32_t width_of(const void* png, const void* info) {
   return real(width_of, "png_get_image_width")(png, info);

@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <optional>
 
@@ -21,6 +23,13 @@ namespace {
 
 /// A damaged heap may be noticed after its file is done; a fault that keeps coming then is no codec's.
 constexpr int kMostCrashesBetweenTasks = 3;
+
+// The sanitizers cannot follow a fork of a process in which a library has started threads.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool kCanFork = false;
+#else
+constexpr bool kCanFork = true;
+#endif
 
 struct Ending {
   bool was_signalled = false;
@@ -52,9 +61,20 @@ int end_as(Ending ending) {
   return 128 + ending.number;  // the first process of a container cannot kill itself
 }
 
+/// Libraries that start threads as they are loaded, such as log4cplus, wait for them at exit, and a fork has
+/// none of them. Exit handlers run newest first, so this skips just those that the supervisor will run.
+void skip_inherited_exit_handlers() {
+  const auto leave = [](int code, void*) {
+    std::fflush(nullptr);
+    _exit(code);
+  };
+  on_exit(leave, nullptr);
+}
+
 int be_worker(const std::function<int()>& work, pid_t supervisor, std::optional<int>& result) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != supervisor) std::raise(SIGKILL);
+  skip_inherited_exit_handlers();
   try {
     return result.emplace(work());
   } catch (...) {
@@ -66,6 +86,7 @@ int be_worker(const std::function<int()>& work, pid_t supervisor, std::optional<
 }  // namespace
 
 int supervise(const std::function<int()>& work) {
+  if (!kCanFork) return work();
   CrashHistory history;
   const SharedArray<std::optional<int>> result(1);
   const pid_t supervisor = getpid();

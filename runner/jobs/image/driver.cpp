@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <ranges>
 
 #include "kernels/device/parallel.hpp"
 #include "runner/base/files/paths.hpp"
@@ -252,11 +253,8 @@ class ImageBatch {
 
   [[nodiscard]] bool lists_the_same(const Manifest& manifest,
                                     bool (*are_same)(const Record&, const Record&)) const {
-    auto ours = records_.begin();
-    for (const Record& record : manifest.records) {
-      if (!record.item.empty() && (ours == records_.end() || !are_same(*ours++, record))) return false;
-    }
-    return ours == records_.end();
+    const auto is_of_a_file = [](const Record& record) { return !record.item.empty(); };
+    return std::ranges::equal(records_, manifest.records | std::views::filter(is_of_a_file), are_same);
   }
 
   const PlannedJob& planned_;

@@ -12,6 +12,7 @@ SAME_PROGRAM = "it runs nothing that the other tests do not"
 NOT_FOR_SANITIZERS = {
     "VmHWM": "AddressSanitizer holds on to freed memory",
     "RLIMIT_AS": "AddressSanitizer cannot start under an address-space cap",
+    "RLIMIT_NOFILE": "UBSan checks virtual calls through a pipe, and reports them when it can open none",
     "test_limits.py": "AddressSanitizer cannot start under a cap on memory",
     "run_every_example": LONG_SIMULATIONS,
     "test_codec_crashes.py": "a sanitized program has no supervisor",

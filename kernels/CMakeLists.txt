@@ -1,12 +1,15 @@
 find_package(TBB REQUIRED)
 
-# Each of these holds its arithmetic once. With CUDA, nvcc compiles it for both devices.
+# Each of these is written once for both devices. With CUDA, nvcc compiles it.
 set(portable_sources
     conduction/explicit_steps.cpp
     conduction/implicit_steps.cpp
     conduction/multigrid.cpp
     conduction/simulation.cpp
     conduction/solver.cpp
+    device/device.cpp
+    device/memory.cpp
+    device/stream.cpp
     filters/alpha.cpp
     filters/bilateral.cpp
     filters/blur.cpp
@@ -32,8 +35,8 @@ add_library(gridkiln_kernels STATIC
     conduction/stability.cpp
     device/parallel.cpp
     filters/colormap.cpp
-    filters/cpu_workspace.cpp
     filters/placement.cpp
+    filters/workspace.cpp
     heat/cpu_backend.cpp
     heat/simulation.cpp
     heat/tiling.cpp)
@@ -41,10 +44,8 @@ target_link_libraries(gridkiln_kernels PRIVATE TBB::tbb)
 
 if(has_cuda)
   set_source_files_properties(${portable_sources} PROPERTIES LANGUAGE CUDA)
-  target_sources(gridkiln_kernels PRIVATE device/device.cu filters/gpu_workspace.cu heat/gpu_backend.cu)
+  target_sources(gridkiln_kernels PRIVATE heat/gpu_backend.cu)
   target_compile_definitions(gridkiln_kernels PRIVATE GRIDKILN_CUDA)
-else()
-  target_sources(gridkiln_kernels PRIVATE device/no_gpu.cpp)
 endif()
 
 if(has_cuda)

@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C HL)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenEXR 3.1 REQUIRED)
@@ -9,6 +10,7 @@ find_package(Threads REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
+find_path(UTFCPP_FOLDER utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 find_library(WEBP_LIBRARY webp REQUIRED)
 find_library(WEBP_DEMUX_LIBRARY webpdemux REQUIRED)
 find_library(WEBP_MUX_LIBRARY webpmux REQUIRED)
@@ -18,10 +20,11 @@ get_target_property(folders OpenImageIO::OpenImageIO INTERFACE_INCLUDE_DIRECTORI
 list(FILTER folders EXCLUDE REGEX "opencv")
 set_target_properties(OpenImageIO::OpenImageIO PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${folders}")
 
-set(base_needs PUBLIC gridkiln_kernels nlohmann_json::nlohmann_json Threads::Threads PRIVATE OpenSSL::Crypto spdlog::spdlog)
+set(base_needs PUBLIC gridkiln_kernels fmt::fmt nlohmann_json::nlohmann_json Threads::Threads PRIVATE OpenSSL::Crypto spdlog::spdlog)
 set(formats_needs PUBLIC hdf5::hdf5 PRIVATE OpenEXR::OpenEXR OpenImageIO::OpenImageIO TIFF::TIFF
                   ${WEBP_LIBRARY} ${WEBP_DEMUX_LIBRARY} ${WEBP_MUX_LIBRARY})
 set(config_needs PRIVATE $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+set(report_needs ${config_needs})
 set(simulation_needs PRIVATE hdf5::hdf5_hl ZLIB::ZLIB)
 set(cli_needs PRIVATE CLI11::CLI11)
 
@@ -40,6 +43,8 @@ foreach(entry IN LISTS layers)
   # The loops that gain from -O3 are in kernels/; here it only lengthens the build.
   target_compile_options(gridkiln_${name} PRIVATE $<$<CONFIG:Release>:-O2>)
 endforeach()
+
+target_include_directories(gridkiln_base SYSTEM PUBLIC ${UTFCPP_FOLDER})
 
 add_executable(gridkiln cli/main.cpp)
 target_link_libraries(gridkiln PRIVATE gridkiln_cli)

@@ -18,6 +18,8 @@ dependencies:
   - hdf5=2.2.0
   - zlib=1.3.2
   - spdlog=1.17.0
+  - fmt=12.1.0
+  - utfcpp=4.09
   - cli11=2.7.2
   - nlohmann_json=3.12.0
   - openssl=3.6.5

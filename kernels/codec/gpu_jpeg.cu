@@ -3,10 +3,10 @@
 #include <list>
 #include <map>
 #include <mutex>
+#include <span>
 
 #include "kernels/codec/gpu_jpeg.hpp"
 #include "kernels/codec/nvjpeg_library.cuh"
-#include "kernels/device/owners.cuh"
 
 namespace gridkiln {
 namespace {
@@ -131,9 +131,8 @@ class NvJpeg final : public GpuJpeg {
     return *own.succeeded;
   }
 
-  std::optional<std::string> encode(filters::Workspace& workspace, const PixelFormat& format,
-                                    const void* pixels, const Encoding& encoding) override {
-    const auto stream = static_cast<cudaStream_t>(workspace.stream());
+  std::optional<std::string> encode(const Stream& stream, const PixelFormat& format, const void* pixels,
+                                    const Encoding& encoding) override {
     std::list<Encoder> encoder;
     if (const std::scoped_lock lock(mutex_); !idle_encoders_.empty())
       encoder.splice(encoder.end(), idle_encoders_, idle_encoders_.begin());
@@ -166,7 +165,7 @@ class NvJpeg final : public GpuJpeg {
                                                    reinterpret_cast<const unsigned char*>(file.data()),
                                                    file.size(), header.get())) &&
            succeeded(NVJPEG(JpegStreamGetFrameDimensions)(header.get(), &width, &height)) &&
-           format.size == GridSize{static_cast<int>(width), static_cast<int>(height)} &&
+           format.size == ImageSize{static_cast<int>(width), static_cast<int>(height)} &&
            succeeded(NVJPEG(DecodeBatchedSupported)(library_.get(), header.get(), &objection)) &&
            objection == 0;
   }

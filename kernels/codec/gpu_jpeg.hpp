@@ -4,11 +4,12 @@
 #include <string>
 #include <string_view>
 
-#include "kernels/filters/workspace.hpp"
+#include "kernels/device/stream.hpp"
+#include "kernels/filters/samples.hpp"
 
 namespace gridkiln {
 
-/// nvJPEG, loaded when it is first asked for. Thread-safe; each thread brings a GPU workspace of its own.
+/// nvJPEG, loaded when it is first asked for. Thread-safe; each thread brings a stream of its own.
 class GpuJpeg {
  public:
   /// Throws DeviceError, with the reason, where there is no nvJPEG.
@@ -24,8 +25,8 @@ class GpuJpeg {
     std::string subsampling;  // as in 4:2:0
   };
 
-  /// `pixels` are on the GPU, and ready in the workspace's order. Nothing if nvJPEG cannot take them.
-  virtual std::optional<std::string> encode(filters::Workspace& workspace, const PixelFormat& format,
+  /// `pixels` are on the GPU, and ready in the stream's order. Nothing if nvJPEG cannot take them.
+  virtual std::optional<std::string> encode(const Stream& stream, const PixelFormat& format,
                                             const void* pixels, const Encoding& encoding) = 0;
 };
 

@@ -11,13 +11,6 @@
 namespace gridkiln::conduction {
 namespace {
 
-template <class Row>
-void for_each_row(int rows, int width, Row row) {
-  parallel_ranges(rows, row_grain(width), [&](std::int64_t begin, std::int64_t end) {
-    for (auto y = static_cast<int>(begin); y < end; ++y) row(y);
-  });
-}
-
 template <class Visit>
 void for_each_cell(const Region& region, Visit visit) {
   for_each_row(region.box.height, region.box.width,

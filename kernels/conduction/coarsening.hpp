@@ -7,23 +7,21 @@
 // is a square of four. Parts that an insulator divides stay apart, however thin it is, so contrast and
 // geometry hardly slow the solver.
 #include "kernels/conduction/body.hpp"
+#include "kernels/device/memory.hpp"
 
 namespace gridkiln::conduction {
 
 /// Starts uninitialised, so that the threads that fill it are the first to touch its pages.
 template <class T>
-class HostArray {
+class HostArray : public std::span<T> {
  public:
   HostArray() = default;
-  explicit HostArray(std::size_t count)
-      : values_(std::make_unique_for_overwrite<T[]>(count)), count_(count) {}
-  T& operator[](std::size_t index) { return values_[index]; }
-  const T& operator[](std::size_t index) const { return values_[index]; }
-  [[nodiscard]] std::span<const T> span() const { return {values_.get(), count_}; }
+  explicit HostArray(std::size_t count) : memory_(std::make_unique<Memory>(Place::host, count * sizeof(T))) {
+    std::span<T>::operator=({static_cast<T*>(memory_->data()), count});
+  }
 
  private:
-  std::unique_ptr<T[]> values_;
-  std::size_t count_ = 0;
+  std::unique_ptr<Memory> memory_;
 };
 
 /// Each list, of links or children or a block's nodes, runs from its `first` to that of the next.
@@ -51,5 +49,8 @@ constexpr int kDirectNodes = 400;
 
 /// From fine to coarse; at least one. The first one's finer nodes are the cells of the body's layout.
 std::vector<Network> coarsen(const Body& body);
+
+/// The inverse of a small network's matrix with `shift` times the capacities added. It is symmetric.
+std::vector<double> dense_inverse(const Network& network, double shift);
 
 }  // namespace gridkiln::conduction

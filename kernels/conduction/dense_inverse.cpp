@@ -1,4 +1,4 @@
-#include "kernels/conduction/dense_inverse.hpp"
+#include "kernels/conduction/coarsening.hpp"
 
 #include "kernels/device/parallel.hpp"
 

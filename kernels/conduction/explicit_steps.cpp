@@ -10,7 +10,7 @@ constexpr std::size_t kNumbersInARound = 1 << 18;
 
 struct Update {
   Stencil stencil;
-  View<double> field;
+  View field;
   const double* values;
   double length;
   double* next;
@@ -137,13 +137,7 @@ __global__ void __launch_bounds__(kBlockThreads)
 }  // namespace
 
 ExplicitSteps::ExplicitSteps(ResidentBody& resident)
-    : resident_(resident), next_(resident.queue, resident.cells()) {
-#ifdef __CUDACC__
-  if (!resident.queue.is_gpu() || next_.size() / 2 > resident.queue.most_texels()) return;
-  pairs_ = Texture::linear<uint4>(resident.field.data(), next_.size() / 2);
-  next_pairs_ = Texture::linear<uint4>(next_.data(), next_.size() / 2);
-#endif
-}
+    : resident_(resident), next_(resident.stream, resident.cells()) {}
 
 void ExplicitSteps::take(std::span<const Step> steps, Totals& totals,
                          const std::function<void(const Step&)>& before) {
@@ -158,8 +152,8 @@ void ExplicitSteps::take(std::span<const Step> steps, Totals& totals,
       const std::vector<double> means = body.mean_values(step.from, step.to);
       values.insert(values.end(), means.begin(), means.end());
     }
-    values_.assign(resident_.queue, values);
-    chunks_.reserve(resident_.queue, round.size() * chunks);
+    values_.assign(resident_.stream, values);
+    chunks_.reserve(resident_.stream, round.size() * chunks);
     for (std::size_t index = 0; index < round.size(); ++index) {
       before(round[index]);
       launch(round[index].length, values_.data() + index * sources, chunks_.data() + index * chunks);
@@ -175,32 +169,30 @@ void ExplicitSteps::take(std::span<const Step> steps, Totals& totals,
 }
 
 void ExplicitSteps::launch(double length, const double* values, Exchange* chunks) {
-  const Queue& queue = resident_.queue;
+  const Stream& stream = resident_.stream;
   const Update update{resident_.stencil(), resident_.field.view(), values, length, next_.data()};
   const ExchangeTerm<> term{update.stencil, resident_.contacts.data(), update.field, values};
   const int contacts = resident_.contact_count();
   const int cells = resident_.cells();
 #ifdef __CUDACC__
-  if (queue.is_gpu()) {
+  if (stream.is_gpu()) {
     const auto start = [&](const auto& work, int threads) {
       const int blocks = divide_up(contacts, kChunkTerms) + divide_up(threads, kBlockThreads);
-      step_kernel<<<blocks, kBlockThreads, 0, queue.stream()>>>(work, term, contacts, chunks);
+      step_kernel<<<blocks, kBlockThreads, 0, stream>>>(work, term, contacts, chunks);
       check_launch("launching a step");
     };
     const int height = resident_.body.layout().grid.height;
     if (cells < kFewestCellsForStrips) {
       start(UpdateOneCell{update, cells}, cells);
     } else {
-      start(UpdateStrip{update, pairs_ ? pairs_->handle() : 0, height},
+      start(UpdateStrip{update, resident_.field.texture(sizeof(double2)), height},
             divide_up(height, kStripRows) * (update.stencil.pitch / 2));
     }
-    return std::swap(pairs_, next_pairs_);
+    return;
   }
 #endif
-  sum_chunks(queue, contacts, term, chunks);
-  parallel_ranges(cells, 1 << 15, [&](std::int64_t begin, std::int64_t end) {
-    update_on_host(static_cast<int>(begin), static_cast<int>(end), update);
-  });
+  sum_chunks(stream, contacts, term, chunks);
+  parallel_ranges(cells, 1 << 15, [&](int begin, int end) { update_on_host(begin, end, update); });
 }
 
 }  // namespace gridkiln::conduction

@@ -1,17 +1,17 @@
 #pragma once
 
 #include "kernels/conduction/resident_body.hpp"
-#include "kernels/conduction/simulation.hpp"
 
 namespace gridkiln::conduction {
 
 /// Forward Euler, with each source at its mean over the step.
 class ExplicitSteps {
  public:
+  static constexpr std::size_t kBytesACell = sizeof(double);  // next_
+
   explicit ExplicitSteps(ResidentBody& resident);
 
-  /// Calls `before(step)` ahead of each, when the body's field is that of its start once the queue gets
-  /// there.
+  /// Calls `before(step)` ahead of each; work that it queues sees the field at the start of that step.
   void take(std::span<const Step> steps, Totals& totals, const std::function<void(const Step&)>& before);
 
  private:
@@ -22,11 +22,6 @@ class ExplicitSteps {
   Buffer<double> next_;
   Buffer<double> values_;
   Buffer<Exchange> chunks_;
-#ifdef __CUDACC__
-  /// The body's field and `next_` again, with two cells to a texel.
-  std::optional<Texture> pairs_;
-  std::optional<Texture> next_pairs_;
-#endif
 };
 
 }  // namespace gridkiln::conduction

@@ -13,7 +13,7 @@ constexpr double kEarly = (1 - kLate) / 2;
 
 struct AnchorTrapezoid {
   CellMatrix matrix;
-  View<double> field;
+  View field;
   const double* values;
   double* start;
   double* anchor;
@@ -29,8 +29,8 @@ struct AnchorTrapezoid {
 };
 
 struct AnchorBackward {
-  View<double> field;
-  View<double> start;
+  View field;
+  View start;
   double* anchor;
   GK_PORTABLE void operator()(int index) const {
     anchor[index] = start[index] + kEarly / kLate * (field[index] - start[index]);
@@ -39,9 +39,9 @@ struct AnchorBackward {
 
 /// The stages' weighted mean, from the anchor of the second.
 struct MeanOverStep {
-  View<double> start;
-  View<double> anchor;
-  View<double> end;
+  View start;
+  View anchor;
+  View end;
   GK_PORTABLE double operator[](int index) const {
     return start[index] + kLate * ((anchor[index] - start[index]) + (end[index] - start[index]));
   }
@@ -73,7 +73,7 @@ template <class At>
 Exchange ImplicitSteps::exchange(const At& field, const std::vector<double>& values) {
   values_.write(values);
   Exchange total =
-      sum_(resident_.queue, resident_.contact_count(),
+      sum_(resident_.stream, resident_.contact_count(),
            ExchangeTerm<At>{resident_.stencil(), resident_.contacts.data(), field, values_.data()});
   total += resident_.body.power(values.data());
   return total;
@@ -90,22 +90,22 @@ void ImplicitSteps::take(const Step& step, Totals& totals) {
 }
 
 void ImplicitSteps::take_whole(const Step& step, Totals& totals) {
-  const Queue& queue = resident_.queue;
+  const Stream& stream = resident_.stream;
   const int cells = resident_.cells();
-  start_.reserve(queue, cells);
-  anchor_.reserve(queue, cells);
+  start_.reserve(stream, cells);
+  anchor_.reserve(stream, cells);
   const CellMatrix matrix{resident_.stencil(), 1 / (kLate * step.length)};
-  const View<double> field = resident_.field.view();
+  const View field = resident_.field.view();
   const auto [first, middle, last] = stage_values(resident_.body, step);
   const auto solve_stage = [&](const std::vector<double>& values) {
     values_.write(values);
     solver_.solve({values_.data(), matrix.shift, anchor_.view(), start_.view()}, totals);
   };
 
-  values_.assign(queue, first);
-  queue.for_each(cells, AnchorTrapezoid{matrix, field, values_.data(), start_.data(), anchor_.data()});
+  values_.assign(stream, first);
+  for_each(stream, cells, AnchorTrapezoid{matrix, field, values_.data(), start_.data(), anchor_.data()});
   solve_stage(middle);
-  queue.for_each(cells, AnchorBackward{field, start_.view(), anchor_.data()});
+  for_each(stream, cells, AnchorBackward{field, start_.view(), anchor_.data()});
   solve_stage(last);
 
   // Flows are linear, so their mean over the step is the flow of the mean temperatures.
@@ -118,8 +118,8 @@ void ImplicitSteps::take_whole(const Step& step, Totals& totals) {
 bool ImplicitSteps::settle(Totals& totals, const std::function<bool()>& is_stopped) {
   const std::vector<double> values = resident_.body.values_at(0);
   const std::optional<double> guess = resident_.body.surrounding_temperature(values.data());
-  values_.assign(resident_.queue, values);
-  resident_.queue.for_each(resident_.cells(), Fill{resident_.field.data(), guess.value_or(0)});
+  values_.assign(resident_.stream, values);
+  for_each(resident_.stream, resident_.cells(), Fill{resident_.field.data(), guess.value_or(0)});
   if (guess && !solver_.solve({values_.data()}, totals, is_stopped)) return false;
   if (!guess && resident_.body.stencil().kind(resident_.body.layout().index(0, 0)).role == Role::free)
     throw SolveFailed("nothing fixes the temperature: later heaters cover every held cell");

@@ -7,6 +7,8 @@ namespace gridkiln::conduction {
 /// Whatever needs the solver: steps of TR-BDF2, which is of second order and L-stable, and the steady state.
 class ImplicitSteps {
  public:
+  static constexpr std::size_t kBytesACell = 2 * sizeof(double);  // start_ and anchor_, beside the solver's
+
   ImplicitSteps(ResidentBody& resident, SolverLimits limits)
       : resident_(resident), solver_(resident, limits) {}
 

@@ -3,7 +3,7 @@
 #include <limits>
 #include <utility>
 
-#include "kernels/conduction/dense_inverse.hpp"
+#include "kernels/conduction/coarsening.hpp"
 
 namespace gridkiln::conduction {
 namespace {
@@ -74,24 +74,24 @@ struct InvertDiagonal {
 /// The first sweep from 0, which needs no neighbours and so is not stored.
 struct FirstSweep {
   double weight;
-  View<double> given;
-  View<double> inverse_diagonal;
+  View given;
+  View inverse_diagonal;
   GK_PORTABLE double operator[](int index) const { return weight * inverse_diagonal[index] * given[index]; }
 };
 
 /// A solution with the coarser level's added.
 struct Corrected {
-  View<double> solution;
+  View solution;
   const int* parents;
-  View<double> coarse;
+  View coarse;
   GK_PORTABLE double operator[](int index) const { return solution[index] + coarse[parents[index]]; }
 };
 
 template <class Matrix, class From>
 struct Sweep {
   Matrix matrix;
-  View<double> given;
-  View<double> inverse_diagonal;
+  View given;
+  View inverse_diagonal;
   double weight;
   From from;
   double* to;
@@ -105,8 +105,8 @@ struct Sweep {
 template <class Matrix>
 struct Restrict {
   Matrix matrix;
-  View<double> given;
-  View<double> solution;
+  View given;
+  View solution;
   const int* first_child;
   const int* children;
   double* coarse_given;
@@ -172,82 +172,84 @@ double fastest_rate_of(const Network& network) {
 
 }  // namespace
 
-Multigrid::Vectors::Vectors(const Queue& queue, int size)
+Multigrid::Vectors::Vectors(const Stream& stream, int size)
     : count(size),
-      given(queue, size),
-      solution(queue, size + 1),
-      scratch(queue, size),
-      inverse_diagonal(queue, size) {}
+      buffers{Buffer<double>(stream, size), Buffer<double>(stream, size + 1), Buffer<double>(stream, size),
+              Buffer<double>(stream, size)},
+      given(buffers[0].view()),
+      solution(buffers[1].view()),
+      scratch(buffers[2].view()),
+      inverse_diagonal(buffers[3].view()) {}
 
-Multigrid::Level::Level(const Queue& queue, const Network& network)
-    : vectors(queue, network.nodes),
-      first_link(queue, network.first_link.span()),
-      neighbours(queue, network.neighbours.span()),
-      links(queue, network.links.span()),
-      leaks(queue, network.leaks.span()),
-      capacities(queue, network.capacities.span()),
-      parents(queue, network.parents.span()),
-      first_child(queue, network.first_child.span()),
-      children(queue, network.children.span()),
+Multigrid::Level::Level(const Stream& stream, const Network& network)
+    : vectors(stream, network.nodes),
+      first_link(stream, network.first_link),
+      neighbours(stream, network.neighbours),
+      links(stream, network.links),
+      leaks(stream, network.leaks),
+      capacities(stream, network.capacities),
+      parents(stream, network.parents),
+      first_child(stream, network.first_child),
+      children(stream, network.children),
       is_visited_twice(network.is_visited_twice),
       fastest_rate(fastest_rate_of(network)) {}
 
 Multigrid::Multigrid(const ResidentBody& resident)
     : resident_(resident),
-      finest_(resident.queue, resident.cells()),
-      parts_(resident.queue, kMostParts * kDirectNodes) {
+      finest_(resident.stream, resident.cells()),
+      parts_(resident.stream, kMostParts * kDirectNodes) {
   for (const Kind& kind : resident.body.kinds()) {
     if (kind.role == Role::free)
       fastest_rate_ = std::max(fastest_rate_, rate_of(4 * kind.conductance, kind.capacity));
   }
   for (Network& network : coarsen(resident.body)) {
     coarsest_ = std::move(network);
-    levels_.emplace_back(resident.queue, coarsest_);
+    levels_.emplace_back(resident.stream, coarsest_);
   }
 }
 
 void Multigrid::set_shift(double shift) {
   if (std::exchange(shift_, shift) == shift) return;
   replay_.forget();
-  const Queue& queue = resident_.queue;
-  queue.for_each(finest_.count,
-                 InvertDiagonal<CellMatrix>{{resident_.stencil(), shift}, finest_.inverse_diagonal.data()});
+  const Stream& stream = resident_.stream;
+  for_each(stream, finest_.count,
+           InvertDiagonal<CellMatrix>{{resident_.stencil(), shift}, finest_.inverse_diagonal.data});
   depth_ = 0;
   for (double rate = fastest_rate_; depth_ < levels_.size() && rate > kSmoothableRate * shift; ++depth_) {
     const Level& level = levels_[depth_];
-    queue.for_each(level.vectors.count, InvertDiagonal<NodeMatrix>{matrix_of(level, shift),
-                                                                   level.vectors.inverse_diagonal.data()});
+    for_each(stream, level.vectors.count,
+             InvertDiagonal<NodeMatrix>{matrix_of(level, shift), level.vectors.inverse_diagonal.data});
     rate = level.fastest_rate;
   }
-  if (depth_ == levels_.size()) inverse_.assign(queue, dense_inverse(coarsest_, shift));
+  if (depth_ == levels_.size()) inverse_.assign(stream, dense_inverse(coarsest_, shift));
 }
 
 void Multigrid::apply() {
-  replay_.run(resident_.queue, [&] { cycle(CellMatrix{resident_.stencil(), shift_}, finest_, 0); });
+  replay_.run(resident_.stream, [&] { cycle(CellMatrix{resident_.stencil(), shift_}, finest_, 0); });
 }
 
 template <class Matrix>
 void Multigrid::cycle(const Matrix& matrix, const Vectors& vectors, std::size_t coarser) {
-  const Queue& queue = resident_.queue;
-  const View<double> given = vectors.given.view();
-  const View<double> solution = vectors.solution.view();
-  const View<double> inverse_diagonal = vectors.inverse_diagonal.view();
+  const Stream& stream = resident_.stream;
+  const View given = vectors.given;
+  const View solution = vectors.solution;
+  const View inverse_diagonal = vectors.inverse_diagonal;
   const auto sweep = [&]<class From>(double weight, const From& from, double* to) {
-    queue.for_each(vectors.count, Sweep<Matrix, From>{matrix, given, inverse_diagonal, weight, from, to});
+    for_each(stream, vectors.count, Sweep<Matrix, From>{matrix, given, inverse_diagonal, weight, from, to});
   };
   const Weights before = coarser == depth_ ? kEven : kSharpest;
   sweep(before.second, FirstSweep{before.first, given, inverse_diagonal}, solution.data);
   if (coarser == depth_) return;
   const Level& coarse = levels_[coarser];
   for (int visits_left = coarse.is_visited_twice ? 2 : 1; visits_left > 0; --visits_left) {
-    queue.for_each(coarse.vectors.count,
-                   Restrict<Matrix>{matrix, given, solution, coarse.first_child.data(),
-                                    coarse.children.data(), coarse.vectors.given.data()});
+    for_each(stream, coarse.vectors.count,
+             Restrict<Matrix>{matrix, given, solution, coarse.first_child.data(), coarse.children.data(),
+                              coarse.vectors.given.data});
     solve_level(coarser);
     const Weights after = visits_left > 1 ? kEven : kSharpest;
-    sweep(after.first, Corrected{solution, coarse.parents.data(), coarse.vectors.solution.view()},
-          vectors.scratch.data());
-    sweep(after.second, vectors.scratch.view(), solution.data);
+    sweep(after.first, Corrected{solution, coarse.parents.data(), coarse.vectors.solution},
+          vectors.scratch.data);
+    sweep(after.second, vectors.scratch, solution.data);
   }
 }
 
@@ -256,9 +258,9 @@ void Multigrid::solve_level(std::size_t level) {
   if (level + 1 < levels_.size()) return cycle(matrix_of(levels_[level], shift_), vectors, level + 1);
   const int count = vectors.count;
   const int parts = divide_up(count, kTermsInPart);
-  resident_.queue.for_each(parts * count,
-                           MultiplyPart{inverse_.data(), vectors.given.data(), count, parts_.data()});
-  resident_.queue.for_each(count, AddParts{parts_.data(), parts, count, vectors.solution.data()});
+  for_each(resident_.stream, parts * count,
+           MultiplyPart{inverse_.data(), vectors.given.data, count, parts_.data()});
+  for_each(resident_.stream, count, AddParts{parts_.data(), parts, count, vectors.solution.data});
 }
 
 }  // namespace gridkiln::conduction

@@ -2,13 +2,23 @@
 
 #include "kernels/conduction/coarsening.hpp"
 #include "kernels/conduction/resident_body.hpp"
+#include "kernels/device/for_each.hpp"
 
 namespace gridkiln::conduction {
 
 /// A symmetric, positive definite approximation to the inverse of a CellMatrix: a W-cycle with two
 /// weighted Jacobi sweeps before and after each correction.
 class Multigrid {
+  static constexpr std::size_t kVectorBytes = 4 * sizeof(double);
+  /// Of a Level, for a node with four links and four children.
+  static constexpr std::size_t kNodeBytes =
+      kVectorBytes + (4 + 2) * sizeof(double) + (2 + 3 * 4) * sizeof(int);
+
  public:
+  /// The levels have a third as many nodes as there are cells; fine mixtures take up to thrice that.
+  static constexpr std::size_t kCoarseBytesACell = divide_up<std::size_t>(kNodeBytes, 3);
+  static constexpr std::size_t kBytesACell = kVectorBytes + kCoarseBytesACell;
+
   explicit Multigrid(const ResidentBody& resident);
 
   /// Call before `apply`.
@@ -16,24 +26,25 @@ class Multigrid {
 
   /// From `residual()` to `correction()`. Both are 0 outside the free cells.
   void apply();
-  [[nodiscard]] View<double> residual() const { return finest_.given.view(); }
-  [[nodiscard]] View<double> correction() const { return finest_.solution.view(); }
+  [[nodiscard]] View residual() const { return finest_.given; }
+  [[nodiscard]] View correction() const { return finest_.solution; }
 
   /// For the caller, between two calls of `apply`. It too must stay 0 outside the free cells.
-  [[nodiscard]] View<double> scratch() const { return finest_.scratch.view(); }
+  [[nodiscard]] View scratch() const { return finest_.scratch; }
 
  private:
   struct Vectors {
-    Vectors(const Queue& queue, int size);
+    Vectors(const Stream& stream, int size);
     int count;
-    Buffer<double> given;
-    Buffer<double> solution;  // with a last 0, for the finer nodes that have no parent
-    Buffer<double> scratch;
-    Buffer<double> inverse_diagonal;
+    std::array<Buffer<double>, 4> buffers;
+    View given;
+    View solution;  // with a last 0, for the finer nodes that have no parent
+    View scratch;
+    View inverse_diagonal;
   };
 
   struct Level {
-    Level(const Queue& queue, const Network& network);
+    Level(const Stream& stream, const Network& network);
     Vectors vectors;
     Buffer<int> first_link;
     Buffer<int> neighbours;

@@ -11,8 +11,7 @@ class Probe {
  public:
   Probe(const Body& body, Position position);
 
-  /// In the layout: the cell, its neighbours across the nearer faces in x and in y, and the one between
-  /// those.
+  /// In the layout: the cell, its neighbours across the nearer faces in x and in y, and the diagonal one.
   [[nodiscard]] const std::array<int, 4>& cells() const { return cells_; }
 
   /// `field` has the values at cells().

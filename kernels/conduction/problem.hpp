@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include "kernels/conduction/curve.hpp"
@@ -78,8 +79,7 @@ struct SolverLimits {
   std::int64_t iterations = 0;  // of one solve
 };
 
-/// In seconds. `length` is `to - from` but for rounding, and is the same for steps that are meant to be
-/// equal.
+/// In seconds. `length` is `to - from` but for rounding, and is the same for steps meant to be equal.
 struct Step {
   double from = 0;
   double to = 0;
@@ -90,5 +90,10 @@ struct Step {
 /// Cells are numbered with ints, a ring of ghost cells included; and so are the solver's links between them.
 constexpr std::int64_t kMostCells = 2'000'000'000;
 constexpr std::int64_t kMostSolvedCells = kMostCells / 4;
+
+/// In seconds, an explicit step that makes every new temperature a weighted mean of old ones, wherever the
+/// materials lie. Infinite if no heat can be conducted.
+double stable_step(GridSize grid, double cell, std::span<const Material> materials,
+                   const std::array<Edge, 4>& edges);
 
 }  // namespace gridkiln::conduction

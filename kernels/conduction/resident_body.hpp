@@ -1,26 +1,43 @@
 #pragma once
 
+#include <functional>
+
 #include "kernels/conduction/body.hpp"
 #include "kernels/device/buffer.hpp"
 
 namespace gridkiln::conduction {
 
+struct SolveFailed : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Totals since the start.
+struct Totals {
+  Exchange heat{};  // J/m; W/m for a steady state
+  std::int64_t iterations = 0;
+  double residual = 0;  // the largest that a solve left, relative to its right-hand side
+};
+
 /// A body and its temperatures on a device.
 struct ResidentBody {
   ResidentBody(Device device, const Body& of)
       : body(of),
-        queue(device),
-        codes(queue, of.codes()),
-        kinds(queue, of.kinds()),
-        contacts(queue, of.contacts()),
-        field(queue, codes.size()) {}
+        stream(device),
+        codes(stream, of.codes()),
+        kinds(stream, of.kinds()),
+        contacts(stream, of.contacts()),
+        field(stream, codes.size()) {}
 
   [[nodiscard]] int cells() const { return static_cast<int>(codes.size()); }
   [[nodiscard]] int contact_count() const { return static_cast<int>(contacts.size()); }
   [[nodiscard]] Stencil stencil() const { return {codes.data(), kinds.data(), body.stencil().pitch}; }
 
+  [[nodiscard]] double* corner() const { return field.data() + body.layout().index(0, 0); }
+  [[nodiscard]] std::size_t pitch_bytes() const { return body.layout().pitch * sizeof(double); }
+
+  static constexpr std::size_t kBytesACell = sizeof(Code) + sizeof(double);
   const Body& body;
-  Queue queue;
+  Stream stream;
   Buffer<Code> codes;
   Buffer<Kind> kinds;
   Buffer<Contact> contacts;
@@ -28,7 +45,7 @@ struct ResidentBody {
 };
 
 /// The terms of the sum over the contacts.
-template <class At = View<double>>
+template <class At = View>
 struct ExchangeTerm {
   Stencil stencil;
   const Contact* contacts;

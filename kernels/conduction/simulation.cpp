@@ -1,13 +1,12 @@
 #include "kernels/conduction/simulation.hpp"
 
-#include "kernels/conduction/explicit_steps.hpp"
-#include "kernels/conduction/implicit_steps.hpp"
+#include <algorithm>
 
 namespace gridkiln::conduction {
 namespace {
 
 struct Gather {
-  View<double> field;
+  View field;
   const int* cells;
   double* samples;
   GK_PORTABLE void operator()(int index) const { samples[index] = field[cells[index]]; }
@@ -21,85 +20,71 @@ std::vector<int> cells_of(const std::vector<Probe>& probes) {
 
 }  // namespace
 
-struct Simulation::Parts {
-  Parts(Device device, const Body& body, std::vector<Probe> given, SolverLimits solver_limits)
-      : resident(device, body),
-        probes(std::move(given)),
-        limits(solver_limits),
-        probed_cells(resident.queue, cells_of(probes)) {}
-
-  /// Made when first needed, so that setting up the solver counts as computing.
-  ImplicitSteps& implicit() {
-    return implicit_steps ? *implicit_steps : implicit_steps.emplace(resident, limits);
-  }
-
-  ResidentBody resident;
-  std::vector<Probe> probes;
-  SolverLimits limits;
-  Buffer<int> probed_cells;
-  Buffer<double> samples;
-  std::optional<ExplicitSteps> explicit_steps;
-  std::optional<ImplicitSteps> implicit_steps;
-};
-
 Simulation::Simulation(Device device, const Body& body, std::vector<Probe> probes, Method method,
                        SolverLimits limits)
-    : parts_(std::make_unique<Parts>(device, body, std::move(probes), limits)) {
-  if (method == Method::explicit_steps) parts_->explicit_steps.emplace(parts_->resident);
+    : resident_(device, body),
+      probes_(std::move(probes)),
+      limits_(limits),
+      probed_cells_(resident_.stream, cells_of(probes_)) {
+  if (method == Method::explicit_steps) explicit_.emplace(resident_);
 }
 
-Simulation::~Simulation() = default;
-
 void Simulation::write(const double* field) {
-  const Buffer<double>& buffer = parts_->resident.field;
-  const Layout& layout = parts_->resident.body.layout();
-  buffer.copy_rows(buffer.data() + layout.index(0, 0), layout.pitch, field, layout.grid.width,
-                   layout.grid.width, layout.grid.height);
+  const auto [width, height] = resident_.body.layout().grid;
+  resident_.stream.copy_rows(resident_.corner(), resident_.pitch_bytes(), field, width * sizeof(double),
+                             width * sizeof(double), height);
 }
 
 void Simulation::read(double* field) const {
-  const Buffer<double>& buffer = parts_->resident.field;
-  const Layout& layout = parts_->resident.body.layout();
-  buffer.copy_rows(field, layout.grid.width, buffer.data() + layout.index(0, 0), layout.pitch,
-                   layout.grid.width, layout.grid.height);
+  const auto [width, height] = resident_.body.layout().grid;
+  resident_.stream.copy_rows(field, width * sizeof(double), resident_.corner(), resident_.pitch_bytes(),
+                             width * sizeof(double), height);
+  resident_.stream.wait();
+}
+
+std::uint64_t Simulation::device_bytes(GridSize grid, Method method) {
+  std::uint64_t each = ResidentBody::kBytesACell;
+  each += method == Method::explicit_steps ? ExplicitSteps::kBytesACell : Solver::kBytesACell;
+  if (method == Method::implicit_steps) each += ImplicitSteps::kBytesACell;
+  return Layout(grid).cells() * each;
+}
+
+std::uint64_t Simulation::host_bytes(GridSize grid, Method method) {
+  const std::uint64_t at_the_end = sizeof(Code) + 2 * sizeof(double);
+  return Layout(grid).cells() *
+         (method == Method::explicit_steps ? at_the_end : Multigrid::kCoarseBytesACell);
 }
 
 std::vector<double> Simulation::advance(std::span<const Step> steps, Totals& totals) {
-  Parts& parts = *parts_;
-  const ResidentBody& resident = parts.resident;
-  const std::size_t row = parts.probed_cells.size();
-  parts.samples.reserve(resident.queue, row * std::ranges::count_if(steps, &Step::is_sampled));
+  const std::size_t row = probed_cells_.size();
+  samples_.reserve(resident_.stream, row * std::ranges::count_if(steps, &Step::is_sampled));
   std::vector<double> times;
   const auto sample = [&](const Step& step) {
     if (!step.is_sampled) return;
-    resident.queue.for_each(static_cast<int>(row), Gather{resident.field.view(), parts.probed_cells.data(),
-                                                          parts.samples.data() + row * times.size()});
+    for_each(resident_.stream, static_cast<int>(row),
+             Gather{resident_.field.view(), probed_cells_.data(), samples_.data() + row * times.size()});
     times.push_back(step.from);
   };
-  if (parts.explicit_steps) {
-    parts.explicit_steps->take(steps, totals, sample);
+  if (explicit_) {
+    explicit_->take(steps, totals, sample);
   } else {
     for (const Step& step : steps) {
       sample(step);
-      parts.implicit().take(step, totals);
+      implicit().take(step, totals);
     }
   }
 
-  const std::vector<double> samples = parts.samples.read(row * times.size());
+  const std::vector<double> samples = samples_.read(row * times.size());
   std::vector<double> temperatures;
   const double* next = samples.data();
   for (const double time : times) {
-    const std::vector<double> values = resident.body.values_at(time);
-    for (const Probe& probe : parts.probes) {
+    const std::vector<double> values = resident_.body.values_at(time);
+    for (const Probe& probe : probes_) {
       temperatures.push_back(probe.temperature(next, values.data()));
       next += probe.cells().size();
     }
   }
   return temperatures;
-}
-
-bool Simulation::settle(Totals& totals, const std::function<bool()>& is_stopped) {
-  return parts_->implicit().settle(totals, is_stopped);
 }
 
 }  // namespace gridkiln::conduction

@@ -1,31 +1,23 @@
 #pragma once
 
 #include <functional>
-#include <stdexcept>
 
+#include "kernels/conduction/explicit_steps.hpp"
+#include "kernels/conduction/implicit_steps.hpp"
 #include "kernels/conduction/probe.hpp"
-#include "kernels/device/device.hpp"
 
 namespace gridkiln::conduction {
 
-struct SolveFailed : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-/// Totals since the start.
-struct Totals {
-  Exchange heat{};  // J/m; W/m for a steady state
-  std::int64_t iterations = 0;
-  double residual = 0;  // the largest that a solve left, relative to its right-hand side
-};
-
-/// A body's temperatures on a device. The results do not depend on the device, or on how the steps are
-/// split among calls.
+/// A body's temperatures, which depend neither on the device nor on how the steps are split among calls.
 class Simulation {
  public:
   /// `body` must outlive it.
   Simulation(Device device, const Body& body, std::vector<Probe> probes, Method method, SolverLimits limits);
-  ~Simulation();
+
+  /// What one takes on its device.
+  static std::uint64_t device_bytes(GridSize grid, Method method);
+  /// Beside that: the body with its first and last field, or the coarse levels while they are made.
+  static std::uint64_t host_bytes(GridSize grid, Method method);
 
   /// The grid's cells, row after row. Held cells are read as they were written.
   void write(const double* field);
@@ -36,11 +28,21 @@ class Simulation {
 
   /// Finds the steady state for the sources' values at time 0. Gives up, and returns false, once
   /// `is_stopped()`. Throws SolveFailed.
-  bool settle(Totals& totals, const std::function<bool()>& is_stopped);
+  bool settle(Totals& totals, const std::function<bool()>& is_stopped) {
+    return implicit().settle(totals, is_stopped);
+  }
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  /// Made when first needed, so that setting up the solver counts as computing.
+  ImplicitSteps& implicit() { return implicit_ ? *implicit_ : implicit_.emplace(resident_, limits_); }
+
+  ResidentBody resident_;
+  std::vector<Probe> probes_;
+  SolverLimits limits_;
+  Buffer<int> probed_cells_;
+  Buffer<double> samples_;
+  std::optional<ExplicitSteps> explicit_;
+  std::optional<ImplicitSteps> implicit_;
 };
 
 }  // namespace gridkiln::conduction

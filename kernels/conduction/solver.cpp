@@ -31,7 +31,7 @@ struct Level {
 struct ResidualTerms {
   CellMatrix matrix;
   Equations equations;
-  View<double> field;
+  View field;
   double unit;
   double* residual;
 
@@ -61,23 +61,23 @@ struct ResidualTerms {
 };
 
 struct DotProduct {
-  View<double> first;
-  View<double> second;
+  View first;
+  View second;
   GK_PORTABLE double operator()(int index) const { return first[index] * second[index]; }
 };
 
 /// p = z + beta p
 struct UpdateDirection {
-  View<double> z;
+  View z;
   double beta;
-  View<double> p;
+  View p;
   GK_PORTABLE void operator()(int index) const { p.data[index] = z[index] + beta * p[index]; }
 };
 
 /// q = A p, and the terms of p . q
 struct ApplyMatrix {
   CellMatrix matrix;
-  View<double> p;
+  View p;
   double* q;
   GK_PORTABLE double operator()(int index) const {
     if (!matrix.has(index)) return 0;
@@ -92,10 +92,10 @@ struct ApplyMatrix {
 struct UpdateSolution {
   double alpha;
   double unscaled_alpha;
-  View<double> p;
-  View<double> q;
-  View<double> x;
-  View<double> r;
+  View p;
+  View q;
+  View x;
+  View r;
   GK_PORTABLE double operator()(int index) const {
     const double new_x = x[index] + unscaled_alpha * p[index];
     const double new_r = r[index] - alpha * q[index];
@@ -126,7 +126,7 @@ Solver::Solver(const ResidentBody& resident, SolverLimits limits)
     : resident_(resident),
       limits_(limits),
       multigrid_(resident),
-      direction_(resident.queue, resident.cells()) {}
+      direction_(resident.stream, resident.cells()) {}
 
 Solver::Residual Solver::measure(const Equations& equations, double unit) {
   const ResidualTerms term{{resident_.stencil(), equations.shift},
@@ -135,7 +135,7 @@ Solver::Residual Solver::measure(const Equations& equations, double unit) {
                            unit,
                            multigrid_.residual().data};
   const auto [squares, right_side, scale, lost, moved, tied, size] =
-      sums_(resident_.queue, resident_.cells(), term).values;
+      sums_(resident_.stream, resident_.cells(), term).values;
   if (!std::isfinite(size + lost))
     throw SolveFailed("the heat flows are not finite: their sums overflow; check the job's units");
   return {std::sqrt(squares), std::sqrt(right_side), kRounding * std::sqrt(scale),
@@ -174,26 +174,26 @@ bool Solver::solve(const Equations& equations, Totals& totals, const std::functi
 
 bool Solver::iterate(double shift, double unit, double target, std::int64_t& iterations,
                      const std::function<bool()>& is_stopped) {
-  const Queue& queue = resident_.queue;
+  const Stream& stream = resident_.stream;
   const int cells = resident_.cells();
-  const View<double> x = resident_.field.view();
-  const View<double> r = multigrid_.residual();
-  const View<double> q = multigrid_.scratch();
-  const View<double> p = direction_.view();
+  const View x = resident_.field.view();
+  const View r = multigrid_.residual();
+  const View q = multigrid_.scratch();
+  const View p = direction_.view();
   for (double previous_rho = 0; iterations < limits_.iterations;) {
     if (is_stopped && is_stopped()) return false;
     multigrid_.apply();  // z = M^-1 r
-    const View<double> z = multigrid_.correction();
-    const double rho = sum_(queue, cells, DotProduct{r, z});  // rho = r . z
+    const View z = multigrid_.correction();
+    const double rho = sum_(stream, cells, DotProduct{r, z});  // rho = r . z
     const double beta = previous_rho > 0 ? rho / previous_rho : 0;
     previous_rho = rho;
-    queue.for_each(cells, UpdateDirection{z, beta, p});                // p = z + beta p
+    for_each(stream, cells, UpdateDirection{z, beta, p});              // p = z + beta p
     const ApplyMatrix apply{{resident_.stencil(), shift}, p, q.data};  // q = A p
-    const double alpha = rho / sum_(queue, cells, apply);              // alpha = rho / (p . q)
+    const double alpha = rho / sum_(stream, cells, apply);             // alpha = rho / (p . q)
     if (!std::isfinite(alpha) || alpha <= 0) break;
     ++iterations;
     const UpdateSolution update{alpha, alpha / unit, p, q, x, r};  // x += alpha p, r -= alpha q
-    if (std::sqrt(sum_(queue, cells, update)) <= target) break;    // |r|
+    if (std::sqrt(sum_(stream, cells, update)) <= target) break;   // |r|
   }
   return true;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "kernels/conduction/multigrid.hpp"
-#include "kernels/conduction/simulation.hpp"
 #include "kernels/device/ordered_sum.hpp"
 
 namespace gridkiln::conduction {
@@ -10,13 +9,15 @@ namespace gridkiln::conduction {
 struct Equations {
   const double* values;  // of the sources, on the device
   double shift = 0;
-  View<double> anchor = {};  // none without a shift
-  View<double> start = {};   // of the time step; none without a shift
+  View anchor = {};  // none without a shift
+  View start = {};   // of the time step; none without a shift
 };
 
 /// Conjugate gradients, preconditioned by multigrid.
 class Solver {
  public:
+  static constexpr std::size_t kBytesACell = sizeof(double) + Multigrid::kBytesACell;  // direction_
+
   Solver(const ResidentBody& resident, SolverLimits limits);
 
   /// Improves the body's field until the true residual is within the tolerance of both the right-hand side

@@ -1,4 +1,4 @@
-#include "kernels/conduction/stability.hpp"
+#include "kernels/conduction/problem.hpp"
 
 #include <algorithm>
 #include <limits>

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "kernels/device/buffer.hpp"
+#include "kernels/device/for_each.hpp"
 
 namespace gridkiln {
 
@@ -65,14 +66,14 @@ GK_VECTORISED void sum_chunk_on_host(int chunk, int count, const Term term, Sum*
   *result = lanes[0];
 }
 
-/// Leaves the sum of each chunk in `chunks`, on the queue's device. `term(index)` may also write.
+/// Leaves the sum of each chunk in `chunks`, on the stream's device. `term(index)` may also write.
 template <class Term, class Sum>
-void sum_chunks([[maybe_unused]] const Queue& queue, int count, const Term& term, Sum* chunks) {
+void sum_chunks([[maybe_unused]] const Stream& stream, int count, const Term& term, Sum* chunks) {
   if (count == 0) return;
   const int chunk_count = divide_up(count, kChunkTerms);
 #ifdef __CUDACC__
-  if (queue.is_gpu()) {
-    sum_chunks_kernel<<<chunk_count, kBlockThreads, 0, queue.stream()>>>(count, term, chunks);
+  if (stream.is_gpu()) {
+    sum_chunks_kernel<<<chunk_count, kBlockThreads, 0, stream>>>(count, term, chunks);
     return check_launch("launching a sum");
   }
 #endif
@@ -94,10 +95,10 @@ template <class Sum>
 class Summer {
  public:
   template <class Term>
-  Sum operator()(const Queue& queue, int count, const Term& term) {
+  Sum operator()(const Stream& stream, int count, const Term& term) {
     const int chunk_count = divide_up(count, kChunkTerms);
-    chunks_.reserve(queue, chunk_count);
-    sum_chunks(queue, count, term, chunks_.data());
+    chunks_.reserve(stream, chunk_count);
+    sum_chunks(stream, count, term, chunks_.data());
     return add_in_order<Sum>(chunks_.read(chunk_count));
   }
 

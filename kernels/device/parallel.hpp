@@ -19,4 +19,12 @@ void parallel_for(std::int64_t count, const std::function<void(std::int64_t)>& b
 /// The grain that makes a range of rows worth a task.
 inline std::int64_t row_grain(std::int64_t row_length) { return 1 + 32768 / row_length; }
 
+/// Calls `visit(row)` for each of `rows` rows, in no fixed order.
+template <class Visit>
+void for_each_row(int rows, std::int64_t row_length, const Visit& visit) {
+  parallel_ranges(rows, row_grain(row_length), [&](int begin, int end) {
+    for (int row = begin; row < end; ++row) visit(row);
+  });
+}
+
 }  // namespace gridkiln

@@ -1,4 +1,4 @@
-#include "kernels/filters/bilateral.hpp"
+#include "kernels/filters/neighbourhood.hpp"
 
 #include <algorithm>
 
@@ -102,11 +102,11 @@ struct SomeOfMany {
 Image filter_many(Workspace& workspace, const Image& image, Bell bell, Border border) {
   std::vector<PlaneView> views(image.colours);
   for (int colour = 0; colour < image.colours; ++colour) views[colour] = image.planes[colour].view;
-  const Table<PlaneView> table = workspace.table(views);
+  const Buffer<PlaneView> table = workspace.table(views);
   Image result = image;
   for (int first = 0; first < image.colours; first += kMostColoursAtOnce) {
     const auto planes = map_pixels_to<kMostColoursAtOnce>(
-        workspace, image.size(), SomeOfMany{table.values, border, {{}, bell, first, image.colours}});
+        workspace, image.size(), SomeOfMany{table.data(), border, {{}, bell, first, image.colours}});
     std::copy_n(planes.begin(), smaller(kMostColoursAtOnce, image.colours - first), &result.planes[first]);
   }
   return result;

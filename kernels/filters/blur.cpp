@@ -1,4 +1,4 @@
-#include "kernels/filters/blur.hpp"
+#include "kernels/filters/neighbourhood.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -66,11 +66,11 @@ Image blur(Workspace& workspace, Image image, const std::vector<float>& weights,
   image = premultiplied(workspace, std::move(image));
   image.planes = map_separable(workspace, std::move(image.planes), radius, border, fold);
   if (border != Border::shrink) return image;
-  const Table<float> across = workspace.table(weight_inside(weights, image.size().width));
-  const Table<float> down = workspace.table(weight_inside(weights, image.size().height));
+  const Buffer<float> across = workspace.table(weight_inside(weights, image.size().width));
+  const Buffer<float> down = workspace.table(weight_inside(weights, image.size().height));
   return filter_weighed(workspace, std::move(image), [&](const Plane& plane) {
     return map_pixels(workspace, plane.view.size,
-                      DivideByWeightInside{plane.view, across.values, down.values});
+                      DivideByWeightInside{plane.view, across.data(), down.data()});
   });
 }
 
@@ -110,9 +110,9 @@ int gaussian_radius(double sigma) { return static_cast<int>(std::floor(4 * sigma
 Image gaussian_blur(Workspace& workspace, Image image, double sigma, Border border) {
   const std::vector<float> weights = gaussian_weights(sigma);
   if (weights.size() > kLongestFloatSum) {
-    const Table<float> table = workspace.table(weights);
+    const Buffer<float> table = workspace.table(weights);
     return blur(workspace, std::move(image), weights, border,
-                WeightedSum<double, const float*>{table.values});
+                WeightedSum<double, const float*>{table.data()});
   }
   // As a kernel's argument they need no copy of their own, and no load for each thread.
   WeightedSum<float, Several<float, kLongestFloatSum>> fold{};

@@ -3,7 +3,6 @@
 // those of Matplotlib, rounded to 8 bits.
 #include "kernels/filters/colormap.hpp"
 
-#include <algorithm>
 #include <string_view>
 
 namespace gridkiln {

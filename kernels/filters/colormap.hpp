@@ -32,8 +32,8 @@ struct Palette {
   }
 
  private:
-  /// One primary of HSL with lightness `level`, saturation 1 and hue 180° + 360° · level, in twelfths of a
-  /// turn.
+  /// One primary, in twelfths of a turn, of HSL with lightness `level`, saturation 1, hue 180° + 360° ·
+  /// level.
   GK_PORTABLE static float classic(float level, float primary) {
     const float turned = primary + 6 + 12 * level;
     const float hue = turned - 12 * std::floor(turned / 12);

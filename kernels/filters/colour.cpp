@@ -137,9 +137,9 @@ ImageShape colormap_shape(ImageShape shape) {
 Image colormap(Workspace& workspace, Image image, Colormap name, double low, double high) {
   const ImageShape result = colormap_shape(shape_of(image));
   image = straight(workspace, std::move(image));
-  const Table<float> table = workspace.table(colormap_table(name));
+  const Buffer<float> table = workspace.table(colormap_table(name));
   const std::array<Plane, 3> colours = map_pixels_to<3>(
-      workspace, image.size(), Paint{image.planes[0].view, {name, table.values}, low, high - low});
+      workspace, image.size(), Paint{image.planes[0].view, {name, table.data()}, low, high - low});
   image.planes.erase(image.planes.begin());
   image.planes.insert(image.planes.begin(), colours.begin(), colours.end());
   image.colours = result.colours;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/filters/colormap.hpp"
-#include "kernels/filters/shape.hpp"
+#include "kernels/filters/image.hpp"
 #include "kernels/filters/workspace.hpp"
 
 namespace gridkiln::filters {

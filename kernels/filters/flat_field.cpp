@@ -1,4 +1,4 @@
-#include "kernels/filters/flat_field.hpp"
+#include "kernels/filters/tone.hpp"
 
 #include "kernels/filters/alpha.hpp"
 #include "kernels/filters/map_pixels.hpp"
@@ -44,13 +44,10 @@ struct StoreTotal {
 };
 
 void add_responses(Workspace& workspace, const Frames& frames, Total& whole) {
-  const GridSize size{frames.flat.size.width, divide_up(frames.flat.size.height, SumColumnOfBand::kRows)};
-  std::vector<Total> parts(size.cells());
-  const std::shared_ptr<void> memory = workspace.allocate(parts.size() * sizeof(Total));
-  for_each_pixel(workspace, size, SumColumnOfBand{frames},
-                 StoreTotal{static_cast<Total*>(memory.get()), size.width});
-  workspace.copy_out(parts.data(), memory.get(), parts.size() * sizeof(Total));
-  for (const Total& part : parts) whole = {whole.sum + part.sum, whole.count + part.count};
+  const ImageSize size{frames.flat.size.width, divide_up(frames.flat.size.height, SumColumnOfBand::kRows)};
+  const Buffer<Total> parts = workspace.allocate<Total>(size.pixels());
+  for_each_pixel(workspace, size, SumColumnOfBand{frames}, StoreTotal{parts.data(), size.width});
+  for (const Total& part : parts.read(parts.size())) whole = {whole.sum + part.sum, whole.count + part.count};
 }
 
 struct Correct {

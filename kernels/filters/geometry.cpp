@@ -2,8 +2,8 @@
 
 #include "kernels/filters/alpha.hpp"
 #include "kernels/filters/map_pixels.hpp"
-#include "kernels/filters/orientation.hpp"
 #include "kernels/filters/placement.hpp"
+#include "kernels/filters/size.hpp"
 #include "kernels/math/exact.hpp"
 
 namespace gridkiln::filters {
@@ -11,13 +11,13 @@ namespace {
 
 struct Inside {
   PlaneView plane;
-  Cell corner;
+  Pixel corner;
   GK_PORTABLE float operator()(int x, int y) const { return plane(corner.x + x, corner.y + y); }
 };
 
 struct Around {
   PlaneView plane;
-  Cell corner;
+  Pixel corner;
   Border border;
   GK_PORTABLE float operator()(int x, int y) const { return plane(corner.x + x, corner.y + y, border); }
 };
@@ -26,13 +26,13 @@ struct Reorient {
   PlaneView plane;
   int orientation;
   GK_PORTABLE float operator()(int x, int y) const {
-    const Cell stored = stored_position({x, y}, plane.size, orientation);
+    const Pixel stored = stored_position({x, y}, plane.size, orientation);
     return plane(stored.x, stored.y);
   }
 };
 
 Image reorient(Workspace& workspace, Image image, int orientation, const Turn& turn) {
-  const GridSize size = upright_size(image.size(), orientation);
+  const ImageSize size = upright_size(image.size(), orientation);
   image.placement = turned(image, turn);
   for (Plane& plane : image.planes) plane = map_pixels(workspace, size, Reorient{plane.view, orientation});
   return image;
@@ -41,7 +41,7 @@ Image reorient(Workspace& workspace, Image image, int orientation, const Turn& t
 /// Positions are float64: in float32, those of a large image would be off by a visible part of a pixel.
 struct TurnBilinearly {
   PlaneView plane;
-  GridSize size;
+  ImageSize size;
   Turn turn;
   Border border;
 
@@ -72,9 +72,9 @@ Turn turn_by(double degrees) {
 
 }  // namespace
 
-Image crop(Workspace& workspace, Image image, std::optional<int> x, std::optional<int> y, GridSize size) {
-  const GridSize spare{image.size().width - size.width, image.size().height - size.height};
-  const Cell corner{x.value_or(larger(spare.width / 2, 0)), y.value_or(larger(spare.height / 2, 0))};
+Image crop(Workspace& workspace, Image image, std::optional<int> x, std::optional<int> y, ImageSize size) {
+  const ImageSize spare{image.size().width - size.width, image.size().height - size.height};
+  const Pixel corner{x.value_or(larger(spare.width / 2, 0)), y.value_or(larger(spare.height / 2, 0))};
   if (corner.x > spare.width || corner.y > spare.height) {
     throw FilterError(size_text(size) + " pixels from x " + std::to_string(corner.x) + ", y " +
                       std::to_string(corner.y) + " do not fit in the image, which is " +
@@ -85,14 +85,14 @@ Image crop(Workspace& workspace, Image image, std::optional<int> x, std::optiona
   return image;
 }
 
-GridSize padded_size(GridSize size, const Margins& margins) {
+ImageSize padded_size(ImageSize size, const Margins& margins) {
   return checked_size(1.0 * size.width + margins.left + margins.right,
                       1.0 * size.height + margins.top + margins.bottom, size);
 }
 
 Image pad(Workspace& workspace, Image image, const Margins& margins, Border border) {
-  const GridSize size = padded_size(image.size(), margins);
-  const Cell corner{-margins.left, -margins.top};
+  const ImageSize size = padded_size(image.size(), margins);
+  const Pixel corner{-margins.left, -margins.top};
   image.placement = reframed(image, {corner.x, corner.y, size.width, size.height});
   for (Plane& plane : image.planes) plane = map_pixels(workspace, size, Around{plane.view, corner, border});
   return image;
@@ -103,7 +103,7 @@ Image flip(Workspace& workspace, Image image, Axis axis) {
   return reorient(workspace, std::move(image), 4, {1, 0, 0, -1});
 }
 
-GridSize rotated_size(GridSize size, double degrees) {
+ImageSize rotated_size(ImageSize size, double degrees) {
   return turned_size(size, turn_by(std::fmod(degrees, 360)));
 }
 
@@ -115,7 +115,7 @@ Image rotate(Workspace& workspace, Image image, double degrees, Border border) {
     const int quarters = wrap_around(static_cast<int>(degrees / 90), 4);
     return quarters == 0 ? image : reorient(workspace, std::move(image), kOrientations[quarters], turn);
   }
-  const GridSize size = turned_size(image.size(), turn);
+  const ImageSize size = turned_size(image.size(), turn);
   image.placement = turned(image, turn);
   return filter_weighed(workspace, std::move(image), [&](const Plane& plane) {
     return map_pixels(workspace, size, TurnBilinearly{plane.view, size, turn, border});

@@ -1,6 +1,6 @@
 #pragma once
 
-// Except for rotation by other than right angles, these only move samples, and keep the form of alpha.
+// Apart from resizing and oblique rotation, these only move samples, and keep the form of alpha.
 #include <optional>
 
 #include "kernels/filters/workspace.hpp"
@@ -8,7 +8,7 @@
 namespace gridkiln::filters {
 
 /// Without `x` or `y`, it is centred along that axis, rounding to the left or top.
-Image crop(Workspace& workspace, Image image, std::optional<int> x, std::optional<int> y, GridSize size);
+Image crop(Workspace& workspace, Image image, std::optional<int> x, std::optional<int> y, ImageSize size);
 
 struct Margins {
   int left;
@@ -17,7 +17,7 @@ struct Margins {
   int bottom;
 };
 
-GridSize padded_size(GridSize size, const Margins& margins);
+ImageSize padded_size(ImageSize size, const Margins& margins);
 Image pad(Workspace& workspace, Image image, const Margins& margins, Border border);
 
 /// The coordinate that is reversed.
@@ -25,9 +25,25 @@ enum class Axis : std::uint8_t { x, y };
 
 Image flip(Workspace& workspace, Image image, Axis axis);
 
-GridSize rotated_size(GridSize size, double degrees);
+ImageSize rotated_size(ImageSize size, double degrees);
 
 /// Clockwise, onto a canvas that holds all of the image. Other than right angles are bilinear.
 Image rotate(Workspace& workspace, Image image, double degrees, Border border);
+
+enum class Fit : std::uint8_t { stretch, inside, cover };
+enum class Resampling : std::uint8_t { nearest, box, linear, cubic, lanczos };
+
+/// Either a scale, or one side or both. Sides that follow from them round to the nearest, and to at least 1.
+struct SizeRequest {
+  std::optional<int> width;
+  std::optional<int> height;
+  std::optional<double> scale;
+  Fit fit = Fit::stretch;
+};
+
+ImageSize requested_size(ImageSize size, const SizeRequest& request);
+
+/// With Pillow's weights. `nearest` only moves samples, and keeps the form of alpha.
+Image resize(Workspace& workspace, Image image, const SizeRequest& request, Resampling resampling);
 
 }  // namespace gridkiln::filters

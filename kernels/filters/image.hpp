@@ -1,9 +1,9 @@
 #pragma once
 
-#include <memory>
 #include <stdexcept>
 #include <vector>
 
+#include "kernels/device/buffer.hpp"
 #include "kernels/filters/border.hpp"
 #include "kernels/filters/samples.hpp"
 
@@ -12,7 +12,7 @@ namespace gridkiln::filters {
 /// Read access to one channel. On the CPU it is float32 in memory. On the GPU it is a texture, which may
 /// still hold the file's interleaved samples: the first filter converts as it reads.
 struct PlaneView {
-  GridSize size;
+  ImageSize size;
   float* cells = nullptr;  // null while the samples are interleaved
   std::int64_t pitch = 0;  // cells
   std::uint64_t texture = 0;
@@ -63,14 +63,14 @@ struct PlaneView {
 
 /// A channel that is written once and then only read, so images share the ones that a filter leaves alone.
 struct Plane {
-  std::shared_ptr<void> owner;
+  Buffer<std::byte> memory;
   PlaneView view;
 };
 
 /// OpenEXR's windows: where the pixels lie, and the frame that is shown.
 struct Placement {
-  Cell origin;
-  Box display;
+  Pixel origin;
+  Rect display;
 };
 
 struct Image {
@@ -80,7 +80,7 @@ struct Image {
   bool is_premultiplied = false;  // filters convert when they need the other form
   Placement placement = {};
 
-  [[nodiscard]] GridSize size() const { return planes[0].view.size; }
+  [[nodiscard]] ImageSize size() const { return planes[0].view.size; }
   [[nodiscard]] int channels() const { return static_cast<int>(planes.size()); }
   [[nodiscard]] const PlaneView& alpha() const { return planes[colours].view; }
 };
@@ -89,5 +89,18 @@ struct Image {
 struct FilterError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+/// What is known of an image before its samples are.
+struct ImageShape {
+  ImageSize size;
+  int channels = 1;
+  int colours = 1;
+  bool has_alpha = false;
+  bool operator==(const ImageShape&) const = default;
+};
+
+inline ImageShape shape_of(const Image& image) {
+  return {image.size(), image.channels(), image.colours, image.has_alpha};
+}
 
 }  // namespace gridkiln::filters

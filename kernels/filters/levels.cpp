@@ -1,4 +1,4 @@
-#include "kernels/filters/levels.hpp"
+#include "kernels/filters/tone.hpp"
 
 #include <numeric>
 
@@ -41,15 +41,14 @@ struct BinOfPixel {
 template <class Bin>
 Histogram count_bins([[maybe_unused]] Workspace& workspace, const Image& image, Bin bin) {
   Histogram counts(kBins);
-  const GridSize size = image.size();
+  const ImageSize size = image.size();
 #ifdef __CUDACC__
-  if (workspace.stream() != nullptr) {
-    const Table<Count> table = workspace.table(counts);
+  if (workspace.stream().is_gpu()) {
+    const Buffer<Count> table = workspace.table(counts);
     for (int colour = 0; colour < image.colours; ++colour) {
-      launch_pixels(workspace, size, BinOfPixel<Bin>{image.planes[colour].view, bin}, CountBin{table.values});
+      launch_pixels(workspace, size, BinOfPixel<Bin>{image.planes[colour].view, bin}, CountBin{table.data()});
     }
-    workspace.copy_out(counts.data(), table.values, counts.size() * sizeof(Count));
-    return counts;
+    return table.read(kBins);
   }
 #endif
   for (int colour = 0; colour < image.colours; ++colour) {

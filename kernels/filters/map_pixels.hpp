@@ -40,7 +40,7 @@ struct PlaneSink {
 };
 
 template <int Count>
-PlaneSink<Count> new_planes(Workspace& workspace, GridSize size, std::array<Plane, Count>& planes) {
+PlaneSink<Count> new_planes(Workspace& workspace, ImageSize size, std::array<Plane, Count>& planes) {
   PlaneSink<Count> sink{};
   for (int index = 0; index < Count; ++index) {
     planes[index] = workspace.new_plane(size);
@@ -60,17 +60,13 @@ constexpr int kTileHeight = 4 * kThreadRows;
 constexpr int kTileThreadCount = kTileWidth * kTileHeight / kThreadRows;
 constexpr dim3 kTileThreads(kTileWidth, kTileHeight / kThreadRows);
 
-inline dim3 tiles_over(GridSize size, int tile_height = kTileHeight) {
+inline dim3 tiles_over(ImageSize size, int tile_height = kTileHeight) {
   return dim3(divide_up(size.width, kTileWidth), divide_up(size.height, tile_height));
-}
-
-inline cudaStream_t stream_of(const Workspace& workspace) {
-  return static_cast<cudaStream_t>(workspace.stream());
 }
 
 /// Computes all of a thread's rows before it stores any, since a fetch cannot move ahead of a store.
 template <class Compute, class Sink>
-__device__ __forceinline__ void compute_thread_rows(GridSize size, int top, Compute compute,
+__device__ __forceinline__ void compute_thread_rows(ImageSize size, int top, Compute compute,
                                                     const Sink& sink) {
   const int x = blockIdx.x * kTileWidth + threadIdx.x;
   if (x >= size.width || top >= size.height) return;
@@ -89,7 +85,7 @@ __device__ __forceinline__ void compute_thread_rows(GridSize size, int top, Comp
 }
 
 template <class Op, class Sink>
-__global__ void pixel_kernel(GridSize size, const __grid_constant__ Op op,
+__global__ void pixel_kernel(ImageSize size, const __grid_constant__ Op op,
                              const __grid_constant__ Sink sink) {
   compute_thread_rows(
       size, blockIdx.y * kTileHeight + threadIdx.y * kThreadRows, [&](int x, int y, int) { return op(x, y); },
@@ -97,8 +93,8 @@ __global__ void pixel_kernel(GridSize size, const __grid_constant__ Op op,
 }
 
 template <class Op, class Sink>
-void launch_pixels(Workspace& workspace, GridSize size, const Op& op, const Sink& sink) {
-  pixel_kernel<<<tiles_over(size), kTileThreads, 0, stream_of(workspace)>>>(size, op, sink);
+void launch_pixels(Workspace& workspace, ImageSize size, const Op& op, const Sink& sink) {
+  pixel_kernel<<<tiles_over(size), kTileThreads, 0, workspace.stream()>>>(size, op, sink);
   check_launch("starting a filter");
 }
 #endif
@@ -107,8 +103,7 @@ void launch_pixels(Workspace& workspace, GridSize size, const Op& op, const Sink
 /// this many pixels innermost.
 constexpr int kCpuLanes = 32;
 
-/// Belongs in the loop around one over lanes. Without it GCC swaps or jams the two, and then cannot
-/// vectorise.
+/// Belongs in the loop around one over lanes, or GCC swaps or jams the two and cannot vectorise.
 GK_PORTABLE void keep_loop_order() {
 #ifndef __CUDA_ARCH__
   asm volatile("");
@@ -134,17 +129,16 @@ GK_VECTORISED void pixel_rows(int width, int begin, int end, const Op op, const 
 /// Calls `sink(x, y, op(x, y))` for every pixel, in no fixed order. An Op may also have
 /// `run<Count>(x, y)`, which gives the same values for `Count` pixels of a row at once.
 template <class Op, class Sink>
-void for_each_pixel([[maybe_unused]] Workspace& workspace, GridSize size, const Op& op, const Sink& sink) {
+void for_each_pixel([[maybe_unused]] Workspace& workspace, ImageSize size, const Op& op, const Sink& sink) {
 #ifdef __CUDACC__
-  if (workspace.stream() != nullptr) return launch_pixels(workspace, size, op, sink);
+  if (workspace.stream().is_gpu()) return launch_pixels(workspace, size, op, sink);
 #endif
-  parallel_ranges(size.height, row_grain(size.width), [&](std::int64_t begin, std::int64_t end) {
-    pixel_rows(size.width, static_cast<int>(begin), static_cast<int>(end), op, sink);
-  });
+  parallel_ranges(size.height, row_grain(size.width),
+                  [&](int begin, int end) { pixel_rows(size.width, begin, end, op, sink); });
 }
 
 template <int Count, class Op>
-std::array<Plane, Count> map_pixels_to(Workspace& workspace, GridSize size, const Op& op) {
+std::array<Plane, Count> map_pixels_to(Workspace& workspace, ImageSize size, const Op& op) {
   std::array<Plane, Count> planes;
   for_each_pixel(workspace, size, op, new_planes<Count>(workspace, size, planes));
   return planes;
@@ -152,7 +146,7 @@ std::array<Plane, Count> map_pixels_to(Workspace& workspace, GridSize size, cons
 
 /// A new plane of `op(x, y)`.
 template <class Op>
-Plane map_pixels(Workspace& workspace, GridSize size, const Op& op) {
+Plane map_pixels(Workspace& workspace, ImageSize size, const Op& op) {
   return map_pixels_to<1>(workspace, size, op)[0];
 }
 

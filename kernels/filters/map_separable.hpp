@@ -4,7 +4,6 @@
 //
 // A Fold has a `Sum` type and `start()`, `add(sum, tap, value)`, `value(sum)` and `finish(value)`.
 // Every output adds its own taps from the first to the last, so tiles and threads cannot change a bit.
-#include "kernels/device/pool.hpp"
 #include "kernels/filters/tiles.hpp"
 
 namespace gridkiln::filters {
@@ -46,8 +45,7 @@ GK_PORTABLE Several<float, Count> fold_neighbours(const Fold& fold, int taps, Va
 constexpr int kSquareTile = kTileWidth;
 constexpr int kFoldedAtOnce = kSquareTile / kTileThreads.y;
 
-/// Rows in shared memory have an odd pitch, so that a warp can also walk down a column without bank
-/// conflicts.
+/// Rows in shared memory have an odd pitch, so that a warp can walk down a column without bank conflicts.
 inline std::size_t separable_tile_bytes(int reach_x, int reach_y) {
   return sizeof(float) * (kSquareTile + 2 * reach_x + 1) * (kSquareTile + 2 * reach_y);
 }
@@ -94,8 +92,8 @@ __global__ void __launch_bounds__(kTileThreadCount, sizeof(typename Fold::Sum) =
   extern __shared__ float tile[];
   const int left = blockIdx.y * kSquareTile;
   const int top = (gridDim.z - 1 - blockIdx.z) * kSquareTile;
-  const Box box{left - around.reach_x, top - around.reach_y, kSquareTile + 2 * around.reach_x,
-                kSquareTile + 2 * around.reach_y};
+  const Rect box{left - around.reach_x, top - around.reach_y, kSquareTile + 2 * around.reach_x,
+                 kSquareTile + 2 * around.reach_y};
   const int pitch = box.width + 1;
   load_tile(tile, pitch, around.planes[blockIdx.x], box, around.border);
   __syncthreads();
@@ -116,7 +114,7 @@ __global__ void __launch_bounds__(kTileThreadCount, sizeof(typename Fold::Sum) =
 #pragma unroll
     for (int index = 0; index < kFoldedAtOnce; ++index) values[index] = column[index * pitch];
   }
-  const GridSize size = around.planes[0].size;
+  const ImageSize size = around.planes[0].size;
   const int x = left + threadIdx.x;
   if (x >= size.width) return;
   const int rows_inside = size.height - top - row;
@@ -150,7 +148,7 @@ struct FoldByFetching {
 template <class Fold>
 void fold_on_gpu(Workspace& workspace, std::span<Plane> planes, int reach_x, int reach_y, Border border,
                  const Fold& fold) {
-  const GridSize size = planes[0].view.size;
+  const ImageSize size = planes[0].view.size;
   const std::size_t bytes = separable_tile_bytes(reach_x, reach_y);
   if (bytes > kMostSharedBytes && reach_x > 0 && reach_y > 0) {
     fold_on_gpu(workspace, planes, reach_x, 0, border, fold);
@@ -176,7 +174,7 @@ void fold_on_gpu(Workspace& workspace, std::span<Plane> planes, int reach_x, int
   }
   allow_large_tiles(separable_kernel<Fold>, bytes);
   const dim3 tiles = tiles_over(size, kSquareTile);
-  separable_kernel<<<dim3(planes.size(), tiles.x, tiles.y), kTileThreads, bytes, stream_of(workspace)>>>(
+  separable_kernel<<<dim3(planes.size(), tiles.x, tiles.y), kTileThreads, bytes, workspace.stream()>>>(
       around, fold, sink);
   check_launch("starting a filter");
 }
@@ -212,7 +210,7 @@ GK_VECTORISED void fold_lines(float* __restrict out, int width, bool is_last, co
 
 template <class Fold>
 Plane fold_on_cpu(Workspace& workspace, const Plane& plane, int reach, Border border, const Fold& fold) {
-  const GridSize size = plane.view.size;
+  const ImageSize size = plane.view.size;
   const int taps = 2 * reach + 1;
   const auto fold_across = [&](float* out, int y, std::vector<float>& row, std::vector<const float*>& lines) {
     copy_row_with_border(row.data(), plane.view, -reach, y, size.width + 2 * reach, border);
@@ -234,7 +232,7 @@ Plane fold_on_cpu(Workspace& workspace, const Plane& plane, int reach, Border bo
   if (taps <= kMostTapsInRing) {
     for_rows(8 * std::int64_t{taps}, [&](int begin, int end, auto& row, auto& lines) {
       const std::size_t pitch = round_up(size.width, kFoldedInRun) + 16;  // rows fall in different cache sets
-      const HostBlock ring(sizeof(float) * pitch * taps);
+      const Memory ring(Place::host, sizeof(float) * pitch * taps);
       const auto slot = [&](int y) { return static_cast<float*>(ring.data()) + (y + reach) % taps * pitch; };
       for (int y = begin - 2 * reach; y < end; ++y) {
         fold_across(slot(y + reach), y + reach, row, lines);
@@ -267,7 +265,7 @@ template <class Fold>
 std::vector<Plane> map_separable(Workspace& workspace, std::vector<Plane> planes, int reach, Border border,
                                  const Fold& fold) {
 #ifdef __CUDACC__
-  if (workspace.stream() != nullptr) {
+  if (workspace.stream().is_gpu()) {
     for (std::size_t first = 0; first < planes.size(); first += kPlanesInLaunch) {
       const std::size_t count = smaller<std::size_t>(kPlanesInLaunch, planes.size() - first);
       fold_on_gpu(workspace, std::span(planes).subspan(first, count), reach, reach, border, fold);

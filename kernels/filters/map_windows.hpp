@@ -72,14 +72,14 @@ __global__ void window_kernel(const __grid_constant__ Neighbourhood<Count> aroun
                               const __grid_constant__ Op op, const __grid_constant__ Sink sink) {
   extern __shared__ float tile[];
   const int tile_top = blockIdx.y * kWindowTileHeight<Op>;
-  const Box box{static_cast<int>(blockIdx.x) * kTileWidth - around.reach_x, tile_top - around.reach_y,
-                kTileWidth + 2 * around.reach_x, kWindowTileHeight<Op> + 2 * around.reach_y};
+  const Rect box{static_cast<int>(blockIdx.x) * kTileWidth - around.reach_x, tile_top - around.reach_y,
+                 kTileWidth + 2 * around.reach_x, kWindowTileHeight<Op> + 2 * around.reach_y};
   const int stride = box.width * box.height;
 #pragma unroll 1
   for (int plane = 0; plane < Count; ++plane)
     load_tile<Op>(tile + plane * stride, box.width, around.planes[plane], box, around.border);
   __syncthreads();
-  const GridSize size = around.planes[0].size;
+  const ImageSize size = around.planes[0].size;
   const int x = blockIdx.x * kTileWidth + threadIdx.x;
   if (x >= size.width) return;
   using Window = CopiedWindow<int, kThreadRows, true>;
@@ -114,7 +114,7 @@ using CpuWindow = CopiedWindow<std::int64_t, kCpuLanes, false>;
 
 /// Filters `band`, whose copy must go on to whole batches.
 template <class Op, class Sink>
-GK_VECTORISED void window_rows(const Box band, const CpuWindow first, const Op op, const Sink sink) {
+GK_VECTORISED void window_rows(const Rect band, const CpuWindow first, const Op op, const Sink sink) {
   for (int row = 0; row < band.height; row += Op::kBatch == Batch::rows ? kThreadRows : 1) {
     const int y = band.y + row;
     const float* const line = first.centre + row * first.pitch;
@@ -146,20 +146,20 @@ GK_VECTORISED void prepare_values(float* values, int count) {
 template <int Outputs, int Count, class Op>
 std::array<Plane, Outputs> map_windows_to(Workspace& workspace, const Neighbourhood<Count>& around,
                                           const Op& op) {
-  const GridSize size = around.planes[0].size;
+  const ImageSize size = around.planes[0].size;
   std::array<Plane, Outputs> planes;
   const PlaneSink<Outputs> sink = new_planes<Outputs>(workspace, size, planes);
 #ifdef __CUDACC__
-  if (workspace.stream() != nullptr) {
+  if (workspace.stream().is_gpu()) {
     const std::size_t bytes = sizeof(float) * Count * (kTileWidth + 2 * around.reach_x) *
                               (kWindowTileHeight<Op> + 2 * around.reach_y);
     if (bytes <= kMostSharedBytes) {
       allow_large_tiles(window_kernel<Count, Op, PlaneSink<Outputs>>, bytes);
-      window_kernel<<<tiles_over(size, kWindowTileHeight<Op>), kTileThreads, bytes, stream_of(workspace)>>>(
+      window_kernel<<<tiles_over(size, kWindowTileHeight<Op>), kTileThreads, bytes, workspace.stream()>>>(
           around, op, sink);
     } else if constexpr (!Op::kIsSmall) {
-      wide_window_kernel<<<tiles_over(size, kTileThreads.y), kTileThreads, 0, stream_of(workspace)>>>(
-          around, op, sink);
+      wide_window_kernel<<<tiles_over(size, kTileThreads.y), kTileThreads, 0, workspace.stream()>>>(around,
+                                                                                                    op, sink);
     }
     check_launch("starting a filter");
     return planes;
@@ -192,5 +192,11 @@ template <class Op>
 Plane map_windows(Workspace& workspace, const Plane& plane, int reach, Border border, const Op& op) {
   return map_windows_to<1>(workspace, Neighbourhood<1>{{{plane.view}}, reach, reach, border}, op)[0];
 }
+
+/// A WindowOp that only compares. Its windows hold the bits of order keys, which `key` reads.
+struct KeyedOp : WindowOp {
+  GK_PORTABLE static float prepare(float value) { return reinterpret_bits<float>(order_key(value)); }
+  GK_PORTABLE static std::int32_t key(float prepared) { return reinterpret_bits<std::int32_t>(prepared); }
+};
 
 }  // namespace gridkiln::filters

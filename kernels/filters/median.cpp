@@ -1,7 +1,7 @@
-#include "kernels/filters/median.hpp"
+#include "kernels/filters/neighbourhood.hpp"
 
 #include "kernels/filters/alpha.hpp"
-#include "kernels/filters/keyed.hpp"
+#include "kernels/filters/map_windows.hpp"
 #include "kernels/filters/sorting_network.hpp"
 
 namespace gridkiln::filters {

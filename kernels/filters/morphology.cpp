@@ -1,8 +1,8 @@
-#include "kernels/filters/morphology.hpp"
+#include "kernels/filters/neighbourhood.hpp"
 
 #include "kernels/filters/alpha.hpp"
-#include "kernels/filters/keyed.hpp"
 #include "kernels/filters/map_separable.hpp"
+#include "kernels/filters/map_windows.hpp"
 
 namespace gridkiln::filters {
 namespace {
@@ -52,7 +52,7 @@ struct GrowDisk : KeyedOp {
 template <bool IsGreatest>
 Plane extreme(Workspace& workspace, const Plane& plane, int radius, Footprint footprint, Border border) {
   // From these radii on, every window holds the whole image and some of what lies beyond.
-  const GridSize size = plane.view.size;
+  const ImageSize size = plane.view.size;
   if (footprint == Footprint::square || radius >= size.width + size.height) {
     const int reach = smaller(radius, larger(size.width, size.height));
     return map_separable(workspace, {plane}, reach, border, Extreme<IsGreatest>{})[0];

@@ -10,13 +10,13 @@ int coordinate(double value) {
 }
 
 /// Rounding in the sine and cosine must not add a pixel.
-double turned_side(GridSize size, double by_width, double by_height) {
+double turned_side(ImageSize size, double by_width, double by_height) {
   return larger(std::ceil(std::fabs(by_width) * size.width + std::fabs(by_height) * size.height - 1e-6), 1.0);
 }
 
 }  // namespace
 
-GridSize checked_size(double width, double height, GridSize before) {
+ImageSize checked_size(double width, double height, ImageSize before) {
   const int longest = larger(kLongestNewSide, larger(before.width, before.height));
   if (larger(width, height) > longest) {
     throw FilterError("the result would have a side of " +
@@ -26,20 +26,20 @@ GridSize checked_size(double width, double height, GridSize before) {
   return {static_cast<int>(width), static_cast<int>(height)};
 }
 
-GridSize turned_size(GridSize size, const Turn& turn) {
+ImageSize turned_size(ImageSize size, const Turn& turn) {
   return checked_size(turned_side(size, turn.xx, turn.xy), turned_side(size, turn.yx, turn.yy), size);
 }
 
-Placement reframed(const Image& image, const Box& box) {
+Placement reframed(const Image& image, const Rect& box) {
   const auto& [origin, display] = image.placement;
   if (origin.x == display.x && origin.y == display.y &&
-      GridSize{display.width, display.height} == image.size()) {
+      ImageSize{display.width, display.height} == image.size()) {
     return {origin, {origin.x, origin.y, box.width, box.height}};
   }
   return {{coordinate(1.0 * origin.x + box.x), coordinate(1.0 * origin.y + box.y)}, display};
 }
 
-Placement rescaled(const Image& image, GridSize size) {
+Placement rescaled(const Image& image, ImageSize size) {
   const auto& [origin, display] = image.placement;
   const auto across = [&](double x) { return coordinate(x * size.width / image.size().width); };
   const auto down = [&](double y) { return coordinate(y * size.height / image.size().height); };
@@ -50,10 +50,10 @@ Placement rescaled(const Image& image, GridSize size) {
 
 Placement turned(const Image& image, const Turn& turn) {
   const auto& [origin, display] = image.placement;
-  const GridSize size = turned_size(image.size(), turn);
-  const Box frame{display.x, display.y,
-                  coordinate(turned_side({display.width, display.height}, turn.xx, turn.xy)),
-                  coordinate(turned_side({display.width, display.height}, turn.yx, turn.yy))};
+  const ImageSize size = turned_size(image.size(), turn);
+  const Rect frame{display.x, display.y,
+                   coordinate(turned_side({display.width, display.height}, turn.xx, turn.xy)),
+                   coordinate(turned_side({display.width, display.height}, turn.yx, turn.yy))};
   // From the middle of the frame to the middle of the pixels.
   const double x = origin.x + 0.5 * image.size().width - (display.x + 0.5 * display.width);
   const double y = origin.y + 0.5 * image.size().height - (display.y + 0.5 * display.height);

@@ -11,7 +11,7 @@ namespace gridkiln::filters {
 constexpr int kLongestNewSide = 1 << 20;
 
 /// Takes whole numbers. Throws FilterError for a result that is too large.
-GridSize checked_size(double width, double height, GridSize before);
+ImageSize checked_size(double width, double height, ImageSize before);
 
 /// A rotation or reflection: (x, y) goes to (xx * x + xy * y, yx * x + yy * y).
 struct Turn {
@@ -22,13 +22,13 @@ struct Turn {
 };
 
 /// The smallest size that holds the turned rectangle.
-GridSize turned_size(GridSize size, const Turn& turn);
+ImageSize turned_size(ImageSize size, const Turn& turn);
 
 /// The pixels stay where they are in the frame. `box` is relative to the stored ones.
-Placement reframed(const Image& image, const Box& box);
+Placement reframed(const Image& image, const Rect& box);
 
 /// Both windows scale as the stored pixels do.
-Placement rescaled(const Image& image, GridSize size);
+Placement rescaled(const Image& image, ImageSize size);
 
 /// Both windows turn about the middle of the frame, which keeps its top-left corner.
 Placement turned(const Image& image, const Turn& turn);

@@ -1,4 +1,4 @@
-#include "kernels/filters/resize.hpp"
+#include "kernels/filters/geometry.hpp"
 
 #include <numeric>
 
@@ -34,8 +34,8 @@ struct Span {
 };
 
 struct Weights {
-  Table<Span> spans;
-  Table<float> values;
+  Buffer<Span> spans;
+  Buffer<float> values;
   int longest = 0;
 };
 
@@ -110,12 +110,12 @@ struct ResampleDown {
 };
 
 template <template <class> class Op>
-Plane resample(Workspace& workspace, const Plane& plane, GridSize size, const Weights& weights) {
+Plane resample(Workspace& workspace, const Plane& plane, ImageSize size, const Weights& weights) {
   if (size == plane.view.size) return plane;
   if (weights.longest > kLongestFloatSum) {
-    return map_pixels(workspace, size, Op<double>{plane.view, weights.spans.values, weights.values.values});
+    return map_pixels(workspace, size, Op<double>{plane.view, weights.spans.data(), weights.values.data()});
   }
-  return map_pixels(workspace, size, Op<float>{plane.view, weights.spans.values, weights.values.values});
+  return map_pixels(workspace, size, Op<float>{plane.view, weights.spans.data(), weights.values.data()});
 }
 
 struct Nearest {
@@ -125,7 +125,7 @@ struct Nearest {
   GK_PORTABLE float operator()(int x, int y) const { return plane(columns[x], rows[y]); }
 };
 
-Table<int> nearest_along(Workspace& workspace, int from, int to) {
+Buffer<int> nearest_along(Workspace& workspace, int from, int to) {
   std::vector<int> inputs(to);
   for (std::int64_t output = 0; output < to; ++output) {
     inputs[output] = static_cast<int>((2 * output + 1) * from / (2 * std::int64_t{to}));
@@ -135,7 +135,7 @@ Table<int> nearest_along(Workspace& workspace, int from, int to) {
 
 }  // namespace
 
-GridSize requested_size(GridSize size, const SizeRequest& request) {
+ImageSize requested_size(ImageSize size, const SizeRequest& request) {
   const auto scaled = [&](double to, double from) {
     const auto side = [&](int length) { return larger(std::floor(length * to / from + 0.5), 1.0); };
     return checked_size(side(size.width), side(size.height), size);
@@ -152,15 +152,15 @@ GridSize requested_size(GridSize size, const SizeRequest& request) {
 }
 
 Image resize(Workspace& workspace, Image image, const SizeRequest& request, Resampling resampling) {
-  const GridSize from = image.size();
-  const GridSize to = requested_size(from, request);
+  const ImageSize from = image.size();
+  const ImageSize to = requested_size(from, request);
   if (to == from) return image;
   image.placement = rescaled(image, to);
   if (resampling == Resampling::nearest) {
-    const Table<int> columns = nearest_along(workspace, from.width, to.width);
-    const Table<int> rows = nearest_along(workspace, from.height, to.height);
+    const Buffer<int> columns = nearest_along(workspace, from.width, to.width);
+    const Buffer<int> rows = nearest_along(workspace, from.height, to.height);
     for (Plane& plane : image.planes) {
-      plane = map_pixels(workspace, to, Nearest{plane.view, columns.values, rows.values});
+      plane = map_pixels(workspace, to, Nearest{plane.view, columns.data(), rows.data()});
     }
     return image;
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 // How samples are stored, and their conversion to and from the float32 that filters work in.
-#include "kernels/grid/region.hpp"
+#include "kernels/filters/size.hpp"
 #include "kernels/math/bits.hpp"
 
 namespace gridkiln {
@@ -19,7 +19,7 @@ GK_PORTABLE constexpr int sample_bytes(SampleType type) {
 
 /// Interleaved rows without padding. The channels are the colours, then alpha if there is one, then extras.
 struct PixelFormat {
-  GridSize size;
+  ImageSize size;
   int channels = 1;
   int colours = 1;
   bool has_alpha = false;

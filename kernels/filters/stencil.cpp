@@ -1,4 +1,4 @@
-#include "kernels/filters/stencil.hpp"
+#include "kernels/filters/neighbourhood.hpp"
 
 #include "kernels/filters/alpha.hpp"
 #include "kernels/filters/map_windows.hpp"
@@ -86,14 +86,14 @@ Image convolve(Workspace& workspace, Image image, const std::vector<std::vector<
         taps.push_back({dx, dy, weight});
     }
   }
-  const Table<Tap> table = taps.empty() ? Table<Tap>{} : workspace.table(taps);
+  const Buffer<Tap> table = workspace.table(taps);
   const auto count = static_cast<int>(taps.size());
   return filter_colours(workspace, std::move(image), [&](const Plane& plane) {
     const Neighbourhood<1> around{{{plane.view}}, reach_x, reach_y, border};
     if (count > kLongestFloatSum) {
-      return map_windows_to<1>(workspace, around, SumOfTaps<double>{{}, table.values, count})[0];
+      return map_windows_to<1>(workspace, around, SumOfTaps<double>{{}, table.data(), count})[0];
     }
-    return map_windows_to<1>(workspace, around, SumOfTaps<float>{{}, table.values, count})[0];
+    return map_windows_to<1>(workspace, around, SumOfTaps<float>{{}, table.data(), count})[0];
   });
 }
 

@@ -45,10 +45,9 @@ void allow_large_tiles(Kernel kernel, std::size_t bytes) {
         "sizing a filter");
 }
 
-/// The whole block copies `box` of `plane` into shared memory, through `Op::prepare`. The caller
-/// synchronises.
+/// The whole block copies `box` of `plane` into shared memory, through `Op::prepare`. Synchronise after it.
 template <class Op = AsStored>
-__device__ __forceinline__ void load_tile(float* tile, int pitch, const PlaneView& plane, Box box,
+__device__ __forceinline__ void load_tile(float* tile, int pitch, const PlaneView& plane, Rect box,
                                           Border border) {
   constexpr int kInFlight = 10;  // an item is this many rows of a column
   static_assert(kInFlight <= kTileHeight);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "kernels/filters/workspace.hpp"
 
 namespace gridkiln::filters {
@@ -18,5 +20,17 @@ Image linear_to_srgb(Workspace& workspace, Image image);
 
 /// Mends alpha too, within [0, 1], since colour is multiplied by it. Finite samples keep their bits.
 Image replace_nonfinite(Workspace& workspace, Image image, float value);
+
+/// (v - dark) / (flat - dark) * mean(flat - dark), with one mean over the finite values of all colours.
+/// Both frames must have the image's size, and its colours or one. Without `dark`, it is 0.
+Image flat_field(Workspace& workspace, Image image, Image flat, const std::optional<Image>& dark);
+
+// Filters that depend on the values of a whole page: of all its colours together, where they are finite.
+
+/// Without a level, Otsu's method finds one.
+Image threshold(Workspace& workspace, Image image, std::optional<float> level);
+
+/// Takes two percentiles to 0 and 1, without clamping. If they are equal, it only subtracts them.
+Image normalize(Workspace& workspace, Image image, double low_percent, double high_percent);
 
 }  // namespace gridkiln::filters

@@ -37,7 +37,7 @@ template <int Count>
 struct PackFour {
   Several<std::uint64_t, Count> textures;
   Several<unsigned, Count>* output;
-  GridSize size;  // in fours of pixels
+  ImageSize size;  // in fours of pixels
 
   __device__ Several<unsigned, Count> operator()(int four, int row) const {
     Several<unsigned, Count> words{};
@@ -63,7 +63,7 @@ struct PackFour {
 /// Returns false, having done nothing, for an image that does not suit PackFour.
 template <int Count>
 bool try_pack_by_fours(Workspace& workspace, const Image& image, void* pixels) {
-  const GridSize size = image.size();
+  const ImageSize size = image.size();
   if (image.channels() != Count || size.width % 4 != 0 || reinterpret_cast<std::uintptr_t>(pixels) % 4 != 0) {
     return false;
   }
@@ -92,23 +92,7 @@ void pack_as(Workspace& workspace, const Image& image, Stored* samples) {
   for (int channel = 0; channel < image.channels(); ++channel) store.template operator()<1, false>(channel);
 }
 
-Image image_of(std::vector<Plane> planes, const PixelFormat& format) {
-  return {std::move(planes),
-          format.colours,
-          format.has_alpha,
-          format.is_premultiplied,
-          {{}, {0, 0, format.size.width, format.size.height}}};
-}
-
 }  // namespace
-
-Image upload(Workspace& workspace, const PixelFormat& format, const void* pixels) {
-  return image_of(workspace.upload(format, pixels), format);
-}
-
-Image adopt(Workspace& workspace, const PixelFormat& format, const std::shared_ptr<void>& pixels) {
-  return image_of(workspace.adopt(format, pixels), format);
-}
 
 void pack(Workspace& workspace, const Image& image, SampleType type, void* pixels) {
   switch (type) {
@@ -128,11 +112,12 @@ void pack(Workspace& workspace, const Image& image, SampleType type, void* pixel
 }
 
 void download(Workspace& workspace, const Image& image, SampleType type, void* pixels) {
-  if (workspace.stream() == nullptr) return pack(workspace, image, type, pixels);
-  const std::size_t bytes = image.size().cells() * image.channels() * sample_bytes(type);
-  const std::shared_ptr<void> packed = workspace.allocate(bytes);
-  pack(workspace, image, type, packed.get());
-  workspace.copy_out(pixels, packed.get(), bytes);
+  if (!workspace.stream().is_gpu()) return pack(workspace, image, type, pixels);
+  const std::size_t bytes = image.size().pixels() * image.channels() * sample_bytes(type);
+  const Buffer<std::byte> packed = workspace.allocate(bytes);
+  pack(workspace, image, type, packed.data());
+  workspace.stream().copy(pixels, packed.data(), bytes);
+  workspace.stream().wait();
 }
 
 }  // namespace gridkiln::filters

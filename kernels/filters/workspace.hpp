@@ -1,9 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <span>
-
-#include "kernels/device/device.hpp"
 #include "kernels/filters/image.hpp"
 
 namespace gridkiln::filters {
@@ -13,56 +9,51 @@ struct TooLargeForTextures : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Values in the memory of a workspace's device.
-template <class T>
-struct Table {
-  std::shared_ptr<void> owner;
-  T* values = nullptr;
-};
-
-/// One thread's share of a device: a queue of work, and memory that is reused from image to image.
-/// It must outlive the planes and tables that it gives out.
+/// One thread's share of a device: a stream, and memory that is reused from image to image. It must outlive
+/// the planes and buffers that it gives out.
 class Workspace {
  public:
-  virtual ~Workspace() = default;
+  /// `guard` is asked before each allocation on the host.
+  explicit Workspace(Device device, const MemoryPool::Guard& guard = nullptr)
+      : stream_(device),
+        gpu_(Place::gpu, nullptr),
+        pinned_(Place::pinned, guard),
+        host_(Place::host, guard) {}
+  ~Workspace();
 
-  /// The CUDA stream, or null on the CPU.
-  [[nodiscard]] virtual void* stream() const = 0;
+  [[nodiscard]] const Stream& stream() const { return stream_; }
 
-  virtual std::shared_ptr<void> allocate(std::size_t bytes) = 0;
-  virtual Plane new_plane(GridSize size) = 0;
-
-  /// Host memory that the device copies from and to at full speed. Fetch from the device, or settle,
-  /// before letting go of it.
-  virtual std::shared_ptr<void> allocate_host(std::size_t bytes) = 0;
-
-  /// Splits interleaved pixels, whose type must be a kernel type, into planes.
-  virtual std::vector<Plane> upload(const PixelFormat& format, const void* pixels) = 0;
-
-  /// The same for memory from `allocate`, which the planes may keep and read in place.
-  virtual std::vector<Plane> adopt(const PixelFormat& format, const std::shared_ptr<void>& pixels) {
-    return upload(format, pixels.get());
+  /// Uninitialised, on the device.
+  template <class T = std::byte>
+  Buffer<T> allocate(std::size_t count) {
+    return {stream_, count, (stream_.is_gpu() ? gpu_ : host_).borrow(count * sizeof(T))};
   }
+  template <class T>
+  Buffer<T> table(const std::vector<T>& values) {
+    const Buffer<T> buffer = allocate<T>(values.size());
+    buffer.write(values);
+    return buffer;
+  }
+  /// Host memory that the device copies at full speed. Wait for the stream before letting go of it.
+  Buffer<std::byte> allocate_host(std::size_t bytes);
+  Plane new_plane(ImageSize size) { return new_pixels({.size = size, .type = SampleType::float32}); }
 
-  /// `copy_in` is for ordinary host memory, which is free on return. `copy_out` waits for all queued work.
-  virtual void copy_in(void* to, const void* from, std::size_t bytes) = 0;
-  virtual void copy_out(void* to, const void* from, std::size_t bytes) = 0;
+  /// The type must be a kernel type. `pixels` must stay as they are until the stream has been waited for.
+  Image upload(const PixelFormat& format, const void* pixels);
+  /// For memory from `allocate`, which must not change afterwards. It is read in place where a texture can.
+  Image adopt(const PixelFormat& format, const Buffer<std::byte>& pixels);
 
   /// Waits for all queued work, and frees memory that recent images had no use for.
-  virtual void settle() = 0;
+  void settle();
 
-  template <class T>
-  Table<T> table(const std::vector<T>& values) {
-    std::shared_ptr<void> memory = allocate(values.size() * sizeof(T));
-    copy_in(memory.get(), values.data(), values.size() * sizeof(T));
-    return {memory, static_cast<T*>(memory.get())};
-  }
+ private:
+  [[nodiscard]] bool fits_a_texture(const PixelFormat& format) const;
+  Plane new_pixels(const PixelFormat& format);
+
+  Stream stream_;
+  MemoryPool gpu_;
+  MemoryPool pinned_;
+  MemoryPool host_;
 };
-
-/// Asked before each allocation on the host; throws to refuse it.
-using HostMemoryGuard = std::function<void(std::size_t bytes)>;
-
-std::unique_ptr<Workspace> make_workspace(Device device, const HostMemoryGuard& guard = nullptr);
-std::unique_ptr<Workspace> make_gpu_workspace(Device device, const HostMemoryGuard& guard);
 
 }  // namespace gridkiln::filters

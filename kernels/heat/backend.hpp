@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/device/device.hpp"
+#include "kernels/device/buffer.hpp"
 #include "kernels/heat/layout.hpp"
 #include "kernels/heat/problem.hpp"
 
@@ -16,14 +16,34 @@ namespace gridkiln::heat {
 template <class Real>
 class Backend {
  public:
+  /// `problems` must outlive it.
+  Backend(Device device, const Layout& layout, std::span<const Problem> problems)
+      : stream_(device),
+        layout_(layout),
+        problems_(problems),
+        field_(stream_, layout.cells()),
+        next_(stream_, layout.cells()),
+        held_(stream_, layout.held_words()) {}
   virtual ~Backend() = default;
 
+  /// What that takes on the device.
+  static std::size_t bytes(const Layout& layout) {
+    return 2 * layout.cells() * sizeof(Real) + layout.held_words() * sizeof(std::uint32_t);
+  }
+
   /// `cells` has one member's rows, unpadded.
-  virtual void write(int member, const Real* cells) = 0;
-  virtual void read(int member, Real* cells) = 0;
+  void write(int member, const Real* cells) {
+    stream_.copy_rows(corner(member), layout_.pitch * sizeof(Real), cells, row_bytes(), row_bytes(),
+                      layout_.grid.height);
+  }
+  void read(int member, Real* cells) {
+    stream_.copy_rows(cells, row_bytes(), corner(member), layout_.pitch * sizeof(Real), row_bytes(),
+                      layout_.grid.height);
+    stream_.wait();
+  }
 
   /// Held cells change by `release_all`, `paint` for each heater, then `hold_ghosts`.
-  virtual void release_all() = 0;
+  void release_all() { held_.clear(); }
   virtual void paint(int member, const Region& region, Real temperature, bool hold) = 0;
   virtual void hold_ghosts() = 0;
 
@@ -39,6 +59,18 @@ class Backend {
 
   /// Returns the recorded rows.
   virtual std::vector<Real> finish() = 0;
+
+ protected:
+  Stream stream_;
+  Layout layout_;
+  std::span<const Problem> problems_;
+  Buffer<Real> field_;
+  Buffer<Real> next_;
+  Buffer<std::uint32_t> held_;
+
+ private:
+  [[nodiscard]] Real* corner(int member) const { return field_.data() + layout_.index(member, 0, 0); }
+  [[nodiscard]] std::size_t row_bytes() const { return layout_.grid.width * sizeof(Real); }
 };
 
 /// Lets tests reach each GPU variant with small grids.
@@ -48,7 +80,6 @@ struct GpuOverrides {
   std::int64_t texture_cells = 0;  // 0: the card's limit
 };
 
-// `problems` must outlive the backend.
 template <class Real>
 std::unique_ptr<Backend<Real>> make_cpu_backend(const Layout& layout, std::span<const Problem> problems);
 

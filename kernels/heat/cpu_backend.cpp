@@ -149,34 +149,16 @@ template <class Real>
 class CpuBackend final : public Backend<Real> {
  public:
   CpuBackend(const Layout& layout, std::span<const Problem> problems)
-      : layout_(layout),
-        problems_(problems),
-        tiling_(choose_tiling(layout)),
-        field_(layout.cells()),
-        next_(layout.cells()),
-        held_(layout.held_words()) {}
-
-  void write(int member, const Real* cells) override {
-    copy_grid(&field_[layout_.index(member, 0, 0)], layout_.pitch, cells, layout_.grid.width);
-  }
-
-  void read(int member, Real* cells) override {
-    copy_grid(cells, layout_.grid.width, &field_[layout_.index(member, 0, 0)], layout_.pitch);
-  }
-
-  void release_all() override { std::ranges::fill(held_, 0U); }
+      : Backend<Real>({}, layout, problems), tiling_(choose_tiling(layout)) {}
 
   void paint(int member, const Region& region, Real temperature, bool hold) override {
     // Rows share no word of held bits, since ghosts lie between them.
-    parallel_ranges(region.box.height, row_grain(region.box.width),
-                    [&](std::int64_t begin, std::int64_t end) {
-                      for (auto row = static_cast<int>(begin); row < end; ++row) {
-                        region.for_each_cell_of_row(row, [&](int x, int y) {
-                          field_[layout_.index(member, x, y)] = temperature;
-                          if (hold) set_held(member, {x, y});
-                        });
-                      }
-                    });
+    for_each_row(region.box.height, region.box.width, [&](int row) {
+      region.for_each_cell_of_row(row, [&](int x, int y) {
+        field_.data()[layout_.index(member, x, y)] = temperature;
+        if (hold) set_held(member, {x, y});
+      });
+    });
   }
 
   void hold_ghosts() override {
@@ -203,7 +185,7 @@ class CpuBackend final : public Backend<Real> {
         run_tile(pass_over(member, box, depth));
       }
     });
-    field_.swap(next_);
+    std::swap(field_, next_);
   }
 
   std::vector<Real> finish() override { return std::exchange(samples_, {}); }
@@ -219,17 +201,9 @@ class CpuBackend final : public Backend<Real> {
     return {layout, {width, rows}};
   }
 
-  void copy_grid(Real* to, std::int64_t to_pitch, const Real* from, std::int64_t from_pitch) const {
-    const GridSize grid = layout_.grid;
-    parallel_ranges(grid.height, row_grain(grid.width), [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t y = begin; y < end; ++y)
-        std::copy_n(from + y * from_pitch, grid.width, to + y * to_pitch);
-    });
-  }
-
   void set_held(int member, Cell cell) {
     const std::int64_t bit = layout_.held_bit(member, cell.x, cell.y);
-    held_[bit / 32] |= 1U << bit % 32;
+    held_.data()[bit / 32] |= 1U << bit % 32;
   }
 
   void refresh_ghosts() {
@@ -245,12 +219,12 @@ class CpuBackend final : public Backend<Real> {
   void refresh_ghost_row(int member, int y) {
     const Edges& edges = problems_[member].edges;
     const int width = layout_.grid.width;
-    Real* const row = &field_[layout_.index(member, 0, y)];
+    Real* const row = &field_.data()[layout_.index(member, 0, y)];
     int source_y = y;
     if (const Edge* const fixed = fold(source_y, layout_.grid.height, edges.top, edges.bottom)) {
       std::fill_n(row, width, static_cast<Real>(fixed->temperature));
     } else if (source_y != y) {
-      std::copy_n(&field_[layout_.index(member, 0, source_y)], width, row);
+      std::copy_n(&field_.data()[layout_.index(member, 0, source_y)], width, row);
     }
     for (int step = 0; step < kHalo; ++step) {
       for (const int x : {-1 - step, width + step}) {
@@ -283,8 +257,8 @@ class CpuBackend final : public Backend<Real> {
 
   [[nodiscard]] TilePass<Real> pass_over(int member, Box box, int depth) {
     const std::int64_t corner = layout_.index(member, box.x, box.y);
-    return {&field_[corner],
-            &next_[corner],
+    return {&field_.data()[corner],
+            &next_.data()[corner],
             layout_.held_bit(member, box.x, box.y),
             held_.data(),
             layout_.pitch,
@@ -293,12 +267,12 @@ class CpuBackend final : public Backend<Real> {
             static_cast<Real>(problems_[member].k)};
   }
 
-  Layout layout_;
-  std::span<const Problem> problems_;
+  using Backend<Real>::layout_;
+  using Backend<Real>::problems_;
+  using Backend<Real>::field_;
+  using Backend<Real>::next_;
+  using Backend<Real>::held_;
   Tiling tiling_;
-  std::vector<Real> field_;
-  std::vector<Real> next_;
-  std::vector<std::uint32_t> held_;
   std::vector<Real> samples_;
 };
 

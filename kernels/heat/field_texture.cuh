@@ -1,10 +1,9 @@
 #pragma once
 
-// The texture-backed buffer that holds a batch of fields on the GPU, and a lane's access to it.
+// A lane's access to a batch of fields, through the textures over it.
 #include <cstring>
 #include <vector>
 
-#include "kernels/device/owners.cuh"
 #include "kernels/heat/tiling.hpp"
 
 namespace gridkiln::heat {
@@ -53,26 +52,6 @@ __device__ __forceinline__ void store_texel_if(bool wanted, Real* to, const Real
                    static_cast<unsigned>(wanted)),
                "l"(to), "r"(bits.x), "r"(bits.y), "r"(bits.z), "r"(bits.w));
 }
-
-template <class Real>
-class FieldTexture {
- public:
-  FieldTexture(const Layout& layout, TextureWindows windows, cudaStream_t stream) : cells_(layout.cells()) {
-    cells_.clear(stream);
-    for (std::int64_t top = 0; top < layout.rows(); top += windows.stride) {
-      const std::int64_t count =
-          smaller(windows.rows, layout.rows() - top) * layout.pitch / kTexelCells<Real>;
-      windows_.push_back(Texture::linear<Texel>(cells_.data() + top * layout.pitch, count));
-    }
-  }
-
-  Real* cells() const { return cells_.data(); }
-  cudaTextureObject_t window(std::int64_t number) const { return windows_[number].handle(); }
-
- private:
-  DeviceArray<Real> cells_;
-  std::vector<Texture> windows_;
-};
 
 /// What one launch of a stepping kernel works on: a block for each tile of a Launch.
 template <class Real>

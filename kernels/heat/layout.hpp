@@ -47,11 +47,6 @@ struct Layout {
   }
   [[nodiscard]] std::size_t held_words() const { return cells() / 32 + 1; }
 
-  /// Two fields and the held bits.
-  [[nodiscard]] std::size_t bytes(std::size_t cell_bytes) const {
-    return 2 * cells() * cell_bytes + held_words() * sizeof(std::uint32_t);
-  }
-
   /// The ghosts of one member are numbered: whole rows above and below first, then the sides.
   [[nodiscard]] GK_PORTABLE std::int64_t ghosts() const {
     return 2 * kHalo * (std::int64_t{grid.width} + 2 * kHalo + grid.height);

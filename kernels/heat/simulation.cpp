@@ -6,15 +6,13 @@ namespace gridkiln::heat {
 namespace {
 
 template <class Real>
-std::unique_ptr<Backend<Real>> make_backend(Device device, const Layout& layout,
+std::unique_ptr<Backend<Real>> make_backend([[maybe_unused]] Device device, const Layout& layout,
                                             std::span<const Problem> problems,
                                             [[maybe_unused]] GpuOverrides overrides) {
-  if (!device.is_gpu()) return make_cpu_backend<Real>(layout, problems);
 #ifdef GRIDKILN_CUDA
-  return make_gpu_backend<Real>(device, layout, problems, overrides);
-#else
-  throw DeviceError(survey_gpus().why_none);
+  if (device.is_gpu()) return make_gpu_backend<Real>(device, layout, problems, overrides);
 #endif
+  return make_cpu_backend<Real>(layout, problems);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "runner/cli/command_line.hpp"
+#include "runner/cli/commands.hpp"
 
 #include <CLI/CLI.hpp>
 #include <csignal>
@@ -6,11 +6,11 @@
 
 #include "kernels/device/parallel.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/mapped.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/base/version.hpp"
-#include "runner/cli/device_choice.hpp"
 
 namespace gridkiln {
 namespace {
@@ -111,8 +111,7 @@ std::vector<std::string> arguments_for_tasks(const CLI::App& submit) {
 
 /// CLI11 would only say that the word was not expected.
 void require_command(const CLI::App& app, const std::string& word) {
-  std::vector<std::string> names;
-  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  const std::vector<std::string> names = mapped(app.get_subcommands({}), &CLI::App::get_name);
   if (std::ranges::count(names, word) != 0) return;
   const bool is_file = exists(word) && !is_folder(word);
   throw UsageError("unknown command " + quote(word) +
@@ -204,10 +203,10 @@ ExitCode run_command_line(int argc, char** argv) {
     log::mistakes(error.what());
     return ExitCode::usage;
   } catch (const DeviceUnusable& error) {
-    log::error(error.what());
+    log::error("{}", error.what());
     return ExitCode::device_unusable;
   } catch (const std::exception& error) {
-    log::error(cause_of(error));
+    log::error("{}", cause_of(error));
     return ExitCode::failed;
   }
 }

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "runner/engine/kinds.hpp"
+#include "runner/job/run_context.hpp"
 
 namespace gridkiln {
 
@@ -37,7 +38,7 @@ ExitCode filters_command(const std::string& name);
 ExitCode schema_command();
 ExitCode devices_command();
 
-/// Does `work` under a supervisor, so that a codec's crash costs one file; see supervisor.hpp.
+/// Does `work` under a supervisor, so that a codec's crash costs one file; see `supervise`.
 ExitCode surviving_crashes(const RunOptions& options, const std::function<ExitCode()>& work);
 
 /// The same, unless no job reads an image or another named file.
@@ -46,5 +47,18 @@ ExitCode surviving_crashes(const std::vector<Job>& jobs, const RunOptions& optio
 
 /// To standard output. Throws FileError.
 void print(std::string_view text);
+
+/// Parses, runs the command, and reports whatever goes wrong.
+ExitCode run_command_line(int argc, char** argv);
+
+struct DeviceUnusable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+bool is_device_request(const std::string& text);
+
+/// Opens the GPU if one is to be used, and logs the choice. A choice that cannot fail is put off until the
+/// result is first called, which any thread may do.
+std::function<const ChosenDevice&()> choose_device(const std::string& request);
 
 }  // namespace gridkiln

@@ -1,4 +1,4 @@
-#include "runner/cli/device_choice.hpp"
+#include "runner/cli/commands.hpp"
 
 #include <future>
 
@@ -26,8 +26,7 @@ ChosenDevice open_numbered(int index) {
   const GpuSurvey survey = survey_gpus();
   if (survey.gpus.empty()) throw DeviceError(survey.why_none);
   if (index >= std::ssize(survey.gpus)) {
-    throw DeviceError("there is no gpu:" + std::to_string(index) +
-                      "; the last is gpu:" + std::to_string(survey.gpus.size() - 1));
+    throw DeviceError(fmt::format("there is no gpu:{}; the last is gpu:{}", index, survey.gpus.size() - 1));
   }
   open_gpu({index});
   return {{index}, survey.gpus[index].name};
@@ -35,15 +34,15 @@ ChosenDevice open_numbered(int index) {
 
 ChosenDevice choose_now(const std::string& request) {
   const std::string on_cpu =
-      "using the CPU with " + std::to_string(thread_count()) + (thread_count() == 1 ? " thread" : " threads");
+      fmt::format("using the CPU with {}{}", thread_count(), thread_count() == 1 ? " thread" : " threads");
   if (request == "cpu") {
-    log::info(on_cpu);
+    log::info("{}", on_cpu);
     return {};
   }
   try {
     ChosenDevice chosen = open_numbered(
         request.starts_with(kNumbered) ? parse_count(request.substr(kNumbered.size())).value_or(0) : 0);
-    log::info("using gpu:" + std::to_string(chosen.device.gpu) + ", " + chosen.gpu_name);
+    log::info("using gpu:{}, {}", chosen.device.gpu, chosen.gpu_name);
     return chosen;
   } catch (const DeviceError& error) {
     if (request != "auto") throw DeviceUnusable("cannot use --device " + request + ": " + error.what());
@@ -51,7 +50,7 @@ ChosenDevice choose_now(const std::string& request) {
       throw DeviceUnusable(std::string("the scheduler granted a GPU (") + grant +
                            " is set), but it cannot be used: " + error.what());
     }
-    log::info(on_cpu + ", since there is no usable GPU: " + error.what());
+    log::info("{}, since there is no usable GPU: {}", on_cpu, error.what());
     return {};
   }
 }

@@ -1,3 +1,3 @@
-#include "runner/cli/command_line.hpp"
+#include "runner/cli/commands.hpp"
 
 int main(int argc, char** argv) { return static_cast<int>(gridkiln::run_command_line(argc, argv)); }

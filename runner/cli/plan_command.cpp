@@ -23,17 +23,18 @@ std::string as_json(const Surveyed& jobs) {
   std::string text = "{\"jobs\": [";
   for (const auto& [job, found] : jobs) {
     text += job == jobs[0].first ? "\n" : ",\n";
-    text += R"(  {"name": )" + json_string(job->name) + R"(, "kind": )" + json_string(job->kind->name()) +
-            R"(, "output": )" + json_string(job->output) + R"(, "state": )" +
-            json_string(state_name(found.state)) + R"(, "reason": )" + json_string(found.reason) +
-            R"(, "items": )" + std::to_string(found.items) + R"(, "items_done": )" +
-            std::to_string(found.items_done) + R"(, "memory_bytes": )" + std::to_string(found.memory) +
-            R"(, "disk_bytes": )" + std::to_string(found.disk);
-    if (found.time_step) {
-      text += R"(, "steps": )" + std::to_string(found.steps) + R"(, "time_step": )" +
-              number_text(*found.time_step);
-    }
-    text += "}";
+    Json entry{{"name", with_stand_ins(job->name)},
+               {"kind", job->kind->name},
+               {"output", with_stand_ins(job->output)},
+               {"state", state_name(found.state)},
+               {"reason", with_stand_ins(found.reason)},
+               {"items", found.items},
+               {"items_done", found.items_done},
+               {"memory_bytes", found.memory},
+               {"disk_bytes", found.disk}};
+    if (found.time_step)
+      entry.update({{"steps", found.steps}, {"time_step", Json::parse(number_text(*found.time_step))}});
+    text += "  " + on_one_line(entry);
   }
   return text + "\n]}\n";
 }
@@ -41,7 +42,7 @@ std::string as_json(const Surveyed& jobs) {
 std::string remarks(const Survey& found) {
   std::string text = found.reason.empty() ? "" : "  (" + found.reason + ")";
   if (!found.time_step) return text;
-  return text + "  (" + std::to_string(found.steps) + " steps of " + with_prefix(*found.time_step, "s") + ")";
+  return fmt::format("{}  ({} steps of {})", text, found.steps, with_prefix(*found.time_step, "s"));
 }
 
 std::string as_table(const Surveyed& jobs) {
@@ -49,7 +50,7 @@ std::string as_table(const Surveyed& jobs) {
   std::vector<Row> rows{{"name", "state", "items", "memory", "disk", "output"}};
   for (const auto& [job, found] : jobs) {
     rows.push_back({visible(job->name), state_name(found.state),
-                    std::to_string(found.items_done) + "/" + std::to_string(found.items),
+                    fmt::format("{}/{}", found.items_done, found.items),
                     with_prefix(static_cast<double>(found.memory), "B"),
                     with_prefix(static_cast<double>(found.disk), "B"),
                     visible(display_path(job->output) + remarks(found))});
@@ -62,8 +63,8 @@ std::string as_table(const Surveyed& jobs) {
   std::string text;
   for (const Row& row : rows) {
     for (std::size_t column = 0; column < widths.size(); ++column)
-      text.append(row[column]).append(widths[column] + 2 - row[column].size(), ' ');
-    text.append(row.back()).append("\n");
+      text += fmt::format("{:{}}  ", row[column], widths[column]);
+    text += row.back() + "\n";
   }
   return text;
 }

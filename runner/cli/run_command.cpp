@@ -2,13 +2,24 @@
 #include <csignal>
 
 #include "runner/base/system/log.hpp"
+#include "runner/base/system/process.hpp"
 #include "runner/base/system/shared_array.hpp"
 #include "runner/cli/commands.hpp"
-#include "runner/cli/device_choice.hpp"
-#include "runner/engine/execute.hpp"
 #include "runner/engine/plan.hpp"
+#include "runner/job/kind.hpp"
 
 namespace gridkiln {
+
+ExitCode surviving_crashes(const RunOptions& options, const std::function<ExitCode()>& work) {
+  if (!options.may_fork) return work();
+  return static_cast<ExitCode>(supervise([&] { return static_cast<int>(work()); }));
+}
+
+ExitCode surviving_crashes(const std::vector<Job>& jobs, const RunOptions& options,
+                           const std::function<ExitCode()>& work) {
+  const auto decodes = [](const Job& job) { return kind_of(job).decodes_files(job); };
+  return std::ranges::any_of(jobs, decodes) ? surviving_crashes(options, work) : work();
+}
 
 ExitCode run_command(const LoadRequest& request, const RunOptions& options) {
   StopControl stop(options.max_seconds);
@@ -34,7 +45,7 @@ ExitCode run_command(const LoadRequest& request, const RunOptions& options) {
     context.chosen_device = choose_device(options.device);
     const Outcome outcome = execute(plan, context, outcomes);
     if (outcome != Outcome::stopped) return outcome == Outcome::done ? ExitCode::done : ExitCode::failed;
-    log::info("stopped by " + StopControl::reason() + "; run the same command again to go on");
+    log::info("stopped by {}; run the same command again to go on", StopControl::reason());
     return ExitCode::stopped;
   });
 }

@@ -1,5 +1,6 @@
 #include "runner/cli/slurm_script.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cctype>
 
@@ -71,11 +72,11 @@ std::string script_text(const SlurmScript& script) {
   }
   // A job that is submitted from an array's task inherits these, and would requeue that task.
   if (!script.shards) text += "\nunset \"${!SLURM_ARRAY_@}\"";
-  text += "\nmax_requeues=" + std::to_string(script.max_requeues) + "\ncommand=(";
+  text += fmt::format("\nmax_requeues={}\ncommand=(", script.max_requeues);
   for (const std::string& word : script.command) text += shell_word(word) + " ";
   text.pop_back();
   // The count is written out, because Slurm's own describes one submission: 1, when an index is resubmitted.
-  if (script.shards) text += " --shard \"$SLURM_ARRAY_TASK_ID/" + std::to_string(*script.shards) + "\"";
+  if (script.shards) text += fmt::format(" --shard \"$SLURM_ARRAY_TASK_ID/{}\"", *script.shards);
   return text + ")\n" + kSupervision;
 }
 

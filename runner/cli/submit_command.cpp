@@ -8,7 +8,7 @@
 #include "runner/base/text/strings.hpp"
 #include "runner/cli/commands.hpp"
 #include "runner/cli/slurm_script.hpp"
-#include "runner/config/frozen_list.hpp"
+#include "runner/config/generated_files.hpp"
 #include "runner/engine/plan.hpp"
 #include "runner/job/claim.hpp"
 
@@ -63,7 +63,7 @@ std::string freeze(std::vector<Job> jobs, const std::vector<PlannedJob>& plan) {
     if (plan[index].has_items)
       jobs[index].frozen_inputs = std::make_shared<const std::vector<InputFile>>(plan[index].inputs);
   }
-  return frozen_list_json(jobs);
+  return config::frozen_list_json(jobs);
 }
 
 void clear_stale_folders(const std::vector<PlannedJob>& plan) {
@@ -121,8 +121,7 @@ ExitCode submit_jobs(const std::vector<Job>& jobs, const RunOptions& run, const 
   // After any end, since the final pass also does what a task left undone.
   options.push_back("--dependency=afterany:" + array);
   print("final " + sbatch(options, folder + "/final.sh") + "\n");
-  log::info("submitted " + std::to_string(submit.shards) + " shards; the scripts and logs are in " +
-            display_path(folder));
+  log::info("submitted {} shards; the scripts and logs are in {}", submit.shards, display_path(folder));
   return ExitCode::done;
 }
 

@@ -4,8 +4,6 @@
 #include "runner/base/system/shared_array.hpp"
 #include "runner/base/text/characters.hpp"
 #include "runner/cli/commands.hpp"
-#include "runner/cli/device_choice.hpp"
-#include "runner/engine/folder_search.hpp"
 #include "runner/engine/verify.hpp"
 
 namespace gridkiln {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runner/base/mapped.hpp"
 #include "runner/config/types.hpp"
 
 namespace gridkiln::config {
@@ -12,9 +13,7 @@ struct Choices {
   std::vector<std::pair<std::string, Value>> entries;
 
   [[nodiscard]] std::vector<std::string> words() const {
-    std::vector<std::string> all(entries.size());
-    std::ranges::transform(entries, all.begin(), [](const auto& entry) { return entry.first; });
-    return all;
+    return mapped(entries, &std::pair<std::string, Value>::first);
   }
   [[nodiscard]] TypePtr type() const { return one_of(words()); }
 

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <tuple>
 
+#include "runner/base/mapped.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/text/characters.hpp"
 #include "runner/base/text/strings.hpp"
@@ -49,7 +50,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 std::string Location::to_string() const {
   if (line == 0) return source->name;
-  return source->name + ":" + std::to_string(line) + ":" + std::to_string(column);
+  return fmt::format("{}:{}:{}", source->name, line, column);
 }
 
 bool Diagnostics::Mistake::operator<(const Mistake& other) const {
@@ -70,14 +71,12 @@ void Diagnostics::add(const Location& where, const std::string& message) {
 
 void Diagnostics::warn(const Location& where, const std::string& message) {
   if (warnings_.size() == kMostWarnings) return;
-  if (const auto [line, is_new] = warnings_.insert(line_for(where, message)); is_new) log::warn(*line);
+  if (const auto [line, is_new] = warnings_.insert(line_for(where, message)); is_new) log::warn("{}", *line);
 }
 
 void Diagnostics::throw_if_any() const {
   if (empty()) return;
-  std::vector<std::string> lines;
-  lines.reserve(mistakes_.size() + 1);
-  for (const Mistake& mistake : mistakes_) lines.push_back(mistake.text);
+  std::vector<std::string> lines = mapped(mistakes_, &Mistake::text);
   if (overflowed_) lines.emplace_back("there are more errors; mend these first");
   throw UsageError(join(lines, "\n"));
 }

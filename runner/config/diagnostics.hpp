@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fmt/format.h>
 #include <memory>
 #include <set>
 #include <stdexcept>

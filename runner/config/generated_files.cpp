@@ -4,8 +4,9 @@
 
 #include "runner/base/files/files.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/mapped.hpp"
 #include "runner/base/text/json.hpp"
-#include "runner/base/text/json_tree.hpp"
+#include "runner/base/text/strings.hpp"
 #include "runner/base/version.hpp"
 
 namespace gridkiln::config {
@@ -13,11 +14,7 @@ namespace {
 
 std::string text_of(const Json& value) { return restore_bytes(value.get<std::string>()); }
 
-std::vector<std::string> texts_of(const Json& values) {
-  std::vector<std::string> texts;
-  for (const Json& value : values) texts.push_back(text_of(value));
-  return texts;
-}
+std::vector<std::string> texts_of(const Json& values) { return mapped(values, text_of); }
 
 /// Makes equal values one node, or the points of a frozen sweep would each hold a whole tree.
 class NodeMaker {
@@ -35,7 +32,7 @@ class NodeMaker {
     if (value.is_object()) {
       node.kind = Node::Kind::map;
       for (const auto& [key, part] : value.items()) {
-        signature += json_string(key);
+        signature += Json(key).dump();
         node.entries.push_back({restore_bytes(key), where_, child(part)});
       }
     } else if (value.is_array()) {
@@ -96,14 +93,32 @@ std::vector<Document> read_generated(const std::string& path, Origin source, Dia
     const Json file = parse_json(bytes, take).value_or(Json());
     if (!file.contains("format") || (documents.empty() && !file.contains("job"))) return {};
     if (file["format"] < 1 || file["format"] > kFormat)
-      throw std::invalid_argument("it has format " + file["format"].dump() +
-                                  ", and this version reads up to " + std::to_string(kFormat));
+      throw std::invalid_argument(
+          fmt::format("it has format {}, and this version reads up to {}", file["format"].dump(), kFormat));
     if (documents.empty()) documents.push_back({maker.make(file["job"])});
   } catch (const std::exception& error) {
     diagnostics.add(where, std::string("cannot take this file as a job: ") + error.what());
     diagnostics.throw_if_any();
   }
   return documents;
+}
+
+std::string frozen_list_json(const std::vector<Job>& jobs) {
+  const auto freeze = [](const Job& job) {
+    Json entry{{"job", job_file_json(job, job.output, nullptr)}};
+    if (job.sweep)
+      entry["sweep"] = {{"output", with_stand_ins(job.sweep->output)},
+                        {"keys", mapped(job.sweep->keys, with_stand_ins)},
+                        {"values", mapped(job.sweep_values, with_stand_ins)}};
+    const auto as_pair = [](const InputFile& input) {
+      return std::array{with_stand_ins(input.path), with_stand_ins(input.item)};
+    };
+    if (job.frozen_inputs) entry["files"] = mapped(*job.frozen_inputs, as_pair);
+    return entry.dump();
+  };
+  // One job at a time is a tree, since a sweep may have 100,000.
+  return fmt::format("{{\"format\":{},\"frozen_jobs\":[\n{}\n]}}\n", kFormat,
+                     join(mapped(jobs, freeze), ",\n"));
 }
 
 }  // namespace gridkiln::config

@@ -17,4 +17,8 @@ struct Document {
 /// Gives nothing for any other file. Throws UsageError for one of a newer format.
 std::vector<Document> read_generated(const std::string& path, Origin source, Diagnostics& diagnostics);
 
+/// A job file that always loads as `jobs`, whatever becomes of the files that they were read from.
+/// Image jobs must have their `frozen_inputs`.
+std::string frozen_list_json(const std::vector<Job>& jobs);
+
 }  // namespace gridkiln::config

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "runner/base/text/json.hpp"
 #include "runner/config/section.hpp"
 
 namespace gridkiln {
 namespace {
 
 void collect_files(const config::Node& node, std::vector<LocatedPath>& files) {
+  if (!node.has_files) return;
   if (node.kind == config::Node::Kind::file &&
       std::ranges::count(files, node.text, &LocatedPath::path) == 0) {
     files.push_back({node.text, node.where});
@@ -27,14 +27,17 @@ std::vector<LocatedPath> named_files(const Job& job) {
 
 std::string defining_json(const Job& job, const FileNamer& name_file) {
   config::Node settings = *job.resolved;
-  std::erase_if(settings.entries,
-                [&](const config::Entry& entry) { return !job.kind->is_in_identity(entry.key); });
-  return "{" + json_string(job.kind->name()) + ":" + config::to_json(settings, name_file) + "}";
+  std::erase_if(settings.entries, [&](const config::Entry& entry) {
+    return std::ranges::count(job.kind->places, entry.key) != 0;
+  });
+  return fmt::format(R"({{"{}":{}}})", job.kind->name, config::to_json(settings, name_file));
 }
 
-std::string job_file_json(const Job& job, const std::string& output, const FileNamer& name_file) {
-  return R"({"version":1,"name":)" + json_string(job.name) + R"(,"output":)" + json_string(output) + "," +
-         json_string(job.kind->name()) + ":" + config::to_json(*job.resolved, name_file) + "}";
+Json job_file_json(const Job& job, const std::string& output, const FileNamer& name_file) {
+  return {{"version", 1},
+          {"name", with_stand_ins(job.name)},
+          {"output", with_stand_ins(output)},
+          {job.kind->name, parse_json(config::to_json(*job.resolved, name_file)).value()}};
 }
 
 }  // namespace gridkiln

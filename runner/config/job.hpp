@@ -6,13 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "runner/base/text/json.hpp"
 #include "runner/config/diagnostics.hpp"
 
 namespace gridkiln {
 
 namespace config {
 struct Node;
-class Section;
+struct Section;
 }  // namespace config
 
 /// What the points of one sweep share.
@@ -72,7 +73,7 @@ using FileNamer = std::function<std::string(const std::string& path)>;
 /// As JSON, what decides the results: the settings, less those that only say where to find work.
 std::string defining_json(const Job& job, const FileNamer& name_file);
 
-/// As JSON, a job file that says everything. Files keep their paths if `name_file` is null.
-std::string job_file_json(const Job& job, const std::string& output, const FileNamer& name_file);
+/// A job file that says everything. Files keep their paths if `name_file` is null.
+Json job_file_json(const Job& job, const std::string& output, const FileNamer& name_file);
 
 }  // namespace gridkiln

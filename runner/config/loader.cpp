@@ -5,13 +5,13 @@
 #include "kernels/device/device.hpp"
 #include "runner/base/files/files.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/mapped.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/config/generated_files.hpp"
 #include "runner/config/schema.hpp"
 #include "runner/config/sweep.hpp"
-#include "runner/config/yaml_mistakes.hpp"
 #include "runner/config/yaml_reader.hpp"
 
 namespace gridkiln {
@@ -25,8 +25,8 @@ config::TypePtr make_job_type(const config::Sections& kinds) {
   std::vector<Key> sections;
   std::vector<std::string> names;
   for (const Section* kind : kinds) {
-    sections.push_back(optional(kind->name(), kind->type(), kind->help()));
-    names.emplace_back(kind->name());
+    sections.push_back(optional(kind->name, kind->type, kind->help));
+    names.emplace_back(kind->name);
   }
   std::vector<Key> fields{
       optional("version", number({1, 1, false, "the only job file format that this version reads"}),
@@ -68,15 +68,14 @@ class Loader {
   /// The first kind stands in for a section that is missing.
   [[nodiscard]] const config::Section& kind_of(const Node& job) const {
     const auto found = std::ranges::find_if(
-        format_.kinds, [&](const auto* kind) { return job.find(kind->name()) != nullptr; });
+        format_.kinds, [&](const auto* kind) { return job.find(kind->name) != nullptr; });
     return found != format_.kinds.end() ? **found : *format_.kinds[0];
   }
 
   [[nodiscard]] std::string some_section() const {
-    std::vector<std::string> names(format_.kinds.size() - 1);
-    std::transform(format_.kinds.begin(), format_.kinds.end() - 1, names.begin(),
-                   std::mem_fn(&config::Section::name));
-    return "a " + join(names, ", ") + " or " + format_.kinds.back()->name() + " section";
+    const std::vector<std::string> names = mapped(std::span(format_.kinds).first(format_.kinds.size() - 1),
+                                                  [](const auto* kind) { return std::string(kind->name); });
+    return fmt::format("a {} or {} section", join(names, ", "), format_.kinds.back()->name);
   }
 
   void load_file(const std::string& file) {
@@ -136,7 +135,7 @@ class Loader {
     const NodePtr root = with_overrides(document.root);
     const std::size_t first = jobs_.size();
     const Node* sweep = root->find("sweep");
-    const config::SweepGrid grid(sweep != nullptr ? *sweep : Node{}, kind_of(*root).name(), overrides_,
+    const config::SweepGrid grid(sweep != nullptr ? *sweep : Node{}, kind_of(*root).name, overrides_,
                                  diagnostics_);
     jobs_asked_for_ += grid.size();
     if (jobs_asked_for_ > config::kMaxJobs) {
@@ -177,8 +176,8 @@ class Loader {
       require_host_memory(grid.size() * grid.least_bytes_a_point(settings));
     } catch (const OutOfMemory& error) {
       diagnostics_.throw_if_any();
-      throw std::runtime_error(where.to_string() + ": cannot hold this sweep's " +
-                               counted(grid.size(), "point") + ": " + error.what());
+      throw std::runtime_error(fmt::format("{}: cannot hold this sweep's {}: {}", where.to_string(),
+                                           counted(grid.size(), "point"), error.what()));
     }
   }
 
@@ -186,7 +185,7 @@ class Loader {
     const NodePtr resolved = resolver_.resolve(*format_.type, root, "a job");
     std::shared_ptr<const Settings> settings;
     for (const config::Section* kind : format_.kinds) {
-      if (const Node* section = resolved->find(kind->name())) settings = kind->read(*section, diagnostics_);
+      if (const Node* section = resolved->find(kind->name)) settings = kind->read(*section, diagnostics_);
     }
     if (resolved->is_broken) return false;
 
@@ -197,7 +196,7 @@ class Loader {
             .output = {},
             .where = root->where,
             .kind = &kind,
-            .resolved = resolved->entry(kind.name())->value,
+            .resolved = resolved->entry(kind.name)->value,
             .settings = std::move(settings)};
     if (request_.out) {
       job.output = absolute_path(job.name, absolute_path(*request_.out, working_directory()));

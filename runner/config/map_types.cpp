@@ -5,7 +5,6 @@
 #include "runner/base/text/characters.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/config/schema.hpp"
-#include "runner/config/yaml_mistakes.hpp"
 #include "runner/config/yaml_reader.hpp"
 
 namespace gridkiln::config {
@@ -112,7 +111,7 @@ class FixedMap final : public Type {
       } else if (defaults_[index] && (alternative == nullptr || !is_alternative(field.key))) {
         add_resolved(map, field.key, node->where, defaults_[index]);
       } else if (field.is_required && !has_odd_key && hints.find(quote(field.key)) == std::string::npos) {
-        fail(node->where, std::string(key) + " needs " + quote(field.key) + ", " + field.type->describe());
+        fail(node->where, fmt::format("{} needs {}, {}", key, quote(field.key), field.type->describe()));
       }
     }
     if (!map.is_broken && rules_.check) {

@@ -1,10 +1,25 @@
 #include "runner/config/node.hpp"
 
+#include <utf8.h>
+#include <algorithm>
+
 #include "runner/base/text/json.hpp"
 #include "runner/base/text/strings.hpp"
 
 namespace gridkiln::config {
 namespace {
+
+void append_string(std::string& out, std::string_view bytes) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (std::ranges::all_of(bytes, is_plain)) return void(((out += '"') += bytes) += '"');
+  out += '"';
+  for (const char32_t code : utf8::utf8to32(with_stand_ins(bytes))) {
+    if (code == '"' || code == '\\') out += '\\';
+    code < ' ' || is_stand_in(code) ? void(out += fmt::format("\\u{:04x}", unsigned{code}))
+                                    : utf8::append(code, out);
+  }
+  out += '"';
+}
 
 void append_json(std::string& out, const Node& node, const FileNamer& name_file) {
   if (node.kind == Node::Kind::empty) {
@@ -12,7 +27,7 @@ void append_json(std::string& out, const Node& node, const FileNamer& name_file)
   } else if (node.kind == Node::Kind::number) {
     out += node.text;
   } else if (node.is_scalar()) {
-    out += json_string(node.kind == Node::Kind::file && name_file ? name_file(node.text) : node.text);
+    append_string(out, node.kind == Node::Kind::file && name_file ? name_file(node.text) : node.text);
   } else {
     out += node.kind == Node::Kind::list ? '[' : '{';
     for (const NodePtr& item : node.items) {
@@ -20,7 +35,7 @@ void append_json(std::string& out, const Node& node, const FileNamer& name_file)
       out += ',';
     }
     for (const Entry& entry : node.entries) {
-      out += json_string(entry.key);
+      append_string(out, entry.key);
       out += ':';
       append_json(out, *entry.value, name_file);
       out += ',';
@@ -59,7 +74,11 @@ double Node::number() const { return parse_number<double>(text).value_or(0); }
 
 std::int64_t Node::whole() const { return parse_number<std::int64_t>(text).value_or(0); }
 
-NodePtr share(Node node) { return std::make_shared<const Node>(std::move(node)); }
+NodePtr share(Node node) {
+  node.has_files = node.kind == Node::Kind::file || std::ranges::any_of(node.items, &Node::has_files) ||
+                   std::ranges::any_of(node.entries, &Node::has_files, &Entry::value);
+  return std::make_shared<const Node>(std::move(node));
+}
 
 NodePtr make_text(const Location& where, std::string text) {
   return share({.kind = Node::Kind::text, .where = where, .text = std::move(text)});

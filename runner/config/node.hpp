@@ -1,7 +1,6 @@
 #pragma once
 
-// The immutable, located tree that job files are read into. Beyond a kind's keys, code sees only typed
-// settings.
+// The immutable, located tree that job files are read into. Beyond a kind's keys, code sees typed settings.
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -33,6 +32,7 @@ struct Node {
   std::vector<NodePtr> items = {};
   std::vector<Entry> entries = {};
   bool is_broken = false;   // it, or something in it, has been reported as wrong
+  bool has_files = false;   // it is a file, or holds one
   bool is_rebuilt = false;  // made for one override, so not worth remembering
 
   [[nodiscard]] bool is_scalar() const { return kind >= Kind::text; }
@@ -53,7 +53,8 @@ NodePtr share(Node node);
 NodePtr make_text(const Location& where, std::string text);
 NodePtr make_map(const Location& where, std::vector<Entry> entries);
 
-/// Compact JSON, keys in their order. Files keep their paths unless `name_file` is given.
+/// The one spelling that identities are hashed in, which no JSON library has: compact, with numbers as
+/// Decimal writes them and control characters as \u00XX. Files keep their paths without a `name_file`.
 std::string to_json(const Node& node, const FileNamer& name_file = nullptr);
 
 }  // namespace gridkiln::config

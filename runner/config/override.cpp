@@ -4,14 +4,12 @@
 
 #include "runner/base/files/paths.hpp"
 #include "runner/base/text/strings.hpp"
-#include "runner/config/yaml_mistakes.hpp"
 #include "runner/config/yaml_reader.hpp"
 
 namespace gridkiln::config {
 namespace {
 
-/// Returns null after reporting a path that leads nowhere. `type` is null below an unknown key, which
-/// resolving reports.
+/// Null after reporting a path that leads nowhere. `type` is null below an unknown key; resolving reports it.
 NodePtr set_below(const Override& change, std::size_t depth, NodePtr node, const Type* type,
                   Diagnostics& diagnostics) {
   if (depth == change.path.size()) return change.value;
@@ -20,8 +18,8 @@ NodePtr set_below(const Override& change, std::size_t depth, NodePtr node, const
   if (!node) node = nothing;
   if (type != nullptr) node = type->longhand(node, key);
   const auto fail = [&](const std::string& cause) {
-    diagnostics.add(change.where,
-                    "cannot set " + join(change.path, ".") + ": " + change.path[depth - 1] + cause);
+    diagnostics.add(change.where, fmt::format("cannot set {}: {}{}", join(change.path, "."),
+                                              change.path[depth - 1], cause));
     return nullptr;
   };
   if (node->is_scalar()) return fail(" is a single value, with no " + quote(key) + " in it");
@@ -33,8 +31,8 @@ NodePtr set_below(const Override& change, std::size_t depth, NodePtr node, const
     const std::size_t limit = copy.items.size() + (depth + 1 == change.path.size() ? 1 : 0);
     const std::size_t index = parse_number<std::size_t>(key).value_or(limit);
     if (index >= limit) {
-      return fail(" is a list of " + std::to_string(copy.items.size()) + ", counted from 0, with no item " +
-                  quote(key));
+      return fail(
+          fmt::format(" is a list of {}, counted from 0, with no item {}", copy.items.size(), quote(key)));
     }
     copy.items.resize(std::max(copy.items.size(), index + 1));
     slot = &copy.items[index];

@@ -27,8 +27,9 @@ class NumberType : public Type {
     const std::optional<Decimal> value = accept(*typed);
     if (!value) return refuse(*node, key, resolver);
     if (is_count() && has_thousands_point(node->text)) {
-      resolver.warn(node->where, std::string(key) + ": " + node->text + " is read as " + value->to_string() +
-                                     "; if the point separates thousands, leave it out");
+      resolver.warn(node->where,
+                    fmt::format("{}: {} is read as {}; if the point separates thousands, leave it out", key,
+                                node->text, value->to_string()));
     }
     return share({.kind = Node::Kind::number, .where = node->where, .text = value->to_string()});
   }
@@ -111,8 +112,8 @@ class Word final : public Type {
         other_ && (node->is_scalar() ? !is_word && other_->takes_scalars() : node->kind != Node::Kind::empty);
     if (may_be_other) return resolver.resolve(*other_, node, key);
     if (!is_word || other_) return refuse(*node, key, resolver);
-    return resolver.fail(
-        node->where, "unknown " + std::string(key) + " " + quote(node->text) + suggest(node->text, words_));
+    return resolver.fail(node->where,
+                         fmt::format("unknown {} {}{}", key, quote(node->text), suggest(node->text, words_)));
   }
 
   [[nodiscard]] std::string describe() const override {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "runner/base/files/digest.hpp"
+#include "runner/base/mapped.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/config/schema.hpp"
 
@@ -56,10 +57,8 @@ class SweepType final : public Type {
 
   [[nodiscard]] Schema schema(SchemaPart part) const override {
     if (part == SchemaPart::needs) return {{"additionalProperties", true}};
-    std::vector<std::string> paths;
-    paths.reserve(sections_.size());
-    for (const Key& section : sections_)
-      paths.push_back(section.key + paths_pattern(section.type->schema(part)));
+    const auto paths =
+        mapped(sections_, [&](const Key& kind) { return kind.key + paths_pattern(kind.type->schema(part)); });
     Schema range = range_type().schema(part);
     range.update({{"type", "object"}, {"required", range_type().schema(SchemaPart::needs)["required"]}});
     Schema sweep = type_or_empty("object");
@@ -167,17 +166,11 @@ SweepGrid::SweepGrid(const Node& sweep, const std::string& section, const std::v
   std::ranges::sort(axes_, {}, &Axis::key);
 }
 
-std::vector<std::string> SweepGrid::keys() const {
-  std::vector<std::string> keys;
-  keys.reserve(axes_.size());
-  for (const Axis& axis : axes_) keys.push_back(axis.key);
-  return keys;
-}
+std::vector<std::string> SweepGrid::keys() const { return mapped(axes_, &Axis::key); }
 
 std::size_t SweepGrid::least_bytes_a_point(const Node& section) const {
-  std::vector<std::vector<std::string>> paths;
-  paths.reserve(axes_.size());
-  for (const Axis& axis : axes_) paths.push_back(split(axis.key.substr(axis.key.find('.') + 1), '.'));
+  const auto paths =
+      mapped(axes_, [](const Axis& axis) { return split(axis.key.substr(axis.key.find('.') + 1), '.'); });
   return unswept_bytes(section, {paths.begin(), paths.end()});
 }
 

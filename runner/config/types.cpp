@@ -41,7 +41,7 @@ NodePtr Type::refuse(const Node& node, std::string_view key, Resolver& resolver)
 NodePtr Type::refuse(const Node& node, std::string_view key, Resolver& resolver,
                      const std::string& hint) const {
   return resolver.fail(
-      node.where, std::string(key) + " must be " + describe() + ", but is " + describe_value(node) + hint);
+      node.where, fmt::format("{} must be {}, but is {}{}", key, describe(), describe_value(node), hint));
 }
 
 }  // namespace gridkiln::config

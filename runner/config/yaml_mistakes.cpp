@@ -1,4 +1,4 @@
-#include "runner/config/yaml_mistakes.hpp"
+#include "runner/config/yaml_reader.hpp"
 
 #include <algorithm>
 #include <vector>

@@ -10,9 +10,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include "runner/base/text/encodings.hpp"
+#include "runner/base/text/utf8.hpp"
 #include "runner/config/number_spelling.hpp"
-#include "runner/config/yaml_mistakes.hpp"
 
 namespace gridkiln::config {
 namespace {
@@ -184,9 +183,8 @@ class TreeBuilder final : public YAML::EventHandler {
       part.is_broken = true;
       map.node.entries.back().value = share(std::move(part));
     } else if (const auto [first, is_new] = map.key_lines.emplace(key.text, key.where.line); !is_new) {
-      diagnostics_.add(key.where, "key " + quote(key.text) + " is given twice, on line " +
-                                      std::to_string(first->second) + " and line " +
-                                      std::to_string(key.where.line));
+      diagnostics_.add(key.where, fmt::format("key {} is given twice, on line {} and line {}",
+                                              quote(key.text), first->second, key.where.line));
     } else {
       map.node.entries.push_back({key.text, key.where, value});
     }

@@ -1,4 +1,3 @@
-#include "runner/engine/execute.hpp"
 
 #include <algorithm>
 
@@ -6,7 +5,6 @@
 #include "runner/base/system/resources.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/engine/plan.hpp"
-#include "runner/engine/sweep_table.hpp"
 #include "runner/job/kind.hpp"
 
 namespace gridkiln {
@@ -20,7 +18,7 @@ void quietly(const PlannedJob& planned, const std::function<void()>& work) {
   try {
     work();
   } catch (const std::exception& error) {
-    log::debug(planned.job->name + ": " + cause_of(error));
+    log::debug("{}: {}", planned.job->name, cause_of(error));
   }
 }
 
@@ -60,9 +58,9 @@ bool prepare_if_waiting(PlannedJob& planned, const PlanOptions& options) {
     if (planned.is_waiting) prepare_again(planned, options);
     return true;
   } catch (const UsageError& error) {
-    for (const std::string& line : split(error.what(), '\n')) log::error(planned.job->name + ": " + line);
+    for (const std::string& line : split(error.what(), '\n')) log::error("{}: {}", planned.job->name, line);
   } catch (const std::exception& error) {
-    log::error(planned.job->name + ": " + cause_of(error));
+    log::error("{}: {}", planned.job->name, cause_of(error));
   }
   planned.is_waiting = true;
   return false;
@@ -100,7 +98,7 @@ Outcome execute(std::vector<PlannedJob>& plan, const RunContext& context, std::s
       if (sweep && !context.options.shard && !write_sweep_table(group, of_group, context.stop))
         return Outcome::stopped;
     } catch (const std::runtime_error& error) {
-      log::error(error.what());
+      log::error("{}", error.what());
       worst = Outcome::failed;
     }
     first = end;

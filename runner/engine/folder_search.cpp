@@ -1,4 +1,4 @@
-#include "runner/engine/folder_search.hpp"
+#include "runner/engine/verify.hpp"
 
 #include <algorithm>
 #include <filesystem>
@@ -6,7 +6,6 @@
 
 #include "runner/base/files/paths.hpp"
 #include "runner/base/system/log.hpp"
-#include "runner/engine/sweep_check.hpp"
 #include "runner/store/output_folder.hpp"
 
 namespace gridkiln {
@@ -34,7 +33,7 @@ class FolderSearch {
       if (entry.name.starts_with('.') || (!entry.is_folder && !entry.is_broken_link)) continue;
       const std::string path = absolute_path(entry.name, folder);
       if (entry.is_broken_link) {
-        log::warn(display_path(path) + " is a link that leads nowhere, so nothing behind it is verified");
+        log::warn("{} is a link that leads nowhere, so nothing behind it is verified", display_path(path));
         continue;
       }
       std::filesystem::is_symlink(path) ? void(links_.insert(path)) : visit(path);
@@ -46,7 +45,7 @@ class FolderSearch {
       if (!is_within(top_, real_path(link)))
         visit(link);  // one that leads back up would take in the neighbours
     } catch (const FileError& error) {
-      log::warn(error.what() + ("; passing over the rest of " + display_path(link)));
+      log::warn("{}; passing over the rest of {}", error.what(), display_path(link));
     }
   }
 

@@ -10,12 +10,16 @@ namespace gridkiln {
 
 OutputMap::OutputMap(const std::vector<Job>& jobs, Diagnostics& diagnostics) : jobs_(jobs) {
   Owner* sweep = nullptr;
+  std::string sweep_folder;
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     const Job& job = jobs[index];
-    if (starts_a_sweep(jobs, index)) sweep = claim(job.sweep->output, index, diagnostics);
+    if (starts_a_sweep(jobs, index))
+      sweep = claim(job.sweep->output, sweep_folder = real_path(job.sweep->output), index, diagnostics);
     if (job.sweep && sweep == nullptr) continue;  // one mistake for the sweep, not one for each point
     if (job.sweep) sweep->last = index;
-    claim(job.output, index, diagnostics);
+    const bool is_new_point = job.sweep && !exists(job.output);  // and so no link
+    claim(job.output, is_new_point ? sweep_folder + "/" + name_of(job.output) : real_path(job.output), index,
+          diagnostics);
   }
   check_nesting(diagnostics);
 }
@@ -28,13 +32,14 @@ std::optional<OutputMap::Owner> OutputMap::producer(const std::string& path, std
   return std::nullopt;
 }
 
-OutputMap::Owner* OutputMap::claim(const std::string& output, std::size_t index, Diagnostics& diagnostics) {
-  const auto [found, is_new] = owners_.emplace(real_path(output), Owner{index, index});
+OutputMap::Owner* OutputMap::claim(const std::string& output, const std::string& real, std::size_t index,
+                                   Diagnostics& diagnostics) {
+  const auto [found, is_new] = owners_.emplace(real, Owner{index, index});
   if (is_new) return &found->second;
   const Job& other = jobs_[found->second.first];
-  diagnostics.add(jobs_[index].where, "this job and job " + quote(other.name) + " (" +
-                                          other.where.to_string() + ") both write to " +
-                                          display_path(output) + "; give each its own name or output");
+  diagnostics.add(jobs_[index].where,
+                  fmt::format("this job and job {} ({}) both write to {}; give each its own name or output",
+                              quote(other.name), other.where.to_string(), display_path(output)));
   return nullptr;
 }
 

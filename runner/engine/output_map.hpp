@@ -23,7 +23,8 @@ class OutputMap {
 
  private:
   /// Null if another job has the folder.
-  Owner* claim(const std::string& output, std::size_t index, Diagnostics& diagnostics);
+  Owner* claim(const std::string& output, const std::string& real, std::size_t index,
+               Diagnostics& diagnostics);
   void check_nesting(Diagnostics& diagnostics) const;
 
   const std::vector<Job>& jobs_;

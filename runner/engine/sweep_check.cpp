@@ -1,4 +1,4 @@
-#include "runner/engine/sweep_check.hpp"
+#include "runner/engine/verify.hpp"
 
 #include <algorithm>
 #include <unordered_map>
@@ -38,8 +38,7 @@ std::vector<std::string> check_sweep_table(const std::string& folder) {
   const std::string page = folder + "/" + sweep_page_name(folder);
   // A sweep that was narrowed has fewer rows too, and a page that vouches for them.
   if (rows.size() - 1 < points && !is_sweep_page_of(page, table))
-    differences.push_back("sweep.csv lists " + std::to_string(rows.size() - 1) + " of " +
-                          std::to_string(points) + " points");
+    differences.push_back(fmt::format("sweep.csv lists {} of {} points", rows.size() - 1, points));
   if (!exists(page) && has_reports) differences.push_back(name_of(page) + " is missing");
   if (exists(page) && report::may_write_page(page) && !is_sweep_page_of(page, table))
     differences.push_back(name_of(page) + " is damaged, or tells of another sweep.csv");
@@ -57,9 +56,10 @@ bool is_sweep_folder(const std::string& folder) {
     if (!entry.is_folder || entry.name.find('=') == std::string::npos || !is_output_folder(point)) continue;
     const std::optional<Manifest> manifest = inspect_folder(point).manifest;
     if (!manifest) continue;
-    const std::string named_after_it = "\"name\":" + json_string(name_of(folder) + "/" + entry.name);
-    const std::size_t whole =
-        manifest->sweep_points.value_or(manifest->job.find(named_after_it) != std::string::npos ? 2 : 0);
+    const bool is_named_after_it =
+        manifest->job.contains("name") &&
+        manifest->job["name"] == with_stand_ins(name_of(folder) + "/" + entry.name);
+    const std::size_t whole = manifest->sweep_points.value_or(is_named_after_it ? 2 : 0);
     if (whole != 0 && ++points >= whole) return true;
   }
   return false;

@@ -1,4 +1,4 @@
-#include "runner/engine/sweep_table.hpp"
+#include "runner/engine/plan.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -97,8 +97,8 @@ bool write_sweep_table(std::span<const PlannedJob> points, std::span<const Outco
   }
   if (lacks_table()) {
     if (exists(folder.path(kSweepTable)))
-      log::info("replacing " + display_path(folder.path(kSweepTable)) +
-                ", which was edited or lists other points");
+      log::info("replacing {}, which was edited or lists other points",
+                display_path(folder.path(kSweepTable)));
     replace(folder, kSweepTable, table);
     sync_folder(folder.path());
   }

@@ -4,10 +4,8 @@
 
 #include "kernels/device/parallel.hpp"
 #include "runner/base/files/digest.hpp"
-#include "runner/engine/execute.hpp"
 #include "runner/engine/kinds.hpp"
 #include "runner/engine/plan.hpp"
-#include "runner/engine/sweep_check.hpp"
 #include "runner/job/sweep_folder.hpp"
 
 namespace gridkiln {
@@ -105,8 +103,8 @@ void recompute(const std::string& folder, const Manifest& manifest, const Rerun&
   execute(plan, rerun.context, {&outcome, 1});
   compare_outputs(folder, plan[0], manifest, findings);
   if (manifest.numerics != kNumerics && !findings.differences.empty()) {
-    findings.differences.push_back("it was made with numerics version " + std::to_string(manifest.numerics) +
-                                   ", and this is " + std::to_string(kNumerics));
+    findings.differences.push_back(
+        fmt::format("it was made with numerics version {}, and this is {}", manifest.numerics, kNumerics));
   }
 }
 

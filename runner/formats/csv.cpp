@@ -1,7 +1,8 @@
 #include "runner/formats/csv.hpp"
 
-#include <algorithm>
 #include <charconv>
+#include <iomanip>
+#include <sstream>
 
 #include "runner/base/files/files.hpp"
 
@@ -25,9 +26,9 @@ bool looks_like_formula(std::string_view text) {
 }  // namespace
 
 std::string csv_field(std::string_view text) {
-  std::string field = looks_like_formula(text) ? "'" : "";
-  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
-  return text.find_first_of(",\"\r\n") == std::string_view::npos ? field : '"' + field + '"';
+  std::string field = (looks_like_formula(text) ? "'" : "") + std::string(text);
+  if (text.find_first_of(",\"\r\n") == std::string_view::npos) return field;
+  return (std::ostringstream() << std::quoted(field, '"', '"')).str();
 }
 
 std::vector<std::vector<std::string>> parse_csv(std::string_view text) {
@@ -50,15 +51,11 @@ std::vector<std::vector<std::string>> parse_csv(std::string_view text) {
 }
 
 std::string for_each_csv_row(const std::string& path, const std::function<void(std::string_view)>& visit) {
-  const File file(path, File::Mode::read);
-  std::string block(std::min<std::uint64_t>(file.size(), 1 << 20), '\0');
   std::string header;
   std::string row;
   bool is_in_header = true;
   bool is_quoted = false;  // a name may hold a line break
-  for (std::uint64_t done = 0; !block.empty(); done += block.size()) {
-    block.resize(file.read_at(done, block.data(), block.size()));
-    std::string_view rest = block;
+  File(path, File::Mode::read).for_each_block([&](std::uint64_t /*offset*/, std::string_view rest) {
     for (; is_in_header && !rest.empty(); rest.remove_prefix(1)) {
       header += rest[0];
       is_quoted = is_quoted != (rest[0] == '"');
@@ -70,7 +67,7 @@ std::string for_each_csv_row(const std::string& path, const std::function<void(s
       rest.remove_prefix(end + 1);
     }
     row += rest;
-  }
+  });
   if (!row.empty()) visit(row);
   return header;
 }

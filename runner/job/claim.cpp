@@ -17,7 +17,7 @@ namespace gridkiln {
 std::string refusal(const Job& job, const Ownership& ownership) {
   const std::string folder = display_path(job.output);
   if (ownership.kind == Ownership::Kind::foreign)
-    return "cannot use " + folder + ": " + ownership.reason + "; choose another output";
+    return fmt::format("cannot use {}: {}; choose another output", folder, ownership.reason);
   return folder + " is stale: " + ownership.reason +
          "; use --force to replace its results, or choose another output";
 }
@@ -25,7 +25,7 @@ std::string refusal(const Job& job, const Ownership& ownership) {
 bool wait_for_lock(OutputFolder& folder, bool shared, const StopControl& stop) {
   for (bool has_said = false; !folder.try_lock(shared); has_said = true) {
     if (stop.should_stop_waiting()) return false;
-    if (!has_said) log::info("waiting for another run that is using " + display_path(folder.path()));
+    if (!has_said) log::info("waiting for another run that is using {}", display_path(folder.path()));
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
   return true;
@@ -46,7 +46,7 @@ bool Claim::acquire(bool waits) {
   if (owner.kind == Ownership::Kind::free || owner.kind == Ownership::Kind::ours) return true;
   if (owner.kind == Ownership::Kind::foreign || !context_.options.force)
     throw std::runtime_error(refusal(job, owner));
-  log::info(job.name + ": removing the stale results in " + display_path(job.output));
+  log::info("{}: removing the stale results in {}", job.name, display_path(job.output));
   withdraw_sweep_table(job);
   folder_.clear(*view_, outputs_of_lost_manifest(planned_, *view_));
   view_ = std::make_shared<const FolderView>(inspect_folder(job.output));
@@ -91,12 +91,10 @@ void Claim::copy_in(const NamedFile& file) {
   const File source(file.source.path, File::Mode::read);
   PendingFile copy = folder_.create(file.copy());
   Sha256 hash;
-  std::string block(1 << 20, '\0');
-  for (std::uint64_t done = 0; !block.empty(); done += block.size()) {
-    block.resize(source.read_at(done, block.data(), block.size()));
-    copy.file().write_at(done, block);
+  source.for_each_block([&](std::uint64_t offset, std::string_view block) {
+    copy.file().write_at(offset, block);
     hash.add(block);
-  }
+  });
   if (hash.digest() != file.sha256)
     throw std::runtime_error(display_path(file.source.path) + " has changed since the job was checked");
   folder_.publish({.outputs = {{file.copy(), file.sha256}}}, {&copy, 1});
@@ -112,7 +110,7 @@ std::vector<Record> Claim::own_records() const {
   return records;
 }
 
-std::string Claim::job_json() const {
+Json Claim::job_json() const {
   return job_file_json(*planned_.job, ".",
                        [&](const std::string& path) { return planned_.identity.file(path).copy(); });
 }

@@ -37,11 +37,10 @@ class Claim {
     return folder_.path(planned_.identity.file(path).copy());
   }
 
-  [[nodiscard]] std::string job_json() const;
+  [[nodiscard]] Json job_json() const;
 
   /// For a finished folder whose listed report is missing or damaged; needs no begin(). The manifest keeps
-  /// all else that it says, and stays in place, so that after a kill it is still only the report that is
-  /// redone.
+  /// all else that it says, and stays in place, so that after a kill only the report is redone.
   void replace_report(const std::string& page);
 
   /// Writes the report, unless a stranger's file has its name, and the manifest. `records` follow those of

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/base/text/json_tree.hpp"
+#include "runner/base/text/json.hpp"
 #include "runner/config/section.hpp"
 #include "runner/job/run_context.hpp"
 #include "runner/report/sweep_page.hpp"
@@ -10,6 +10,9 @@ namespace gridkiln {
 /// What a kind of job must provide, beside its section of a job file. The engine knows nothing else of it.
 class JobKind : public config::Section {
  public:
+  explicit JobKind(Section section) : Section(std::move(section)) {}
+  virtual ~JobKind() = default;
+
   // Planning, which writes nothing.
 
   /// Where it looks for inputs, beyond the files that its settings name.
@@ -18,8 +21,7 @@ class JobKind : public config::Section {
   /// Whether it hands any of the user's files to a codec.
   [[nodiscard]] virtual bool decodes_files(const Job& job) const { return !named_files(job).empty(); }
 
-  /// Checks the job against its files and its folder, and fills in its inputs. The identity and the ownership
-  /// are set.
+  /// Checks the job against its files and folder, and fills in its inputs. Its identity and owner are known.
   virtual void prepare(PlannedJob& planned, const std::shared_ptr<const FolderView>& view, CheckCache& cache,
                        Diagnostics& diagnostics) const = 0;
   [[nodiscard]] virtual Survey survey(const PlannedJob& planned, const PlanOptions& options) const = 0;
@@ -57,10 +59,9 @@ class JobKind : public config::Section {
   }
 };
 
-inline const JobKind& kind_of(const Job& job) { return dynamic_cast<const JobKind&>(*job.kind); }
+inline const JobKind& kind_of(const Job& job) { return static_cast<const JobKind&>(*job.kind); }
 
-/// What a finished folder's job owns although its manifest is lost. That job may be of another kind than
-/// `planned`.
+/// What a finished folder's job, which may be of any kind, owns although its manifest is lost.
 std::vector<std::string> outputs_of_lost_manifest(const PlannedJob& planned, const FolderView& view);
 
 }  // namespace gridkiln

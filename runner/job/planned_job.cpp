@@ -15,7 +15,7 @@ void check_named_file(const LocatedPath& file, const std::string& use, const std
   } catch (const OutOfMemory&) {
     return;  // no mistake in the job, which fails if it is still so when it runs
   } catch (const std::runtime_error& error) {
-    known->second = "cannot use " + display_path(file.path) + use + ": " + error.what();
+    known->second = fmt::format("cannot use {}{}: {}", display_path(file.path), use, error.what());
   }
   if (!known->second.empty()) diagnostics.add(file.where, known->second);
 }

@@ -34,7 +34,7 @@ std::vector<Tick> vertical_ticks(const Scale& scale, int length) {
       std::min(kMostTicks, length / (length < 4 * kLineHeight ? kLineHeight : 2 * kLineHeight) + 1));
 }
 
-Html horizontal_axis(Box plot, std::span<const Tick> ticks, const std::string& title) {
+Html horizontal_axis(Rect plot, std::span<const Tick> ticks, const std::string& title) {
   const int bottom = plot.y + plot.height;
   Html html;
   html.add(R"(<g text-anchor="middle">)");
@@ -46,7 +46,7 @@ Html horizontal_axis(Box plot, std::span<const Tick> ticks, const std::string& t
   return html.add("<text x=\"{}\" y=\"{}\">{}</text></g>\n", plot.x + plot.width / 2, bottom + 38, title);
 }
 
-Html vertical_axis(Box plot, std::span<const Tick> ticks, const std::string& title, Side side,
+Html vertical_axis(Rect plot, std::span<const Tick> ticks, const std::string& title, Side side,
                    Direction direction) {
   const int edge = side == Side::left ? plot.x : plot.x + plot.width;
   const int outward = side == Side::left ? -1 : 1;
@@ -62,12 +62,12 @@ Html vertical_axis(Box plot, std::span<const Tick> ticks, const std::string& tit
                   plot.y + plot.height / 2, title);
 }
 
-Html outline(Box plot) {
+Html outline(Rect plot) {
   return Html().add(R"(<rect class="rule" x="{}" y="{}" width="{}" height="{}"/>)", plot.x - 0.5,
                     plot.y - 0.5, plot.width + 1, plot.height + 1);
 }
 
-Html svg_element(GridSize size, const std::string& description, const Html& content) {
+Html svg_element(ImageSize size, const std::string& description, const Html& content) {
   return Html().add(R"(<svg role="img" aria-label="{}" width="{}" height="{}" viewBox="0 0 {} {}">{}</svg>)",
                     description, size.width, size.height, size.width, size.height, content);
 }

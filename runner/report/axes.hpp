@@ -3,7 +3,7 @@
 // The parts that SVG figures share. Lengths are in CSS pixels.
 #include <span>
 
-#include "kernels/grid/region.hpp"
+#include "kernels/filters/size.hpp"
 #include "runner/report/html.hpp"
 #include "runner/report/scale.hpp"
 
@@ -24,15 +24,15 @@ std::vector<Tick> horizontal_ticks(const Scale& scale, int length);
 std::vector<Tick> vertical_ticks(const Scale& scale, int length);
 
 /// Below `plot`.
-Html horizontal_axis(Box plot, std::span<const Tick> ticks, const std::string& title);
+Html horizontal_axis(Rect plot, std::span<const Tick> ticks, const std::string& title);
 
 enum class Side : std::uint8_t { left, right };
 enum class Direction : std::uint8_t { up, down };
 
-Html vertical_axis(Box plot, std::span<const Tick> ticks, const std::string& title, Side side,
+Html vertical_axis(Rect plot, std::span<const Tick> ticks, const std::string& title, Side side,
                    Direction direction);
 
-Html outline(Box plot);
-Html svg_element(GridSize size, const std::string& description, const Html& content);
+Html outline(Rect plot);
+Html svg_element(ImageSize size, const std::string& description, const Html& content);
 
 }  // namespace gridkiln::report

@@ -1,10 +1,10 @@
 #include "runner/report/html.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "runner/base/text/json.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/base/text/utf8.hpp"
@@ -48,17 +48,14 @@ void Html::put(std::string_view text) {
     } else if (entity(text[0]) != nullptr) {
       text_ += entity(text[0]);
     } else {
-      append_hex(text_ += "\\x", byte);
+      text_ += fmt::format("\\x{:02x}", byte);
     }
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }
 }
 
 void Html::put(double coordinate) {
-  const long tenths = std::lround(coordinate * 10);
-  if (tenths < 0) text_ += '-';
-  text_ += std::to_string(std::abs(tenths / 10));
-  if (tenths % 10 != 0) text_ += {'.', static_cast<char>('0' + std::abs(tenths % 10))};
+  text_ += fmt::format("{}", static_cast<double>(std::lround(coordinate * 10)) / 10);
 }
 
 std::string clipped(std::string_view text, std::size_t length) {

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gridkiln::report {
 
@@ -38,5 +41,14 @@ std::string clipped(std::string_view text, std::size_t length);
 
 /// Says that a list is cut short, and which file has the rest. Empty if all of it is shown.
 Html first_few_note(std::size_t shown, std::size_t count, const std::string& noun, const char* file);
+
+/// At most `most` of the indices below `count`, evenly spaced from the first to the last.
+inline std::vector<std::int64_t> spread(std::int64_t count, std::int64_t most) {
+  std::vector<std::int64_t> indices(std::min(count, most));
+  const std::int64_t gaps = std::max<std::int64_t>(std::ssize(indices) - 1, 1);
+  for (std::int64_t at = 0; at < std::ssize(indices); ++at)
+    indices[at] = (count - 1) / gaps * at + (count - 1) % gaps * at / gaps;
+  return indices;
+}
 
 }  // namespace gridkiln::report

@@ -1,66 +1,62 @@
-#include "runner/report/job_text.hpp"
-
+#include <yaml-cpp/yaml.h>
 #include <algorithm>
-#include <cctype>
 
-#include "runner/base/text/json.hpp"
-#include "runner/base/text/json_tree.hpp"
+#include "runner/base/text/strings.hpp"
+#include "runner/report/page.hpp"
 
 namespace gridkiln::report {
 namespace {
 
 constexpr std::size_t kLineLength = 100;
 
-std::string word_or_quoted(const std::string& text) {
+void emit_word(YAML::Emitter& yaml, const std::string& text) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '/' || c == '-';
   };
-  const bool is_word = !text.empty() && std::ranges::all_of(text, is_plain);
-  return is_word ? text : restore_bytes(Json(text).dump());
+  yaml << (std::ranges::all_of(text, is_plain) ? YAML::Auto : YAML::DoubleQuoted) << text;
 }
 
-/// Gives up once the text is too long for a line.
-std::string on_one_line(const Json& value) {
-  if (value.is_string()) return word_or_quoted(value);
-  if (value.is_number_float()) return number_text(value.get<double>());
-  if (!value.is_structured()) return value.dump();
-  std::string text;
-  for (auto part = value.begin(); part != value.end() && text.size() <= kLineLength; ++part) {
-    text += part == value.begin() ? "" : ", ";
-    text += (value.is_object() ? word_or_quoted(part.key()) + ": " : "") + on_one_line(*part);
+/// On one line. Gives up once that is `longest`.
+void emit_flow(YAML::Emitter& yaml, const Json& value, std::size_t longest = std::string::npos) {
+  if (value.is_string()) return emit_word(yaml, value);
+  if (!value.is_structured())
+    return void(yaml << (value.is_number_float() ? number_text(value.get<double>()) : value.dump()));
+  yaml << YAML::Flow << (value.is_object() ? YAML::BeginMap : YAML::BeginSeq);
+  for (auto part = value.begin(); part != value.end() && yaml.size() <= longest; ++part) {
+    if (value.is_object()) emit_word(yaml, part.key());
+    emit_flow(yaml, *part, longest);
   }
-  return value.is_object() ? "{" + text + "}" : "[" + text + "]";
+  yaml << (value.is_object() ? YAML::EndMap : YAML::EndSeq);
 }
 
-void add_block(const Json& value, std::size_t indent, std::string& text) {
+bool needs_a_block(const Json& value, std::size_t column) {
+  if (value.is_array() && value.front().is_object()) return true;
+  YAML::Emitter line;
+  emit_flow(line, value, kLineLength);
+  return column + line.size() > kLineLength;
+}
+
+void emit_block(YAML::Emitter& yaml, const Json& value, std::size_t indent, bool is_item = false) {
+  yaml << (value.is_object() ? YAML::BeginMap : YAML::BeginSeq);
+  if (is_item && value.is_object()) yaml << YAML::Newline;
   for (auto part = value.begin(); part != value.end(); ++part) {
-    const std::string start =
-        std::string(indent, ' ') + (value.is_object() ? word_or_quoted(part.key()) + ":" : "-");
-    const std::string line = start + " " + on_one_line(*part);
-    const bool is_list_of_maps = part->is_array() && !part->empty() && part->front().is_object();
-    if (part->is_structured() && !part->empty() &&
-        (indent == 0 || is_list_of_maps || line.size() > kLineLength)) {
-      text += start + "\n";
-      add_block(*part, indent + 2, text);
-    } else {
-      text += line + "\n";
-    }
+    if (value.is_object()) emit_word(yaml, part.key());
+    const std::size_t column = indent + 2 + (value.is_object() ? part.key().size() : 0);
+    const bool is_block =
+        part->is_structured() && !part->empty() && (indent == 0 || needs_a_block(*part, column));
+    is_block ? emit_block(yaml, *part, indent + 2, value.is_array()) : emit_flow(yaml, *part);
   }
-}
-
-/// With the job's kind as its only key.
-Json section_of(const std::string& job_json) {
-  Json job = parse_json(job_json).value();
-  for (const char* key : {"version", "name", "output"}) job.erase(key);
-  return job;
+  yaml << (value.is_object() ? YAML::EndMap : YAML::EndSeq);
 }
 
 }  // namespace
 
-std::string settings_text(const std::string& job_json) {
-  std::string text;
-  add_block(section_of(job_json), 0, text);
-  return text;
+std::string settings_text(const Json& job_json) {
+  Json section = job_json;
+  for (const char* key : {"version", "name", "output"}) section.erase(key);
+  YAML::Emitter yaml;
+  emit_block(yaml, section, 0);
+  return restore_bytes(yaml.c_str()) + "\n";
 }
 
 }  // namespace gridkiln::report

@@ -2,7 +2,6 @@
 
 #include "runner/base/system/log.hpp"
 #include "runner/base/version.hpp"
-#include "runner/report/job_text.hpp"
 
 namespace gridkiln::report {
 namespace {
@@ -37,13 +36,13 @@ void Report::add_section(const std::string& heading, const std::function<Html()>
   try {
     content = make();
   } catch (const std::exception& error) {
-    log::warn(title + ": the report lacks its section \"" + heading + "\": " + error.what());
+    log::warn("{}: the report lacks its section \"{}\": {}", title, heading, error.what());
     content.add(R"(<p class="note">This cannot be shown: {}</p>)", error.what());
   }
   if (!content.empty()) body.add("<h2>{}</h2>\n{}\n", heading, content);
 }
 
-void Report::add_settings(const std::string& heading, const std::string& job_json) {
+void Report::add_settings(const std::string& heading, const Json& job_json) {
   add_section(heading, [&] {
     const std::string settings = settings_text(job_json);
     Html content;
@@ -69,7 +68,7 @@ std::string Report::text() const {
 }
 
 void log_cost(const std::string& name, double seconds) {
-  log::debug(name + ": the report took " + std::to_string(seconds) + " s");
+  log::debug("{}: the report took {:f} s", name, seconds);
 }
 
 }  // namespace gridkiln::report

@@ -35,7 +35,7 @@ bool may_write_page(const std::string& path) {
 
 bool may_write_page_or_warn(const std::string& path) {
   if (may_write_page(path)) return true;
-  log::warn("there is no report, since " + display_path(path) + " is there and gridkiln did not write it");
+  log::warn("there is no report, since {} is there and gridkiln did not write it", display_path(path));
   return false;
 }
 

@@ -18,15 +18,15 @@ constexpr int kThinnest = 6;
 /// Where the samples for each pixel of a reduced picture lie in its source.
 class Sampler {
  public:
-  Sampler(const PixelView& view, GridSize box) {
+  Sampler(const PixelView& view, ImageSize box) {
     const PixelFormat& format = view.format;
-    const auto offset_of = [&](Cell upright) {
-      const Cell stored = stored_position(upright, format.size, view.orientation);
+    const auto offset_of = [&](Pixel upright) {
+      const Pixel stored = stored_position(upright, format.size, view.orientation);
       return (std::int64_t{stored.y} * format.size.width + stored.x) * format.channels *
              sample_bytes(format.type);
     };
-    const GridSize upright = upright_size(format.size, view.orientation);
-    const GridSize shown = fitted(upright, box);
+    const ImageSize upright = upright_size(format.size, view.orientation);
+    const ImageSize shown = fitted(upright, box);
     size_ = {std::min(shown.width, upright.width), std::min(shown.height, upright.height)};
     // A sweep has an icon for every point, however short.
     const int most = box == kIconBox ? 2 : 4;
@@ -35,7 +35,7 @@ class Sampler {
     corner_ = static_cast<const std::uint8_t*>(view.pixels) + offset_of({0, 0});
   }
 
-  [[nodiscard]] GridSize size() const { return size_; }
+  [[nodiscard]] ImageSize size() const { return size_; }
   [[nodiscard]] int samples_a_pixel() const { return columns_.each * rows_.each; }
 
   /// For each pixel in order, calls `add(sum, source_pixel)` for its samples, and then `finish(sum)`.
@@ -69,7 +69,7 @@ class Sampler {
     return axis;
   }
 
-  GridSize size_;
+  ImageSize size_;
   Axis columns_;
   Axis rows_;
   const std::uint8_t* corner_;
@@ -96,7 +96,7 @@ void average(const Sampler& sampler, const PixelFormat format, Value value, doub
 
 }  // namespace
 
-GridSize fitted(GridSize size, GridSize box) {
+ImageSize fitted(ImageSize size, ImageSize box) {
   const double scale = std::min(1.0 * box.width / size.width, 1.0 * box.height / size.height);
   const int thinnest = std::max(kThinnest, std::min(box.width, box.height) / kThinnestShare);
   const auto scaled = [&](int side) {
@@ -115,8 +115,8 @@ std::string data_uri(std::string_view encoded, const std::string& format) {
   return uri;
 }
 
-Picture embedded(const Raster& rgb, GridSize shown) {
-  const std::string format = 2 * rgb.format.size.cells() <= shown.cells() ? "png" : "jpeg";
+Picture embedded(const Raster& rgb, ImageSize shown) {
+  const std::string format = 2 * rgb.format.size.pixels() <= shown.pixels() ? "png" : "jpeg";
   return {data_uri(encode_in_memory(rgb, format), format), shown};
 }
 
@@ -125,7 +125,7 @@ Html image_element(const Picture& picture, std::string_view description) {
                     picture.shown.height, description);
 }
 
-Raster reduced(const PixelView& view, GridSize box) {
+Raster reduced(const PixelView& view, ImageSize box) {
   const PixelFormat& format = view.format;
   const Sampler sampler(view, box);
   const int colours = format.colours < 3 ? 1 : 3;
@@ -148,7 +148,7 @@ Raster reduced(const PixelView& view, GridSize box) {
   return result;
 }
 
-Raster reduced_bytes(const PixelView& view, GridSize box) {
+Raster reduced_bytes(const PixelView& view, ImageSize box) {
   using Sum = std::array<unsigned, 3>;
   const Sampler sampler(view, box);
   Raster result({.size = sampler.size(), .channels = 3, .colours = 3});
@@ -167,7 +167,7 @@ Raster reduced_bytes(const PixelView& view, GridSize box) {
   return result;
 }
 
-Picture thumbnail(const Raster& rgb, GridSize box) {
+Picture thumbnail(const Raster& rgb, ImageSize box) {
   return embedded(reduced_bytes({rgb.format, rgb.bytes.data()}, box), fitted(rgb.format.size, box));
 }
 

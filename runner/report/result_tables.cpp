@@ -1,4 +1,4 @@
-#include "runner/report/result_tables.hpp"
+#include "runner/report/page.hpp"
 
 #include <algorithm>
 #include <optional>

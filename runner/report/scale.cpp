@@ -1,9 +1,8 @@
 #include "runner/report/scale.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <cstdio>
 
 namespace gridkiln::report {
 namespace {
@@ -20,9 +19,7 @@ long double round_step(long double least) {
 }  // namespace
 
 std::string rounded(long double value, int digits) {
-  std::array<char, 48> text{};
-  std::snprintf(text.data(), text.size(), "%.*Lg", digits, value == 0 ? 0 : value);
-  return text.data();
+  return fmt::format("{:.{}g}", value == 0 ? 0 : value, digits);
 }
 
 double Scale::place(long double value) const {

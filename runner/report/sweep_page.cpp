@@ -7,9 +7,8 @@
 #include "runner/base/text/strings.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/formats/image/image_reader.hpp"
+#include "runner/report/html.hpp"
 #include "runner/report/page.hpp"
-#include "runner/report/result_tables.hpp"
-#include "runner/report/spread.hpp"
 
 namespace gridkiln::report {
 namespace {

@@ -13,18 +13,17 @@ void require_disk(const std::string& folder, DiskNeed need) {
   const auto least = static_cast<std::uint64_t>(std::min(need.least, 1e19));
   const std::uint64_t available = free_disk_space(folder);
   if (least <= available) return;
-  throw std::runtime_error(FileError("write", folder, ENOSPC).what() +
-                           (": at least " + std::to_string(least) + " bytes needed, " +
-                            std::to_string(available) +
-                            " bytes free; record less, or choose another output"));
+  throw std::runtime_error(
+      FileError("write", folder, ENOSPC).what() +
+      (fmt::format(": at least {} bytes needed, {} bytes free; record less, or choose another output", least,
+                   available)));
 }
 
 void warn_if_disk_may_fill(const std::string& job, const std::string& folder, DiskNeed need) {
   const auto available = static_cast<double>(free_disk_space(folder));
   if (need.most <= available) return;
-  log::warn(job + ": its outputs may take " + with_prefix(need.most, "B") + ", and " +
-            with_prefix(available, "B") + " are free for " + display_path(folder) +
-            "; it fails there unless they compress well");
+  log::warn("{}: its outputs may take {}, and {} are free for {}; it fails there unless they compress well",
+            job, with_prefix(need.most, "B"), with_prefix(available, "B"), display_path(folder));
 }
 
 }  // namespace gridkiln

@@ -6,7 +6,6 @@
 #include "runner/base/files/digest.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/text/json.hpp"
-#include "runner/base/text/json_tree.hpp"
 #include "runner/base/text/strings.hpp"
 
 namespace gridkiln {
@@ -47,12 +46,11 @@ void find_differences(const Json& was, const Json& is, const std::string& path,
     for (std::size_t at = 0; at < is.size(); ++at)
       find_differences(was[at], is[at], prefix + std::to_string(at), found);
   } else if (was.is_array() && is.is_array()) {
-    found.push_back(path + " had " + std::to_string(was.size()) + " items and now has " +
-                    std::to_string(is.size()));
+    found.push_back(fmt::format("{} had {} items and now has {}", path, was.size(), is.size()));
   } else if (was.is_string() && is.is_string() && is.get<std::string>().starts_with(kDigestPrefix)) {
     found.push_back("the contents of " + path + " have changed");
   } else {
-    found.push_back(path + " was " + shown(was) + " and is now " + shown(is));
+    found.push_back(fmt::format("{} was {} and is now {}", path, shown(was), shown(is)));
   }
 }
 
@@ -77,8 +75,7 @@ Identity::Identity(const Job& of, std::vector<NamedFile> named) : files(std::mov
 }
 
 std::string Identity::text() const {
-  return R"({"gridkiln":)" + std::to_string(kFormat) + R"(,"numerics":)" + std::to_string(kNumerics) +
-         R"(,"job":)" + job + "}\n";
+  return fmt::format(R"({{"gridkiln":{},"numerics":{},"job":{}}}{})", kFormat, kNumerics, job, '\n');
 }
 
 const NamedFile& Identity::file(const std::string& path) const {
@@ -107,7 +104,7 @@ Ownership ownership(const Identity& identity, const FolderView& view) {
   constexpr std::size_t kMostShown = 4;
   const std::size_t more = differences.size() - std::min(differences.size(), kMostShown);
   differences.resize(differences.size() - more);
-  return {stale, join(differences, "; ") + (more > 0 ? "; and " + std::to_string(more) + " more" : "")};
+  return {stale, join(differences, "; ") + (more > 0 ? fmt::format("; and {} more", more) : "")};
 }
 
 }  // namespace gridkiln

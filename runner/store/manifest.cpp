@@ -1,6 +1,9 @@
 #include "runner/store/manifest.hpp"
 
+#include <fmt/chrono.h>
 #include <unistd.h>
+#include <map>
+#include <span>
 
 #include <algorithm>
 #include <array>
@@ -10,44 +13,38 @@
 
 #include "runner/base/files/paths.hpp"
 #include "runner/base/text/json.hpp"
-#include "runner/base/text/json_tree.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/base/version.hpp"
 
 namespace gridkiln {
 namespace {
 
-/// The three lists, written as text: a tree of 100,000 entries would cost more than the rerun that it serves.
-struct Lists {
-  std::string inputs;
-  std::string outputs;
-  std::string failures;
-  std::string input_stamps;  // in the order of the lists
-  std::string output_stamps;
+using EntryTaker = std::function<void(const char* list, const Json& entry)>;
 
-  [[nodiscard]] std::string stamps() const {
-    return R"("stamps": {"inputs": [)" + input_stamps + R"(], "outputs": [)" + output_stamps + "]}";
-  }
-
-  void add(const Record& record, const char* separator) {
-    const std::string item = record.item.empty() ? "" : R"(, "item": )" + json_string(record.item);
-    const auto append = [&](std::string& list, const std::string& path, const char* key,
-                            const std::string& value, const std::string& more) {
-      list += list.empty() ? "" : ",";
-      list += separator + (R"({"path": )" + json_string(path)) + ", \"" + key + "\": " + json_string(value) +
-              item + more + "}";
+/// Gives `take` the records' entries for the three lists. Returns their stamps, in the same order.
+Json list_entries(std::span<const Record> records, const EntryTaker& take) {
+  Json stamps{{"inputs", Json::array()}, {"outputs", Json::array()}};
+  for (const Record& record : records) {
+    const auto add = [&](const char* list, const std::string& path, const char* key,
+                         const std::string& value) {
+      Json entry;
+      entry["path"] = with_stand_ins(path);
+      entry[key] = with_stand_ins(value);
+      if (!record.item.empty()) entry["item"] = with_stand_ins(record.item);
+      if (list == std::string_view("outputs") && !record.codec.empty())
+        entry["codec"] = with_stand_ins(record.codec);
+      take(list, entry);
     };
-    const auto append_file = [&](std::string& list, std::string& stamp_list, const FileDigest& file,
-                                 const std::string& more) {
-      append(list, file.path, "sha256", file.sha256, more);
-      stamp_list += (stamp_list.empty() ? "" : ",") + json_string(file.stamp);
+    const auto add_file = [&](const char* list, const FileDigest& file) {
+      add(list, file.path, "sha256", file.sha256);
+      stamps[list].push_back(file.stamp);
     };
-    if (!record.input.sha256.empty()) append_file(inputs, input_stamps, record.input, "");
-    const std::string codec = record.codec.empty() ? "" : R"(, "codec": )" + json_string(record.codec);
-    for (const FileDigest& output : record.outputs) append_file(outputs, output_stamps, output, codec);
-    if (!record.error.empty()) append(failures, record.input.path, "error", record.error, "");
+    if (!record.input.sha256.empty()) add_file("inputs", record.input);
+    for (const FileDigest& output : record.outputs) add_file("outputs", output);
+    if (!record.error.empty()) add("failures", record.input.path, "error", record.error);
   }
-};
+  return stamps;
+}
 
 std::string text_of(const Json& entry, const char* key) {
   return restore_bytes(entry.at(key).get<std::string>());
@@ -111,16 +108,17 @@ Results read_results(const Json& stored) {
   return results;
 }
 
-/// By way of text, in which a whole number has no fraction and a name may hold any bytes.
 Json results_json(const Results& results) {
-  std::vector<std::string> members;
+  Json::object_t members;
   for (const ResultGroup& group : results) {
-    std::vector<std::string> values;
-    std::vector<std::string>& into = group.key.empty() ? members : values;
-    for (const Result& result : group.values) into.push_back(json_string(result.name) + ":" + result.text());
-    if (!group.key.empty()) members.push_back(json_string(group.key) + ":{" + join(values, ",") + "}");
+    Json::object_t values;
+    // By way of text, in which a whole number has no fraction.
+    for (const Result& result : group.values)
+      (group.key.empty() ? members : values)
+          .emplace_back(with_stand_ins(result.name), Json::parse(result.text()));
+    if (!group.key.empty()) members.emplace_back(with_stand_ins(group.key), std::move(values));
   }
-  return parse_json("{" + join(members, ",") + "}").value();
+  return members;
 }
 
 Json describe_run(const RunFacts& run) {
@@ -142,13 +140,6 @@ Json describe_run(const RunFacts& run) {
           {"sweep_points", run.sweep_points}};
 }
 
-std::string indented(const Json& value) {
-  std::string text;
-  for (const char c : value.dump(2, ' ', false, Json::error_handler_t::replace))
-    text += c == '\n' ? "\n  " : std::string(1, c);
-  return text;
-}
-
 /// A plain conversion would also take 1e99, or wrap 2^32 + 1 round to 1.
 int count_of(const Json& file, const char* key) {
   const Json& value = file.at(key);
@@ -159,25 +150,26 @@ int count_of(const Json& file, const char* key) {
 
 }  // namespace
 
-std::string manifest_json(const std::string& job, const std::vector<Record>& records, const Results& results,
+std::string manifest_json(const Json& job, const std::vector<Record>& records, const Results& results,
                           const RunFacts& run) {
-  Lists lists;
-  for (const Record& record : records) lists.add(record, "\n    ");
-  std::string text = "{\n  \"format\": " + std::to_string(kFormat);
-  const auto add = [&](const char* key, const std::string& value) {
-    text += std::string(",\n  \"") + key + "\": " + value;
-  };
-  const auto bracketed = [](const std::string& list) { return "[" + list + (list.empty() ? "]" : "\n  ]"); };
-  add("status", json_string(lists.failures.empty() ? "done" : "failed"));
-  add("numerics", std::to_string(kNumerics));
-  add("job", indented(parse_json(job).value()));
-  add("inputs", bracketed(lists.inputs));
-  add("outputs", bracketed(lists.outputs));
-  add("failures", bracketed(lists.failures));
-  add("results", indented(results_json(results)));
-  add("run", indented(describe_run(run)));
-  text.insert(text.rfind('\n'), ",\n    " + lists.stamps());
-  return text + "\n}\n";
+  // The long lists go in afterwards, an entry a line: as a tree they would take far more memory.
+  std::map<std::string, std::string> lists;
+  const Json stamps = list_entries(records, [&](const char* list, const Json& entry) {
+    lists[list] += "\n    " + on_one_line(entry) + ",";
+  });
+  const Json none = Json::array();
+  const Json file{{"format", kFormat},       {"status", lists.contains("failures") ? "failed" : "done"},
+                  {"numerics", kNumerics},   {"job", job},
+                  {"inputs", none},          {"outputs", none},
+                  {"failures", none},        {"results", results_json(results)},
+                  {"run", describe_run(run)}};
+  std::string text = file.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  text.insert(text.rfind("\n  }"), ",\n    \"stamps\": " + on_one_line(stamps));
+  for (auto& [name, entries] : lists) {
+    entries.back() = '\n';
+    text.insert(text.find(']', text.find("\n  \"" + name + '"')), entries + "  ");
+  }
+  return text;
 }
 
 const FileDigest* Manifest::output(const std::string& path) const {
@@ -196,7 +188,7 @@ std::optional<Manifest> parse_manifest(const std::string& text) {
     manifest.numerics = count_of(file, "numerics");
     if (manifest.format > kFormat) return manifest;
     manifest.is_done = file.at("status") == "done";
-    manifest.job = file.at("job").dump();
+    manifest.job = file.at("job");
     const Json& run = file.at("run");
     manifest.records = read_lists(file, run);
     if (const Json& gpu = run.at("gpu"); gpu.is_string()) manifest.gpu_name = gpu;
@@ -218,13 +210,14 @@ std::string with_output_digest(const std::string& text, const FileDigest& output
   return file.dump(2) + "\n";
 }
 
-std::string compact_json(const std::string& text) { return parse_json(text).value().dump(); }
-
 std::string journal_line(const Record& record) {
-  Lists lists;
-  lists.add(record, "");
-  return R"({"inputs": [)" + lists.inputs + R"(], "outputs": [)" + lists.outputs + R"(], "failures": [)" +
-         lists.failures + "], " + lists.stamps() + "}\n";
+  Json line{{"inputs", Json::array()},
+            {"outputs", Json::array()},
+            {"failures", Json::array()},
+            {"stamps", nullptr}};
+  line["stamps"] =
+      list_entries({&record, 1}, [&](const char* list, const Json& entry) { line[list].push_back(entry); });
+  return on_one_line(line) + "\n";
 }
 
 std::vector<Record> parse_journal(const std::string& text) {
@@ -243,11 +236,6 @@ std::vector<Record> parse_journal(const std::string& text) {
   return records;
 }
 
-std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts))};
-}
+std::string utc_now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
 
 }  // namespace gridkiln

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "runner/base/text/json.hpp"
 #include "runner/base/version.hpp"
 #include "runner/store/results.hpp"
 
@@ -38,15 +39,15 @@ struct RunFacts {
   std::size_t sweep_points = 0;
 };
 
-/// `job` is JSON. The status follows from the records.
-std::string manifest_json(const std::string& job, const std::vector<Record>& records, const Results& results,
+///  The status follows from the records.
+std::string manifest_json(const Json& job, const std::vector<Record>& records, const Results& results,
                           const RunFacts& run);
 
 struct Manifest {
   int format = 0;
   int numerics = 0;
   bool is_done = false;
-  std::string job;  // compact JSON
+  Json job;
   std::string gpu_name;
   std::optional<std::size_t> sweep_points;  // 0 outside a sweep; version 0.1.0 does not say
   std::vector<Record> records;
@@ -61,9 +62,6 @@ std::optional<Manifest> parse_manifest(const std::string& text);
 
 /// The text of a valid manifest, with another digest for one of its outputs.
 std::string with_output_digest(const std::string& text, const FileDigest& output);
-
-/// Spelt as Manifest::job is.
-std::string compact_json(const std::string& text);
 
 std::string journal_line(const Record& record);
 

@@ -102,7 +102,7 @@ void OutputFolder::note(const Record& record) {
   // Each run has a journal of its own, because appends from two machines can overwrite each other.
   if (!journal_) {
     make_folders(work_path());
-    journal_.emplace(work_path() + "/" + kJournalPrefix + command_ + "-" + unique_token(),
+    journal_.emplace(fmt::format("{}/{}{}-{}", work_path(), kJournalPrefix, command_, unique_token()),
                      File::Mode::create);
   }
   journal_->write_at(journal_size_, line);
@@ -164,7 +164,7 @@ void OutputFolder::remove_work() const {
     remove_temporaries(work_path());
     remove_emptied_folder(work_path());
   } catch (const FileError& error) {
-    log::warn(error.what() + std::string("; no result depends on it, and a later run tidies it"));
+    log::warn("{}; no result depends on it, and a later run tidies it", error.what());
   }
 }
 

@@ -1,7 +1,5 @@
 #include "runner/store/results.hpp"
 
-#include "runner/base/text/json.hpp"
-
 namespace gridkiln {
 
 std::string Result::text() const {

@@ -1,5 +1,6 @@
 #include "runner/store/spool.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "kernels/device/parallel.hpp"
@@ -11,7 +12,7 @@ Spool::Spool(OutputFolder& folder, std::string output_name)
     : folder_(folder), output_name_(std::move(output_name)), path_(unused_path()) {}
 
 std::string Spool::unused_path() const {
-  return folder_.work_path() + "/" + output_name_ + "-" + unique_token();
+  return fmt::format("{}/{}-{}", folder_.work_path(), output_name_, unique_token());
 }
 
 std::vector<std::string> Spool::earlier_files() const {

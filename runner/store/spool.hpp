@@ -31,8 +31,7 @@ class Spool {
   /// Syncs first.
   [[nodiscard]] SpoolMark mark() const;
 
-  /// Closes the file and gives it its final name. The spool's own name stays, for a resume after a kill just
-  /// then.
+  /// Closes the file and gives it its final name. The spool's own stays, for a resume after a kill then.
   FileDigest publish();
 
   /// A network file system cannot remove the work folder while a file in it is open.

@@ -5,6 +5,7 @@ target_sources(gridkiln_tests PRIVATE ${targets})
 
 if(NOT GRIDKILN_FUZZ)
   add_library(gridkiln_fuzzer OBJECT fuzzer.cpp) # so that it keeps compiling
+  target_link_libraries(gridkiln_fuzzer PRIVATE gridkiln_base)
   return()
 endif()
 

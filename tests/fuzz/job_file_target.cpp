@@ -3,7 +3,7 @@
 
 #include "runner/base/files/paths.hpp"
 #include "runner/base/text/strings.hpp"
-#include "runner/config/frozen_list.hpp"
+#include "runner/config/generated_files.hpp"
 #include "runner/engine/kinds.hpp"
 #include "runner/jobs/image/settings.hpp"
 #include "runner/jobs/simulation/settings.hpp"
@@ -42,9 +42,10 @@ void check_job(const Job& job) {
   } else {
     insist(!settings_of<ImageSettings>(job).chain.empty(), "a chain ends with a save");
   }
-  const std::vector<Job> thawed = job_format().load({{scratch_file("frozen.json", frozen_list_json({job}))}});
-  const std::string whole = job_file_json(job, job.output, nullptr);
-  insist(thawed.size() == 1 && job_file_json(thawed[0], thawed[0].output, nullptr) == whole &&
+  const std::vector<Job> thawed =
+      job_format().load({{scratch_file("frozen.json", config::frozen_list_json({job}))}});
+  const std::string whole = job_file_json(job, job.output, nullptr).dump();
+  insist(thawed.size() == 1 && job_file_json(thawed[0], thawed[0].output, nullptr).dump() == whole &&
              thawed[0].sweep_values == job.sweep_values,
          "a frozen job loads as itself", whole);
 }
@@ -73,9 +74,9 @@ FuzzTarget job_file_target() {
   for (Job& job : batch)
     job.frozen_inputs = std::make_shared<const std::vector<InputFile>>(1, InputFile{"/in/a.png", "a.png"});
   seeds.push_back("#set heat.heaters.1.circle.radius=3\n#set sweep.heat.steps=[100, 200]\n" + seeds[0]);
-  seeds.push_back(frozen_list_json({swept.front(), swept.back()}));
-  seeds.push_back(frozen_list_json(batch));
-  seeds.push_back(R"({"format": 1, "job": )" + job_file_json(swept[0], ".", nullptr) + "}");
+  seeds.push_back(config::frozen_list_json({swept.front(), swept.back()}));
+  seeds.push_back(config::frozen_list_json(batch));
+  seeds.push_back(R"({"format": 1, "job": )" + job_file_json(swept[0], ".", nullptr).dump() + "}");
   return {"job_file", std::move(seeds), read};
 }
 

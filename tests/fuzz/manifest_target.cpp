@@ -27,7 +27,7 @@ bool read(std::string_view bytes) {
   check_records(manifest->records);
   const std::optional<Manifest> again =
       parse_manifest(manifest_json(manifest->job, manifest->records, manifest->results, {}));
-  insist(again && again->job == manifest->job, "a manifest keeps its job", manifest->job);
+  insist(again && again->job == manifest->job, "a manifest keeps its job", manifest->job.dump());
   return true;
 }
 
@@ -39,9 +39,9 @@ FuzzTarget manifest_target() {
   const Record failure{.item = "c.jpg", .input = {"/in/c.jpg", "67"}, .error = "it is \"cut\"\nshort"};
   const Record own{.outputs = {{"identity.json", "89"}}};
   return {"manifest",
-          {manifest_json(R"({"image":{"chain":[{"sobel":{}}]}})", {image, failure, own}, {},
+          {manifest_json(Json::parse(R"({"image":{"chain":[{"sobel":{}}]}})"), {image, failure, own}, {},
                          {"gpu", "H100", "", 1}),
-           manifest_json(R"({"heat":{"k":0.25}})", {own},
+           manifest_json(Json::parse(R"({"heat":{"k":0.25}})"), {own},
                          {{"", {{"min", -1e-30}, {"max", 2}}}, {"probes", {{"door", 0.5}}}}, {}),
            journal_line(image) + journal_line(failure) + journal_line(own)},
           read};

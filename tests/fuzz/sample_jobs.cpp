@@ -1,4 +1,4 @@
-#include "runner/jobs/image/filters/filter_help.hpp"
+#include "runner/jobs/image/filters/filter_table.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace gridkiln::testing {
@@ -98,8 +98,8 @@ conduction:
   steady: true
   temperature_unit: K
 )"};
-  for (const FilterHelp& filter : filter_reference())
-    jobs.push_back("image:\n  inputs: in\n  chain:\n    - " + filter.example + "\n");
+  for (const config::FilterRow& filter : config::filter_table())
+    jobs.push_back("image:\n  inputs: in\n  chain:\n    - " + filter.example_step() + "\n");
   return jobs;
 }
 

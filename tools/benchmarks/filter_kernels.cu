@@ -1,9 +1,6 @@
 // Times filters from 8-bit RGB on the GPU to 8 bits on the GPU. filter_kernels.py runs it beside its peers.
-#include "kernels/filters/bilateral.hpp"
-#include "kernels/filters/blur.hpp"
 #include "kernels/filters/colour.hpp"
-#include "kernels/filters/median.hpp"
-#include "kernels/filters/stencil.hpp"
+#include "kernels/filters/neighbourhood.hpp"
 #include "kernels/filters/transfer.hpp"
 #include "tools/benchmarks/timing.cuh"
 
@@ -11,18 +8,17 @@ namespace gridkiln::filters {
 namespace {
 
 void measure(const std::string& folder) {
-  const std::unique_ptr<Workspace> owner = make_workspace(Device{0});
-  Workspace& workspace = *owner;
+  Workspace workspace(Device{0});
   const PixelFormat format{.size = {benchmark::kWidth, benchmark::kHeight}, .channels = 3, .colours = 3};
   unsigned char* const output = benchmark::device_bytes(format.bytes());
   // The input lies where a JPEG decoded on the GPU does.
-  const std::shared_ptr<void> input = workspace.allocate(format.bytes());
+  const Buffer<std::byte> input = workspace.allocate(format.bytes());
   benchmark::require(
-      cudaMemcpy(input.get(), benchmark::read_input(folder), format.bytes(), cudaMemcpyDefault));
+      cudaMemcpy(input.data(), benchmark::read_input(folder), format.bytes(), cudaMemcpyDefault));
   benchmark::require(cudaDeviceSynchronize());
   const auto report = [&](const char* name, int channels, const std::function<Image(Image)>& chain) {
-    benchmark::report(folder, name, static_cast<cudaStream_t>(workspace.stream()), output, channels, [&] {
-      pack(workspace, chain(adopt(workspace, format, input)), SampleType::uint8, output);
+    benchmark::report(folder, name, workspace.stream(), output, channels, [&] {
+      pack(workspace, chain(workspace.adopt(format, input)), SampleType::uint8, output);
     });
   };
 

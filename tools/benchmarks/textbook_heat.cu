@@ -6,7 +6,8 @@
 #include <random>
 #include <vector>
 
-#include "kernels/device/owners.cuh"
+#include "kernels/device/buffer.hpp"
+#include "kernels/device/cuda_check.cuh"
 #include "kernels/heat/update.hpp"
 
 namespace {
@@ -17,12 +18,7 @@ constexpr int kSide = 16;
 
 template <class Real>
 __device__ Real fetch(cudaTextureObject_t texture, int x, int y) {
-  if constexpr (sizeof(Real) == sizeof(float)) {
-    return tex2D<float>(texture, x, y);
-  } else {
-    const int2 halves = tex2D<int2>(texture, x, y);
-    return __hiloint2double(halves.y, halves.x);
-  }
+  return reinterpret_bits<Real>(tex2D<std::conditional_t<sizeof(Real) == 4, unsigned, uint2>>(texture, x, y));
 }
 
 template <class Real>
@@ -44,14 +40,10 @@ __global__ void blend(Real* out, cudaTextureObject_t in, int width, Real k) {
 
 template <class Real>
 struct Grid {
-  Grid(const std::vector<Real>& values, int width, int height, cudaStream_t stream)
-      : cells(values.size()),
-        texture(Texture::pitched<std::conditional_t<sizeof(Real) == 4, float, int2>>(
-            cells.data(), width, height, width * sizeof(Real))) {
-    cells.assign(values, stream);
-  }
-  DeviceArray<Real> cells;
-  Texture texture;
+  Grid(const std::vector<Real>& values, std::size_t width, std::size_t height, const Stream& stream)
+      : cells(stream, values), texture(cells.texture({sizeof(Real), width, height, width * sizeof(Real)})) {}
+  Buffer<Real> cells;
+  cudaTextureObject_t texture;
 };
 
 template <class Real>
@@ -69,9 +61,8 @@ double updates_a_second(int width, int height, int steps) {
   const auto run = [&](int count) {
     const dim3 blocks(width / kSide, height / kSide);
     for (int step = 0; step < count; ++step) {
-      stamp<<<blocks, dim3(kSide, kSide), 0, stream>>>(field.cells.data(), heaters.texture.handle(), width);
-      blend<<<blocks, dim3(kSide, kSide), 0, stream>>>(next.cells.data(), field.texture.handle(), width,
-                                                       Real{0.25});
+      stamp<<<blocks, dim3(kSide, kSide), 0, stream>>>(field.cells.data(), heaters.texture, width);
+      blend<<<blocks, dim3(kSide, kSide), 0, stream>>>(next.cells.data(), field.texture, width, Real{0.25});
       std::swap(field, next);
     }
     check_launch("stepping");

@@ -3,18 +3,18 @@
 set(layers
     "kernels/math:"
     "kernels/grid:kernels/math"
-    "kernels/device:kernels/grid"
+    "kernels/device:kernels/math"
     "kernels/filters:kernels/device"
     "kernels/codec:kernels/filters"
-    "kernels/heat:kernels/device"
-    "kernels/conduction:kernels/device"
+    "kernels/heat:kernels/device,kernels/grid"
+    "kernels/conduction:kernels/device,kernels/grid"
     "runner/base:kernels/device"
     "runner/formats:runner/base,kernels/filters"
     "runner/config:runner/base"
     "runner/store:runner/config"
     "runner/report:runner/store,runner/formats"
     "runner/job:runner/report"
-    "runner/jobs/simulation:runner/job"
+    "runner/jobs/simulation:runner/job,kernels/grid"
     "runner/jobs/heat:runner/jobs/simulation,kernels/heat"
     "runner/jobs/conduction:runner/jobs/simulation,kernels/conduction"
     "runner/jobs/image:runner/job,kernels/codec"
@@ -22,7 +22,7 @@ set(layers
     "runner/cli:runner/engine")
 
 # Outside runner/jobs, only these may include its files.
-set(files_that_know_kinds runner/engine/kinds.cpp runner/cli/filters_command.cpp)
+set(files_that_know_kinds runner/engine/kinds.cpp runner/cli/describing_commands.cpp)
 
 # Sets `layer`, and `uses` to the list after its colon.
 macro(read_layer entry)

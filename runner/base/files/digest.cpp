@@ -1,11 +1,12 @@
 #include "runner/base/files/digest.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 
 #include <array>
 
 #include "runner/base/files/files.hpp"
-#include "runner/base/text/strings.hpp"
 
 namespace gridkiln {
 namespace {
@@ -27,16 +28,7 @@ void Sha256::add(std::string_view bytes) {
 }
 
 std::uint64_t Sha256::add(const File& file, std::uint64_t size) {
-  thread_local std::vector<char> block(std::size_t{1} << 18U);
-  std::uint64_t done = 0;
-  while (done < size) {
-    const std::size_t wanted = std::min<std::uint64_t>(block.size(), size - done);
-    const std::size_t got = file.read_at(done, block.data(), wanted);
-    add({block.data(), got});
-    done += got;
-    if (got < wanted) break;
-  }
-  return done;
+  return file.for_each_block([this](std::uint64_t /*offset*/, std::string_view block) { add(block); }, size);
 }
 
 std::string Sha256::digest() const {
@@ -44,10 +36,7 @@ std::string Sha256::digest() const {
   require(EVP_MD_CTX_copy_ex(copy.context_.get(), context_.get()));
   std::array<unsigned char, 32> bytes{};
   require(EVP_DigestFinal_ex(copy.context_.get(), bytes.data(), nullptr));
-  std::string text;
-  text.reserve(2 * bytes.size());
-  for (const unsigned char byte : bytes) append_hex(text, byte);
-  return text;
+  return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
 std::string sha256(std::string_view bytes) {

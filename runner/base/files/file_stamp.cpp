@@ -1,6 +1,7 @@
 #include "runner/base/files/file_stamp.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <cerrno>
@@ -8,12 +9,6 @@
 
 namespace gridkiln {
 namespace {
-
-std::string time_text(statx_timestamp time) {
-  const std::string nanoseconds = std::to_string(time.tv_nsec);
-  return std::to_string(time.tv_sec) + "." +
-         std::string(9 - std::min<std::size_t>(9, nanoseconds.size()), '0') + nanoseconds;
-}
 
 bool is_settled(statx_timestamp changed) {
   using namespace std::chrono_literals;
@@ -33,8 +28,8 @@ FileStamp stamp_of(const std::string& path) {
   };
   // Before Linux 4.11 the C library stands in for the call, and refuses the flag.
   if (!ask(AT_STATX_FORCE_SYNC) && (errno != EINVAL || !ask(0))) return {};
-  return {std::to_string(status.stx_size) + " " + std::to_string(status.stx_ino) + " " +
-              time_text(status.stx_mtime) + " " + time_text(status.stx_ctime),
+  return {fmt::format("{} {} {}.{:09} {}.{:09}", status.stx_size, status.stx_ino, status.stx_mtime.tv_sec,
+                      status.stx_mtime.tv_nsec, status.stx_ctime.tv_sec, status.stx_ctime.tv_nsec),
           is_settled(status.stx_ctime)};
 }
 

@@ -1,14 +1,13 @@
 #include "runner/base/files/files.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
+#include <filesystem>
 
 #include <algorithm>
 #include <atomic>
-#include <memory>
 #include <random>
 #include <system_error>
 #include <utility>
@@ -40,8 +39,8 @@ auto retrying(Call call) {
 }  // namespace
 
 FileError::FileError(std::string_view doing, const std::string& path, int error_number)
-    : std::runtime_error("cannot " + std::string(doing) + " " + display_path(path) + ": " +
-                         std::generic_category().message(error_number)),
+    : std::runtime_error(fmt::format("cannot {} {}: {}", doing, display_path(path),
+                                     std::generic_category().message(error_number))),
       code(error_number) {}
 
 bool FileError::is_missing() const { return means_missing(code); }
@@ -116,6 +115,17 @@ std::string File::read_all() const {
   return bytes;
 }
 
+std::uint64_t File::for_each_block(const std::function<void(std::uint64_t, std::string_view)>& visit,
+                                   std::uint64_t size) const {
+  thread_local std::vector<char> block(32 * BlockCheck::kBytes);
+  std::uint64_t done = 0;
+  for (std::size_t got = block.size(); got == block.size(); done += got) {
+    got = read_at(done, block.data(), std::min<std::uint64_t>(block.size(), size - done));
+    if (got > 0) visit(done, {block.data(), got});
+  }
+  return done;
+}
+
 void File::write_at(std::uint64_t offset, std::string_view bytes) const {
   while (!bytes.empty()) {
     const ssize_t put =
@@ -153,7 +163,7 @@ std::string unique_token() {
     return std::to_string(std::uint64_t{device()} << 32U | device());
   }();
   static std::atomic<std::uint64_t> count = 0;
-  return kProcess + "-" + std::to_string(getpid()) + "-" + std::to_string(count++);
+  return fmt::format("{}-{}-{}", kProcess, getpid(), count++);
 }
 
 void require_ordinary_file(const std::string& path) {
@@ -231,35 +241,27 @@ void remove_file(const std::string& path) {
 void try_to_remove(const std::string& path) { unlink(path.c_str()); }
 
 std::vector<FolderEntry> list_folder(const std::string& path) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
-  if (!folder && (means_missing(errno) || errno == ENOTDIR)) return {};
-  if (!folder) throw FileError("list", path, errno);
+  std::error_code error;
   std::vector<FolderEntry> entries;
-  const auto next = [&] {
-    errno = 0;
-    const dirent* entry = readdir(folder.get());
-    // Or a listing that the server broke off would pass for a whole one.
-    if (entry == nullptr && errno != 0 && !means_missing(errno)) throw FileError("list", path, errno);
-    return entry;
-  };
-  while (const dirent* entry = next()) {
-    const std::string name = entry->d_name;
-    if (name == "." || name == "..") continue;
-    const bool is_unsure = entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN;
-    entries.push_back({name, is_unsure ? is_folder(path + "/" + name) : entry->d_type == DT_DIR});
-    entries.back().is_broken_link = is_unsure && !entries.back().is_folder && !exists(path + "/" + name);
+  for (std::filesystem::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
+    std::error_code unreachable;
+    const bool leads_to_folder = entry->is_directory(unreachable);
+    entries.push_back({entry->path().filename(), leads_to_folder, static_cast<bool>(unreachable)});
   }
+  // Or a listing that the server broke off would pass for a whole one.
+  if (error && !means_missing(error.value()) && error.value() != ENOTDIR)
+    throw FileError("list", path, error.value());
   std::sort(entries.begin(), entries.end());
   return entries;
 }
 
 std::uint64_t free_disk_space(std::string path) {
   while (!exists(path) && path.size() > 1) path = parent_of(path);
-  struct statvfs status{};
+  std::error_code error;
+  const std::filesystem::space_info space = std::filesystem::space(path, error);
   // Some network file systems report no size at all.
-  if (statvfs(path.c_str(), &status) != 0 || status.f_blocks == 0)
-    return std::numeric_limits<std::uint64_t>::max();
-  return std::uint64_t{geteuid() == 0 ? status.f_bfree : status.f_bavail} * status.f_frsize;
+  if (error || space.capacity == 0) return std::numeric_limits<std::uint64_t>::max();
+  return geteuid() == 0 ? space.free : space.available;
 }
 
 }  // namespace gridkiln

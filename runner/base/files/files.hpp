@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <stdexcept>
@@ -54,6 +55,9 @@ class File {
   /// Reads less than `size` only at the end of the file.
   std::size_t read_at(std::uint64_t offset, void* data, std::size_t size) const;
   [[nodiscard]] std::string read_all() const;
+  /// Visits up to `size` bytes from the start, and returns how many there were. Calls may not nest.
+  std::uint64_t for_each_block(const std::function<void(std::uint64_t offset, std::string_view block)>& visit,
+                               std::uint64_t size = std::numeric_limits<std::uint64_t>::max()) const;
   void write_at(std::uint64_t offset, std::string_view bytes) const;
   void resize(std::uint64_t size) const;
   void sync() const;

@@ -23,7 +23,7 @@ Answer try_flock(const File& file, bool shared) {
 void warn_of_no_lock(const FileError& error) {
   static std::atomic_flag has_warned;
   if (!has_warned.test_and_set())
-    log::warn(error.what() + std::string("; a run on another machine would not wait for this one"));
+    log::warn("{}; a run on another machine would not wait for this one", error.what());
 }
 
 bool still_has_its_name(const File& file) {

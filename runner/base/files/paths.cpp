@@ -1,14 +1,11 @@
 #include "runner/base/files/paths.hpp"
 
 #include <pwd.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 #include <filesystem>
-#include <memory>
 #include <stdexcept>
 
 #include "runner/base/text/strings.hpp"
@@ -23,10 +20,10 @@ std::string home_of(const std::string& user) {
   return account->pw_dir;
 }
 
-bool is_link(const std::string& path) {
-  struct stat status{};
-  return lstat(path.c_str(), &status) == 0 && S_ISLNK(status.st_mode);
-}
+namespace fs = std::filesystem;
+
+/// What cannot be asked counts as absent.
+thread_local std::error_code unasked;
 
 }  // namespace
 
@@ -36,7 +33,7 @@ std::string absolute_path(std::string_view path, std::string_view base) {
   std::string result(path.starts_with('/') || base == "/" ? "" : base);
   for (const std::string& part : split(path, '/')) {
     if (part == "..") {
-      if (is_link(result)) result = real_path(result);  // as the system would have it
+      if (fs::is_symlink(result, unasked)) result = real_path(result);  // as the system would have it
       result.erase(std::min(result.rfind('/'), result.size()));
     } else if (!part.empty() && part != ".") {
       result += "/" + part;
@@ -46,8 +43,7 @@ std::string absolute_path(std::string_view path, std::string_view base) {
 }
 
 std::string real_path(const std::string& path) {
-  const std::unique_ptr<char, void (*)(void*)> real(realpath(path.c_str(), nullptr), std::free);
-  if (real) return real.get();
+  if (const fs::path real = fs::canonical(path, unasked); !unasked) return real;
   return path.size() <= 1 ? path : absolute_path(name_of(path), real_path(parent_of(path)));
 }
 
@@ -58,32 +54,18 @@ std::string display_path(const std::string& path) {
 }
 
 std::string parent_of(const std::string& path) {
-  const std::size_t slash = path.rfind('/');
-  return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
+  return path.find('/') == std::string::npos ? "." : fs::path(path).parent_path();
 }
+std::string name_of(const std::string& path) { return fs::path(path).filename(); }
+std::string stem_of(const std::string& path) { return fs::path(path).stem(); }
+std::string extension_of(const std::string& path) { return fs::path(path).extension(); }
 
-std::string name_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
-std::string stem_of(const std::string& path) {
-  const std::string name = name_of(path);
-  return name.substr(0, name.size() - extension_of(name).size());
-}
-
-std::string extension_of(const std::string& path) {
-  const std::size_t dot = path.rfind('.');
-  return dot == std::string::npos || dot <= path.rfind('/') + 1 ? "" : path.substr(dot);
-}
-
-bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+bool exists(const std::string& path) { return fs::exists(path, unasked); }
+bool is_folder(const std::string& path) { return fs::is_directory(path, unasked); }
 
 std::uint64_t size_or_zero(const std::string& path) {
-  struct stat status{};
-  return stat(path.c_str(), &status) == 0 ? status.st_size : 0;
-}
-
-bool is_folder(const std::string& path) {
-  struct stat status{};
-  return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+  const std::uint64_t size = fs::file_size(path, unasked);
+  return unasked ? 0 : size;
 }
 
 bool is_within(std::string_view path, std::string_view folder) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Paths are plain strings here: std::filesystem::path is too slow and large for 100,000 of them.
+// Paths are kept as strings: a std::filesystem::path holds each component again, and a batch has 100,000.
 #include <cstdint>
 #include <functional>
 #include <string>

@@ -59,11 +59,8 @@ void PendingFile::commit_by_copy() const {
   std::error_code ignored;  // without the link, a kill leaves one hidden file
   std::filesystem::create_symlink(copy.temporary_, pointer, ignored);
   const File source(temporary_, File::Mode::read, file_.label());
-  std::string block(std::min<std::uint64_t>(source.size(), 1 << 20), '\0');
-  for (std::uint64_t done = 0; !block.empty(); done += block.size()) {
-    block.resize(source.read_at(done, block.data(), block.size()));
-    copy.file_.write_at(done, block);
-  }
+  source.for_each_block(
+      [&](std::uint64_t offset, std::string_view block) { copy.file_.write_at(offset, block); });
   copy.file_.sync();
   copy.file_.close();
   rename_file(copy.temporary_, file_.label());

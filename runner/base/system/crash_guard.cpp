@@ -1,5 +1,6 @@
 #include "runner/base/system/crash_guard.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,7 +17,7 @@ CrashHistory* current_history = nullptr;
 
 std::size_t key_of(const std::string& task) { return std::hash<std::string>{}(task) | 1U; }
 
-std::string sealed(const std::string& path) { return path + " " + std::to_string(key_of(path)); }
+std::string sealed(const std::string& path) { return fmt::format("{} {}", path, key_of(path)); }
 
 /// exit() first destroys the calling thread's own objects, and then those that other threads are still using.
 /// So when a codec calls it, the worker ends here, before those threads can record nonsense.

@@ -35,15 +35,6 @@ State& state() {
   return instance;
 }
 
-void write(spdlog::level::level_enum level, const std::string& message) {
-  State& log = state();
-  if (!log.logger.should_log(level)) return;
-  const std::scoped_lock lock(log.mutex);
-  log.draw("");
-  log.logger.log(level, spdlog::string_view_t(log.as_json ? json_string(message) : visible(message)));
-  log.draw(log.status);
-}
-
 }  // namespace
 
 std::vector<std::string> level_names() {
@@ -57,17 +48,25 @@ void configure(const std::string& level, bool as_json) {
   if (as_json) log.logger.set_pattern(kJsonPattern, spdlog::pattern_time_type::utc);
 }
 
-void debug(const std::string& message) { write(spdlog::level::debug, message); }
-void info(const std::string& message) { write(spdlog::level::info, message); }
-void warn(const std::string& message) { write(spdlog::level::warn, message); }
-void error(const std::string& message) { write(spdlog::level::err, message); }
+void write(Level of, const std::string& message) {
+  constexpr std::array kLevels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
+                               spdlog::level::err};
+  const spdlog::level::level_enum level = kLevels[static_cast<std::size_t>(of)];
+  State& log = state();
+  if (!log.logger.should_log(level)) return;
+  const std::scoped_lock lock(log.mutex);
+  log.draw("");
+  log.logger.log(
+      level, spdlog::string_view_t(log.as_json ? Json(with_stand_ins(message)).dump() : visible(message)));
+  log.draw(log.status);
+}
 
 void mistakes(const std::string& lines) {
   if (!state().as_json) {
     std::fputs((lines + "\n").c_str(), stderr);
     return;
   }
-  for (const std::string& line : split(lines, '\n')) error(line);
+  for (const std::string& line : split(lines, '\n')) error("{}", line);
 }
 
 bool has_status_line() {

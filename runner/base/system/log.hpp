@@ -1,6 +1,7 @@
 #pragma once
 
-// Logging to standard error. Only log.cpp includes spdlog, whose fmt clashes with OpenImageIO's.
+// Logging to standard error.
+#include <fmt/format.h>
 #include <string>
 #include <vector>
 
@@ -9,11 +10,18 @@ namespace gridkiln::log {
 std::vector<std::string> level_names();
 void configure(const std::string& level, bool as_json);
 
+enum class Level : std::uint8_t { debug, info, warn, error };
 /// A message is one line, whatever the names in it hold.
-void debug(const std::string& message);
-void info(const std::string& message);
-void warn(const std::string& message);
-void error(const std::string& message);
+void write(Level level, const std::string& message);
+
+struct Logger {
+  Level level;
+  template <class... Values>
+  void operator()(fmt::format_string<Values...> format, Values&&... values) const {
+    write(level, fmt::format(format, std::forward<Values>(values)...));
+  }
+};
+constexpr Logger debug{Level::debug}, info{Level::info}, warn{Level::warn}, error{Level::error};
 
 /// Mistakes in a job file or a command line, one a line. As text they have no prefix, for editors to read.
 void mistakes(const std::string& lines);

@@ -9,14 +9,13 @@
 
 #include "runner/base/files/files.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/mapped.hpp"
 
 namespace gridkiln {
 
 std::string output_of(const std::vector<std::string>& command) {
-  std::vector<std::string> words = command;
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
+  std::vector<char*> arguments =
+      mapped(command, [](const std::string& word) { return const_cast<char*>(word.c_str()); });
   arguments.push_back(nullptr);
 
   std::array<int, 2> ends{};

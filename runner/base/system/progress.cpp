@@ -32,19 +32,20 @@ void Progress::add(std::int64_t amount) {
   const double now = clock_.seconds();
   if (now < next_report_ || gained_ == 0) return;
   next_report_ = now + (has_terminal_ ? kRedrawSeconds : std::min(2 * now, kLongestSilence));
-  (has_terminal_ ? log::set_status_line : log::info)(describe(work_, gained_, now, has_terminal_));
+  const std::string text = describe(work_, gained_, now, has_terminal_);
+  has_terminal_ ? log::set_status_line(text) : log::info("{}", text);
 }
 
 std::string Progress::describe(const Work& work, std::int64_t gained, double seconds, bool with_bar) {
   const std::int64_t done = work.done + gained;
   const double share = static_cast<double>(done) / static_cast<double>(work.total);
   const double rate = static_cast<double>(gained) / seconds;
-  const auto filled = static_cast<int>(share * kBarWidth);
-  const std::string bar = " [" + std::string(filled, '#') + std::string(kBarWidth - filled, '-') + "] ";
-  return work.label + (with_bar ? bar : ": ") + std::to_string(static_cast<int>(share * 100)) + "% " +
-         std::to_string(done) + "/" + std::to_string(work.total) + " " + work.unit + ", " +
-         with_prefix(rate * work.rate_factor, work.rate_unit + "/s") + ", " +
-         duration_text(static_cast<double>(work.total - done) / rate) + " left";
+  const std::string bar =
+      fmt::format(" [{:-<{}}] ", std::string(static_cast<int>(share * kBarWidth), '#'), kBarWidth);
+  return fmt::format("{}{}{}% {}/{} {}, {}, {} left", work.label, with_bar ? bar : ": ",
+                     static_cast<int>(share * 100), done, work.total, work.unit,
+                     with_prefix(rate * work.rate_factor, work.rate_unit + "/s"),
+                     duration_text(static_cast<double>(work.total - done) / rate));
 }
 
 }  // namespace gridkiln

@@ -1,4 +1,4 @@
-#include "runner/base/system/supervisor.hpp"
+#include "runner/base/system/process.hpp"
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -102,8 +102,8 @@ int supervise(const std::function<int()>& work) {
     const std::size_t in_flight = history.note_crash(ending.cause());
     if (in_flight == 0 && (!history.has_seen_tasks() || ++between_tasks > kMostCrashesBetweenTasks))
       return end_as(ending);
-    log::warn("the run crashed (" + ending.cause() + ") with " + counted(in_flight, "file") +
-              " in flight; going on from there");
+    log::warn("the run crashed ({}) with {} in flight; going on from there", ending.cause(),
+              counted(in_flight, "file"));
   }
 }
 

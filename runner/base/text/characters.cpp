@@ -1,8 +1,8 @@
 #include "runner/base/text/characters.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <array>
-#include <cstdio>
 
 #include "runner/base/text/strings.hpp"
 #include "runner/base/text/utf8.hpp"
@@ -50,12 +50,11 @@ struct Character : CodePoint {
   const Family* family = nullptr;  // null for an ordinary one
 
   [[nodiscard]] std::string number() const {
-    std::array<char, 16> text{};
-    std::snprintf(text.data(), text.size(), family == &kStrayByte ? "0x%02X" : "U+%04X", unsigned{code});
-    return text.data();
+    return family == &kStrayByte ? fmt::format("0x{:02X}", unsigned{code})
+                                 : fmt::format("U+{:04X}", unsigned{code});
   }
   [[nodiscard]] OddCharacter odd() const {
-    return {family->kind, std::string(family->name) + " (" + number() + "); " + family->remedy};
+    return {family->kind, fmt::format("{} ({}); {}", std::string(family->name), number(), family->remedy)};
   }
 };
 

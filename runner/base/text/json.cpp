@@ -1,58 +1,113 @@
 #include "runner/base/text/json.hpp"
 
-#include <array>
-#include <charconv>
-
 #include "runner/base/text/strings.hpp"
 #include "runner/base/text/utf8.hpp"
+
+#include <utf8.h>
 
 namespace gridkiln {
 namespace {
 
-bool starts_with_stand_in(std::string_view text) {
-  return byte_at(text, 0) == 0xEE && (byte_at(text, 1) | 1U) == 0xBF;
-}
+/// Appends members without looking for their keys among the earlier ones.
+class TreeBuilder final : public nlohmann::json_sax<Json> {
+ public:
+  explicit TreeBuilder(const ItemTaker& takes) : takes_(takes) {}
 
-template <class Real>
-std::string shortest(Real value) {
-  std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
-}
+  bool null() override { return add(nullptr); }
+  bool boolean(bool value) override { return add(value); }
+  bool number_integer(number_integer_t value) override { return add(value); }
+  bool number_unsigned(number_unsigned_t value) override { return add(value); }
+  bool number_float(number_float_t value, const string_t& /*text*/) override { return add(value); }
+  bool string(string_t& value) override { return add(value); }
+  bool binary(binary_t& /*value*/) override { return false; }
+  bool start_object(std::size_t /*size*/) override { return open(); }
+  bool start_array(std::size_t /*size*/) override { return open(); }
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/,
+                   const Json::exception& /*error*/) override {
+    return false;
+  }
+
+  bool key(string_t& name) override {
+    open_.back().keys.push_back(name);
+    return true;
+  }
+
+  bool end_object() override {
+    Open ended = close();
+    Json::object_t members;
+    members.reserve(ended.keys.size());
+    for (std::size_t at = 0; at < ended.keys.size(); ++at)
+      members.emplace_back(std::move(ended.keys[at]), std::move(ended.values[at]));
+    return add(std::move(members));
+  }
+
+  bool end_array() override { return add(close().values); }
+
+  Json take_root() { return std::move(open_[0].values[0]); }
+
+ private:
+  struct Open {
+    std::vector<std::string> keys;  // none in a list
+    Json::array_t values;
+  };
+
+  bool open() {
+    constexpr std::size_t kDeepest = 64;
+    open_.emplace_back();
+    return open_.size() <= 1 + kDeepest;
+  }
+
+  Open close() {
+    Open ended = std::move(open_.back());
+    open_.pop_back();
+    return ended;
+  }
+
+  bool add(Json value) {
+    const bool is_offered = takes_ && open_.size() == 3 && !open_[1].keys.empty() && open_[2].keys.empty();
+    if (!is_offered || !takes_(open_[1].keys.back(), value)) open_.back().values.push_back(std::move(value));
+    return true;
+  }
+
+  const ItemTaker& takes_;
+  std::vector<Open> open_{1};  // the first holds the root
+};
 
 }  // namespace
 
-std::string json_string(std::string_view bytes) {
-  std::string out = "\"";
+std::optional<Json> parse_json(std::string_view text, const ItemTaker& takes) {
+  TreeBuilder builder(takes);
+  if (!Json::sax_parse(text, &builder)) return std::nullopt;
+  return std::optional<Json>(std::in_place, builder.take_root());
+}
+
+std::string on_one_line(const Json& value) {
+  std::string text = value.dump(0);
+  for (std::size_t at = text.find(",\n"); at != std::string::npos; at = text.find(",\n", at))
+    text[++at] = ' ';
+  std::erase(text, '\n');
+  return text;
+}
+
+std::string with_stand_ins(std::string_view bytes) {
+  if (utf8::is_valid(bytes.begin(), bytes.end()) && bytes.find('\xEE') == std::string_view::npos)
+    return std::string(bytes);
+  std::string text;
   while (!bytes.empty()) {
-    const unsigned byte = byte_at(bytes, 0);
-    std::size_t length = 1;
-    if (byte >= ' ' && byte < 0x80) {
-      if (byte == '"' || byte == '\\') out += '\\';
-      out += bytes[0];
-    } else if (const auto point = first_code_point(bytes);
-               byte >= 0x80 && point && !starts_with_stand_in(bytes)) {
-      length = point->length;
-      out += bytes.substr(0, length);
-    } else {
-      append_hex(out += byte < ' ' ? "\\u00" : "\\uef", byte);
-    }
-    bytes.remove_prefix(length);
+    std::optional<CodePoint> point = first_code_point(bytes);
+    if (!point || is_stand_in(point->code)) point = {0xEF00 + byte_at(bytes, 0)};
+    utf8::append(point->code, text);
+    bytes.remove_prefix(point->length);
   }
-  return out += '"';
+  return text;
 }
 
 std::string restore_bytes(std::string text) {
   if (text.find('\xEE') == std::string::npos) return text;
   std::string bytes;
-  for (std::string_view rest = text; !rest.empty();) {
-    const bool stands_in = rest.size() >= 3 && starts_with_stand_in(rest);
-    bytes += stands_in ? static_cast<char>(byte_at(rest, 1) << 6U | (byte_at(rest, 2) & 0x3FU)) : rest[0];
-    rest.remove_prefix(stands_in ? 3 : 1);
-  }
+  for (const char32_t code : utf8::utf8to32(text))
+    is_stand_in(code) ? bytes.push_back(static_cast<char>(code)) : utf8::append(code, bytes);
   return bytes;
 }
-
-std::string number_text(double value) { return shortest(value); }
-std::string number_text(float value) { return shortest(value); }
 
 }  // namespace gridkiln

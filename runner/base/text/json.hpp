@@ -1,19 +1,28 @@
 #pragma once
 
-// JSON as text, without a tree.
-#include <string>
+// JSON as a tree whose keys keep their order.
+#include <functional>
+#include <nlohmann/json.hpp>
+#include <optional>
 #include <string_view>
 
 namespace gridkiln {
 
-/// A JSON string. File names need not be UTF-8, so each byte that is not becomes U+EF00 plus its value.
-std::string json_string(std::string_view bytes);
+using Json = nlohmann::ordered_json;
 
-/// Undoes that stand-in for a string that was read from JSON.
+/// Is shown each item of the outermost object's lists, with the key. True leaves the item out of the tree.
+using ItemTaker = std::function<bool(const std::string& key, const Json& item)>;
+
+/// Nothing for text that is not JSON, or nests more than 64 deep: copying and printing a tree recurse.
+/// Json::parse would take a time that grows with the square of an object's members.
+std::optional<Json> parse_json(std::string_view text, const ItemTaker& takes = nullptr);
+
+/// Without line breaks, but with a space after each comma and colon.
+std::string on_one_line(const Json& value);
+
+/// JSON holds only UTF-8, and file names need not be. So each other byte goes in as U+EF00 plus its value.
+std::string with_stand_ins(std::string_view bytes);
 std::string restore_bytes(std::string text);
-
-/// The shortest text that reads back as the same number, which must be finite.
-std::string number_text(double value);
-std::string number_text(float value);
+constexpr bool is_stand_in(char32_t code) { return code >= 0xEF80 && code <= 0xEFFF; }
 
 }  // namespace gridkiln

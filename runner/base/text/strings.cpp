@@ -1,5 +1,6 @@
 #include "runner/base/text/strings.hpp"
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <cctype>
 
@@ -16,12 +17,7 @@ std::vector<std::string> split(std::string_view text, char separator) {
 }
 
 std::string join(const std::vector<std::string>& words, std::string_view separator) {
-  std::string out;
-  for (const std::string& word : words) {
-    if (&word != words.data()) out += separator;
-    out += word;
-  }
-  return out;
+  return fmt::to_string(fmt::join(words, separator));
 }
 
 std::string lower_case(std::string text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <optional>
 #include <string>
@@ -13,11 +14,10 @@ std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& words, std::string_view separator);
 std::string lower_case(std::string text);
 
-/// Two lower-case digits.
-inline void append_hex(std::string& text, unsigned byte) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  text += kDigits[byte >> 4U];
-  text += kDigits[byte & 15U];
+/// The shortest text that reads back as the same number, which must be finite.
+std::string number_text(std::floating_point auto value) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
 }
 
 /// 0 beyond the end.

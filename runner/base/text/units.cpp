@@ -1,5 +1,6 @@
 #include "runner/base/text/units.hpp"
 
+#include <fmt/format.h>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -7,30 +8,20 @@
 #include "runner/base/text/strings.hpp"
 
 namespace gridkiln {
-namespace {
-
-std::string three_digits(double value) {
-  std::array<char, 32> text{};
-  return {text.data(),
-          std::to_chars(text.data(), text.data() + text.size(), value, std::chars_format::general, 3).ptr};
-}
-
-}  // namespace
 
 std::string with_prefix(double value, const std::string& unit) {
   constexpr std::array kPrefixes{"", "k", "M", "G", "T", "P", "E"};
   std::size_t prefix = 0;
   for (; value >= 999.5 && prefix + 1 < kPrefixes.size(); ++prefix) value /= 1000;
-  return three_digits(value) + " " + kPrefixes[prefix] + unit;
+  return fmt::format("{:.3g} {}{}", value, kPrefixes[prefix], unit);
 }
 
 std::string duration_text(double seconds) {
   if (seconds < 60)
-    return three_digits(seconds < 10 ? std::round(seconds * 100) / 100 : std::floor(seconds)) + "s";
+    return fmt::format("{:.3g}s", seconds < 10 ? std::round(seconds * 100) / 100 : std::floor(seconds));
   const bool in_hours = seconds >= 3600;
   const auto minor = static_cast<long long>(std::min(in_hours ? seconds / 60 : seconds, 1e15));
-  return std::to_string(minor / 60) + (in_hours ? "h" : "m") + (minor % 60 < 10 ? "0" : "") +
-         std::to_string(minor % 60) + (in_hours ? "m" : "s");
+  return fmt::format("{}{}{:02}{}", minor / 60, in_hours ? 'h' : 'm', minor % 60, in_hours ? 'm' : 's');
 }
 
 std::optional<int> parse_count(std::string_view text) {
@@ -58,9 +49,7 @@ std::optional<double> parse_duration(std::string_view text) {
 }
 
 std::string counted(std::size_t count, const std::string& noun) {
-  std::string digits = std::to_string(count);
-  for (std::size_t end = digits.size(); end > 3;) digits.insert(end -= 3, ",");
-  return digits + " " + noun + (count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
 }
 
 }  // namespace gridkiln

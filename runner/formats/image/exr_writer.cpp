@@ -1,5 +1,6 @@
-#include "runner/formats/image/exr_writer.hpp"
-
+// OpenImageIO encodes each page as a file of its own, whose header and chunks then become a part. It refuses
+// a data window that starts below 0, as every image with overscan does, and OpenEXR's writer of many parts
+// keeps a compressor of nearly 2 MB for each until the end.
 #include <Iex.h>
 #include <ImfHeader.h>
 #include <ImfMultiPartOutputFile.h>
@@ -9,6 +10,7 @@
 
 #include <set>
 
+#include "runner/formats/image/codecs.hpp"
 #include "runner/formats/image/oiio_output.hpp"
 #include "runner/formats/image/output_spec.hpp"
 
@@ -57,7 +59,7 @@ class ExrWriter final : public ImageWriter {
   std::vector<std::string> add_page(const OutputPage& page, const void* pixels) override {
     std::vector<std::string> losses;
     const OIIO::ImageSpec spec = output_spec(page, setup_, losses);
-    const Cell origin = page.placement.origin;
+    const Pixel origin = page.placement.origin;
     if (!has_parts() && origin.x == 0 && origin.y == 0) {
       encode_page(setup_, &sink_, spec, pixels);
       return losses;

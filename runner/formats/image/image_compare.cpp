@@ -1,4 +1,3 @@
-#include "runner/formats/image/image_compare.hpp"
 
 #include "runner/formats/image/image_reader.hpp"
 

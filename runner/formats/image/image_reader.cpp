@@ -3,10 +3,9 @@
 #include <algorithm>
 
 #include "runner/base/files/files.hpp"
-#include "runner/base/files/paths.hpp"
 #include "runner/base/system/resources.hpp"
+#include "runner/formats/image/codecs.hpp"
 #include "runner/formats/image/oiio_input.hpp"
-#include "runner/formats/image/webp.hpp"
 
 namespace gridkiln {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <stdexcept>
+#include <string>
 
 #include "kernels/filters/image.hpp"
 #include "runner/formats/image/image_formats.hpp"
@@ -46,5 +47,8 @@ class ImageReader {
 
 /// The only page of a file, upright. Throws OutOfMemory before it allocates too much.
 Raster read_still_image(const std::string& path);
+
+/// Bit for bit and page for page, however they are encoded. Throws if one cannot be read.
+bool have_same_pixels(const std::string& first, const std::string& second);
 
 }  // namespace gridkiln

@@ -1,11 +1,9 @@
 #include "runner/formats/image/image_writer.hpp"
 
-#include "runner/formats/image/exr_writer.hpp"
+#include "runner/formats/image/codecs.hpp"
 #include "runner/formats/image/jpeg_segments.hpp"
 #include "runner/formats/image/oiio_output.hpp"
 #include "runner/formats/image/output_spec.hpp"
-#include "runner/formats/image/tiff_writer.hpp"
-#include "runner/formats/image/webp.hpp"
 
 namespace gridkiln {
 namespace {
@@ -35,7 +33,7 @@ class OiioWriter final : public ImageWriter {
   WriterSetup setup_;
   FileSink sink_;
   OiioOutput output_;
-  std::optional<GridSize> size_;
+  std::optional<ImageSize> size_;
 };
 
 }  // namespace

@@ -1,4 +1,3 @@
-#include "runner/formats/image/jpeg_limits.hpp"
 
 #include <OpenImageIO/tiffutils.h>
 

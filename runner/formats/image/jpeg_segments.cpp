@@ -1,7 +1,6 @@
 #include "runner/formats/image/jpeg_segments.hpp"
 
 #include "runner/base/text/strings.hpp"
-#include "runner/formats/image/jpeg_limits.hpp"
 #include "runner/formats/image/output_spec.hpp"
 
 namespace gridkiln {

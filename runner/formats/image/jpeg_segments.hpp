@@ -8,8 +8,7 @@ namespace gridkiln {
 
 std::unique_ptr<ImageWriter> create_jpeg(const WriterSetup& setup);
 
-/// Whether the file is gray or YCbCr, and has its end mark. Others are for the CPU codec to convert or
-/// refuse.
+/// Whether it is gray or YCbCr, and has its end mark. The CPU codec converts or refuses the others.
 bool is_ordinary_jpeg(std::string_view file);
 
 struct JpegMetadata {

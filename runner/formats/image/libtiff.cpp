@@ -1,4 +1,4 @@
-#include "runner/formats/image/libtiff.hpp"
+#include "runner/formats/image/tiff_pages.hpp"
 
 #include <array>
 #include <cstdio>

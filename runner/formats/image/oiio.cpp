@@ -3,7 +3,7 @@
 #include <OpenImageIO/filesystem.h>
 
 #include "runner/base/files/paths.hpp"
-#include "runner/formats/image/libtiff.hpp"
+#include "runner/formats/image/tiff_pages.hpp"
 
 namespace gridkiln {
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// What the files that use OpenImageIO share. Its headers may not meet spdlog's: they make fmt abort.
+// What the files that use OpenImageIO share. Its headers bring a fmt of their own that aborts, so formats/
+// includes neither fmt nor spdlog.
 #include <OpenImageIO/imageio.h>
 
 #include <array>

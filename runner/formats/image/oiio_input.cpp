@@ -1,7 +1,7 @@
 #include "runner/formats/image/oiio_input.hpp"
 
 #include "runner/base/system/resources.hpp"
-#include "runner/formats/image/libtiff.hpp"
+#include "runner/formats/image/tiff_pages.hpp"
 
 namespace gridkiln {
 

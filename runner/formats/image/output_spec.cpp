@@ -4,7 +4,6 @@
 #include <climits>
 
 #include "runner/base/text/strings.hpp"
-#include "runner/formats/image/jpeg_limits.hpp"
 
 namespace gridkiln {
 namespace {
@@ -20,7 +19,7 @@ void require_room(const PixelFormat& pixels, const ImageFormat& format) {
   if (side > format.longest_side) refuse("a side longer than " + std::to_string(format.longest_side));
   // To split its palette, the encoder multiplies their count by 127 in an int.
   constexpr int kMostGifPixels = INT_MAX / 127;
-  if (format.name == "gif" && pixels.size.cells() > kMostGifPixels)
+  if (format.name == "gif" && pixels.size.pixels() > kMostGifPixels)
     refuse("more than " + std::to_string(kMostGifPixels) + " pixels");
   constexpr std::size_t kMostBmpHeaderBytes = 1078;
   if (format.name == "bmp" &&
@@ -181,7 +180,7 @@ OIIO::ImageSpec output_spec(const OutputPage& page, const WriterSetup& setup,
       spec.set_roi_full({display.x, display.x + display.width, display.y, display.y + display.height});
     } else if (page.source->file_format == format_named("exr") &&
                (origin.x != display.x || origin.y != display.y ||
-                GridSize{display.width, display.height} != format.size)) {
+                ImageSize{display.width, display.height} != format.size)) {
       losses.push_back(setup.options.format->name +
                        " cannot hold a display window; the data window is saved");
     }

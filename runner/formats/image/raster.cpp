@@ -61,12 +61,12 @@ void convert_from_float(const float* values, std::size_t count, SampleType type,
 }
 
 void turn_upright(const void* stored, const PixelFormat& format, int orientation, void* upright) {
-  const GridSize size = upright_size(format.size, orientation);
+  const ImageSize size = upright_size(format.size, orientation);
   const std::size_t pixel = std::size_t{1} * format.channels * sample_bytes(format.type);
   auto* out = static_cast<char*>(upright);
   for (int y = 0; y < size.height; ++y) {
     for (int x = 0; x < size.width; ++x, out += pixel) {
-      const Cell from = stored_position({x, y}, format.size, orientation);
+      const Pixel from = stored_position({x, y}, format.size, orientation);
       std::copy_n(static_cast<const char*>(stored) + from.y * format.row_bytes() + from.x * pixel, pixel,
                   out);
     }

@@ -3,8 +3,8 @@
 // Pixels on the host, in the type that a file stores.
 #include <vector>
 
-#include "kernels/filters/orientation.hpp"
 #include "kernels/filters/samples.hpp"
+#include "kernels/filters/size.hpp"
 
 namespace gridkiln {
 

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "runner/formats/image/libtiff.hpp"
-
 namespace gridkiln {
 
 TiffPages::TiffPages(const File& file) : FileSource(file) {

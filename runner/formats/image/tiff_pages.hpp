@@ -1,6 +1,8 @@
 #pragma once
 
+#include <tiffio.h>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -22,8 +24,7 @@ class TiffPages final : public FileSource {
 
   void select(int page);
 
-  /// A page may leave out its bit depth, which then is 1; Pillow writes masks so. OpenImageIO takes such a
-  /// page for 8 bits.
+  /// Pillow leaves out a mask's bit depth, which then is 1. OpenImageIO takes such a page for 8 bits.
   [[nodiscard]] bool lacks_depth() const { return directories_[page_].lacks_depth; }
 
   /// As 0 and 255.
@@ -45,5 +46,18 @@ class TiffPages final : public FileSource {
   int page_ = 0;
   std::string header_;  // in place of the file's own; its second half is the first page's offset
 };
+
+// Opening libtiff on a proxy, and hearing its errors.
+
+using TiffHandle = std::unique_ptr<TIFF, void (*)(TIFF*)>;
+
+/// Null on failure. The proxy must outlive the handle.
+TiffHandle open_tiff(Proxy& proxy, const char* mode);
+
+/// On a proxy, OpenImageIO 2.5 leaves libtiff to its default handlers, which print.
+void replace_default_tiff_handlers();
+
+/// This thread's first error since the last call, or nothing.
+std::string take_tiff_error();
 
 }  // namespace gridkiln

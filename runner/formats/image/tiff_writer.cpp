@@ -1,16 +1,17 @@
-#include "runner/formats/image/tiff_writer.hpp"
-
+// OpenImageIO chooses the tags and compresses the strips, in memory, and libtiff puts them in the file.
+// Left to itself, OpenImageIO walks the whole chain of pages to add one, and every few seconds saves a
+// directory that stays in the file, so that the bytes depend on the machine's speed.
 #include <algorithm>
 
-#include "runner/formats/image/libtiff.hpp"
+#include "runner/formats/image/codecs.hpp"
 #include "runner/formats/image/oiio_output.hpp"
 #include "runner/formats/image/output_spec.hpp"
+#include "runner/formats/image/tiff_pages.hpp"
 
 namespace gridkiln {
 namespace {
 
-/// The tags of a page that libtiff keeps in fields of its own, and so does not list. Some depend on earlier
-/// ones.
+/// The tags that libtiff keeps in fields of its own, and so does not list. Some depend on earlier ones.
 constexpr std::array<std::uint32_t, 17> kUnlistedTags{
     TIFFTAG_SUBFILETYPE,  TIFFTAG_IMAGEWIDTH,   TIFFTAG_BITSPERSAMPLE,  TIFFTAG_SAMPLESPERPIXEL,
     TIFFTAG_SAMPLEFORMAT, TIFFTAG_EXTRASAMPLES, TIFFTAG_PHOTOMETRIC,    TIFFTAG_COMPRESSION,

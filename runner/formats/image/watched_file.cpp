@@ -16,16 +16,12 @@ std::uint64_t quick_hash(std::string_view block) {
 WatchedFile::WatchedFile(std::string path) : path_(std::move(path)), stamp_(stamp_of(path_)) {
   require_ordinary_file(path_);
   const File file(path_, File::Mode::read);
-  thread_local std::vector<char> buffer(32 * kBytes);
   Sha256 hash;
-  for (std::uint64_t done = 0; done % buffer.size() == 0;) {
-    const std::string_view got(buffer.data(), file.read_at(done, buffer.data(), buffer.size()));
-    if (got.empty()) break;
+  file.for_each_block([&](std::uint64_t /*offset*/, std::string_view got) {
     hash.add(got);
     for (std::size_t at = 0; at < got.size(); at += kBytes)
       block_hashes_.push_back(quick_hash(got.substr(at, kBytes)));
-    done += got.size();
-  }
+  });
   sha256_ = hash.digest();
 }
 

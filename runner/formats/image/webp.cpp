@@ -1,10 +1,10 @@
-#include "runner/formats/image/webp.hpp"
-
+// OpenImageIO 2.5 never writes WebP losslessly, and spoils colour under low alpha, so this uses libwebp.
 #include <OpenImageIO/tiffutils.h>
 #include <webp/demux.h>
 #include <webp/encode.h>
 #include <webp/mux.h>
 
+#include "runner/formats/image/codecs.hpp"
 #include "runner/formats/image/output_spec.hpp"
 #include "runner/formats/image/proxies.hpp"
 
@@ -198,7 +198,7 @@ class WebpWriter final : public ImageWriter {
 
   WriterSetup setup_;
   Owned<WebPMux> container_{WebPMuxNew(), WebPMuxDelete};
-  std::optional<GridSize> size_;
+  std::optional<ImageSize> size_;
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 
 #include "kernels/conduction/stencil.hpp"
 #include "runner/base/text/units.hpp"
-#include "runner/jobs/conduction/keys.hpp"
+#include "runner/jobs/conduction/settings.hpp"
 #include "runner/jobs/simulation/keys.hpp"
 
 namespace gridkiln::config {
@@ -92,9 +92,9 @@ class Checker {
       return Decimal{Decimal::of(cell_).digits * cells, Decimal::of(cell_).exponent}.to_string();
     };
     const Wide below = std::max<Wide>(length / ruler.cell(), 1);
-    fail(side.value->where, "a " + side.key + " of " + side.value->text +
-                                " m is no whole number of cells of " + section_["cell"].text + " m; " +
-                                multiple(below) + " and " + multiple(below + 1) + " are");
+    fail(side.value->where,
+         fmt::format("a {} of {} m is no whole number of cells of {} m; {} and {} are", side.key,
+                     side.value->text, section_["cell"].text, multiple(below), multiple(below + 1)));
     return std::nullopt;
   }
 
@@ -120,7 +120,7 @@ class Checker {
       return inside;
     };
     check_probes(section_["probes"], is_inside,
-                 "the plate, which is " + (*size)["width"].text + " by " + (*size)["height"].text + " m",
+                 fmt::format("the plate, which is {} by {} m", (*size)["width"].text, (*size)["height"].text),
                  diagnostics_);
   }
 
@@ -152,11 +152,11 @@ class Checker {
     if (cells == 0) return;
     const double error = static_cast<double>(cells) / true_area(written, cell_, grid_) - 1;
     if (std::abs(error) <= kToleratedAreaError) return;
-    diagnostics_.warn(written.where, "the edges of this " + written.key + " miss the cells' faces, and its " +
-                                         std::to_string(cells) + " cells have " +
-                                         std::to_string(std::lround(std::min(100 * std::abs(error), 1e9))) +
-                                         " % " + (error > 0 ? "more" : "less") +
-                                         " area than it; use a smaller cell");
+    diagnostics_.warn(written.where,
+                      fmt::format("the edges of this {} miss the cells' faces, and its {} cells have {} % {} "
+                                  "area than it; use a smaller cell",
+                                  written.key, cells, std::lround(std::min(100 * std::abs(error), 1e9)),
+                                  error > 0 ? "more" : "less"));
   }
 
   void check_steady() {
@@ -227,7 +227,7 @@ class Checker {
     }
     if (settings.steps <= kEnormousSteps) return;
     const std::string count =
-        "this takes " + std::to_string(settings.steps) + " steps of " + with_prefix(settings.time_step, "s");
+        fmt::format("this takes {} steps of {}", settings.steps, with_prefix(settings.time_step, "s"));
     const Recording& recording = settings.recording;
     std::string advice = is_explicit ? "; method: implicit is stable with a far longer time_step" : "";
     if (!recording.probe_names.empty() && 2 * recording.probes.count() > settings.steps)

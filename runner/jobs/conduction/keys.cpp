@@ -2,7 +2,7 @@
 #include "runner/jobs/simulation/keys.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/config/schema.hpp"
-#include "runner/jobs/conduction/keys.hpp"
+#include "runner/jobs/conduction/settings.hpp"
 
 namespace gridkiln::config {
 namespace {

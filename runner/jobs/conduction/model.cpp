@@ -1,25 +1,21 @@
-#include "runner/jobs/conduction/model.hpp"
+#include "runner/jobs/conduction/kind.hpp"
 
 #include <cmath>
 #include <set>
 
 #include "kernels/conduction/simulation.hpp"
+#include "runner/base/mapped.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/jobs/conduction/results.hpp"
 #include "runner/jobs/conduction/settings.hpp"
+#include "runner/jobs/simulation/kind.hpp"
 
 namespace gridkiln {
 namespace {
 
 using conduction::Method;
-
-// Bytes a cell. The coarse levels' share is for regions of many cells; fine mixtures take up to thrice that.
-constexpr std::uint64_t kExplicitBytes = 18;
-constexpr std::uint64_t kSolverBytes = 50;
-constexpr std::uint64_t kImplicitBytes = 16;
-constexpr std::uint64_t kCoarseLevelBytes = 46;
 
 constexpr double kExpectedImbalance = 1e-6;
 
@@ -115,9 +111,8 @@ class ConductionModel final : public Model {
   [[nodiscard]] const SimulationSettings& settings() const override { return settings_; }
 
   [[nodiscard]] std::vector<Shape> shapes() const override {
-    std::vector<Shape> all;
-    all.reserve(settings_.plate.material_regions.size() + settings_.plate.heaters.size());
-    for (const auto& region : settings_.plate.material_regions) all.push_back(region.area);
+    std::vector<Shape> all =
+        mapped(settings_.plate.material_regions, &conduction::MaterialRegion<Shape>::area);
     for (const auto& heater : settings_.plate.heaters) all.push_back(heater.area);
     return all;
   }
@@ -141,13 +136,10 @@ class ConductionModel final : public Model {
   }
 
   [[nodiscard]] std::uint64_t stepping_bytes(int /*members*/) const override {
-    if (settings_.method == Method::explicit_steps) return cells() * kExplicitBytes;
-    return cells() * (kSolverBytes + kCoarseLevelBytes + (is_steady() ? 0 : kImplicitBytes));
+    return conduction::Simulation::device_bytes(settings_.grid, settings_.method);
   }
-
-  /// The field and the kinds; then the start again at the end, or the coarse levels while they are made.
   [[nodiscard]] std::uint64_t host_bytes() const override {
-    return cells() * (settings_.method == Method::explicit_steps ? kExplicitBytes : kCoarseLevelBytes);
+    return conduction::Simulation::host_bytes(settings_.grid, settings_.method);
   }
 
   [[nodiscard]] std::optional<double> time_step() const override {
@@ -161,7 +153,7 @@ class ConductionModel final : public Model {
     conduction::require_few_kinds(materials.size());
     if (materials.size() * (1 + plate.heaters.size()) <= conduction::kMostCellKinds) return;
     // Only the cells can tell which heaters lie on which materials.
-    require_host_memory(cells() * sizeof(conduction::Code));
+    require_host_memory(conduction::Layout(settings_.grid).cells() * sizeof(conduction::Code));
     RegionMaker regions(settings_.grid);
     const conduction::Body body(problem(regions, std::identity{}));
   }
@@ -202,7 +194,6 @@ class ConductionModel final : public Model {
 
  private:
   [[nodiscard]] bool is_steady() const { return settings_.method == Method::steady; }
-  [[nodiscard]] std::uint64_t cells() const { return conduction::Layout(settings_.grid).cells(); }
 
   [[nodiscard]] conduction::Problem problem(RegionMaker& regions, const FileNamer& locate) const {
     const conduction::Plate<Shape>& plate = settings_.plate;
@@ -225,9 +216,10 @@ class ConductionModel final : public Model {
     const double moved = (heat.gross + stored[1]) / 2;
     const double error = moved > 0 ? std::abs(heat.edges + heat.heaters - stored[0]) / moved : 0;
     if (error > kExpectedImbalance) {
-      log::warn(name_ + ": heat is conserved only to " + with_prefix(100 * error, "%") +
-                " of the heat moved, which rounding the temperatures partly hides; measure them from a "
-                "nearer zero");
+      log::warn(
+          "{}: heat is conserved only to {} of the heat moved, which rounding the temperatures partly hides; "
+          "measure them from a nearer zero",
+          name_, with_prefix(100 * error, "%"));
     }
     return {heat.edges, heat.heaters, stored[0], moved, error};
   }
@@ -240,8 +232,13 @@ class ConductionModel final : public Model {
 
 }  // namespace
 
-std::unique_ptr<Model> make_conduction_model(const Job& job) {
-  return std::make_unique<ConductionModel>(job);
+const JobKind& conduction_kind() {
+  static const SimulationKind kKind(
+      {"conduction", "A simulation of real materials, in SI units.", config::conduction_section(),
+       config::check_and_read_conduction},
+      [](const Job& job) -> std::unique_ptr<Model> { return std::make_unique<ConductionModel>(job); },
+      describe_conduction_results);
+  return kKind;
 }
 
 }  // namespace gridkiln

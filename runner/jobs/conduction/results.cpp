@@ -32,7 +32,7 @@ Results conduction_results(const ConductionSettings& settings, const std::array<
   return results;
 }
 
-void describe_conduction_results(const ConductionSettings& settings, Results& results) {
+void describe_conduction_results(const Job& job, Results& results) {
   const auto call = [](ResultGroup& group, const char* title, const char* unit, bool is_diagnostic) {
     group.title = title;
     group.is_diagnostic = is_diagnostic;
@@ -45,7 +45,8 @@ void describe_conduction_results(const ConductionSettings& settings, Results& re
   for (ResultGroup& group : results) {
     if (group.key == "heat_flow") call(group, "heat flow inward", "W/m", false);
     if (group.key == "energy_balance")
-      call(group, "energy balance", settings.method == conduction::Method::steady ? "W/m" : "J/m", true);
+      call(group, "energy balance",
+           settings_of<ConductionSettings>(job).method == conduction::Method::steady ? "W/m" : "J/m", true);
     if (group.key == "solver" ||
         (group.key.empty() && std::ranges::count(group.values, "steps", &Result::name) != 0))
       call(group, "solver", "", true);

@@ -20,6 +20,6 @@ Results conduction_results(const ConductionSettings& settings, const std::array<
                            const EnergyBalance& balance, const conduction::Totals& totals);
 
 /// Gives the same their titles and units.
-void describe_conduction_results(const ConductionSettings& settings, Results& results);
+void describe_conduction_results(const Job& job, Results& results);
 
 }  // namespace gridkiln

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "kernels/conduction/stability.hpp"
+#include "kernels/conduction/problem.hpp"
 #include "runner/jobs/simulation/keys.hpp"
 
 namespace gridkiln::config {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runner/config/types.hpp"
 #include "runner/jobs/conduction/timeline.hpp"
 
 namespace gridkiln {
@@ -17,6 +18,12 @@ namespace config {
 /// For the checks. Each takes resolved nodes, whose lengths are at most kLongestSide cells.
 ConductionSettings read_conduction(const Node& section);
 Shape read_shape_in_metres(const Node& shaped, double cell);
+
+TypePtr conduction_section();
+
+/// See Section::read.
+std::shared_ptr<const ConductionSettings> check_and_read_conduction(const Node& section,
+                                                                    Diagnostics& diagnostics);
 
 }  // namespace config
 }  // namespace gridkiln

@@ -2,7 +2,8 @@
 #include <cfloat>
 #include <cmath>
 
-#include "runner/jobs/heat/keys.hpp"
+#include "runner/base/mapped.hpp"
+#include "runner/jobs/heat/settings.hpp"
 #include "runner/jobs/simulation/keys.hpp"
 
 namespace gridkiln::config {
@@ -64,12 +65,12 @@ HeatSettings read_heat(const Node& heat) {
   const Node& sides = heat["boundary"];
   settings.edges = {read_heat_edge(sides["left"]), read_heat_edge(sides["right"]),
                     read_heat_edge(sides["top"]), read_heat_edge(sides["bottom"])};
-  for (const NodePtr& item : heat["heaters"].items) {
+  settings.heaters = mapped(heat["heaters"].items, [](const NodePtr& item) {
     const Node* until = item->find("until");
-    settings.heaters.push_back({{read_shape(*item), (*item)["temperature"].number()},
-                                (*item)["from"].whole(),
-                                until != nullptr ? until->whole() : heat::kForever});
-  }
+    return TimedPatch{{read_shape(*item), (*item)["temperature"].number()},
+                      (*item)["from"].whole(),
+                      until != nullptr ? until->whole() : heat::kForever};
+  });
   settings.recording = read_recording(heat, settings.steps, &Node::whole);
   for (const Entry& probe : heat["probes"].entries) settings.probes.push_back(read_cell(*probe.value));
   return settings;

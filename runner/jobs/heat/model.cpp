@@ -1,8 +1,10 @@
-#include "runner/jobs/heat/model.hpp"
+#include "runner/jobs/heat/kind.hpp"
 
 #include "kernels/heat/layout.hpp"
 #include "kernels/heat/simulation.hpp"
+#include "runner/base/mapped.hpp"
 #include "runner/jobs/heat/settings.hpp"
+#include "runner/jobs/simulation/kind.hpp"
 
 namespace gridkiln {
 namespace {
@@ -36,16 +38,11 @@ class HeatModel final : public Model {
   [[nodiscard]] const SimulationSettings& settings() const override { return settings_; }
 
   [[nodiscard]] std::vector<Shape> shapes() const override {
-    std::vector<Shape> all;
-    all.reserve(settings_.heaters.size());
-    for (const Patch& heater : settings_.heaters) all.push_back(heater.shape);
-    return all;
+    return mapped(settings_.heaters, &Patch::shape);
   }
 
   [[nodiscard]] std::vector<double> imposed_temperatures() const override {
-    std::vector<double> all;
-    all.reserve(settings_.heaters.size());
-    for (const Patch& heater : settings_.heaters) all.push_back(heater.temperature);
+    std::vector<double> all = mapped(settings_.heaters, &Patch::temperature);
     const heat::Edges& edges = settings_.edges;
     for (const heat::Edge& edge : {edges.left, edges.right, edges.top, edges.bottom}) {
       if (edge.kind == heat::EdgeKind::fixed) all.push_back(edge.temperature);
@@ -54,7 +51,9 @@ class HeatModel final : public Model {
   }
 
   [[nodiscard]] std::uint64_t stepping_bytes(int members) const override {
-    return heat::Layout(settings_.grid, members).bytes(cell_bytes(settings_.precision));
+    const heat::Layout layout(settings_.grid, members);
+    return settings_.precision == Precision::float32 ? heat::Backend<float>::bytes(layout)
+                                                     : heat::Backend<double>::bytes(layout);
   }
 
   [[nodiscard]] bool can_share_a_batch(const Model& other) const override {
@@ -74,9 +73,8 @@ class HeatModel final : public Model {
   }
 
   std::unique_ptr<Stepper> make_stepper(std::span<Model* const> batch, const RunContext& context) override {
-    std::vector<heat::Problem> problems;
-    problems.reserve(batch.size());
-    for (const Model* member : batch) problems.push_back(dynamic_cast<const HeatModel&>(*member).problem_);
+    auto problems =
+        mapped(batch, [](const Model* member) { return dynamic_cast<const HeatModel&>(*member).problem_; });
     if (settings_.precision == Precision::float32)
       return std::make_unique<HeatStepper<float>>(context.device(), settings_.grid, std::move(problems));
     return std::make_unique<HeatStepper<double>>(context.device(), settings_.grid, std::move(problems));
@@ -98,6 +96,12 @@ class HeatModel final : public Model {
 
 }  // namespace
 
-std::unique_ptr<Model> make_heat_model(const Job& job) { return std::make_unique<HeatModel>(job); }
+const JobKind& heat_kind() {
+  static const SimulationKind kKind(
+      {"heat", "A simulation on a grid of cells, with a rate and a number of steps.", config::heat_section(),
+       config::check_and_read_heat},
+      [](const Job& job) -> std::unique_ptr<Model> { return std::make_unique<HeatModel>(job); });
+  return kKind;
+}
 
 }  // namespace gridkiln

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/heat/problem.hpp"
+#include "runner/config/types.hpp"
 #include "runner/jobs/simulation/settings.hpp"
 
 namespace gridkiln {
@@ -17,4 +18,12 @@ struct HeatSettings : SimulationSettings {
   std::vector<Cell> probes;
 };
 
+namespace config {
+
+TypePtr heat_section();
+
+/// See Section::read.
+std::shared_ptr<const HeatSettings> check_and_read_heat(const Node& heat, Diagnostics& diagnostics);
+
+}  // namespace config
 }  // namespace gridkiln

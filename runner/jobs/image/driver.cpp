@@ -1,4 +1,4 @@
-#include "runner/jobs/image/driver.hpp"
+#include "runner/jobs/image/kind.hpp"
 
 #include <unistd.h>
 
@@ -60,7 +60,7 @@ class ImageBatch {
     } else if (left > 0 || pool_ || needs_stamps()) {
       note_stamps();
     }
-    log::info(summary);
+    log::info("{}", summary);
     if (left > 0) return Outcome::stopped;
     return failed > 0 ? Outcome::failed : Outcome::done;
   }
@@ -69,7 +69,7 @@ class ImageBatch {
     filter(new_);
     note_stamps();
     if (pool_)
-      log::info(job_.name + ": took " + counted(new_.size() - count_left(new_), "new file") + " in " +
+      log::info("{}: took {} in {}", job_.name, counted(new_.size() - count_left(new_), "new file"),
                 duration_text(seconds_));
     return Outcome::stopped;
   }
@@ -182,12 +182,11 @@ class ImageBatch {
     }
     const std::int64_t done = std::ssize(new_) + std::ssize(known_) - filtered - failed - left;
     const auto count = [](std::int64_t files, const char* what) {
-      return files > 0 ? ", " + std::to_string(files) + what : "";
+      return files > 0 ? fmt::format(", {}{}", files, what) : "";
     };
-    return job_.name + ": " + std::to_string(filtered) + " filtered in " + duration_text(seconds_) + ", " +
-           std::to_string(done) + " already done, " + std::to_string(failed) + " failed" +
-           count(count_left(new_), " left") + count(count_left(known_), " not checked yet") + "; see " +
-           display_path(job_.output);
+    return fmt::format("{}: {} filtered in {}, {} already done, {} failed{}{}; see {}", job_.name, filtered,
+                       duration_text(seconds_), done, failed, count(count_left(new_), " left"),
+                       count(count_left(known_), " not checked yet"), display_path(job_.output));
   }
 
   /// For the runs that go on from this one. An output's stamp is known only after its first note.
@@ -199,7 +198,7 @@ class ImageBatch {
         claim_.folder().note(records_[index]);
       }
     } catch (const FileError& error) {
-      log::warn(job_.name + ": " + error.what() + "; the next run checks the same files again");
+      log::warn("{}: {}; the next run checks the same files again", job_.name, error.what());
     }
   }
 
@@ -212,8 +211,10 @@ class ImageBatch {
     const bool has_same_files = !pool_ && view_->manifest &&
                                 lists_the_same(*view_->manifest, have_same_digests) &&
                                 std::ranges::all_of(view_->manifest->records, has_its_outputs);
-    const auto is_same_entry = needs_stamps() ? have_same_stamps : have_same_paths;
-    if (has_same_files && view_->manifest->job == compact_json(claim_.job_json()) &&
+    const auto is_same_entry = [&](const Record& a, const Record& b) {
+      return a == b && (!needs_stamps() || have_same_stamps(a, b));
+    };
+    if (has_same_files && view_->manifest->job == claim_.job_json() &&
         lists_the_same(*view_->manifest, is_same_entry)) {
       if (view_->has_work) claim_.folder().remove_work();
       return;
@@ -223,9 +224,8 @@ class ImageBatch {
       if (!pool_) claim_.begin();
     } catch (const FileError& error) {
       if (!has_same_files || !error.is_read_only()) throw;
-      return log::info(
-          job_.name +
-          ": it is finished, but its manifest keeps the files' former places and times: " + error.what());
+      return log::info("{}: it is finished, but its manifest keeps the files' former places and times: {}",
+                       job_.name, error.what());
     }
     const Results results{{"", {{"files", std::ssize(records_) - failed}, {"failed", failed}}}};
     claim_.finish([&] { return report_.page(records_, claim_.job_json()); }, records_, results, seconds_);
@@ -245,14 +245,13 @@ class ImageBatch {
     return a.item == b.item && a.input.sha256 == b.input.sha256 && a.outputs == b.outputs &&
            a.error == b.error;
   }
-  static bool have_same_paths(const Record& a, const Record& b) { return a == b; }
+
   static bool have_same_stamps(const Record& a, const Record& b) {
-    return a == b && a.input.stamp == b.input.stamp &&
+    return a.input.stamp == b.input.stamp &&
            std::ranges::equal(a.outputs, b.outputs, {}, &FileDigest::stamp, &FileDigest::stamp);
   }
 
-  [[nodiscard]] bool lists_the_same(const Manifest& manifest,
-                                    bool (*are_same)(const Record&, const Record&)) const {
+  [[nodiscard]] bool lists_the_same(const Manifest& manifest, const auto& are_same) const {
     const auto is_of_a_file = [](const Record& record) { return !record.item.empty(); };
     return std::ranges::equal(records_, manifest.records | std::views::filter(is_of_a_file), are_same);
   }
@@ -279,30 +278,32 @@ Outcome with_batch(const PlannedJob& planned, const RunContext& context, Outcome
   try {
     if (claim.look_at_finished()) return (ImageBatch(planned, context, claim).*work)();
   } catch (const Overtaken&) {
-    log::debug(planned.job->name + ": another run came between; starting over");
+    log::debug("{}: another run came between; starting over", planned.job->name);
   }
   return claim.acquire(true) ? (ImageBatch(planned, context, claim).*work)() : Outcome::stopped;
 }
 
 }  // namespace
 
-Outcome run_image_job(const PlannedJob& planned, const RunContext& context) {
-  try {
-    return with_batch(planned, context, &ImageBatch::run);
-  } catch (const std::exception& error) {
-    log::error(planned.job->name + ": " + cause_of(error));
-    return Outcome::failed;
+void ImageKind::run(std::vector<Task> tasks, const RunContext& context) const {
+  for (const Task& task : tasks) {
+    try {
+      if (!context.stop.should_stop()) *task.outcome = with_batch(*task.planned, context, &ImageBatch::run);
+    } catch (const std::exception& error) {
+      log::error("{}: {}", task.planned->job->name, cause_of(error));
+      *task.outcome = Outcome::failed;
+    }
   }
 }
 
-void mark_batch_checked(const PlannedJob& planned, const RunContext& context) {
+void ImageKind::remember_check(const PlannedJob& planned, const RunContext& context) const {
   RunContext without_force = context;
   without_force.options.force = false;
   Claim claim(planned, without_force);
   if (claim.acquire(false) && claim.view().manifest) claim.folder().mark_checked();
 }
 
-void filter_new_files(const PlannedJob& planned, const RunContext& context) {
+void ImageKind::run_new_items(const PlannedJob& planned, const RunContext& context) const {
   with_batch(planned, context, &ImageBatch::run_new_files);
 }
 

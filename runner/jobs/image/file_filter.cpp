@@ -4,8 +4,8 @@
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/base/system/stopwatch.hpp"
+#include "runner/jobs/image/kind.hpp"
 #include "runner/jobs/image/page_work.hpp"
-#include "runner/jobs/image/planning.hpp"
 #include "runner/report/page.hpp"
 
 namespace gridkiln {
@@ -57,7 +57,7 @@ class FileFilter::Pass {
     for (int number = 0; number < reader_->page_count(); ++number) {
       if (number > 0 && filter_.setup_.should_abandon()) return {.is_complete = false};
       const Page page = reader_->next_page();
-      const std::shared_ptr<void> turn = filter_.setup_.gate.enter(working_bytes(page.format));
+      const std::shared_ptr<void> turn = filter_.setup_.gate.enter(PageWork::bytes_for(page.format));
       filters::Workspace& workspace = filter_.workspace_on(device);
       filter_page(workspace, page, number == 0);
       workspace.settle();
@@ -105,7 +105,7 @@ class FileFilter::Pass {
       // In a small result the encoder's losses can be seen, and it is soon decoded.
       constexpr std::int64_t kSmall = 512 * 512;
       const bool is_after = stage == &report::BeforeAndAfter::after;
-      if (is_after && format.size.cells() <= kSmall) return;
+      if (is_after && format.size.pixels() <= kSmall) return;
       const Stopwatch clock;
       sample_->*stage = report::make_preview({format, pixels}, reader_->page_count(), is_after);
       report::log_cost(display_path(input_.path()), clock.seconds());
@@ -137,7 +137,7 @@ FileFilter::Result FileFilter::run(const WatchedFile& input, bool needs_cpu_code
     try {
       return Pass(*this, input, outputs, needs_cpu_codec ? nullptr : setup_.jpeg, sample).run(setup_.device);
     } catch (const filters::TooLargeForTextures& error) {
-      log::info(display_path(input.path()) + ": filtering on the CPU, since " + error.what());
+      log::info("{}: filtering on the CPU, since {}", display_path(input.path()), error.what());
       for (const PendingFile& output : outputs) output.file().resize(0);
       return Pass(*this, input, outputs, nullptr, sample).run(Device{});
     }
@@ -150,7 +150,7 @@ FileFilter::Result FileFilter::run(const WatchedFile& input, bool needs_cpu_code
 filters::Workspace& FileFilter::workspace_on(Device device) {
   if (device.gpu != device_.gpu) release();
   device_ = device;
-  if (!workspace_) workspace_ = filters::make_workspace(device, require_host_memory);
+  if (!workspace_) workspace_ = std::make_unique<filters::Workspace>(device, require_host_memory);
   return *workspace_;
 }
 

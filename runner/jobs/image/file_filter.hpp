@@ -6,7 +6,7 @@
 #include "runner/base/files/files.hpp"
 #include "runner/formats/image/watched_file.hpp"
 #include "runner/jobs/image/memory_gate.hpp"
-#include "runner/jobs/image/page/batch_page.hpp"
+#include "runner/jobs/image/page/preview.hpp"
 #include "runner/jobs/image/settings.hpp"
 
 namespace gridkiln {

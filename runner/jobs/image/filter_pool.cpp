@@ -10,9 +10,8 @@
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/progress.hpp"
 #include "runner/base/system/resources.hpp"
-#include "runner/formats/image/image_compare.hpp"
 #include "runner/formats/image/image_reader.hpp"
-#include "runner/jobs/image/planning.hpp"
+#include "runner/jobs/image/kind.hpp"
 #include "runner/store/disk_space.hpp"
 #include "runner/store/folder_state.hpp"
 
@@ -43,7 +42,7 @@ std::unique_ptr<GpuJpeg> FilterPool::open_gpu_codec() const {
     if (!context_.device().is_gpu()) throw DeviceError("the job runs on the CPU");
     return GpuJpeg::open(context_.device());
   } catch (const DeviceError& error) {
-    log::warn(job_.name + ": using the CPU codec in place of nvJPEG, since " + error.what());
+    log::warn("{}: using the CPU codec in place of nvJPEG, since {}", job_.name, error.what());
     return nullptr;
   }
 }
@@ -172,10 +171,10 @@ void FilterPool::require_right_to_write(const FileDigest& output, const File& fr
   try {
     const FolderView& view = claim_.view();
     if (view.identity && !view.manifest && view.withdrawn.empty() && have_same_pixels(path, fresh.path()))
-      return log::warn(job_.name + ": replacing " + display_path(path) +
-                       ", which no manifest lists, and which has the result's pixels");
+      return log::warn("{}: replacing {}, which no manifest lists, and which has the result's pixels",
+                       job_.name, display_path(path));
   } catch (const ImageError& error) {
-    log::debug(display_path(path) + ": " + error.what());
+    log::debug("{}: {}", display_path(path), error.what());
   }
   throw std::runtime_error(in_the_way(job_.output, output.path));
 }
@@ -183,7 +182,7 @@ void FilterPool::require_right_to_write(const FileDigest& output, const File& fr
 /// Outputs of an earlier version of the input go, since they would pass for its result. Others stay on
 /// record, because the failure may be a passing one.
 void FilterPool::fail(Record& record, const std::string& error) {
-  log::error(job_.name + ": " + display_path(record.input.path) + ": " + error);
+  log::error("{}: {}: {}", job_.name, display_path(record.input.path), error);
   const bool is_outdated =
       !record.input.sha256.empty() && !ledger_.has_outputs_of(record.item, record.input.sha256);
   const std::vector<FileDigest> fresh = record.outputs;
@@ -201,7 +200,7 @@ void FilterPool::fail(Record& record, const std::string& error) {
     }
     claim_.folder().note(record);
   } catch (const FileError& second) {
-    log::debug(second.what());  // the first cause is the one to report
+    log::debug("{}", second.what());  // the first cause is the one to report
   }
 }
 
@@ -209,8 +208,8 @@ void FilterPool::warn_once(const InputFile& input, const std::set<std::string>& 
   const std::scoped_lock lock(warned_mutex_);
   for (const std::string& warning : warnings) {
     const bool is_first = warned_.insert(warning).second;
-    (is_first ? log::warn : log::debug)(job_.name + ": " + display_path(input.path) + ": " + warning +
-                                        (is_first ? " (said once for this job)" : ""));
+    (is_first ? log::warn : log::debug)("{}: {}: {}{}", job_.name, display_path(input.path), warning,
+                                        is_first ? " (said once for this job)" : "");
   }
 }
 

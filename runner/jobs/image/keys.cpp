@@ -2,10 +2,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runner/base/mapped.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/config/schema.hpp"
 #include "runner/jobs/image/filters/filter_table.hpp"
-#include "runner/jobs/image/keys.hpp"
+#include "runner/jobs/image/settings.hpp"
 
 namespace gridkiln::config {
 namespace {
@@ -41,11 +42,11 @@ TypePtr save_type(std::vector<Key> fields) {
     if (format.extensions[0] != "." + format.name) formats.push_back(format.extensions[0].substr(1));
     compressions.insert(format.compressions.begin(), format.compressions.end());
   }
-  std::vector<std::string> depths(kDepths.size());
-  std::ranges::transform(kDepths, depths.begin(), type_name);
+
   fields.insert(fields.end(),
                 {optional("format", one_of(formats), "The file format; by default the input's."),
-                 optional("depth", one_of(depths), "The type of the samples; by default the input's."),
+                 optional("depth", one_of(mapped(kDepths, type_name)),
+                          "The type of the samples; by default the input's."),
                  optional("quality", whole_number(1, 100), "For lossy formats."),
                  optional("compression", one_of({compressions.begin(), compressions.end()}),
                           "Each format has its own methods.")});
@@ -57,8 +58,9 @@ class Step final : public Type {
  public:
   Step() {
     for (const FilterRow& row : filter_table())
-      add(optional(row.name, map_with(row.fields, {.check = row.rules.check}), row.help));
-    add(optional("save", save_type({required("name", plain_name(), "The folder to write, beside images/.")}),
+      steps_.push_back(optional(row.name, map_with(row.fields, {.check = row.rules.check}), row.help));
+    steps_.push_back(
+        optional("save", save_type({required("name", plain_name(), "The folder to write, beside images/.")}),
                  "Writes the image as it is now, and passes the unrounded values on."));
   }
 
@@ -73,7 +75,8 @@ class Step final : public Type {
     const Entry& step = node->entries[0];
     const Type* parameters = child(step.key);
     if (parameters == nullptr)
-      return resolver.fail(step.where, "unknown filter " + quote(step.key) + suggest(step.key, names_));
+      return resolver.fail(
+          step.where, "unknown filter " + quote(step.key) + suggest(step.key, mapped(steps_, &Key::key)));
     const NodePtr resolved = resolver.resolve(*parameters, step.value, step.key);
     return resolved->is_broken ? resolved : make_map(node->where, {{step.key, step.where, resolved}});
   }
@@ -86,7 +89,7 @@ class Step final : public Type {
     Schema map = map_with(steps_)->schema(part);
     map.update({{"type", "object"}, {"minProperties", 1}, {"maxProperties", 1}});
     Schema bare = Schema::array();
-    for (const std::string& name : names_) {
+    for (const std::string& name : mapped(steps_, &Key::key)) {
       if (takes_empty(map["properties"][name])) bare.push_back(name);
     }
     return any_of({Schema{{"enum", bare}}, map});
@@ -104,11 +107,6 @@ class Step final : public Type {
   }
 
  private:
-  void add(Key step) {
-    names_.push_back(step.key);
-    steps_.push_back(std::move(step));
-  }
-  std::vector<std::string> names_;
   std::vector<Key> steps_;
 };
 
@@ -123,8 +121,8 @@ void warn_of_levels(const FilterRow& row, const Node& parameters, std::vector<st
     if (!is_far(given) &&
         std::ranges::none_of(given.items, [&](const NodePtr& item) { return is_far(*item); }))
       continue;
-    warnings.push_back(row.name + " has " + key + " " + to_json(given) +
-                       ", but white is 1 at any depth; divide by 255 or 65535");
+    warnings.push_back(fmt::format("{} has {} {}, but white is 1 at any depth; divide by 255 or 65535",
+                                   row.name, key, to_json(given)));
   }
 }
 

@@ -23,8 +23,7 @@ class Ledger {
   /// An entry whose files still have its stamps, a success if there is one. Null if there is none.
   [[nodiscard]] const Entry* unchanged(const InputFile& input) const;
 
-  /// The record that makes `input` done: of the same contents, and with its outputs intact. It has the files'
-  /// present stamps.
+  /// The record that makes `input` done: of the same contents, with intact outputs, and freshly stamped.
   [[nodiscard]] std::optional<Record> finished(const InputFile& input, Trust trust) const;
 
   /// What this command has already made of the item, a failure rather than a success. Null if nothing.

@@ -11,7 +11,7 @@
 namespace gridkiln {
 namespace {
 
-std::size_t sample_count(const PixelFormat& format) { return format.size.cells() * format.channels; }
+std::size_t sample_count(const PixelFormat& format) { return format.size.pixels() * format.channels; }
 
 filters::Image turned_upright(filters::Workspace& workspace, filters::Image image, int orientation) {
   constexpr std::array kDegrees{0, 0, 180, 180, 90, 90, 270, 270};
@@ -40,33 +40,38 @@ filters::Image upload_stored(filters::Workspace& workspace, const PixelFormat& f
                              const void* pixels) {
   // Stretching 1, 2 or 4 bits over 8 is exact; stretching 12 over 16 is not.
   const bool is_stretched = bits != 0 && 8 * sample_bytes(format.type) % bits != 0;
-  if (is_kernel_type(format.type) && !is_stretched) return filters::upload(workspace, format, pixels);
+  if (is_kernel_type(format.type) && !is_stretched) return workspace.upload(format, pixels);
   PixelFormat floats = format;
   floats.type = SampleType::float32;
-  const std::shared_ptr<void> converted = workspace.allocate_host(floats.bytes());
+  const Buffer<std::byte> converted = workspace.allocate_host(floats.bytes());
   convert_to_float(pixels, format.type, sample_count(format), is_stretched ? bits : 0,
-                   static_cast<float*>(converted.get()));
-  filters::Image image = filters::upload(workspace, floats, converted.get());
+                   reinterpret_cast<float*>(converted.data()));
+  filters::Image image = workspace.upload(floats, converted.data());
   workspace.settle();
   return image;
 }
 
+std::uint64_t PageWork::bytes_for(const PixelFormat& format) {
+  constexpr int kImages = 3;  // a filter's input, a pass between, and its result
+  return 2 * format.bytes() + kImages * sizeof(float) * sample_count(format);
+}
+
 void PageWork::read(ImageReader& reader, const Observer& observe) {
   pixels_ = workspace_.allocate_host(format_.bytes());
-  reader.read_pixels(pixels_.get());
+  reader.read_pixels(pixels_.data());
   if (page_.orientation != 1) {
-    const std::shared_ptr<void> stored = std::exchange(pixels_, workspace_.allocate_host(format_.bytes()));
-    turn_upright(stored.get(), format_, page_.orientation, pixels_.get());
+    const Buffer<std::byte> stored = std::exchange(pixels_, workspace_.allocate_host(format_.bytes()));
+    turn_upright(stored.data(), format_, page_.orientation, pixels_.data());
   }
   note_upright();
-  if (observe) observe(format_, pixels_.get());
+  if (observe) observe(format_, pixels_.data());
 }
 
 bool PageWork::read_on_gpu(GpuJpeg& codec, std::string_view file) {
   if (page_.was_converted || !is_ordinary_jpeg(file)) return false;
-  const std::shared_ptr<void> decoded = workspace_.allocate(format_.bytes());
-  if (!codec.decode(file, format_, decoded.get())) return false;
-  image_ = turned_upright(workspace_, filters::adopt(workspace_, format_, decoded), page_.orientation);
+  const Buffer<std::byte> decoded = workspace_.allocate(format_.bytes());
+  if (!codec.decode(file, format_, decoded.data())) return false;
+  image_ = turned_upright(workspace_, workspace_.adopt(format_, decoded), page_.orientation);
   note_upright();
   return true;
 }
@@ -79,7 +84,7 @@ void PageWork::note_upright() {
 
 filters::Image& PageWork::image() {
   if (!image_) {
-    image_ = upload_stored(workspace_, format_, page_.bits, pixels_.get());
+    image_ = upload_stored(workspace_, format_, page_.bits, pixels_.data());
     image_->placement = page_.placement;
   }
   return *image_;
@@ -107,30 +112,30 @@ OutputPage PageWork::output_page(const SaveOptions& options) {
 void PageWork::save(ImageWriter& writer, const SaveOptions& options, const Observer& observe) {
   const OutputPage page = output_page(options);
   const PixelFormat& format = page.format;
-  std::shared_ptr<void> pixels = pixels_;
-  if (!pixels || is_filtered_ || format != format_) {
+  Buffer<std::byte> pixels = pixels_;
+  if (pixels.size() == 0 || is_filtered_ || format != format_) {
     const filters::Image result = conform(workspace_, image(), format);
     pixels = workspace_.allocate_host(format.bytes());
     if (is_kernel_type(format.type)) {
-      filters::download(workspace_, result, format.type, pixels.get());
+      filters::download(workspace_, result, format.type, pixels.data());
     } else {
-      const std::shared_ptr<void> floats = workspace_.allocate_host(sample_count(format) * sizeof(float));
-      filters::download(workspace_, result, SampleType::float32, floats.get());
-      convert_from_float(static_cast<const float*>(floats.get()), sample_count(format), format.type,
-                         pixels.get());
+      const Buffer<std::byte> floats = workspace_.allocate_host(sample_count(format) * sizeof(float));
+      filters::download(workspace_, result, SampleType::float32, floats.data());
+      convert_from_float(reinterpret_cast<const float*>(floats.data()), sample_count(format), format.type,
+                         pixels.data());
     }
   }
-  for (std::string& loss : writer.add_page(page, pixels.get())) losses_.insert(std::move(loss));
-  if (observe) observe(format, pixels.get());
+  for (std::string& loss : writer.add_page(page, pixels.data())) losses_.insert(std::move(loss));
+  if (observe) observe(format, pixels.data());
 }
 
 bool PageWork::save_on_gpu(GpuJpeg& codec, const WriterSetup& setup) {
   const OutputPage page = output_page(setup.options);
-  const std::shared_ptr<void> pixels = workspace_.allocate(page.format.bytes());
-  filters::pack(workspace_, conform(workspace_, image(), page.format), SampleType::uint8, pixels.get());
+  const Buffer<std::byte> pixels = workspace_.allocate(page.format.bytes());
+  filters::pack(workspace_, conform(workspace_, image(), page.format), SampleType::uint8, pixels.data());
   const JpegMetadata metadata = jpeg_metadata(page, setup);
   const std::optional<std::string> encoded =
-      codec.encode(workspace_, page.format, pixels.get(),
+      codec.encode(workspace_.stream(), page.format, pixels.data(),
                    {setup.options.quality.value_or(kDefaultQuality), metadata.subsampling});
   if (!encoded) return false;
   setup.file.write_at(0, with_metadata(*encoded, metadata.segments));

@@ -21,6 +21,9 @@ class PageWork {
   PageWork(filters::Workspace& workspace, Page page, std::set<std::string>& losses)
       : workspace_(workspace), page_(std::move(page)), format_(page_.format), losses_(losses) {}
 
+  /// The samples as they are read and saved, and the planes of a chain that keeps the size.
+  static std::uint64_t bytes_for(const PixelFormat& format);
+
   /// One of these two comes first. Each turns the pixels upright. False if nvJPEG cannot take the file.
   void read(ImageReader& reader, const Observer& observe);
   bool read_on_gpu(GpuJpeg& codec, std::string_view file);
@@ -41,7 +44,7 @@ class PageWork {
   Page page_;
   PixelFormat format_;  // as read, but upright
   std::set<std::string>& losses_;
-  std::shared_ptr<void> pixels_;  // on the host; none if they were decoded on the GPU
+  Buffer<std::byte> pixels_;  // on the host; none if they were decoded on the GPU
   std::optional<filters::Image> image_;
   bool is_filtered_ = false;
 };

@@ -1,4 +1,4 @@
-#include "runner/jobs/image/planning.hpp"
+#include "runner/jobs/image/kind.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -9,9 +9,11 @@
 #include "runner/base/files/path_set.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/files/search.hpp"
+#include "runner/base/mapped.hpp"
 #include "runner/base/system/crash_guard.hpp"
 #include "runner/formats/image/image_reader.hpp"
 #include "runner/jobs/image/ledger.hpp"
+#include "runner/jobs/image/page_work.hpp"
 #include "runner/store/folder_state.hpp"
 
 namespace gridkiln {
@@ -65,9 +67,9 @@ void check_outputs(const PlannedJob& planned, const ImageSettings& settings, std
       const auto [writer, is_new] = writers.emplace(output_name(save, input.item), &input);
       const std::string& name = writer->first;
       if (!is_new) {
-        diagnostics.add(settings.inputs[0].where, display_path(writer->second->path) + " and " +
-                                                      display_path(input.path) + " would both be saved as " +
-                                                      name);
+        diagnostics.add(settings.inputs[0].where,
+                        fmt::format("{} and {} would both be saved as {}", display_path(writer->second->path),
+                                    display_path(input.path), name));
       } else if (may_be_taken && !owned.contains(name) && exists(job.output + "/" + name)) {
         // Another run may have written it since the folder was inspected.
         // One that is still going on another machine may not have flushed its journal.
@@ -95,7 +97,16 @@ std::string output_name(const Save& save, const std::string& item) {
   return name.substr(0, name.size() - extension_of(name).size()) + save.options.format->extensions[0];
 }
 
-void check_image_job(PlannedJob& planned, CheckCache& cache, Diagnostics& diagnostics) {
+std::vector<LocatedPath> ImageKind::places_searched(const Job& job) const {
+  if (job.frozen_inputs) return {};
+  return mapped(settings_of<ImageSettings>(job).inputs,
+                [](const LocatedPath& place) { return LocatedPath{fixed_part(place.path), place.where}; });
+}
+
+void ImageKind::prepare(PlannedJob& planned, const std::shared_ptr<const FolderView>& view, CheckCache& cache,
+                        Diagnostics& diagnostics) const {
+  planned.has_items = true;
+  planned.view = view;
   for (const NamedFile& file : planned.identity.files) {
     if (file.sha256.empty()) continue;
     check_named_file(file.source, "", "", [&] { read_still_image(file.source.path); }, cache, diagnostics);
@@ -108,12 +119,7 @@ void check_image_job(PlannedJob& planned, CheckCache& cache, Diagnostics& diagno
   check_outputs(planned, settings, std::move(owned), diagnostics);
 }
 
-std::uint64_t working_bytes(const PixelFormat& format) {
-  constexpr int kFloatCopies = 3;
-  return 2 * format.bytes() + kFloatCopies * sizeof(float) * format.size.cells() * format.channels;
-}
-
-Survey survey_image_job(const PlannedJob& planned, const PlanOptions& options) {
+Survey ImageKind::survey(const PlannedJob& planned, const PlanOptions& options) const {
   const std::optional<Shard>& shard = options.shard;
   Survey found;
   if (!planned.view) return found;
@@ -141,7 +147,7 @@ Survey survey_image_job(const PlannedJob& planned, const PlanOptions& options) {
   try {
     if (!planned.inputs.empty()) {
       const CrashGuard guard(planned.inputs[0].path);
-      found.memory = working_bytes(ImageReader::open(planned.inputs[0].path)->next_page().format);
+      found.memory = PageWork::bytes_for(ImageReader::open(planned.inputs[0].path)->next_page().format);
     }
   } catch (const std::exception& error) {
     found.reason = std::string("the memory is unknown, since the first input is bad: ") + error.what();

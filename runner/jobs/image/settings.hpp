@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "runner/config/job.hpp"
+#include "runner/config/types.hpp"
 #include "runner/formats/image/image_formats.hpp"
 #include "runner/jobs/image/filters/stage.hpp"
 
@@ -23,4 +24,12 @@ struct ImageSettings : Settings {
   std::vector<std::string> warnings;  // for inputs whose samples are whole numbers
 };
 
+namespace config {
+
+TypePtr image_section();
+
+/// See Section::read.
+std::shared_ptr<const ImageSettings> check_and_read_image(const Node& image, Diagnostics& diagnostics);
+
+}  // namespace config
 }  // namespace gridkiln

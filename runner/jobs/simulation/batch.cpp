@@ -1,9 +1,10 @@
-#include "runner/jobs/simulation/batch.hpp"
+#include "runner/jobs/simulation/member.hpp"
 
 #include <algorithm>
 
 #include "kernels/device/parallel.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/mapped.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/progress.hpp"
 #include "runner/base/text/units.hpp"
@@ -21,7 +22,7 @@ constexpr double kAssumedSecondsPerFolder = 0.01;
 
 std::string batch_name(std::span<Member* const> members) {
   if (members.size() == 1) return members[0]->name();
-  return parent_of(members[0]->name()) + " (" + std::to_string(members.size()) + " points)";
+  return fmt::format("{} ({} points)", parent_of(members[0]->name()), members.size());
 }
 
 class Batch {
@@ -30,7 +31,8 @@ class Batch {
       : members_(members),
         context_(context),
         settings_(members[0]->settings()),
-        stepper_(members[0]->model().make_stepper(models(), context)),
+        stepper_(members[0]->model().make_stepper(
+            mapped(members, [](Member* member) { return &member->model(); }), context)),
         slice_(stepper_->best_stride()),
         checkpoint_cost_(static_cast<double>(members.size()) *
                          (static_cast<double>(settings_.field_bytes()) / kAssumedBytesPerSecond +
@@ -53,22 +55,15 @@ class Batch {
       for (Member* member : members_) member->stop(stepper_->state());
       return;
     }
-    if (steps > 0 && !all_failed()) log::info(batch_name(members_) + ": " + describe_work(steps, seconds));
+    if (steps > 0 && !all_failed()) log::info("{}: {}", batch_name(members_), describe_work(steps, seconds));
     parallel_for(std::ssize(members_), [&](std::int64_t index) { members_[index]->finish(seconds); });
   }
 
  private:
-  [[nodiscard]] std::vector<Model*> models() const {
-    std::vector<Model*> all;
-    all.reserve(members_.size());
-    for (Member* member : members_) all.push_back(&member->model());
-    return all;
-  }
-
   [[nodiscard]] std::string describe_work(std::int64_t steps, double seconds) const {
     if (settings_.recording.axes.is_steady) return "solved in " + duration_text(seconds);
-    return std::to_string(steps) + " steps in " + duration_text(seconds) + ", " +
-           with_prefix(static_cast<double>(steps) * cells_a_step() / seconds, "cell/s");
+    return fmt::format("{} steps in {}, {}", steps, duration_text(seconds),
+                       with_prefix(static_cast<double>(steps) * cells_a_step() / seconds, "cell/s"));
   }
 
   [[nodiscard]] bool is_at_the_end() const { return stepper_->state() == settings_.last_state(); }
@@ -173,9 +168,8 @@ class Batch {
     checkpoint_cost_ = clock.seconds();
     if (all_failed()) return;
     context_.stop.note_progress();
-    log::debug(batch_name(members_) + ": checkpoint at " +
-               settings_.recording.axes.moment(stepper_->state()) + " took " +
-               std::to_string(checkpoint_cost_) + " s");
+    log::debug("{}: checkpoint at {} took {:f} s", batch_name(members_),
+               settings_.recording.axes.moment(stepper_->state()), checkpoint_cost_);
   }
 
   std::span<Member* const> members_;

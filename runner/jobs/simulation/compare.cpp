@@ -1,11 +1,11 @@
-#include "runner/jobs/simulation/compare.hpp"
+#include "runner/jobs/simulation/kind.hpp"
 
 #include "runner/base/files/digest.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/formats/csv.hpp"
-#include "runner/formats/image/image_compare.hpp"
 #include "runner/formats/image/image_formats.hpp"
+#include "runner/formats/image/image_reader.hpp"
 #include "runner/jobs/simulation/recording/temperature_file.hpp"
 
 namespace gridkiln {
@@ -39,7 +39,7 @@ bool have_same_rows(const std::string& first, const std::string& second) {
 
 }  // namespace
 
-bool have_same_recording(const std::string& first, const std::string& second) {
+bool SimulationKind::have_same_values(const std::string& first, const std::string& second) const {
   if (extension_of(first) == ".h5") return have_same_snapshots(first, second);
   if (extension_of(first) == ".csv") return have_same_rows(first, second);
   return format_by_extension(first) != nullptr && have_same_pixels(first, second);

@@ -1,4 +1,4 @@
-#include "runner/jobs/simulation/driver.hpp"
+#include "runner/jobs/simulation/kind.hpp"
 
 #include <algorithm>
 
@@ -6,8 +6,7 @@
 #include "runner/base/files/paths.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/resources.hpp"
-#include "runner/jobs/simulation/batch.hpp"
-#include "runner/jobs/simulation/planning.hpp"
+#include "runner/jobs/simulation/member.hpp"
 #include "runner/store/folder_state.hpp"
 
 namespace gridkiln {
@@ -87,7 +86,7 @@ void run_alike(std::span<Candidate> alike, const RunContext& context) {
         busy.push_back(std::move(candidate));
     } catch (const std::exception& error) {
       for (const Candidate& candidate : alike.first(size)) {
-        log::error(candidate.task.planned->job->name + ": " + cause_of(error));
+        log::error("{}: {}", candidate.task.planned->job->name, cause_of(error));
         *candidate.task.outcome = Outcome::failed;
       }
     }
@@ -132,13 +131,13 @@ void check_disk(std::span<const Task> tasks) {
 
 }  // namespace
 
-void run_simulations(std::vector<Task> tasks, const RunContext& context) {
+void SimulationKind::run(std::vector<Task> tasks, const RunContext& context) const {
   const Job& job = *tasks[0].planned->job;
   const std::size_t points = tasks.size();
   try {
     check_disk(tasks);
   } catch (const std::runtime_error& error) {
-    log::error((job.sweep ? parent_of(job.name) : job.name) + ": " + error.what());
+    log::error("{}: {}", job.sweep ? parent_of(job.name) : job.name, error.what());
     for (const Task& task : tasks) *task.outcome = Outcome::failed;
     std::erase_if(tasks,
                   [](const Task& task) { return task.planned->ownership.kind != Ownership::Kind::ours; });
@@ -167,11 +166,10 @@ void run_simulations(std::vector<Task> tasks, const RunContext& context) {
   if (job.sweep) {
     const auto done =
         std::ranges::count_if(tasks, [](const Task& task) { return *task.outcome == Outcome::done; });
-    log::info(parent_of(job.name) + ": " + std::to_string(done) + " of " + std::to_string(points) +
-              " points are in " + display_path(job.sweep->output) + " (" + std::to_string(skipped) +
-              " already done)");
+    log::info("{}: {} of {} points are in {} ({} already done)", parent_of(job.name), done, points,
+              display_path(job.sweep->output), skipped);
   } else if (skipped != 0) {
-    log::info(job.name + ": already done in " + display_path(job.output));
+    log::info("{}: already done in {}", job.name, display_path(job.output));
   }
 }
 

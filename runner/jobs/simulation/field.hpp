@@ -9,6 +9,9 @@
 
 namespace gridkiln {
 
+/// With a pixel for each cell.
+inline ImageSize picture_size(GridSize grid) { return {grid.width, grid.height}; }
+
 /// A grid of temperatures on the host, row after row.
 class Field {
  public:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runner/base/mapped.hpp"
 #include "runner/config/schema.hpp"
 #include "runner/job/colormap_choices.hpp"
 
@@ -14,11 +15,10 @@ constexpr int kDefaultFrameSize = 2048;
 class Boundary final : public Type {
  public:
   Boundary(TypePtr edge, MapCheck check) : edge_(std::move(edge)) {
-    std::vector<Key> sides;
-    sides.reserve(kSides.size());
-    for (const char* side : kSides)
-      sides.push_back(defaulted(side, edge_, "insulated", "The condition on that edge."));
-    sides_ = map_with(std::move(sides), {.check = std::move(check)});
+    const auto key = [&](const char* side) {
+      return defaulted(side, edge_, "insulated", "The condition on that edge.");
+    };
+    sides_ = map_with(mapped(kSides, key), {.check = std::move(check)});
   }
 
   NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
@@ -49,10 +49,8 @@ class Boundary final : public Type {
   }
 
   static NodePtr on_all_sides(const NodePtr& edge) {
-    std::vector<Entry> entries;
-    entries.reserve(kSides.size());
-    for (const char* side : kSides) entries.push_back({side, edge->where, edge});
-    return make_map(edge->where, std::move(entries));
+    return make_map(edge->where,
+                    mapped(kSides, [&](const char* side) { return Entry{side, edge->where, edge}; }));
   }
 
   TypePtr edge_;
@@ -193,8 +191,8 @@ void check_shapes(const Node* list, GridSize grid, const ShapeReader& read_shape
     const auto* box = std::get_if<Box>(&shape);
     const auto* circle = std::get_if<Circle>(&shape);
     if ((box != nullptr && !clip(*box, grid)) || (circle != nullptr && !covers_a_cell(*circle, grid))) {
-      diagnostics.add(item->entries[0].where,
-                      "this " + item->entries[0].key + " covers no cell of the " + size_text(grid) + " grid");
+      diagnostics.add(item->entries[0].where, fmt::format("this {} covers no cell of the {} grid",
+                                                          item->entries[0].key, size_text(grid)));
     }
   }
 }

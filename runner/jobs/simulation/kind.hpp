@@ -2,25 +2,38 @@
 
 #include "runner/job/kind.hpp"
 #include "runner/jobs/simulation/model.hpp"
+#include "runner/store/disk_space.hpp"
 
 namespace gridkiln {
 
 /// What `heat` and `conduction` share. Each adds its keys and its model.
-class SimulationKind : public JobKind {
+class SimulationKind final : public JobKind {
  public:
-  [[nodiscard]] virtual std::unique_ptr<Model> make_model(const Job& job) const = 0;
+  using ModelMaker = std::unique_ptr<Model> (*)(const Job& job);
+  /// For a kind whose results are not all temperatures.
+  using Describer = void (*)(const Job& job, Results& results);
+  SimulationKind(Section section, ModelMaker maker, Describer describer = nullptr)
+      : JobKind(std::move(section)), make_model(maker), describe_others_(describer) {}
 
+  /// Checks masks and start files against the grid, the model's limits, and for strangers' files in the way.
   void prepare(PlannedJob& planned, const std::shared_ptr<const FolderView>& view, CheckCache& cache,
-               Diagnostics& diagnostics) const final;
-  [[nodiscard]] Survey survey(const PlannedJob& planned, const PlanOptions& options) const final;
-  void run(std::vector<Task> tasks, const RunContext& context) const final;
-  [[nodiscard]] std::vector<std::string> output_folders() const final;
-  [[nodiscard]] std::vector<std::string> fixed_outputs(const Json& section) const final;
-  [[nodiscard]] report::SweepPictures sweep_pictures() const final;
-  [[nodiscard]] bool have_same_values(const std::string& first, const std::string& second) const final;
+               Diagnostics& diagnostics) const override;
+  [[nodiscard]] Survey survey(const PlannedJob& planned, const PlanOptions& options) const override;
+  /// Skips the simulations that are done, and runs the rest in batches of the same shape.
+  void run(std::vector<Task> tasks, const RunContext& context) const override;
 
-  /// Takes all results for temperatures, so a kind with others describes those afterwards.
+  [[nodiscard]] std::vector<std::string> output_folders() const override;
+  [[nodiscard]] std::vector<std::string> fixed_outputs(const Json& section) const override;
+  [[nodiscard]] report::SweepPictures sweep_pictures() const override;
+  [[nodiscard]] bool have_same_values(const std::string& first, const std::string& second) const override;
   void describe(const Job& job, Results& results) const override;
+
+  const ModelMaker make_model;
+
+ private:
+  Describer describe_others_;
 };
+
+DiskNeed disk_need(const SimulationSettings& settings);
 
 }  // namespace gridkiln

@@ -4,7 +4,7 @@
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/job/kind.hpp"
-#include "runner/jobs/simulation/planning.hpp"
+#include "runner/jobs/simulation/kind.hpp"
 #include "runner/jobs/simulation/recording/temperature_file.hpp"
 #include "runner/store/folder_state.hpp"
 
@@ -53,7 +53,7 @@ void Member::set_up(RegionMaker& regions, int frames_at_once) {
   if (const std::optional<Checkpoint> checkpoint = recorder.resume(field_, model_->totals().size())) {
     resumed_at_ = checkpoint->state;
     model_->resume(checkpoint->totals);
-    log::info(name() + ": resuming from " + settings_.recording.axes.moment(checkpoint->state));
+    log::info("{}: resuming from {}", name(), settings_.recording.axes.moment(checkpoint->state));
     return;
   }
   recorder.start(fill_first_state(regions), disk_need(settings_));
@@ -78,7 +78,7 @@ void Member::mend_report(RegionMaker& regions) {
       report::simulation_page({name(), claim.folder().path(), claim.job_json(), settings_, field_,
                                summarise(field_), described(claim.view().manifest->results)},
                               gathered));
-  log::info(name() + ": wrote " + display_path(claim.folder().path(kReportFile)) + " again");
+  log::info("{}: wrote {} again", name(), display_path(claim.folder().path(kReportFile)));
 }
 
 Results Member::described(Results results) const {
@@ -93,7 +93,7 @@ void Member::fail(const std::exception& error) {
 }
 
 void Member::report_failure() {
-  log::error(name() + ": " + error_);
+  log::error("{}: {}", name(), error_);
   *task_.outcome = Outcome::failed;
   if (!has_begun_) return;
   try {
@@ -105,7 +105,7 @@ void Member::report_failure() {
     claim.finish([&] { return report::failure_page(name(), claim.job_json(), error_); }, records, {}, 0,
                  may_go_on_ && !list_checkpoints(claim.folder().work_path()).empty());
   } catch (const std::exception& error) {
-    log::debug(name() + ": the failure is not on record: " + error.what());
+    log::debug("{}: the failure is not on record: {}", name(), error.what());
   }
 }
 
@@ -133,8 +133,8 @@ void Member::finish(double compute_seconds) {
   if (has_failed_) return report_failure();
   *task_.outcome = Outcome::done;
   context_.stop.note_progress();
-  (task_.planned->job->sweep ? log::debug
-                             : log::info)(name() + ": wrote " + display_path(task_.planned->job->output));
+  (task_.planned->job->sweep ? log::debug : log::info)("{}: wrote {}", name(),
+                                                       display_path(task_.planned->job->output));
 }
 
 void Member::stop(std::int64_t state) {
@@ -144,8 +144,8 @@ void Member::stop(std::int64_t state) {
   const std::string goal =
       axes.is_physical() ? axes.moment(settings_.last_state()) : std::to_string(settings_.steps);
   (task_.planned->job->sweep ? log::debug : log::info)(
-      name() + (axes.is_steady ? ": stopped before the solution"
-                               : ": saved at " + axes.moment(state) + " of " + goal));
+      "{}", name() + (axes.is_steady ? ": stopped before the solution"
+                                     : ": saved at " + axes.moment(state) + " of " + goal));
 }
 
 }  // namespace gridkiln

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <span>
 
 #include "runner/job/claim.hpp"
 #include "runner/jobs/simulation/model.hpp"
@@ -65,5 +66,8 @@ class Member {
   std::string error_;
   bool may_go_on_ = true;  // from a checkpoint, once the cause is mended
 };
+
+/// Runs open members that can share a batch and start from the same state, to their end or to a stop.
+void run_batch(std::span<Member* const> members, const RunContext& context);
 
 }  // namespace gridkiln

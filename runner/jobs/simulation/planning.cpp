@@ -1,4 +1,4 @@
-#include "runner/jobs/simulation/planning.hpp"
+#include "runner/jobs/simulation/kind.hpp"
 
 #include <algorithm>
 
@@ -6,8 +6,6 @@
 #include "runner/job/kind.hpp"
 #include "runner/jobs/simulation/model.hpp"
 #include "runner/jobs/simulation/recording/frames.hpp"
-#include "runner/jobs/simulation/recording/probe_table.hpp"
-#include "runner/jobs/simulation/recording/temperature_file.hpp"
 #include "runner/store/folder_state.hpp"
 
 namespace gridkiln {
@@ -59,22 +57,22 @@ void check_limits(const PlannedJob& planned, const Model& model, Diagnostics& di
 
 }  // namespace
 
-void check_simulation(const PlannedJob& planned, const FolderView& view, CheckCache& cache,
-                      Diagnostics& diagnostics) {
+void SimulationKind::prepare(PlannedJob& planned, const std::shared_ptr<const FolderView>& view,
+                             CheckCache& cache, Diagnostics& diagnostics) const {
   if (planned.ownership.kind == Ownership::Kind::ours) return;  // checked when the folder was claimed
 
   const std::unique_ptr<const Model> model = make_model(*planned.job);
   check_files(planned, *model, cache, diagnostics);
   if (diagnostics.empty()) check_limits(planned, *model, diagnostics);
-  if (planned.ownership.kind == Ownership::Kind::foreign || !view.exists) return;
-  std::set<std::string> owned = owned_files(view);
-  for (const std::string& name : outputs_of_lost_manifest(planned, view)) owned.insert(name);
-  for (const std::string& name : existing_outputs(planned.job->output, model->settings().recording)) {
-    if (!owned.contains(name)) diagnostics.add(planned.job->where, in_the_way(planned.job->output, name));
+  if (planned.ownership.kind == Ownership::Kind::foreign || !view->exists) return;
+  std::set<std::string> owned = owned_files(*view);
+  for (const std::string& file : outputs_of_lost_manifest(planned, *view)) owned.insert(file);
+  for (const std::string& file : existing_outputs(planned.job->output, model->settings().recording)) {
+    if (!owned.contains(file)) diagnostics.add(planned.job->where, in_the_way(planned.job->output, file));
   }
 }
 
-Survey survey_simulation(const PlannedJob& planned, const PlanOptions& options) {
+Survey SimulationKind::survey(const PlannedJob& planned, const PlanOptions& options) const {
   const std::unique_ptr<const Model> model = make_model(*planned.job);
   Survey found{.items = planned.is_dealt_to(options.shard) ? 1 : 0,
                .memory = model->stepping_bytes(1),
@@ -104,7 +102,7 @@ DiskNeed disk_need(const SimulationSettings& settings) {
   const Recording& recording = settings.recording;
   const auto field = static_cast<double>(settings.field_bytes());
   const auto snapshots = static_cast<double>(recording.snapshots.count());
-  const double picture = 3.0 * static_cast<double>(frame_size(settings.grid, recording.max_size).cells());
+  const double picture = 3.0 * static_cast<double>(frame_size(settings.grid, recording.max_size).pixels());
   const double frame = recording.colormap ? picture : field;
   const double frames = recording.frames ? static_cast<double>(recording.frames->count()) : 0;
   const double numbers = recording.probe_names.empty()

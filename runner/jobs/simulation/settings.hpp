@@ -10,6 +10,11 @@
 
 namespace gridkiln {
 
+constexpr const char* kTemperatureFile = "temperature.h5";
+constexpr const char* kProbesFile = "probes.csv";
+constexpr const char* kFinalImage = "final.png";
+constexpr const char* kFramesFolder = "frames";
+
 enum class Precision : std::uint8_t { float32, float64 };
 
 inline std::size_t cell_bytes(Precision precision) { return precision == Precision::float32 ? 4 : 8; }

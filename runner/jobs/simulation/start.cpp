@@ -12,14 +12,14 @@
 namespace gridkiln {
 namespace {
 
-void require_size(GridSize size, GridSize grid) {
-  if (size == grid) return;
+void require_size(ImageSize size, GridSize grid) {
+  if (size == picture_size(grid)) return;
   throw std::runtime_error("it is " + size_text(size) + ", and the grid is " + size_text(grid));
 }
 
 void require_one_channel(const PixelFormat& format) {
   if (format.channels != 1)
-    throw std::runtime_error("it has " + std::to_string(format.channels) + " channels, and one is needed");
+    throw std::runtime_error(fmt::format("it has {} channels, and one is needed", format.channels));
 }
 
 /// What is transparent covers nothing.
@@ -62,13 +62,11 @@ Region read_mask(const std::string& path, GridSize grid) {
   const Box box{0, 0, grid.width, grid.height};
   std::vector<std::uint8_t> bits(box.bitmap_pitch() * box.height);
   const bool is_plain = image.format.channels == 1 && image.format.type == SampleType::uint8;
-  parallel_ranges(grid.height, row_grain(grid.width), [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t y = begin; y < end; ++y) {
-      for (int x = 0; x < grid.width; ++x) {
-        const std::size_t pixel = y * grid.width + x;
-        if (is_plain ? image.bytes[pixel] >= 128 : intensity(image, pixel) >= 0.5)
-          box.add(bits.data(), x, static_cast<int>(y));
-      }
+  for_each_row(grid.height, grid.width, [&](std::int64_t y) {
+    for (int x = 0; x < grid.width; ++x) {
+      const std::size_t pixel = y * grid.width + x;
+      if (is_plain ? image.bytes[pixel] >= 128 : intensity(image, pixel) >= 0.5)
+        box.add(bits.data(), x, static_cast<int>(y));
     }
   });
   if (std::ranges::all_of(bits, [](std::uint8_t byte) { return byte == 0; })) {
@@ -78,10 +76,10 @@ Region read_mask(const std::string& path, GridSize grid) {
 }
 
 void check_initial_file(const std::string& path, GridSize grid) {
-  if (is_hdf5(path)) return require_size(describe_snapshots(path).grid, grid);
+  if (is_hdf5(path)) return require_size(picture_size(describe_snapshots(path).grid), grid);
   const std::unique_ptr<ImageReader> reader = ImageReader::open(path);
   if (reader->page_count() > 1)
-    throw std::runtime_error("it has " + std::to_string(reader->page_count()) + " pages, and one is needed");
+    throw std::runtime_error(fmt::format("it has {} pages, and one is needed", reader->page_count()));
   const Page page = reader->next_page();
   require_size(upright_size(page.format.size, page.orientation), grid);
   require_one_channel(page.format);

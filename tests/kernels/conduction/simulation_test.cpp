@@ -3,6 +3,7 @@
 #include <cmath>
 #include <random>
 
+#include "kernels/device/memory.hpp"
 #include "kernels/device/parallel.hpp"
 #include "runner/base/files/digest.hpp"
 #include "runner/base/files/files.hpp"
@@ -172,4 +173,17 @@ TEST_CASE("conduction: a curve is linear between its points, level outside, and 
   CHECK(curve.mean(0, 5) == doctest::Approx((10 + 40 + 15) / 5.0));
   CHECK(curve.mean(1.5, 2.5) == 20);
   CHECK(curve.mean(0.1, 0.7) == 10);
+}
+
+TEST_ON_BOTH_DEVICES("a simulation takes the memory that is estimated for it") {
+  const Problem problem = wall({1000, 700}, [](int x, int /*y*/) { return x < 300; });
+  const Place place = device.is_gpu() ? Place::gpu : Place::host;
+  for (const Method method : {Method::explicit_steps, Method::implicit_steps, Method::steady}) {
+    const std::size_t before = Memory::bytes_held(place);
+    Run run(device, problem, method);
+    method == Method::steady ? void(run.simulation.settle(run.totals, nullptr)) : run.take(1, 1, 1e-3);
+    const auto held = static_cast<double>(Memory::bytes_held(place) - before);
+    CHECK(held / static_cast<double>(Simulation::device_bytes(problem.grid, method)) ==
+          doctest::Approx(1).epsilon(0.015));
+  }
 }

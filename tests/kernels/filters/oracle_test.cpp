@@ -2,9 +2,8 @@
 #include <functional>
 
 #include "kernels/filters/alpha.hpp"
-#include "kernels/filters/blur.hpp"
 #include "kernels/filters/colour.hpp"
-#include "kernels/filters/stencil.hpp"
+#include "kernels/filters/neighbourhood.hpp"
 #include "kernels/filters/transfer.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/dice.hpp"
@@ -20,10 +19,10 @@ using Filter = std::function<Image(Workspace&, Image)>;
 template <class Sample>
 std::vector<Sample> filtered(Device device, const PixelFormat& format, std::vector<Sample> samples,
                              const Filter& filter) {
-  const auto workspace = make_workspace(device);
-  const Image result = filter(*workspace, upload(*workspace, format, samples.data()));
-  download(*workspace, result, format.type, samples.data());
-  samples.resize(result.size().cells() * result.channels());
+  Workspace workspace(device);
+  const Image result = filter(workspace, workspace.upload(format, samples.data()));
+  download(workspace, result, format.type, samples.data());
+  samples.resize(result.size().pixels() * result.channels());
   return samples;
 }
 
@@ -40,7 +39,7 @@ int walk_inside(int at, int size, Border border) {
 }
 
 /// The plain two-dimensional sum, in float64.
-double correlate(const std::vector<float>& image, GridSize size, Cell at, const std::vector<double>& across,
+double correlate(const std::vector<float>& image, ImageSize size, Pixel at, const std::vector<double>& across,
                  const std::vector<double>& down, Border border, bool normalises) {
   const int radius = static_cast<int>(across.size() / 2);
   double sum = 0;
@@ -61,8 +60,8 @@ double correlate(const std::vector<float>& image, GridSize size, Cell at, const 
 
 TEST_ON_BOTH_DEVICES("blurs and sobel agree with float64 sums for every border") {
   testing::Dice dice(5);
-  for (const GridSize size : {GridSize{1, 1}, GridSize{2, 5}, GridSize{131, 19}}) {
-    std::vector<float> image(size.cells());
+  for (const ImageSize size : {ImageSize{1, 1}, ImageSize{2, 5}, ImageSize{131, 19}}) {
+    std::vector<float> image(size.pixels());
     for (float& value : image) value = static_cast<float>(dice.uniform(0, 1));
     std::vector<double> bell;
     for (int at = -5; at <= 5; ++at) bell.push_back(std::exp(-at * at / (2 * 1.3 * 1.3)));
@@ -79,8 +78,8 @@ TEST_ON_BOTH_DEVICES("blurs and sobel agree with float64 sums for every border")
       const auto slope = run([&](Workspace& space, Image in) {
         return sobel(space, std::move(in), SobelOutput::magnitude, border);
       });
-      for (int index = 0; index < size.cells(); ++index) {
-        const Cell at{index % size.width, index / size.width};
+      for (int index = 0; index < size.pixels(); ++index) {
+        const Pixel at{index % size.width, index / size.width};
         REQUIRE(std::abs(box[index] - correlate(image, size, at, flat, flat, border, true)) < 1e-6);
         REQUIRE(std::abs(gauss[index] - correlate(image, size, at, bell, bell, border, true)) < 1e-6);
         const double x = correlate(image, size, at, {-1, 0, 1}, {0.25, 0.5, 0.25}, border, false);

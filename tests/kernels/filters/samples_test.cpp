@@ -12,10 +12,10 @@ namespace {
 
 template <class To, class From>
 std::vector<To> convert(Device device, const std::vector<From>& samples, SampleType from, SampleType to) {
-  const auto workspace = filters::make_workspace(device);
+  filters::Workspace workspace(device);
   std::vector<To> result(samples.size());
   const PixelFormat format{.size = {static_cast<int>(samples.size()), 1}, .type = from};
-  filters::download(*workspace, filters::upload(*workspace, format, samples.data()), to, result.data());
+  filters::download(workspace, workspace.upload(format, samples.data()), to, result.data());
   return result;
 }
 

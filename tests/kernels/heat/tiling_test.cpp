@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "kernels/device/device.hpp"
+#include "kernels/heat/backend.hpp"
 #include "tests/support/dice.hpp"
 
 using namespace gridkiln;
@@ -77,5 +77,5 @@ TEST_CASE("launches take every tile once, of tapered tilings too") {
 TEST_CASE("indices go beyond 32 bits") {
   const Layout layout({60000, 60000}, 1);
   CHECK(layout.index(0, 59999, 59999) > 3'600'000'000);
-  CHECK(static_cast<double>(layout.bytes(4)) < 2.05 * 4 * 3.6e9);
+  CHECK(static_cast<double>(Backend<float>::bytes(layout)) < 2.05 * 4 * 3.6e9);
 }

@@ -5,6 +5,7 @@
 using namespace gridkiln;
 
 TEST_CASE("any bytes stay what they are in JSON") {
-  CHECK(json_string("a\"\\\n\xC3\xA9\xE9") == "\"a\\\"\\\\\\u000a\xC3\xA9\\uefe9\"");
+  CHECK(with_stand_ins("\xC3\xA9\xE9") == "\u00E9\uEFE9");
   CHECK(restore_bytes("caf\xEE\xBF\xA9") == "caf\xE9");
+  CHECK(restore_bytes(with_stand_ins("\uEFE9\xEE")) == "\uEFE9\xEE");
 }

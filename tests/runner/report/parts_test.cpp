@@ -5,11 +5,9 @@
 #include <set>
 
 #include "runner/jobs/simulation/page/probe_curves.hpp"
-#include "runner/report/job_text.hpp"
+#include "runner/report/html.hpp"
 #include "runner/report/page.hpp"
-#include "runner/report/result_tables.hpp"
 #include "runner/report/scale.hpp"
-#include "runner/report/spread.hpp"
 #include "tests/support/sandbox.hpp"
 
 using namespace gridkiln;
@@ -111,8 +109,8 @@ TEST_CASE("curves are read past any header, and across the blocks of a long file
 }
 
 TEST_CASE("settings read as a job file") {
-  CHECK(settings_text(
-            R"({"version":1,"name":"a","heat":{"k":0.1,"heaters":[{"mask":"a b.png"}],"probes":{}}})") ==
+  CHECK(settings_text(Json::parse(
+            R"({"version":1,"name":"a","heat":{"k":0.1,"heaters":[{"mask":"a b.png"}],"probes":{}}})")) ==
         "heat:\n  k: 0.1\n  heaters:\n    - {mask: \"a b.png\"}\n  probes: {}\n");
 }
 

@@ -36,7 +36,7 @@ TEST_CASE("a manifest keeps names of any bytes, and no part of one counts as who
   Dice dice(1);
   for (int round = 0; round < 300; ++round) {
     const std::vector<Record> records = random_records(dice);
-    const std::string text = manifest_json("{}", records, {}, {});
+    const std::string text = manifest_json(Json::object(), records, {}, {});
     CAPTURE(text);
     REQUIRE(parse_manifest(text).value().records == records);
     REQUIRE_FALSE(parse_manifest(text.substr(0, dice.below(text.size() - 1))));
@@ -59,13 +59,13 @@ TEST_CASE("a journal that is cut anywhere gives the records before the cut") {
 TEST_CASE("brackets nested without end are passed over, wherever they stand") {
   const std::string deep = std::string(300'000, '[') + std::string(300'000, ']');
   const std::string journal = journal_line({.outputs = {{"a", "1"}}});
-  CHECK_FALSE(parse_manifest("{\"a\": " + deep + "," + manifest_json("{}", {}, {}, {}).substr(1)));
+  CHECK_FALSE(parse_manifest("{\"a\": " + deep + "," + manifest_json(Json::object(), {}, {}, {}).substr(1)));
   CHECK(parse_journal("{\"a\": " + deep + "," + journal.substr(1) + journal).size() == 1);
 }
 
 TEST_CASE("a format number is never rounded or wrapped into a known one") {
   const auto format_of = [](const std::string& number) {
-    std::string text = manifest_json("{}", {}, {}, {});
+    std::string text = manifest_json(Json::object(), {}, {}, {});
     return parse_manifest(text.replace(text.find('1'), 1, number)).value_or(Manifest{}).format;
   };
   CHECK(format_of("1") == 1);

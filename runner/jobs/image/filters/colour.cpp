@@ -1,6 +1,7 @@
 // The filters that change which channels there are.
 #include "kernels/filters/colour.hpp"
 
+#include "runner/base/mapped.hpp"
 #include "runner/job/colormap_choices.hpp"
 #include "runner/jobs/image/filters/rows.hpp"
 
@@ -13,8 +14,7 @@ std::vector<int> picks(const Node& order) {
   const auto role = [](char letter) {
     return filters::kRedPick + static_cast<int>(std::string_view("rgba").find(letter));
   };
-  std::vector<int> chosen_picks(order.text.size());
-  std::ranges::transform(order.text, chosen_picks.begin(), role);
+  std::vector<int> chosen_picks = mapped(order.text, role);
   for (const NodePtr& item : order.items) {
     chosen_picks.push_back(item->kind == Node::Kind::number ? item->small_whole() : role(item->text[0]));
   }
@@ -50,8 +50,7 @@ std::vector<FilterRow> colour_rows() {
        {.levels = {"range"}}},
       {"channels",
        "Picks and reorders channels. Gray serves as r, g and b, so rgb forces RGB, and a missing a is "
-       "opaque. "
-       "Alpha stays alpha unless it comes first, and the channels after it are extras.",
+       "opaque. Alpha stays alpha unless it comes first, and the channels after it are extras.",
        "{order: [b, g, r]}",
        {required("order",
                  word_or({"rgb", "rgba", "bgr", "bgra", "r", "g", "b", "a"},

@@ -19,6 +19,8 @@ struct FilterRow {
   std::vector<Key> fields;
   Stage (*bind)(const Node& parameters);
   FilterRules rules = {};
+
+  [[nodiscard]] std::string example_step() const { return name + (example.empty() ? "" : ": " + example); }
 };
 
 const std::vector<FilterRow>& filter_table();

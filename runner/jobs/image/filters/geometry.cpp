@@ -2,7 +2,6 @@
 #include "kernels/filters/geometry.hpp"
 
 #include "kernels/filters/placement.hpp"
-#include "kernels/filters/resize.hpp"
 #include "runner/jobs/image/filters/rows.hpp"
 
 namespace gridkiln::config {
@@ -61,8 +60,7 @@ std::vector<FilterRow> geometry_rows() {
   return {
       {"resize",
        "Resamples with centres at (i + 0.5) * in / out - 0.5, antialiased when shrinking, as Pillow does. "
-       "Colour "
-       "is weighed by alpha. Sides round to the nearest pixel.",
+       "Colour is weighed by alpha. Sides round to the nearest pixel.",
        "{width: 80}",
        {optional("width", pixels(1), "In pixels. One side alone keeps the aspect."),
         optional("height", pixels(1), "In pixels."),
@@ -75,7 +73,7 @@ std::vector<FilterRow> geometry_rows() {
                   "cubic is Catmull-Rom; lanczos has three lobes.")},
        [](const Node& given) {
          const filters::SizeRequest request = size_request(given);
-         return moving([=](GridSize size) { return filters::requested_size(size, request); },
+         return moving([=](ImageSize size) { return filters::requested_size(size, request); },
                        calling(filters::resize, request, resamplings()[given["filter"]]));
        },
        {.check = check_size}},
@@ -87,8 +85,8 @@ std::vector<FilterRow> geometry_rows() {
         optional("y", pixels(0), "Its top edge. Without it, the rectangle is centred, rounding upward."),
         required("width", pixels(1), "In pixels."), required("height", pixels(1), "In pixels.")},
        [](const Node& given) {
-         const GridSize kept{given["width"].small_whole(), given["height"].small_whole()};
-         return moving([=](GridSize /*size*/) { return kept; },
+         const ImageSize kept{given["width"].small_whole(), given["height"].small_whole()};
+         return moving([=](ImageSize /*size*/) { return kept; },
                        calling(filters::crop, whole_if_given(given, "x"), whole_if_given(given, "y"), kept));
        }},
       {"pad",
@@ -98,7 +96,7 @@ std::vector<FilterRow> geometry_rows() {
        [](const Node& given) {
          const filters::Margins margins{given["left"].small_whole(), given["right"].small_whole(),
                                         given["top"].small_whole(), given["bottom"].small_whole()};
-         return moving([=](GridSize size) { return filters::padded_size(size, margins); },
+         return moving([=](ImageSize size) { return filters::padded_size(size, margins); },
                        calling(filters::pad, margins, border_of(given)));
        }},
       {"flip",
@@ -115,7 +113,7 @@ std::vector<FilterRow> geometry_rows() {
        {required("degrees", number(), "Negative is anticlockwise."), border("zero")},
        [](const Node& given) {
          const double degrees = given["degrees"].number();
-         return moving([=](GridSize size) { return filters::rotated_size(size, degrees); },
+         return moving([=](ImageSize size) { return filters::rotated_size(size, degrees); },
                        calling(filters::rotate, degrees, border_of(given)));
        }},
   };

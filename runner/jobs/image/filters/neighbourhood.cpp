@@ -1,9 +1,6 @@
 // The filters that read a window around each pixel.
-#include "kernels/filters/bilateral.hpp"
-#include "kernels/filters/blur.hpp"
-#include "kernels/filters/median.hpp"
-#include "kernels/filters/morphology.hpp"
-#include "kernels/filters/stencil.hpp"
+
+#include "kernels/filters/neighbourhood.hpp"
 #include "runner/jobs/image/filters/rows.hpp"
 
 namespace gridkiln::config {
@@ -36,12 +33,11 @@ std::string check_kernel(const Node& given) {
   const std::size_t width = rows[0]->items.size();
   for (const NodePtr& row : rows) {
     if (row->items.size() == width) continue;
-    return "the kernel's rows must be equally long, but have " + std::to_string(width) + " and " +
-           std::to_string(row->items.size()) + " weights";
+    return fmt::format("the kernel's rows must be equally long, but have {} and {} weights", width,
+                       row->items.size());
   }
   if (width % 2 == 1 && rows.size() % 2 == 1) return "";
-  return "the kernel's sides must be odd, but are " + std::to_string(width) + " by " +
-         std::to_string(rows.size());
+  return fmt::format("the kernel's sides must be odd, but are {} by {}", width, rows.size());
 }
 
 template <Morphology Operation>

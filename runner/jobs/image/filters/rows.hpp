@@ -1,6 +1,7 @@
 #pragma once
 
 // The parts of the filter table, and what their rows share.
+#include "runner/base/mapped.hpp"
 #include "runner/config/choices.hpp"
 #include "runner/jobs/image/filters/filter_table.hpp"
 
@@ -54,10 +55,7 @@ inline TypePtr sample_value() { return number({-3.4e38, 3.4e38}); }
 inline float real(const Node& value) { return static_cast<float>(value.number()); }
 
 inline std::vector<float> reals(const Node& list) {
-  std::vector<float> values;
-  values.reserve(list.items.size());
-  for (const NodePtr& item : list.items) values.push_back(real(*item));
-  return values;
+  return mapped(list.items, [](const NodePtr& item) { return real(*item); });
 }
 
 }  // namespace gridkiln::config

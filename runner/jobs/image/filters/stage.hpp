@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "kernels/filters/shape.hpp"
+#include "kernels/filters/image.hpp"
 #include "kernels/filters/workspace.hpp"
 
 namespace gridkiln {

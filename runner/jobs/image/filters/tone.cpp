@@ -1,8 +1,6 @@
 // The filters that change the level of each sample.
 #include "kernels/filters/tone.hpp"
 
-#include "kernels/filters/flat_field.hpp"
-#include "kernels/filters/levels.hpp"
 #include "runner/jobs/image/filters/rows.hpp"
 
 namespace gridkiln::config {
@@ -60,8 +58,7 @@ std::vector<FilterRow> tone_rows() {
        {.check = check_limits, .levels = {"min", "max"}}},
       {"normalize",
        "Stretches each page so that two percentiles of its finite values, over all colours, become 0 and 1. "
-       "It "
-       "does not clamp. If the two are equal, it only subtracts them.",
+       "It does not clamp. If the two are equal, it only subtracts them.",
        "{low: 5, high: 95}",
        {defaulted("low", number({0, 100}), "0", "The percentile that becomes 0."),
         defaulted("high", number({0, 100}), "100", "The percentile that becomes 1.")},
@@ -87,8 +84,7 @@ std::vector<FilterRow> tone_rows() {
        [](const Node& given) { return calling(filters::replace_nonfinite, real(given["value"])); }},
       {"flat_field",
        "Evens out the lighting: (v - dark) / (flat - dark) * mean(flat - dark), with one mean over all "
-       "colours. "
-       "Where flat equals dark the result is not finite.",
+       "colours. Where flat equals dark the result is not finite.",
        "{flat: flat.png, dark: dark.png}",
        {required("flat", input_file(),
                  "An image of an empty field: of the same size, gray or with the same colours."),

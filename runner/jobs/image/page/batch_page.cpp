@@ -1,4 +1,4 @@
-#include "runner/jobs/image/page/batch_page.hpp"
+#include "runner/jobs/image/page/preview.hpp"
 
 #include <algorithm>
 
@@ -44,7 +44,7 @@ Html failure_table(std::span<const Record> records, std::size_t failed) {
 
 }  // namespace
 
-std::string batch_page(const std::string& name, const std::string& job_json, std::span<const Record> records,
+std::string batch_page(const std::string& name, const Json& job_json, std::span<const Record> records,
                        std::span<const BeforeAndAfter> samples) {
   const std::size_t failed =
       std::ranges::count_if(records, [](const Record& record) { return !record.error.empty(); });

@@ -6,7 +6,7 @@
 #include "runner/base/system/crash_guard.hpp"
 #include "runner/formats/image/image_reader.hpp"
 #include "runner/jobs/image/memory_gate.hpp"
-#include "runner/report/spread.hpp"
+#include "runner/report/html.hpp"
 
 namespace gridkiln {
 namespace {
@@ -58,7 +58,7 @@ std::vector<const Record*> BatchReport::choose(const std::vector<Record>& record
   return chosen;
 }
 
-std::string BatchReport::page(const std::vector<Record>& records, const std::string& job_json) {
+std::string BatchReport::page(const std::vector<Record>& records, const Json& job_json) {
   const Job& job = *planned_.job;
   const std::vector<const Record*> chosen = choose(records);
   std::vector<report::BeforeAndAfter> sheet;

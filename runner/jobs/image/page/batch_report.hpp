@@ -3,7 +3,7 @@
 #include <map>
 
 #include "runner/job/planned_job.hpp"
-#include "runner/jobs/image/page/batch_page.hpp"
+#include "runner/jobs/image/page/preview.hpp"
 
 namespace gridkiln {
 
@@ -20,7 +20,7 @@ class BatchReport {
   report::BeforeAndAfter* sample_of(std::size_t input);
 
   /// `records` are those of the manifest, sorted by item. Decodes the files that have no previews yet.
-  std::string page(const std::vector<Record>& records, const std::string& job_json);
+  std::string page(const std::vector<Record>& records, const Json& job_json);
 
  private:
   [[nodiscard]] std::vector<const Record*> choose(const std::vector<Record>& records) const;

@@ -1,5 +1,6 @@
 #include "runner/jobs/image/page/preview.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -11,7 +12,7 @@
 namespace gridkiln::report {
 namespace {
 
-constexpr GridSize kPreviewBox{440, 300};
+constexpr ImageSize kPreviewBox{440, 300};
 
 /// The pixels of `reduced`.
 class Means {
@@ -49,7 +50,7 @@ Levels choose_levels(const Means& means) {
   constexpr double kOvershoot = 0.05;         // as sharpening and resampling leave
   constexpr std::size_t kOneOutlierIn = 500;  // at each end: hot pixels and highlights
   std::vector<double> values;
-  for (std::int64_t pixel = 0; pixel < means.format().size.cells(); ++pixel) {
+  for (std::int64_t pixel = 0; pixel < means.format().size.pixels(); ++pixel) {
     const double value = means.colour(pixel, static_cast<int>(pixel % means.format().colours));
     if (means.alpha(pixel) > 0 && std::isfinite(value)) values.push_back(value);
   }
@@ -67,7 +68,7 @@ Levels choose_levels(const Means& means) {
 }
 
 Raster on_screen(const Means& means, Levels levels, int square_side, bool& has_nonfinite) {
-  const GridSize size = means.format().size;
+  const ImageSize size = means.format().size;
   Raster rgb({.size = size, .channels = 3, .colours = 3});
   const double gain = 1 / (levels.white - levels.black);
   for (std::int64_t y = 0, pixel = 0; y < size.height; ++y) {
@@ -98,7 +99,7 @@ std::string describe_channels(const PixelFormat& format) {
 }
 
 /// Adds to the caption what it had to do.
-Raster displayable(const PixelView& page, GridSize shown, std::string& caption) {
+Raster displayable(const PixelView& page, ImageSize shown, std::string& caption) {
   constexpr int kSquareSide = 8;  // on the screen
   const bool has_bytes = page.format.type == SampleType::uint8;
   if (has_bytes && !page.format.has_alpha) return reduced_bytes(page, kPreviewBox);
@@ -119,10 +120,10 @@ Raster displayable(const PixelView& page, GridSize shown, std::string& caption) 
 
 Preview make_preview(const PixelView& page, int page_count, bool with_icon) {
   try {
-    const GridSize size = upright_size(page.format.size, page.orientation);
-    const GridSize shown = fitted(size, kPreviewBox);
-    std::string caption = std::to_string(size.width) + " × " + std::to_string(size.height) + ", " +
-                          describe_channels(page.format) + ", " + type_name(page.format.type);
+    const ImageSize size = upright_size(page.format.size, page.orientation);
+    const ImageSize shown = fitted(size, kPreviewBox);
+    std::string caption = fmt::format("{} × {}, {}, {}", size.width, size.height,
+                                      describe_channels(page.format), type_name(page.format.type));
     if (page_count > 1) caption += "; the first of " + counted(page_count, "page");
     const Raster rgb = displayable(page, shown, caption);
     return {embedded(rgb, shown), caption, with_icon ? thumbnail(rgb, kIconBox) : Picture{}};

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <span>
+
 #include "runner/report/picture.hpp"
+#include "runner/store/manifest.hpp"
 
 namespace gridkiln::report {
 
@@ -17,5 +20,15 @@ struct Preview {
 Preview make_preview(const PixelView& page, int page_count, bool with_icon);
 
 Preview missing_preview(const std::exception& error);
+
+struct BeforeAndAfter {
+  std::string item;
+  Preview before;
+  Preview after;
+};
+
+/// `records` has one for each file of the batch.
+std::string batch_page(const std::string& name, const Json& job_json, std::span<const Record> records,
+                       std::span<const BeforeAndAfter> samples);
 
 }  // namespace gridkiln::report

@@ -17,7 +17,7 @@ constexpr std::size_t kMostNamedProbes = 12;
 constexpr std::size_t kMostMarkedProbes = 200;
 constexpr int kLongestName = 24;
 
-Html colour_bar(Box bar, const Colouring& colouring) {
+Html colour_bar(Rect bar, const Colouring& colouring) {
   constexpr int kSteps = 32;
   const Palette palette{colouring.colormap, colormap_table(colouring.colormap).data()};
   const bool is_flat = colouring.range[0] >= colouring.range[1];
@@ -45,7 +45,7 @@ std::vector<Tick> bar_ticks(const Colouring& colouring, int length) {
 }
 
 /// Whether another probe is so near that their names would be written over each other.
-bool is_crowded(const Marker& probe, const FieldFigure& figure, Box plot) {
+bool is_crowded(const Marker& probe, const FieldFigure& figure, Rect plot) {
   return std::ranges::any_of(figure.probes, [&](const Marker& other) {
     const double across = std::abs(figure.x.place(other.x) - figure.x.place(probe.x)) * plot.width;
     const double down = std::abs(figure.y.place(other.y) - figure.y.place(probe.y)) * plot.height;
@@ -54,7 +54,7 @@ bool is_crowded(const Marker& probe, const FieldFigure& figure, Box plot) {
   });
 }
 
-Html probe_marks(const FieldFigure& figure, Box plot) {
+Html probe_marks(const FieldFigure& figure, Rect plot) {
   constexpr int kOffset = 7;
   Html html;
   if (figure.probes.size() > kMostMarkedProbes) return html;
@@ -82,17 +82,17 @@ std::string temperature_symbol(const Axes& axes) {
 
 std::string range_text(TemperatureRange range, const Axes& axes) {
   const Scale scale{range[0], range[1]};
-  return scale.label(range[0]) + " to " + scale.label(range[1]) + " " + temperature_symbol(axes);
+  return fmt::format("{} to {} {}", scale.label(range[0]), scale.label(range[1]), temperature_symbol(axes));
 }
 
 PixelView view_of(const Field& field) {
   const SampleType type = field.precision() == Precision::float32 ? SampleType::float32 : SampleType::float64;
-  return {{.size = field.grid(), .type = type}, field.data()};
+  return {{.size = picture_size(field.grid()), .type = type}, field.data()};
 }
 
-Field reduced_field(const PixelView& field, GridSize box) {
+Field reduced_field(const PixelView& field, ImageSize box) {
   const Raster means = reduced(field, box);
-  Field small(means.format.size, Precision::float64);
+  Field small({means.format.size.width, means.format.size.height}, Precision::float64);
   std::memcpy(small.data(), means.bytes.data(), small.size());
   return small;
 }
@@ -103,13 +103,13 @@ Raster coloured(const Field& small, const Colouring& colouring) {
 }
 
 Html field_figure(const FieldFigure& figure) {
-  const GridSize shown = figure.picture.shown;
+  const ImageSize shown = figure.picture.shown;
   const int height = std::max(shown.height, kShortestBar);
   const std::vector<Tick> rows = vertical_ticks(figure.y, shown.height);
   const std::vector<Tick> levels = bar_ticks(figure.colouring, height);
-  const Box plot{vertical_axis_width(rows), kTopMargin + (height - shown.height) / 2, shown.width,
-                 shown.height};
-  const Box bar{plot.x + plot.width + kBarGap, kTopMargin, kBarWidth, height};
+  const Rect plot{vertical_axis_width(rows), kTopMargin + (height - shown.height) / 2, shown.width,
+                  shown.height};
+  const Rect bar{plot.x + plot.width + kBarGap, kTopMargin, kBarWidth, height};
 
   Html svg;
   svg.add(R"(<image class="{}" x="{}" y="{}" width="{}" height="{}" preserveAspectRatio="none" href="{}"/>)",
@@ -121,8 +121,8 @@ Html field_figure(const FieldFigure& figure) {
   svg.add("{}{}{}", colour_bar(bar, figure.colouring),
           vertical_axis(bar, levels, figure.value_title, Side::right, Direction::up),
           probe_marks(figure, plot));
-  const GridSize size{bar.x + bar.width + vertical_axis_width(levels) + 4,
-                      std::max(plot.y + plot.height + kBottomMargin, bar.y + bar.height + kTopMargin)};
+  const ImageSize size{bar.x + bar.width + vertical_axis_width(levels) + 4,
+                       std::max(plot.y + plot.height + kBottomMargin, bar.y + bar.height + kTopMargin)};
   return svg_element(size, "The temperatures of the last state", svg);
 }
 

@@ -8,7 +8,7 @@
 
 namespace gridkiln::report {
 
-constexpr GridSize kFieldBox{720, 560};
+constexpr ImageSize kFieldBox{720, 560};
 
 /// The temperatures at the two ends of a colour map.
 struct Colouring {
@@ -25,7 +25,7 @@ std::string range_text(TemperatureRange range, const Axes& axes);
 PixelView view_of(const Field& field);
 
 /// `field` has one channel.
-Field reduced_field(const PixelView& field, GridSize box);
+Field reduced_field(const PixelView& field, ImageSize box);
 
 /// As frames are coloured.
 Raster coloured(const Field& small, const Colouring& colouring);

@@ -1,21 +1,19 @@
 #include "runner/jobs/simulation/page/frame_strip.hpp"
 
-#include <algorithm>
-
 #include "kernels/device/parallel.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/stopwatch.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/formats/image/image_reader.hpp"
 #include "runner/jobs/simulation/recording/frames.hpp"
+#include "runner/report/html.hpp"
 #include "runner/report/page.hpp"
-#include "runner/report/spread.hpp"
 
 namespace gridkiln::report {
 namespace {
 
 constexpr std::int64_t kMostFrames = 6;
-constexpr GridSize kFrameBox{164, 164};
+constexpr ImageSize kFrameBox{164, 164};
 
 }  // namespace
 
@@ -31,7 +29,7 @@ bool FrameStrip::frames_span_themselves() const {
 }
 
 FrameStrip::Entry FrameStrip::entry_of(const PixelView& frame, TemperatureRange range) const {
-  const GridSize shown = fitted(frame.format.size, kFrameBox);
+  const ImageSize shown = fitted(frame.format.size, kFrameBox);
   if (recording_.colormap) return {embedded(reduced_bytes(frame, kFrameBox), shown)};
   const Field small = reduced_field(frame, kFrameBox);
   if (!frames_span_themselves()) return {embedded(coloured(small, {.range = range}), shown)};
@@ -48,7 +46,7 @@ void FrameStrip::offer(std::int64_t state, const PixelView& frame, TemperatureRa
     found->second = entry_of(frame, range);
     log_cost(frame_name(recording_, state), clock.seconds());
   } catch (const std::exception& error) {
-    log::debug(std::string("a frame will be read again for the report: ") + error.what());
+    log::debug("a frame will be read again for the report: {}", error.what());
   }
 }
 

@@ -7,8 +7,7 @@
 
 namespace gridkiln::report {
 
-/// A few of a simulation's frames, evenly spread. They are taken as they are recorded, which is cheaper than
-/// decoding them later.
+/// A few of a simulation's frames, evenly spread. Taking them as they are recorded spares decoding them.
 class FrameStrip {
  public:
   /// `recording` must outlive it.

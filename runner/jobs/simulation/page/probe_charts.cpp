@@ -1,9 +1,8 @@
-#include "runner/jobs/simulation/page/probe_charts.hpp"
+#include "runner/jobs/simulation/page/probe_curves.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "runner/jobs/simulation/recording/probe_table.hpp"
 #include "runner/report/axes.hpp"
 
 namespace gridkiln::report {
@@ -28,7 +27,7 @@ Scale value_scale(std::span<const Curve> curves) {
   return {scale.low - margin, scale.high + margin};
 }
 
-Html drawn(const Curve& curve, const char* colour, Box plot, const Scale& time, const Scale& values) {
+Html drawn(const Curve& curve, const char* colour, Rect plot, const Scale& time, const Scale& values) {
   Html points;
   Html marks;
   for (const ProbeCurves::Point& point : curve) {
@@ -52,7 +51,8 @@ Html probe_charts(const ProbeCurves& curves, std::span<const std::string> names,
     for (std::size_t index = 0; index < group.size(); ++index) group[index] = curves.curve(first + index);
     const Scale values = value_scale(group);
     const std::vector<Tick> levels = vertical_ticks(values, kPlotHeight);
-    const Box plot{std::max(80, vertical_axis_width(levels)), kTopMargin, ProbeCurves::kColumns, kPlotHeight};
+    const Rect plot{std::max(80, vertical_axis_width(levels)), kTopMargin, ProbeCurves::kColumns,
+                    kPlotHeight};
     Html chart;
     Html legend;
     for (const Tick& level : levels)
@@ -65,7 +65,7 @@ Html probe_charts(const ProbeCurves& curves, std::span<const std::string> names,
       legend.add(R"(<li><i style="background:{}"></i>{}</li>)", kColours[index],
                  clipped(names[first + index], kLongestLegend));
     }
-    const GridSize size{plot.x + plot.width + 40, plot.y + plot.height + kBottomMargin};
+    const ImageSize size{plot.x + plot.width + 40, plot.y + plot.height + kBottomMargin};
     html.add("{}<ul class=\"row legend\" style=\"margin-left:{}px\">{}</ul>\n",
              svg_element(size, "The probes' temperatures over time", chart), plot.x, legend);
   }

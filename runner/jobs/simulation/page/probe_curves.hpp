@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "runner/jobs/simulation/settings.hpp"
+#include "runner/report/html.hpp"
+#include "runner/report/scale.hpp"
 
 namespace gridkiln::report {
 
@@ -50,5 +52,9 @@ class ProbeCurves {
   int last_column_ = -1;
   std::vector<Extremes> extremes_;  // by column, of those that have rows, and then by probe
 };
+
+/// A chart for every few probes, since more curves than colours cannot be told apart.
+Html probe_charts(const ProbeCurves& curves, std::span<const std::string> names, const Scale& time,
+                  const std::string& time_title, const std::string& value_title);
 
 }  // namespace gridkiln::report

@@ -1,12 +1,11 @@
 #include "runner/jobs/simulation/page/simulation_page.hpp"
 
 #include "runner/base/text/json.hpp"
+#include "runner/base/text/strings.hpp"
 #include "runner/base/text/units.hpp"
-#include "runner/jobs/simulation/page/probe_charts.hpp"
+#include "runner/jobs/simulation/page/probe_curves.hpp"
 #include "runner/jobs/simulation/recording/frames.hpp"
-#include "runner/jobs/simulation/recording/probe_table.hpp"
 #include "runner/report/page.hpp"
-#include "runner/report/result_tables.hpp"
 
 namespace gridkiln::report {
 namespace {
@@ -22,20 +21,19 @@ Scale length_scale(int cells, const Axes& axes) {
 
 std::string summary_of(const SimulationSettings& settings) {
   const Axes& axes = settings.recording.axes;
-  const std::string cells =
-      std::to_string(settings.grid.width) + " × " + std::to_string(settings.grid.height) + " cells";
+  const std::string cells = fmt::format("{} × {} cells", settings.grid.width, settings.grid.height);
   if (!axes.is_physical()) return cells + ", " + counted(settings.steps, "step") + ".";
-  return cells + " of " + rounded(axes.cell, 9) + " m, " +
-         (axes.is_steady ? "solved for the steady state."
-                         : "for " + axes.moment(settings.last_state()) + ".");
+  return fmt::format(
+      "{} of {} m, {}", cells, rounded(axes.cell, 9),
+      axes.is_steady ? "solved for the steady state." : "for " + axes.moment(settings.last_state()) + ".");
 }
 
 /// `png` is final.png, or empty if that is still to be read.
 Picture field_picture(const FinishedSimulation& simulation, const Colouring& colouring, std::string png) {
-  const GridSize grid = simulation.settings.grid;
-  const GridSize shown = fitted(grid, kFieldBox);
-  const GridSize stored = frame_size(grid, simulation.settings.recording.max_size);
-  if (stored == grid || stored.cells() >= shown.cells()) {
+  const ImageSize grid = picture_size(simulation.settings.grid);
+  const ImageSize shown = fitted(grid, kFieldBox);
+  const ImageSize stored = frame_size(simulation.settings.grid, simulation.settings.recording.max_size);
+  if (stored == grid || stored.pixels() >= shown.pixels()) {
     if (png.empty()) png = read_file(simulation.folder + "/" + kFinalImage, kLargestCopy + 1);
     if (png.size() <= kLargestCopy) return {data_uri(png, "png"), shown};
   }
@@ -45,7 +43,7 @@ Picture field_picture(const FinishedSimulation& simulation, const Colouring& col
 Html last_state(const FinishedSimulation& simulation, const Colouring& colouring, Picture picture) {
   constexpr int kPlainlyEnlarged = 3;
   constexpr double kPlainlyStretched = 1.1;
-  const GridSize grid = simulation.settings.grid;
+  const ImageSize grid = picture_size(simulation.settings.grid);
   const Axes& axes = simulation.settings.recording.axes;
   const Recording& recording = simulation.settings.recording;
   std::vector<Marker> probes;
@@ -88,7 +86,7 @@ std::string simulation_page(const FinishedSimulation& simulation, Gathered& gath
   Report page{.title = simulation.name, .summary = summary_of(settings)};
   page.add_section("Temperature at " + recording.axes.moment(settings.last_state()), [&] {
     page.icon = embedded(coloured(reduced_field(view_of(simulation.last), kIconBox), colouring),
-                         fitted(settings.grid, kIconBox));
+                         fitted(picture_size(settings.grid), kIconBox));
     return last_state(simulation, colouring,
                       field_picture(simulation, colouring, std::move(gathered.final_image)));
   });
@@ -102,7 +100,7 @@ std::string simulation_page(const FinishedSimulation& simulation, Gathered& gath
   return page.text();
 }
 
-std::string failure_page(const std::string& name, const std::string& job_json, const std::string& error) {
+std::string failure_page(const std::string& name, const Json& job_json, const std::string& error) {
   Report page{.title = name, .summary = "The simulation failed: " + error, .has_failures = true};
   page.add_settings("Settings", job_json);
   return page.text();

@@ -22,7 +22,7 @@ struct Gathered {
 struct FinishedSimulation {
   std::string name;
   std::string folder;
-  std::string job_json;
+  Json job_json;
   const SimulationSettings& settings;
   const Field& last;
   FieldSummary summary;
@@ -30,6 +30,6 @@ struct FinishedSimulation {
 };
 
 std::string simulation_page(const FinishedSimulation& simulation, Gathered& gathered);
-std::string failure_page(const std::string& name, const std::string& job_json, const std::string& error);
+std::string failure_page(const std::string& name, const Json& job_json, const std::string& error);
 
 }  // namespace gridkiln::report

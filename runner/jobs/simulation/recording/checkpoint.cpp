@@ -1,7 +1,5 @@
 #include "runner/jobs/simulation/recording/checkpoint.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -18,8 +16,7 @@ constexpr std::size_t kDigestLength = 64;
 
 /// Padded, so that names sort by state.
 std::string path_for(const std::string& folder, std::int64_t state) {
-  const std::string digits = std::to_string(state);
-  return folder + "/" + std::string(kPrefix) + std::string(19 - digits.size(), '0') + digits;
+  return fmt::format("{}/{}{:019}", folder, kPrefix, state);
 }
 
 /// Calls `transfer(offset, size)` on each block and hashes it. The digest covers the header and the
@@ -54,8 +51,7 @@ void save_checkpoint(const std::string& folder, const Checkpoint& checkpoint, co
   file.write_at(0, header);
   const std::string digest = transfer_blocks(header, field, [&](std::size_t offset, std::size_t size) {
     file.write_at(header.size() + offset, field.bytes().substr(offset, size));
-    sync_file_range(file.descriptor(), static_cast<off_t>(header.size() + offset), static_cast<off_t>(size),
-                    SYNC_FILE_RANGE_WRITE);
+    file.start_sync(header.size() + offset, size);
   });
   file.write_at(header.size() + field.size(), digest);
   pending.commit();

@@ -12,11 +12,11 @@ int first_cell(std::int64_t index, int pixels, int cells) { return static_cast<i
 
 /// The mean of the cells under each pixel of row `row`.
 template <class Real>
-void average_row(const Real* cells, GridSize grid, GridSize frame, std::int64_t row,
+void average_row(const Real* cells, GridSize grid, ImageSize frame, std::int64_t row,
                  std::vector<double>& means) {
   const int top = first_cell(row, frame.height, grid.height);
   const int bottom = first_cell(row + 1, frame.height, grid.height);
-  if (frame == grid) {
+  if (frame == picture_size(grid)) {
     std::copy_n(cells + row * grid.width, grid.width, means.begin());
     return;
   }
@@ -48,9 +48,9 @@ std::string frame_name(const Recording& recording, std::int64_t state) {
   return std::string(kFramesFolder) + "/" + digits + (recording.colormap ? ".png" : ".tif");
 }
 
-GridSize frame_size(GridSize grid, int max_size) {
+ImageSize frame_size(GridSize grid, int max_size) {
   const std::int64_t longer = std::max(grid.width, grid.height);
-  if (longer <= max_size) return grid;
+  if (longer <= max_size) return picture_size(grid);
   const auto shrink = [&](std::int64_t side) {
     return std::max(1, static_cast<int>((side * max_size + longer / 2) / longer));
   };
@@ -62,7 +62,7 @@ TemperatureRange final_range(const Recording& recording, TemperatureRange frames
 }
 
 Raster colour_frame(const Field& field, Colormap colormap, TemperatureRange range, int max_size) {
-  const GridSize size = frame_size(field.grid(), max_size);
+  const ImageSize size = frame_size(field.grid(), max_size);
   Raster frame({.size = size, .channels = 3, .colours = 3});
   // Halves, because the span of two finite numbers need not be finite.
   const double low = range[0] / 2;

@@ -2,12 +2,35 @@
 
 #include "runner/base/files/file_stamp.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/mapped.hpp"
 #include "runner/base/system/log.hpp"
+#include "runner/base/text/strings.hpp"
+#include "runner/formats/csv.hpp"
 #include "runner/formats/image/image_writer.hpp"
 #include "runner/jobs/simulation/recording/frames.hpp"
-#include "runner/jobs/simulation/recording/probe_table.hpp"
 
 namespace gridkiln {
+namespace {
+
+std::string probe_header(const Recording& recording) {
+  std::string header = "time";
+  for (const std::string& name : recording.probe_names) header += "," + csv_field(name);
+  return header + "\n";
+}
+
+/// `values` has one for each probe. Throws NotFinite.
+void append_probe_row(std::string& rows, const Axes& axes, std::int64_t state, std::span<const double> values,
+                      Precision precision) {
+  rows += axes.time_text(state);
+  for (const double value : values) {
+    if (!std::isfinite(value)) throw NotFinite(axes, state);
+    rows += ',';
+    rows += precision == Precision::float32 ? number_text(static_cast<float>(value)) : number_text(value);
+  }
+  rows += '\n';
+}
+
+}  // namespace
 
 std::int64_t next_recorded_state(const Recording& recording, std::int64_t state) {
   const std::int64_t snapshot = recording.snapshots.next(state);
@@ -37,9 +60,8 @@ std::optional<Checkpoint> Recorder::resume(Field& field, std::size_t totals) {
   for (const std::string& path : list_checkpoints(folder_.work_path())) {
     std::optional<Checkpoint> checkpoint = load_checkpoint(path, field);
     if (checkpoint && checkpoint->totals.size() == totals && take_over(*checkpoint)) return checkpoint;
-    log::warn(display_path(path) +
-              (checkpoint ? " does not match the files written up to it" : " is damaged") +
-              "; going back further");
+    log::warn("{}{}; going back further", display_path(path),
+              checkpoint ? " does not match the files written up to it" : " is damaged");
     try_to_remove(path);
   }
   return std::nullopt;
@@ -147,10 +169,7 @@ std::vector<FileDigest> Recorder::outputs() {
   for (const auto& [name, digest] : earlier_outputs_) {
     if (!outputs_.contains(name) && exists(folder_.path(name))) outputs_[name] = {name, digest};
   }
-  std::vector<FileDigest> outputs;
-  outputs.reserve(outputs_.size());
-  for (const auto& [name, output] : outputs_) outputs.push_back(output);
-  return outputs;
+  return mapped(outputs_, [](const auto& entry) { return entry.second; });
 }
 
 void Recorder::write_image(const std::string& name, const PixelFormat& format, const void* pixels) {

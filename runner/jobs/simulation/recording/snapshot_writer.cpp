@@ -36,12 +36,8 @@ void SnapshotWriter::start() {
       offset + series_.states.count() * series_.grid.cells() * cell_bytes(series_.precision)) {
     throw std::logic_error("this HDF5 library does not put the snapshots at the end of the file");
   }
-  std::string block;
-  while (spool_.size() < offset) {
-    block.resize(std::min<std::uint64_t>(offset - spool_.size(), 1 << 20));
-    skeleton.file().read_at(spool_.size(), block.data(), block.size());
-    spool_.append(block);
-  }
+  skeleton.file().for_each_block([&](std::uint64_t /*at*/, std::string_view block) { spool_.append(block); },
+                                 offset);
 }
 
 void SnapshotWriter::append(const Field& field) {

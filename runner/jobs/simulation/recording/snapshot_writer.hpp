@@ -6,8 +6,7 @@
 namespace gridkiln {
 
 /// Builds temperature.h5 by appending to a spool. Uncompressed, the spool is the file itself: its
-/// skeleton, then the snapshots. Compressed, it holds each chunk after its length, and is assembled at the
-/// end.
+/// skeleton, then the snapshots. Compressed, it holds each chunk after its length, to be assembled last.
 class SnapshotWriter {
  public:
   SnapshotWriter(OutputFolder& folder, SnapshotSeries series, bool compresses);

@@ -7,8 +7,6 @@
 
 namespace gridkiln {
 
-constexpr const char* kTemperatureFile = "temperature.h5";
-
 struct SnapshotSeries {
   GridSize grid;
   Precision precision = Precision::float32;

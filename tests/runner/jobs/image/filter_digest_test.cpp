@@ -5,7 +5,7 @@
 #include "runner/base/files/digest.hpp"
 #include "runner/base/files/files.hpp"
 #include "runner/formats/image/image_reader.hpp"
-#include "runner/jobs/image/filters/filter_help.hpp"
+#include "runner/jobs/image/filters/filter_table.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -103,7 +103,7 @@ const std::vector<Stored>& stored_digests() {
 
 template <class Sample>
 std::vector<Sample> noise(const PixelFormat& format, double scale) {
-  std::vector<Sample> samples(format.size.cells() * format.channels);
+  std::vector<Sample> samples(format.size.pixels() * format.channels);
   std::uint32_t state = 1;
   for (Sample& sample : samples) {
     state = state * 1664525U + 1013904223U;
@@ -156,6 +156,6 @@ TEST_ON_BOTH_DEVICES("every filter gives its stored digest") {
 TEST_CASE("every filter has a stored digest") {
   std::set<std::string> covered;
   for (const Stored& stored : stored_digests()) covered.insert(stored.step.substr(0, stored.step.find(':')));
-  for (const FilterHelp& filter : filter_reference())
+  for (const config::FilterRow& filter : config::filter_table())
     CHECK_MESSAGE(covered.contains(filter.name), filter.name);
 }

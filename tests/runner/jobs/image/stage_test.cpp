@@ -3,7 +3,7 @@
 
 #include "kernels/filters/geometry.hpp"
 #include "kernels/filters/transfer.hpp"
-#include "runner/jobs/image/filters/filter_help.hpp"
+#include "runner/jobs/image/filters/filter_table.hpp"
 #include "runner/jobs/image/settings.hpp"
 #include "tests/support/dice.hpp"
 #include "tests/support/sandbox.hpp"
@@ -21,24 +21,23 @@ std::vector<std::string> steps() {
                                "rotate: {degrees: -90}",
                                "convolve: {kernel: [[1], [2], [3], [4], [5]]}",
                                "resize: {width: 30, height: 30, fit: cover}"};
-  for (const FilterHelp& filter : filter_reference()) all.push_back(filter.example);
+  for (const config::FilterRow& filter : config::filter_table()) all.push_back(filter.example_step());
   return all;
 }
 
 /// Calls `check` with each stage, and with noise of several kinds of channels.
 template <class Check>
 void for_each_stage_and_image(Check check) {
-  const std::unique_ptr<filters::Workspace> workspace = filters::make_workspace({});
+  filters::Workspace workspace(Device{});
   testing::Dice dice(1);
   for (const PixelFormat& format : std::vector<PixelFormat>{
            {{120, 90}}, {{120, 90}, 2, 1, true}, {{120, 90}, 3, 3}, {{120, 90}, 5, 3, true}}) {
-    const Image image = filters::upload(*workspace, format, dice.bytes(format.bytes()).data());
+    const Image image = workspace.upload(format, dice.bytes(format.bytes()).data());
     // A flat frame must be brighter than a dark one.
     const std::string black(format.bytes(), '\0');
-    StageContext context{
-        *workspace, [&](const std::string& path) {
-          return path.ends_with("dark.png") ? filters::upload(*workspace, format, black.data()) : image;
-        }};
+    StageContext context{workspace, [&](const std::string& path) {
+                           return path.ends_with("dark.png") ? workspace.upload(format, black.data()) : image;
+                         }};
     for (const std::string& step : steps()) {
       CAPTURE(step);
       CAPTURE(format.channels);
@@ -57,7 +56,7 @@ std::optional<filters::ImageShape> unless_refused(const std::function<filters::I
 }
 
 std::string samples_of(filters::Workspace& workspace, const Image& image) {
-  std::string samples(image.size().cells() * image.channels() * sizeof(float), '\0');
+  std::string samples(image.size().pixels() * image.channels() * sizeof(float), '\0');
   filters::download(workspace, image, SampleType::float32, samples.data());
   return samples;
 }

@@ -1,7 +1,11 @@
-#include "kernels/device/cuda_check.cuh"
 #include "kernels/device/device.hpp"
 
+#ifdef __CUDACC__
+#include "kernels/device/cuda_check.cuh"
+#endif
+
 namespace gridkiln {
+#ifdef __CUDACC__
 namespace {
 
 __global__ void do_nothing() {}
@@ -47,5 +51,9 @@ std::size_t free_gpu_memory(Device device) {
   check(cudaMemGetInfo(&available, &total), "reading the free memory");
   return available;
 }
-
+#else
+GpuSurvey survey_gpus() { return {{}, "this program was built without CUDA"}; }
+void open_gpu(Device /*device*/) { throw DeviceError(survey_gpus().why_none); }
+std::size_t free_gpu_memory(Device /*device*/) { return 0; }
+#endif
 }  // namespace gridkiln

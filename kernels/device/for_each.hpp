@@ -1,0 +1,75 @@
+#pragma once
+
+// Runs a function object for each index, on either device. With CUDA, only nvcc may compile a call.
+#include "kernels/device/parallel.hpp"
+#include "kernels/device/stream.hpp"
+#include "kernels/math/portable.hpp"
+
+#ifdef __CUDACC__
+#include "kernels/device/cuda_check.cuh"
+#endif
+
+struct CUgraphExec_st;
+
+namespace gridkiln {
+
+constexpr int kBlockThreads = 256;
+
+#ifdef __CUDACC__
+template <class Body>
+__global__ void __launch_bounds__(kBlockThreads) for_each_kernel(int count, Body body) {
+  const int index = blockIdx.x * kBlockThreads + threadIdx.x;
+  if (index < count) body(index);
+}
+#endif
+
+template <class Body>
+GK_VECTORISED void for_each_of_range(int begin, int end, const Body body) {
+  GK_INDEPENDENT_ITERATIONS
+  for (int index = begin; index < end; ++index) body(index);
+}
+
+/// No call of `body(index)` may read what another writes.
+template <class Body>
+void for_each([[maybe_unused]] const Stream& stream, int count, const Body& body) {
+  if (count == 0) return;
+#ifdef __CUDACC__
+  if (stream.is_gpu()) {
+    for_each_kernel<<<divide_up(count, kBlockThreads), kBlockThreads, 0, stream>>>(count, body);
+    return check_launch("launching a kernel");
+  }
+#endif
+  parallel_ranges(count, 1 << 13, [&](int begin, int end) { for_each_of_range(begin, end, body); });
+}
+
+/// Queues the same launches again and again. A GPU takes them as one graph, which starts them far sooner.
+class Replay {
+ public:
+  /// Call when the launches or their arguments change.
+  void forget() { graph_.reset(); }
+
+  /// `launch` may not allocate, make a texture or wait.
+  template <class Launch>
+  void run([[maybe_unused]] const Stream& stream, Launch launch) {
+#ifdef __CUDACC__
+    if (stream.is_gpu() && !graph_) {
+      check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "recording a graph");
+      launch();
+      cudaGraph_t recorded = nullptr;
+      check(cudaStreamEndCapture(stream, &recorded), "recording a graph");
+      cudaGraphExec_t ready = nullptr;
+      const cudaError_t status = cudaGraphInstantiate(&ready, recorded);
+      cudaGraphDestroy(recorded);
+      check(status, "preparing a graph");
+      graph_.reset(ready, cudaGraphExecDestroy);
+    }
+    if (stream.is_gpu()) return check(cudaGraphLaunch(graph_.get(), stream), "launching a graph");
+#endif
+    launch();
+  }
+
+ private:
+  std::shared_ptr<CUgraphExec_st> graph_;
+};
+
+}  // namespace gridkiln

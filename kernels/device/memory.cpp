@@ -1,0 +1,126 @@
+#include "kernels/device/memory.hpp"
+
+#include <array>
+#include <atomic>
+
+#include "kernels/device/device.hpp"
+#include "kernels/math/portable.hpp"
+
+#ifdef __CUDACC__
+#include "kernels/device/cuda_check.cuh"
+#endif
+
+namespace gridkiln {
+namespace {
+
+constexpr std::align_val_t kCacheLine{64};
+
+std::atomic<std::size_t>& held_in(Place place) {
+  static std::array<std::atomic<std::size_t>, 3> held;
+  return held[static_cast<std::size_t>(place)];
+}
+
+#ifdef __CUDACC__
+void* allocate_on_gpu(std::size_t bytes) {
+  void* memory = nullptr;
+  const cudaError_t status = cudaMalloc(&memory, bytes);
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    std::size_t available = 0;
+    std::size_t total = 0;
+    cudaMemGetInfo(&available, &total);
+    throw OutOfMemory("GPU", bytes, available);
+  }
+  check(status, "allocating memory");
+  return memory;
+}
+
+cudaTextureObject_t make_texture(char* memory, const TextureShape& shape) {
+  const int bits = 8 * smaller(shape.texel_bytes, 4);
+  const int more = shape.texel_bytes == 16 ? bits : 0;
+  const cudaChannelFormatDesc format{bits, shape.texel_bytes >= 8 ? bits : 0, more, more,
+                                     cudaChannelFormatKindUnsigned};
+  cudaResourceDesc resource{};
+  resource.resType = shape.height == 0 ? cudaResourceTypeLinear : cudaResourceTypePitch2D;
+  if (shape.height == 0)
+    resource.res.linear = {memory + shape.offset, format, shape.width * shape.texel_bytes};
+  if (shape.height != 0)
+    resource.res.pitch2D = {memory + shape.offset, format, shape.width, shape.height, shape.pitch};
+  cudaTextureDesc sampling{};
+  sampling.addressMode[0] = sampling.addressMode[1] = cudaAddressModeClamp;
+  cudaTextureObject_t texture = 0;
+  check(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr), "creating a texture");
+  return texture;
+}
+#endif
+
+}  // namespace
+
+Memory::Memory(Place place, std::size_t bytes) : place_(place), bytes_(bytes) {
+  if (place == Place::host) data_ = operator new(bytes, kCacheLine);
+#ifdef __CUDACC__
+  if (place == Place::pinned) check(cudaMallocHost(&data_, bytes), "pinning host memory");
+  if (place == Place::gpu) data_ = allocate_on_gpu(bytes);
+#endif
+  held_in(place) += bytes;
+}
+
+Memory::~Memory() {
+  forget_textures_beyond(0);
+  if (place_ == Place::host) operator delete(data_, kCacheLine);
+#ifdef __CUDACC__
+  if (place_ == Place::pinned) cudaFreeHost(data_);
+  if (place_ == Place::gpu) cudaFree(data_);
+#endif
+  held_in(place_) -= bytes_;
+}
+
+std::uint64_t Memory::texture(const TextureShape& shape) {
+  if (place_ != Place::gpu) return 0;
+#ifdef __CUDACC__
+  if (!textures_.contains(shape)) textures_.emplace(shape, make_texture(static_cast<char*>(data_), shape));
+#endif
+  return textures_.at(shape);
+}
+
+void Memory::forget_textures_beyond(std::size_t count) {
+  if (textures_.size() <= count) return;
+#ifdef __CUDACC__
+  for (const auto& [shape, texture] : textures_) cudaDestroyTextureObject(texture);
+#endif
+  textures_.clear();
+}
+
+std::size_t Memory::bytes_held(Place place) { return held_in(place); }
+
+std::shared_ptr<Memory> MemoryPool::borrow(std::size_t bytes) {
+  constexpr std::size_t kGranule = 1 << 16;
+  Slot* best = nullptr;
+  for (Slot& slot : slots_) {
+    const std::size_t room = slot.memory->bytes();
+    const bool fits = !slot.is_lent() && room >= bytes && room <= 4 * bytes + kGranule;
+    if (fits && (best == nullptr || room < best->memory->bytes())) best = &slot;
+  }
+  if (best == nullptr) {
+    if (guard_) guard_(bytes);
+    best = &slots_.emplace_back(Slot{std::make_shared<Memory>(place_, round_up(bytes + 1, kGranule))});
+  }
+  best->was_used = true;
+  return best->memory;
+}
+
+void MemoryPool::trim() {
+  constexpr std::size_t kTolerated = 16 << 20;
+  constexpr std::size_t kMostTextures = 16;
+  std::size_t used = 0;
+  std::size_t idle = 0;
+  for (const Slot& slot : slots_) (slot.was_used || slot.is_lent() ? used : idle) += slot.memory->bytes();
+  if (idle > used + kTolerated)
+    slots_.remove_if([](const Slot& slot) { return !slot.was_used && !slot.is_lent(); });
+  for (Slot& slot : slots_) {
+    slot.was_used = false;
+    if (!slot.is_lent()) slot.memory->forget_textures_beyond(kMostTextures);
+  }
+}
+
+}  // namespace gridkiln

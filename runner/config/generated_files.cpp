@@ -14,8 +14,6 @@ namespace {
 
 std::string text_of(const Json& value) { return restore_bytes(value.get<std::string>()); }
 
-std::vector<std::string> texts_of(const Json& values) { return mapped(values, text_of); }
-
 /// Makes equal values one node, or the points of a frozen sweep would each hold a whole tree.
 class NodeMaker {
  public:
@@ -56,11 +54,11 @@ Document thaw(const Json& entry, NodeMaker& maker, const Document* before) {
   Document document{maker.make(entry.at("job"))};
   if (entry.contains("sweep")) {
     const Json& sweep = entry["sweep"];
-    const Sweep own{text_of(sweep.at("output")), texts_of(sweep.at("keys"))};
+    const Sweep own{text_of(sweep.at("output")), mapped(sweep.at("keys"), text_of)};
     const bool continues = before != nullptr && before->sweep && before->sweep->output == own.output &&
                            before->sweep->keys == own.keys;
     document.sweep = continues ? before->sweep : std::make_shared<const Sweep>(own);
-    document.sweep_values = texts_of(sweep.at("values"));
+    document.sweep_values = mapped(sweep.at("values"), text_of);
   }
   if (entry.contains("files")) {
     std::vector<InputFile> inputs;
@@ -104,21 +102,20 @@ std::vector<Document> read_generated(const std::string& path, Origin source, Dia
 }
 
 std::string frozen_list_json(const std::vector<Job>& jobs) {
-  const auto freeze = [](const Job& job) {
-    Json entry{{"job", job_file_json(job, job.output, nullptr)}};
-    if (job.sweep)
-      entry["sweep"] = {{"output", with_stand_ins(job.sweep->output)},
-                        {"keys", mapped(job.sweep->keys, with_stand_ins)},
-                        {"values", mapped(job.sweep_values, with_stand_ins)}};
-    const auto as_pair = [](const InputFile& input) {
-      return std::array{with_stand_ins(input.path), with_stand_ins(input.item)};
-    };
-    if (job.frozen_inputs) entry["files"] = mapped(*job.frozen_inputs, as_pair);
-    return entry.dump();
+  const auto texts = [](const std::vector<std::string>& all) {
+    return json_text(mapped(all, with_stand_ins));
   };
-  // One job at a time is a tree, since a sweep may have 100,000.
-  return fmt::format("{{\"format\":{},\"frozen_jobs\":[\n{}\n]}}\n", kFormat,
-                     join(mapped(jobs, freeze), ",\n"));
+  const auto line = [&](const InputFile& input) { return "\n" + texts({input.path, input.item}); };
+  const auto freeze = [&](const Job& job) {
+    std::string entry = R"({"job":)" + job_file_text(job, job.output, nullptr);
+    if (job.sweep)
+      entry += fmt::format(R"(,"sweep":{{"output":{},"keys":{},"values":{}}})",
+                           json_text(with_stand_ins(job.sweep->output)), texts(job.sweep->keys),
+                           texts(job.sweep_values));
+    if (job.frozen_inputs) entry += R"(,"files":[)" + join(mapped(*job.frozen_inputs, line), ",") + "]";
+    return "\n" + entry + "}";
+  };
+  return fmt::format("{{\"format\":{},\"frozen_jobs\":[{}\n]}}\n", kFormat, join(mapped(jobs, freeze), ","));
 }
 
 }  // namespace gridkiln::config

@@ -33,11 +33,10 @@ std::string defining_json(const Job& job, const FileNamer& name_file) {
   return fmt::format(R"({{"{}":{}}})", job.kind->name, config::to_json(settings, name_file));
 }
 
-Json job_file_json(const Job& job, const std::string& output, const FileNamer& name_file) {
-  return {{"version", 1},
-          {"name", with_stand_ins(job.name)},
-          {"output", with_stand_ins(output)},
-          {job.kind->name, parse_json(config::to_json(*job.resolved, name_file)).value()}};
+std::string job_file_text(const Job& job, const std::string& output, const FileNamer& name_file) {
+  return fmt::format(R"({{"version":1,"name":{},"output":{},"{}":{}}})", json_text(with_stand_ins(job.name)),
+                     json_text(with_stand_ins(output)), job.kind->name,
+                     config::to_json(*job.resolved, name_file));
 }
 
 }  // namespace gridkiln

@@ -74,6 +74,6 @@ using FileNamer = std::function<std::string(const std::string& path)>;
 std::string defining_json(const Job& job, const FileNamer& name_file);
 
 /// A job file that says everything. Files keep their paths if `name_file` is null.
-Json job_file_json(const Job& job, const std::string& output, const FileNamer& name_file);
+std::string job_file_text(const Job& job, const std::string& output, const FileNamer& name_file);
 
 }  // namespace gridkiln

@@ -23,11 +23,7 @@ using config::NodePtr;
 config::TypePtr make_job_type(const config::Sections& kinds) {
   using namespace config;
   std::vector<Key> sections;
-  std::vector<std::string> names;
-  for (const Section* kind : kinds) {
-    sections.push_back(optional(kind->name, kind->type, kind->help));
-    names.emplace_back(kind->name);
-  }
+  for (const Section* kind : kinds) sections.push_back(optional(kind->name, kind->type, kind->help));
   std::vector<Key> fields{
       optional("version", number({1, 1, false, "the only job file format that this version reads"}),
                "The format of this file."),
@@ -37,7 +33,8 @@ config::TypePtr make_job_type(const config::Sections& kinds) {
   fields.push_back(optional("sweep", sweep_type(sections),
                             "One job for each combination. A key is a path such as heat.k, with a list of "
                             "values or {from, to, step}."));
-  return map_with(std::move(fields), {.alternatives = names, .needs_alternative = true});
+  return map_with(std::move(fields),
+                  {.alternatives = mapped(sections, &Key::key), .needs_alternative = true});
 }
 
 class Loader {

@@ -1,6 +1,5 @@
 #include "runner/config/node.hpp"
 
-#include <utf8.h>
 #include <algorithm>
 
 #include "runner/base/text/json.hpp"
@@ -11,14 +10,8 @@ namespace {
 
 void append_string(std::string& out, std::string_view bytes) {
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  if (std::ranges::all_of(bytes, is_plain)) return void(((out += '"') += bytes) += '"');
-  out += '"';
-  for (const char32_t code : utf8::utf8to32(with_stand_ins(bytes))) {
-    if (code == '"' || code == '\\') out += '\\';
-    code < ' ' || is_stand_in(code) ? void(out += fmt::format("\\u{:04x}", unsigned{code}))
-                                    : utf8::append(code, out);
-  }
-  out += '"';
+  std::ranges::all_of(bytes, is_plain) ? ((out += '"') += bytes) += '"'
+                                       : out += json_text(with_stand_ins(bytes));
 }
 
 void append_json(std::string& out, const Node& node, const FileNamer& name_file) {

@@ -111,8 +111,8 @@ std::vector<Record> Claim::own_records() const {
 }
 
 Json Claim::job_json() const {
-  return job_file_json(*planned_.job, ".",
-                       [&](const std::string& path) { return planned_.identity.file(path).copy(); });
+  const auto copy = [&](const std::string& path) { return planned_.identity.file(path).copy(); };
+  return parse_json(job_file_text(*planned_.job, ".", copy)).value();
 }
 
 void Claim::finish(const std::function<std::string()>& make_report, const std::vector<Record>& records,

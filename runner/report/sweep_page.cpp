@@ -4,6 +4,7 @@
 
 #include "kernels/device/parallel.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/mapped.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/formats/image/image_reader.hpp"
@@ -61,10 +62,8 @@ struct Column {
 
 Column column_of(const std::string& name, std::span<const SweepPoint> points,
                  std::span<const std::int64_t> rows) {
-  Column column;
-  for (const std::int64_t row : rows) column.values.push_back(points[row].result(name));
-  column.digits = digits_for(column.values);
-  return column;
+  const auto values = mapped(rows, [&](std::int64_t row) { return points[row].result(name); });
+  return {values, digits_for(values)};
 }
 
 Html table_row(const SweepPoint& point, std::span<const Column> columns, std::int64_t number,
@@ -146,7 +145,7 @@ std::string sweep_page(std::span<const SweepPoint> points, std::span<const Sweep
   page.summary = "A sweep of " + counted(points.size(), "point") +
                  (failed > 0 ? "; " + counted(failed, "point") + " failed." : ".");
   page.add_section("Points", [&] { return point_table(points, results, pictures); });
-  page.add_settings("Settings of the first point", job_file_json(first, ".", name_of));
+  page.add_settings("Settings of the first point", *parse_json(job_file_text(first, ".", name_of)));
   return page.text();
 }
 

@@ -39,7 +39,7 @@ struct RunFacts {
   std::size_t sweep_points = 0;
 };
 
-///  The status follows from the records.
+/// The status follows from the records.
 std::string manifest_json(const Json& job, const std::vector<Record>& records, const Results& results,
                           const RunFacts& run);
 

@@ -44,8 +44,8 @@ void check_job(const Job& job) {
   }
   const std::vector<Job> thawed =
       job_format().load({{scratch_file("frozen.json", config::frozen_list_json({job}))}});
-  const std::string whole = job_file_json(job, job.output, nullptr).dump();
-  insist(thawed.size() == 1 && job_file_json(thawed[0], thawed[0].output, nullptr).dump() == whole &&
+  const std::string whole = job_file_text(job, job.output, nullptr);
+  insist(thawed.size() == 1 && job_file_text(thawed[0], thawed[0].output, nullptr) == whole &&
              thawed[0].sweep_values == job.sweep_values,
          "a frozen job loads as itself", whole);
 }
@@ -76,7 +76,7 @@ FuzzTarget job_file_target() {
   seeds.push_back("#set heat.heaters.1.circle.radius=3\n#set sweep.heat.steps=[100, 200]\n" + seeds[0]);
   seeds.push_back(config::frozen_list_json({swept.front(), swept.back()}));
   seeds.push_back(config::frozen_list_json(batch));
-  seeds.push_back(R"({"format": 1, "job": )" + job_file_json(swept[0], ".", nullptr).dump() + "}");
+  seeds.push_back(R"({"format": 1, "job": )" + job_file_text(swept[0], ".", nullptr) + "}");
   return {"job_file", std::move(seeds), read};
 }
 

@@ -22,8 +22,7 @@ std::string home_of(const std::string& user) {
 
 namespace fs = std::filesystem;
 
-/// What cannot be asked counts as absent.
-thread_local std::error_code unasked;
+thread_local std::error_code unasked;  // what cannot be asked counts as absent
 
 }  // namespace
 

@@ -56,8 +56,8 @@ void write(Level of, const std::string& message) {
   if (!log.logger.should_log(level)) return;
   const std::scoped_lock lock(log.mutex);
   log.draw("");
-  log.logger.log(
-      level, spdlog::string_view_t(log.as_json ? Json(with_stand_ins(message)).dump() : visible(message)));
+  log.logger.log(level,
+                 spdlog::string_view_t(log.as_json ? json_text(with_stand_ins(message)) : visible(message)));
   log.draw(log.status);
 }
 

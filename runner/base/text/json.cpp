@@ -3,6 +3,7 @@
 #include "runner/base/text/strings.hpp"
 #include "runner/base/text/utf8.hpp"
 
+#include <fmt/format.h>
 #include <utf8.h>
 
 namespace gridkiln {
@@ -73,6 +74,8 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
   std::vector<Open> open_{1};  // the first holds the root
 };
 
+bool is_stand_in(char32_t code) { return code >= 0xEF80 && code <= 0xEFFF; }
+
 }  // namespace
 
 std::optional<Json> parse_json(std::string_view text, const ItemTaker& takes) {
@@ -81,8 +84,19 @@ std::optional<Json> parse_json(std::string_view text, const ItemTaker& takes) {
   return std::optional<Json>(std::in_place, builder.take_root());
 }
 
+std::string json_text(const Json& value, int indent) {
+  std::string text = value.dump(indent);
+  for (std::size_t at = 0; (at = text.find_first_of("\\\xEE", at)) != std::string::npos; at += 2) {
+    const std::size_t control = std::string_view("btn fr").find(text[at + 1]);  // U+0008 to U+000D
+    const char32_t code = text[at] == '\\' ? '\b' + control : utf8::peek_next(text.begin() + at, text.end());
+    if (text[at] == '\\' ? control < 6 : is_stand_in(code))
+      text.replace(at, code < ' ' ? 2 : 3, fmt::format("\\u{:04x}", unsigned{code}));
+  }
+  return text;
+}
+
 std::string on_one_line(const Json& value) {
-  std::string text = value.dump(0);
+  std::string text = json_text(value, 0);
   for (std::size_t at = text.find(",\n"); at != std::string::npos; at = text.find(",\n", at))
     text[++at] = ' ';
   std::erase(text, '\n');

@@ -19,10 +19,8 @@ std::string decode(std::string_view bytes, bool is_big_endian) {
     units[at / sizeof(Unit)] |= static_cast<Unit>(static_cast<unsigned char>(bytes[at])) << 8 * place;
   }
   try {
-    if constexpr (sizeof(Unit) == 2)
-      return utf8::utf16to8(units);
-    else
-      return utf8::utf32to8(units);
+    if constexpr (sizeof(Unit) == 2) return utf8::utf16to8(units);
+    if constexpr (sizeof(Unit) == 4) return utf8::utf32to8(units);
   } catch (const utf8::exception&) {
     return std::string(bytes);
   }

@@ -1,4 +1,4 @@
-// What the `conduction` section may say. conduction_checks.cpp has the rules that span several keys.
+// What the `conduction` section may say. checks.cpp has the rules that span several keys.
 #include "runner/jobs/simulation/keys.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/config/schema.hpp"

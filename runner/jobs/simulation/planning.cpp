@@ -11,8 +11,6 @@
 namespace gridkiln {
 namespace {
 
-std::uint64_t saturated(double bytes) { return static_cast<std::uint64_t>(std::min(bytes, 1e19)); }
-
 void check_files(const PlannedJob& planned, const Model& model, CheckCache& cache, Diagnostics& diagnostics) {
   const SimulationSettings& settings = model.settings();
   const auto check = [&](const LocatedPath& file, const std::string& use, auto read) {
@@ -76,7 +74,7 @@ Survey SimulationKind::survey(const PlannedJob& planned, const PlanOptions& opti
   const std::unique_ptr<const Model> model = make_model(*planned.job);
   Survey found{.items = planned.is_dealt_to(options.shard) ? 1 : 0,
                .memory = model->stepping_bytes(1),
-               .disk = saturated(disk_need(model->settings()).most),
+               .disk = static_cast<std::uint64_t>(std::min(disk_need(model->settings()).most, 1e19)),
                .steps = model->settings().steps,
                .time_step = model->time_step()};
   if (planned.ownership.kind != Ownership::Kind::ours) return found;

@@ -108,7 +108,7 @@ class Respeller {
 
 std::string described(const std::vector<Job>& jobs) {
   std::string text;
-  for (const Job& job : jobs) text += job_file_json(job, job.output, nullptr).dump() + "\n";
+  for (const Job& job : jobs) text += job_file_text(job, job.output, nullptr) + "\n";
   return text;
 }
 

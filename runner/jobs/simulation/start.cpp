@@ -4,10 +4,11 @@
 
 #include "kernels/device/parallel.hpp"
 #include "kernels/filters/colour.hpp"
+#include "runner/base/files/files.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/system/crash_guard.hpp"
 #include "runner/formats/image/image_reader.hpp"
-#include "runner/jobs/simulation/recording/temperature_file.hpp"
+#include "runner/jobs/simulation/start_file/start_file.hpp"
 
 namespace gridkiln {
 namespace {
@@ -53,6 +54,19 @@ void fill(Field& field, ValueAt value_at) {
   });
 }
 
+/// A job that goes on in its own folder reads a copy, which planning has not checked again.
+void read_named_start(const std::string& name, const std::string& copy, Field& field) {
+  try {
+    read_initial_file(copy, field);
+  } catch (const OutOfMemory&) {
+    throw;
+  } catch (const FileError&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("cannot use {} as the start: {}", display_path(name), error.what()));
+  }
+}
+
 }  // namespace
 
 Region read_mask(const std::string& path, GridSize grid) {
@@ -76,7 +90,7 @@ Region read_mask(const std::string& path, GridSize grid) {
 }
 
 void check_initial_file(const std::string& path, GridSize grid) {
-  if (is_hdf5(path)) return require_size(picture_size(describe_snapshots(path).grid), grid);
+  if (is_hdf5_start(path)) return check_hdf5_start(path, grid);
   const std::unique_ptr<ImageReader> reader = ImageReader::open(path);
   if (reader->page_count() > 1)
     throw std::runtime_error(fmt::format("it has {} pages, and one is needed", reader->page_count()));
@@ -87,8 +101,8 @@ void check_initial_file(const std::string& path, GridSize grid) {
 
 void read_initial_file(const std::string& path, Field& field) {
   const CrashGuard guard(path);
+  if (is_hdf5_start(path)) return read_hdf5_start(path, field);
   check_initial_file(path, field.grid());
-  if (is_hdf5(path)) return read_snapshot(path, describe_snapshots(path).count - 1, field);
   const Raster image = read_still_image(path);
   fill(field, [&](std::int64_t index) { return sample_value(image.bytes.data(), image.format.type, index); });
 }
@@ -115,7 +129,7 @@ TemperatureRange fill_start(const SimulationSettings& settings, RegionMaker& reg
     temperatures = {noise->min, noise->max};
   } else {
     const std::string& path = std::get<LocatedPath>(settings.initial).path;
-    read_initial_file(locate(path), field);
+    read_named_start(path, locate(path), field);
     const FieldSummary summary = summarise(field);
     if (!summary.is_finite)
       throw std::runtime_error(display_path(path) +

@@ -12,7 +12,7 @@ namespace gridkiln {
 Region read_mask(const std::string& path, GridSize grid);
 void read_initial_file(const std::string& path, Field& field);
 
-/// Reads only the header.
+/// Of an image, reads only the header.
 void check_initial_file(const std::string& path, GridSize grid);
 
 /// Turns shapes into regions of one grid. Members of a batch share each mask's bitmap. Thread-safe.

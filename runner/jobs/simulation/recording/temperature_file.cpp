@@ -182,8 +182,8 @@ struct OpenSeries {
       : file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, hdf5::file_access())),
         dataset(H5Dopen2(file, "temperature", H5P_DEFAULT)) {
     const Handle extent(H5Dget_space(dataset));
-    rank = check(H5Sget_simple_extent_ndims(extent));
-    if (rank == 2 || rank == 3) check(H5Sget_simple_extent_dims(extent, &shape[3 - rank], nullptr));
+    if (check(H5Sget_simple_extent_ndims(extent)) == 3)
+      check(H5Sget_simple_extent_dims(extent, shape.data(), nullptr));
     if (std::ranges::count(shape, 0) != 0 || std::max(shape[1], shape[2]) > INT_MAX) {
       throw hdf5::Error("its /temperature is not a series of (time, y, x)");
     }
@@ -192,8 +192,7 @@ struct OpenSeries {
   std::unique_lock<std::mutex> lock = hdf5::lock();
   Handle file;
   Handle dataset;
-  int rank = 0;
-  std::array<hsize_t, 3> shape{1, 0, 0};
+  std::array<hsize_t, 3> shape{};
 };
 
 template <class Read>
@@ -269,8 +268,6 @@ void write_compressed(const std::string& path, const SnapshotSeries& series,
   });
 }
 
-bool is_hdf5(const std::string& path) { return read_file(path, 4) == "\x89HDF"; }
-
 StoredSeries describe_snapshots(const std::string& path) {
   return read_series(path, [](const OpenSeries& series) {
     return StoredSeries{{static_cast<int>(series.shape[2]), static_cast<int>(series.shape[1])},
@@ -283,9 +280,8 @@ void read_snapshot(const std::string& path, std::int64_t index, Field& field) {
   const std::array<hsize_t, 3> count{1, static_cast<hsize_t>(field.grid().height),
                                      static_cast<hsize_t>(field.grid().width)};
   read_series(path, [&](const OpenSeries& series) {
-    const int skipped = 3 - series.rank;
-    check(H5Dread(series.dataset, cell_type(field.precision()), space({count.begin() + skipped, count.end()}),
-                  part(series.dataset, &start[skipped], &count[skipped]), H5P_DEFAULT, field.data()));
+    check(H5Dread(series.dataset, cell_type(field.precision()), space({count.begin(), count.end()}),
+                  part(series.dataset, start.data(), count.data()), H5P_DEFAULT, field.data()));
   });
 }
 

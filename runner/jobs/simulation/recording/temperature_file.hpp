@@ -28,14 +28,11 @@ std::string compress_chunk(const Field& field, Cell corner);
 void write_compressed(const std::string& path, const SnapshotSeries& series,
                       const std::function<std::string()>& next_chunk);
 
-bool is_hdf5(const std::string& path);
-
 struct StoredSeries {
   GridSize grid;
   std::int64_t count = 0;
 };
 
-/// Also takes a /temperature with two dimensions, as one snapshot.
 StoredSeries describe_snapshots(const std::string& path);
 
 /// Converts to the field's precision. The sizes must agree.

@@ -1,0 +1,17 @@
+#pragma once
+
+// A start from the /temperature of an HDF5 file, as gridkiln, h5py, xarray, netCDF-4 and MATLAB write it.
+// Each of these throws std::runtime_error, with the cause, for a file that cannot be used.
+#include "runner/jobs/simulation/field.hpp"
+
+namespace gridkiln {
+
+/// False for what may be an image. Refuses by name the formats that people take for HDF5.
+bool is_hdf5_start(const std::string& path);
+
+/// Goes through the values, to find missing ones, without keeping them.
+void check_hdf5_start(const std::string& path, GridSize grid);
+
+void read_hdf5_start(const std::string& path, Field& field);
+
+}  // namespace gridkiln

@@ -62,6 +62,7 @@ std::string freeze(std::vector<Job> jobs, const std::vector<PlannedJob>& plan) {
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     if (plan[index].has_items)
       jobs[index].frozen_inputs = std::make_shared<const std::vector<InputFile>>(plan[index].inputs);
+    jobs[index].warnings = plan[index].warnings;
   }
   return config::frozen_list_json(jobs);
 }

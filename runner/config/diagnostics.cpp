@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <tuple>
+#include <utility>
 
 #include "runner/base/mapped.hpp"
 #include "runner/base/system/log.hpp"
@@ -70,8 +71,13 @@ void Diagnostics::add(const Location& where, const std::string& message) {
 }
 
 void Diagnostics::warn(const Location& where, const std::string& message) {
-  if (warnings_.size() == kMostWarnings) return;
-  if (const auto [line, is_new] = warnings_.insert(line_for(where, message)); is_new) log::warn("{}", *line);
+  warnings_.push_back({where.line, line_for(where, message)});
+}
+
+std::vector<Warning> Diagnostics::take_warnings() { return std::exchange(warnings_, {}); }
+
+void Diagnostics::log_once(const std::string& warning, const std::string& note) {
+  if (logged_.size() < kMostWarnings && logged_.insert(warning).second) log::warn("{}{}", warning, note);
 }
 
 void Diagnostics::throw_if_any() const {

@@ -29,13 +29,26 @@ struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Something that is legal, but hardly means what its writer thinks.
+struct Warning {
+  int line = 0;
+  std::string text;  // starts with its place
+  auto operator<=>(const Warning&) const = default;
+};
+
 /// Collects mistakes so that they are reported together. A repeated one counts once.
 class Diagnostics {
  public:
   void add(const Location& where, const std::string& message);
 
-  /// Logs a warning of something that is legal, but hardly means what its writer thinks.
+  /// A warning waits until it is taken, since only the taker knows which jobs it is about.
   void warn(const Location& where, const std::string& message);
+  void warn_again(const Warning& warning) { warnings_.push_back(warning); }
+  [[nodiscard]] const std::vector<Warning>& waiting_warnings() const { return warnings_; }
+  std::vector<Warning> take_warnings();
+
+  /// Logs a warning that was taken, with `note` after it, unless it or very many others have been logged.
+  void log_once(const std::string& warning, const std::string& note = "");
 
   [[nodiscard]] bool empty() const { return mistakes_.empty(); }
 
@@ -52,7 +65,8 @@ class Diagnostics {
   };
   std::vector<std::string> sources_;
   std::set<Mistake> mistakes_;
-  std::set<std::string> warnings_;
+  std::vector<Warning> warnings_;
+  std::set<std::string> logged_;
   bool overflowed_ = false;
 };
 

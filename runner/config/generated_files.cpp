@@ -60,6 +60,7 @@ Document thaw(const Json& entry, NodeMaker& maker, const Document* before) {
     document.sweep = continues ? before->sweep : std::make_shared<const Sweep>(own);
     document.sweep_values = mapped(sweep.at("values"), text_of);
   }
+  if (entry.contains("warnings")) document.warnings = mapped(entry["warnings"], text_of);
   if (entry.contains("files")) {
     std::vector<InputFile> inputs;
     for (const Json& file : entry["files"]) {
@@ -112,6 +113,7 @@ std::string frozen_list_json(const std::vector<Job>& jobs) {
       entry += fmt::format(R"(,"sweep":{{"output":{},"keys":{},"values":{}}})",
                            json_text(with_stand_ins(job.sweep->output)), texts(job.sweep->keys),
                            texts(job.sweep_values));
+    if (!job.warnings.empty()) entry += R"(,"warnings":)" + texts(job.warnings);
     if (job.frozen_inputs) entry += R"(,"files":[)" + join(mapped(*job.frozen_inputs, line), ",") + "]";
     return "\n" + entry + "}";
   };

@@ -12,6 +12,7 @@ struct Document {
   std::shared_ptr<const Sweep> sweep = nullptr;
   std::vector<std::string> sweep_values = {};
   std::shared_ptr<const std::vector<InputFile>> inputs = nullptr;
+  std::vector<std::string> warnings = {};  // of a frozen job, from when it was written
 };
 
 /// Gives nothing for any other file. Throws UsageError for one of a newer format.

@@ -52,6 +52,7 @@ struct Job {
   std::shared_ptr<const Sweep> sweep = nullptr;
   std::vector<std::string> sweep_values = {};
   std::shared_ptr<const std::vector<InputFile>> frozen_inputs = nullptr;  // replaces the search
+  std::vector<std::string> warnings = {};                                 // about its settings
 };
 
 /// `Typed` must be the settings of the job's kind, or a base of them.

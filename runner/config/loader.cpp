@@ -10,6 +10,7 @@
 #include "runner/base/text/strings.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/config/generated_files.hpp"
+#include "runner/config/job_warnings.hpp"
 #include "runner/config/schema.hpp"
 #include "runner/config/sweep.hpp"
 #include "runner/config/yaml_reader.hpp"
@@ -43,8 +44,11 @@ class Loader {
 
   std::vector<Job> run() {
     for (const std::string& assignment : request_.assignments) {
-      if (auto change = config::parse_override(assignment, diagnostics_))
-        overrides_.push_back(std::move(*change));
+      std::optional<config::Override> change = config::parse_override(assignment, diagnostics_);
+      std::vector<Warning> warnings = take_and_log_warnings();
+      if (!change) continue;
+      overrides_.push_back(std::move(*change));
+      override_warnings_.push_back(std::move(warnings));
     }
     used_.resize(overrides_.size());
     for (const std::string& file : request_.files) load_file(file);
@@ -58,6 +62,11 @@ class Loader {
   }
 
  private:
+  std::vector<Warning> take_and_log_warnings() {
+    for (const Warning& warning : diagnostics_.waiting_warnings()) diagnostics_.log_once(warning.text);
+    return diagnostics_.take_warnings();
+  }
+
   [[nodiscard]] bool is_section(std::string_view key) const {
     return std::ranges::count(format_.kinds, key, &config::Section::name) != 0;
   }
@@ -90,7 +99,9 @@ class Loader {
     } catch (const FileError& error) {
       diagnostics_.add({source}, error.what());
     }
-    for (const config::Document& document : documents) load_document(document, stem_of(path));
+    const auto warnings = config::warnings_by_document(take_and_log_warnings(), documents);
+    for (std::size_t index = 0; index < documents.size(); ++index)
+      load_document(documents[index], warnings[index], stem_of(path));
   }
 
   std::vector<config::Document> read_documents(const std::string& bytes,
@@ -118,12 +129,14 @@ class Loader {
       const std::string section = path[0] == "sweep" && path.size() > 1 ? split(path[1], '.')[0] : path[0];
       if (is_section(section) && root->find(section) == nullptr) continue;
       used_[index] = true;
+      for (const Warning& warning : override_warnings_[index]) diagnostics_.warn_again(warning);
       root = config::apply(overrides_[index], root, *format_.type, diagnostics_);
     }
     return root;
   }
 
-  void load_document(const config::Document& document, const std::string& default_name) {
+  void load_document(const config::Document& document, const std::vector<Warning>& from_reading,
+                     const std::string& default_name) {
     if (document.root->kind != Node::Kind::map) {
       diagnostics_.add(document.root->where,
                        "a job is a map with " + some_section() + ", one `key: value` a line");
@@ -134,6 +147,8 @@ class Loader {
     const Node* sweep = root->find("sweep");
     const config::SweepGrid grid(sweep != nullptr ? *sweep : Node{}, kind_of(*root).name, overrides_,
                                  diagnostics_);
+    for (const Warning& warning : from_reading) diagnostics_.warn_again(warning);
+    config::JobWarnings warnings(diagnostics_.take_warnings(), diagnostics_);
     jobs_asked_for_ += grid.size();
     if (jobs_asked_for_ > config::kMaxJobs) {
       diagnostics_.add(sweep != nullptr ? sweep->where : root->where,
@@ -142,7 +157,13 @@ class Loader {
     }
     if (grid.keys().empty()) {
       add_job(root, default_name);
+      const bool is_point = document.sweep && jobs_.size() > first;
+      std::vector<std::string> kept = warnings.take_for(is_point ? name_of(jobs_.back().output) : "");
+      warnings.log_points();
       if (jobs_.size() == first) return;
+      // A frozen job's warnings name the lines that its writer knows, and the spellings that are gone now.
+      if (!document.warnings.empty()) kept = document.warnings;
+      jobs_.back().warnings = std::move(kept);
       jobs_.back().sweep = document.sweep;
       jobs_.back().sweep_values = document.sweep_values;
       jobs_.back().frozen_inputs = document.inputs;
@@ -154,8 +175,11 @@ class Loader {
       NodePtr changed = root;
       for (const config::Override& change : point.overrides)
         changed = config::apply(change, changed, *format_.type, diagnostics_);
-      if (!add_job(changed, default_name)) continue;
+      const bool is_valid = add_job(changed, default_name);
+      std::vector<std::string> kept = warnings.take_for(point.name);
+      if (!is_valid) continue;
       Job& job = jobs_.back();
+      job.warnings = std::move(kept);
       if (!shared) {
         shared = std::make_shared<const Sweep>(Sweep{job.output, grid.keys()});
         require_room_for(grid, *job.resolved, sweep->where);
@@ -165,6 +189,7 @@ class Loader {
       job.sweep = shared;
       job.sweep_values = std::move(point.values);
     }
+    warnings.log_points();
   }
 
   /// The limit on nodes counts a swept job once. Mistakes come first, since they are the user's to mend.
@@ -210,6 +235,7 @@ class Loader {
   Diagnostics diagnostics_;
   config::Resolver resolver_{diagnostics_};
   std::vector<config::Override> overrides_;
+  std::vector<std::vector<Warning>> override_warnings_;
   std::vector<bool> used_;
   std::vector<Job> jobs_;
   std::size_t jobs_asked_for_ = 0;

@@ -1,5 +1,6 @@
 #include "runner/config/types.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "runner/base/text/characters.hpp"
@@ -19,8 +20,19 @@ NodePtr Resolver::resolve(const Type& type, const NodePtr& node, std::string_vie
   if (node->is_broken) return share({.where = node->where, .is_broken = true});  // the reader has said why
   if (node->is_rebuilt) return type.resolve(node, key, *this);
   const std::pair request{&type, node};
-  if (const auto found = known_.find(request); found != known_.end()) return found->second;
-  return known_[request] = type.resolve(node, key, *this);
+  if (const auto found = known_.find(request); found != known_.end()) {
+    for (const Warning& warning : found->second.warnings) diagnostics_.warn_again(warning);
+    return found->second.node;
+  }
+  const std::vector<Warning>& warnings = diagnostics_.waiting_warnings();
+  const std::ptrdiff_t earlier = std::ssize(warnings);
+  NodePtr resolved = type.resolve(node, key, *this);
+  // An alias may be used many times over at each depth, and must not multiply its warnings.
+  Resolved known{resolved, {warnings.begin() + earlier, warnings.end()}};
+  std::ranges::sort(known.warnings);
+  known.warnings.erase(std::ranges::unique(known.warnings).begin(), known.warnings.end());
+  known_[request] = std::move(known);
+  return resolved;
 }
 
 NodePtr Resolver::fail(const Location& where, const std::string& message) {

@@ -39,8 +39,13 @@ class Resolver {
   void warn_if_odd(const Location& where, std::string_view name);
 
  private:
+  struct Resolved {
+    NodePtr node;
+    std::vector<Warning> warnings;  // for every job that shares the node
+  };
+
   Diagnostics& diagnostics_;
-  std::map<std::pair<const Type*, NodePtr>, NodePtr> known_;
+  std::map<std::pair<const Type*, NodePtr>, Resolved> known_;
 };
 
 class Type {

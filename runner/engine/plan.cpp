@@ -110,6 +110,16 @@ std::vector<LocatedPath> places_read(const Job& job) {
   return places;
 }
 
+/// Those from preparing it join those from loading it.
+void keep_warnings(PlannedJob& planned, Diagnostics& diagnostics) {
+  const Job& job = *planned.job;
+  planned.warnings = job.warnings;
+  for (Warning& warning : diagnostics.take_warnings()) {
+    diagnostics.log_once(warning.text, job.sweep ? " (first at point " + name_of(job.output) + ")" : "");
+    planned.warnings.push_back(std::move(warning.text));
+  }
+}
+
 bool is_valid_as_it_is(const Job& job, const PlanOptions& options) {
   Diagnostics diagnostics;
   PlannedJob trial{.job = &job};
@@ -163,6 +173,7 @@ std::vector<PlannedJob> make_plan(const std::vector<Job>& jobs, const PlanOption
     preparer.prepare(
         plan.emplace_back(PlannedJob{.job = &job, .first_item = first_item, .sweep_points = sweep_points}),
         unwritten);
+    keep_warnings(plan.back(), diagnostics);
     if (starts_a_sweep(jobs, index)) check_sweep_folder(plan.back(), diagnostics);
   }
   diagnostics.throw_if_any();
@@ -172,6 +183,7 @@ std::vector<PlannedJob> make_plan(const std::vector<Job>& jobs, const PlanOption
 void prepare_again(PlannedJob& planned, const PlanOptions& options) {
   Diagnostics diagnostics;
   Preparer(options, diagnostics).prepare(planned, {});
+  keep_warnings(planned, diagnostics);
   diagnostics.throw_if_any();
 }
 

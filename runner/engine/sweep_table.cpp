@@ -70,6 +70,8 @@ bool write_sweep_table(std::span<const PlannedJob> points, std::span<const Outco
     rows[index].has_its_folder = true;
     kind.describe(*points[index].job, results[index] = view.manifest->results);
     for (auto& entry : flattened(results[index])) rows[index].results.insert(std::move(entry));
+    for (const Record& record : view.manifest->records)
+      rows[index].warnings.insert(record.warnings.begin(), record.warnings.end());
     if (view.manifest->output(kReportFile) != nullptr) has_reports = true;
   });
   const std::vector<report::SweepColumn> columns = columns_of(results);

@@ -115,6 +115,12 @@ Json Claim::job_json() const {
   return parse_json(job_file_text(*planned_.job, ".", copy)).value();
 }
 
+Record Claim::warnings(const std::vector<std::string>& more) const {
+  Record record{.input = {".", ""}, .warnings = planned_.warnings};
+  record.warnings.insert(record.warnings.end(), more.begin(), more.end());
+  return record;
+}
+
 void Claim::finish(const std::function<std::string()>& make_report, const std::vector<Record>& records,
                    const Results& results, double compute_seconds, bool keep_work) {
   std::vector<Record> all = own_records();

@@ -39,6 +39,9 @@ class Claim {
 
   [[nodiscard]] Json job_json() const;
 
+  /// The warnings of the job as a whole, for the report and `finish`: those of its plan, and `more`.
+  [[nodiscard]] Record warnings(const std::vector<std::string>& more = {}) const;
+
   /// For a finished folder whose listed report is missing or damaged; needs no begin(). The manifest keeps
   /// all else that it says, and stays in place, so that after a kill only the report is redone.
   void replace_report(const std::string& page);

@@ -38,6 +38,7 @@ struct PlannedJob {
   std::int64_t first_item = 0;
   std::size_t sweep_points = 0;
   std::shared_ptr<const FolderView> view = nullptr;  // kept for a job with items, whose manifest can be large
+  std::vector<std::string> warnings = {};            // about its settings and its files
 
   [[nodiscard]] std::int64_t item_count() const { return has_items ? std::ssize(inputs) : 1; }
   [[nodiscard]] bool is_dealt_to(const std::optional<Shard>& shard, std::int64_t item = 0) const {

@@ -42,6 +42,10 @@ void Report::add_section(const std::string& heading, const std::function<Html()>
   if (!content.empty()) body.add("<h2>{}</h2>\n{}\n", heading, content);
 }
 
+void Report::add_warnings(const WarningList& warnings) {
+  add_section("Warnings", [&] { return warnings.html(); });
+}
+
 void Report::add_settings(const std::string& heading, const Json& job_json) {
   add_section(heading, [&] {
     const std::string settings = settings_text(job_json);

@@ -8,6 +8,7 @@
 #include "runner/base/text/json.hpp"
 #include "runner/report/html.hpp"
 #include "runner/report/page_file.hpp"
+#include "runner/report/warning_list.hpp"
 #include "runner/store/output_folder.hpp"
 #include "runner/store/results.hpp"
 
@@ -23,6 +24,7 @@ struct Report {
 
   /// Adds what `make` returns. If that throws, the page says why in its place, and the job goes on.
   void add_section(const std::string& heading, const std::function<Html()>& make);
+  void add_warnings(const WarningList& warnings);
   void add_settings(const std::string& heading, const Json& job_json);
 
   [[nodiscard]] std::string text() const;

@@ -144,6 +144,11 @@ std::string sweep_page(std::span<const SweepPoint> points, std::span<const Sweep
   Report page{.kind = ReportKind::sweep, .title = parent_of(first.name), .has_failures = failed > 0};
   page.summary = "A sweep of " + counted(points.size(), "point") +
                  (failed > 0 ? "; " + counted(failed, "point") + " failed." : ".");
+  WarningList warnings("point");
+  for (const SweepPoint& point : points) {
+    for (const std::string& warning : point.warnings) warnings.add(warning, name_of(point.job->output));
+  }
+  page.add_warnings(warnings);
   page.add_section("Points", [&] { return point_table(points, results, pictures); });
   page.add_settings("Settings of the first point", *parse_json(job_file_text(first, ".", name_of)));
   return page.text();

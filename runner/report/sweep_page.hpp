@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <unordered_map>
 
@@ -13,6 +14,7 @@ struct SweepPoint {
   bool is_done = false;
   std::unordered_map<std::string, std::string> results = {};  // their texts, by path
   bool has_its_folder = false;  // otherwise what lies there is nothing, or another job's
+  std::set<std::string> warnings = {};
 
   /// Empty if it has none of that name.
   [[nodiscard]] std::string result(const std::string& name) const;

@@ -21,7 +21,7 @@ namespace {
 
 using EntryTaker = std::function<void(const char* list, const Json& entry)>;
 
-/// Gives `take` the records' entries for the three lists. Returns their stamps, in the same order.
+/// Gives `take` the records' entries for the four lists. Returns their stamps, in the same order.
 Json list_entries(std::span<const Record> records, const EntryTaker& take) {
   Json stamps{{"inputs", Json::array()}, {"outputs", Json::array()}};
   for (const Record& record : records) {
@@ -42,6 +42,7 @@ Json list_entries(std::span<const Record> records, const EntryTaker& take) {
     if (!record.input.sha256.empty()) add_file("inputs", record.input);
     for (const FileDigest& output : record.outputs) add_file("outputs", output);
     if (!record.error.empty()) add("failures", record.input.path, "error", record.error);
+    for (const std::string& warning : record.warnings) add("warnings", record.input.path, "warning", warning);
   }
   return stamps;
 }
@@ -83,6 +84,12 @@ std::vector<Record> read_lists(const Json& file, const Json& notes) {
     Record& record = record_for(entry);
     record.input.path = text_of(entry, "path");
     record.error = text_of(entry, "error");
+  }
+  if (!file.contains("warnings")) return records;  // as in version 0.1.0, and in most lines of a journal
+  for (const Json& entry : entries("warnings")) {
+    Record& record = record_for(entry);
+    record.input.path = text_of(entry, "path");
+    record.warnings.push_back(text_of(entry, "warning"));
   }
   return records;
 }
@@ -158,10 +165,15 @@ std::string manifest_json(const Json& job, const std::vector<Record>& records, c
     lists[list] += "\n    " + on_one_line(entry) + ",";
   });
   const Json none = Json::array();
-  const Json file{{"format", kFormat},       {"status", lists.contains("failures") ? "failed" : "done"},
-                  {"numerics", kNumerics},   {"job", job},
-                  {"inputs", none},          {"outputs", none},
-                  {"failures", none},        {"results", results_json(results)},
+  const Json file{{"format", kFormat},
+                  {"status", lists.contains("failures") ? "failed" : "done"},
+                  {"numerics", kNumerics},
+                  {"job", job},
+                  {"inputs", none},
+                  {"outputs", none},
+                  {"failures", none},
+                  {"warnings", none},
+                  {"results", results_json(results)},
                   {"run", describe_run(run)}};
   std::string text = file.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
   text.insert(text.rfind("\n  }"), ",\n    \"stamps\": " + on_one_line(stamps));

@@ -21,13 +21,14 @@ struct FileDigest {
   bool operator==(const FileDigest& other) const { return path == other.path && sha256 == other.sha256; }
 };
 
-/// What came of one input image; or, with no `item`, files and failures of the job as a whole.
+/// What came of one input image; or, with no `item`, files, failures and warnings of the job as a whole.
 struct Record {
   std::string item = {};
   FileDigest input = {};
   std::vector<FileDigest> outputs = {};  // relative to the folder
   std::string codec = {};
   std::string error = {};
+  std::vector<std::string> warnings = {};
   bool operator==(const Record&) const = default;
 };
 

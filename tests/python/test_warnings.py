@@ -1,8 +1,11 @@
-"""Job files that load, but hardly say what their writers meant."""
+"""Job files that hardly say what their writers meant, and how warnings are kept."""
+
+import json
 
 import numpy as np
 import pytest
-from harness import HEAT, image_job
+from harness import HEAT, changed_by, image_job
+from pages import read_page
 from PIL import Image
 
 
@@ -50,3 +53,66 @@ def test_levels_counted_to_255_get_a_warning_unless_the_values_may_reach_them(pr
         {"name": "meant", **image_job(chain=[{"threshold": {"level": level}} for level in (0.5, "otsu")])},
     )
     assert "white is 1" not in project.run().stderr
+
+
+NO_ALPHA = "jpeg cannot hold alpha; it is dropped"
+
+
+def kept(project, folder="out/job"):
+    return [(entry.get("item", entry["path"]), entry["warning"]) for entry in project.manifest(folder)["warnings"]]
+
+
+def listed(folder):
+    return [item.text for item in read_page(folder).all("li")]
+
+
+def test_the_warnings_of_files_outlast_shards_and_reruns(project):
+    names = ["<b>.png", "c.png", "d.png", "e.png"]
+    project.add_images(*(f"in/{name}" for name in names), size=(8, 8, 4))
+    project.add_images("in/plain.png")
+    project.write(image_job(save={"format": "jpeg"}))
+    assert f"in/<b>.png: {NO_ALPHA}" in project.run("--shard=0/2").stderr
+    project.run("--shard=1/2")
+    assert "0 filtered" in project.run().stderr
+    assert kept(project) == [(name, NO_ALPHA) for name in names]
+    assert listed(project.out) == [NO_ALPHA + "4 files: <b>.png, c.png, d.png, …"]
+    assert not changed_by(project)
+
+    project.add_images("in/c.png")
+    assert "1 filtered" in project.run().stderr
+    assert [item for item, _ in kept(project)] == ["<b>.png", "d.png", "e.png"]
+
+
+def test_each_job_keeps_the_warnings_of_its_own_settings(project):
+    odd = HEAT.replace("steps: 1", "steps: 2.000")
+    jobs = [HEAT + "name: a", odd + "name: !x b", HEAT + "name: c\nsweep: {heat.steps: [1, 3.000], heat.k: [0.1, 0.2]}"]
+    (project / "job.yaml").write_text("\n---\n".join(jobs))
+    assert "leave it out (at points steps=3.000,k=0.1; steps=3.000,k=0.2)" in project.run().stderr
+    assert kept(project, "out/a") == []
+    texts = [text for _, text in kept(project, "out/b")]
+    assert [text[:12] for text in texts] == ["job.yaml:4:5", "job.yaml:5:7"]
+    assert [len(kept(project, point)) for point in sorted((project / "out/c").glob("steps*"))] == [0, 0, 1, 1]
+    assert "2 points: steps=3" in listed(project / "out/c")[0]
+
+    (project / "out/b/report.html").unlink()
+    project.run()
+    assert listed(project / "out/b") == texts
+
+
+def test_a_submitted_job_keeps_its_warnings(project):
+    (project / "job.yaml").write_text(HEAT.replace("steps: 1", "steps: 2.000"))
+    project.call("submit", "job.yaml", "--dry-run")
+    (frozen,) = project.folder.rglob("jobs.json")
+    project.call("run", frozen)
+    assert kept(project)[0][1].startswith("job.yaml:1:53: steps: 2.000")
+
+
+def test_a_finished_folder_is_not_rewritten_for_its_warnings(project):
+    project.add_images("in/a.png", size=(8, 8, 4))
+    (project / "job.yaml").write_text("image: !x {inputs: in, save: {format: jpeg}}")
+    project.run()
+    manifest = project.manifest()
+    assert len(manifest.pop("warnings")) == 2
+    (project.out / "manifest.json").write_text(json.dumps(manifest))
+    assert project.states() == ["done"]
+    assert not changed_by(project)

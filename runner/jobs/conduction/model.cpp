@@ -5,7 +5,6 @@
 
 #include "kernels/conduction/simulation.hpp"
 #include "runner/base/mapped.hpp"
-#include "runner/base/system/log.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/jobs/conduction/results.hpp"
@@ -105,8 +104,7 @@ class ConductionStepper final : public Stepper {
 
 class ConductionModel final : public Model {
  public:
-  explicit ConductionModel(const Job& job)
-      : name_(job.name), settings_(settings_of<ConductionSettings>(job)) {}
+  explicit ConductionModel(const Job& job) : settings_(settings_of<ConductionSettings>(job)) {}
 
   [[nodiscard]] const SimulationSettings& settings() const override { return settings_; }
 
@@ -187,8 +185,14 @@ class ConductionModel final : public Model {
     Conclusion conclusion;
     for (const conduction::Probe& probe : solid.probes)
       conclusion.probes.push_back(probe.temperature_in(solid.body.layout(), cells_of(last), values.data()));
+    const EnergyBalance balance = energy_balance(last);
     conclusion.more = conduction_results(settings_, solid.body.edge_flows(cells_of(last), values.data()),
-                                         energy_balance(last), solid.totals);
+                                         balance, solid.totals);
+    if (balance.error > kExpectedImbalance) {
+      conclusion.warnings.push_back("heat is conserved only to " + with_prefix(100 * balance.error, "%") +
+                                    " of the heat moved, which rounding the temperatures partly hides; "
+                                    "measure them from a nearer zero");
+    }
     return conclusion;
   }
 
@@ -215,16 +219,9 @@ class ConductionModel final : public Model {
     const conduction::Exchange heat = solid_.value().totals.heat;
     const double moved = (heat.gross + stored[1]) / 2;
     const double error = moved > 0 ? std::abs(heat.edges + heat.heaters - stored[0]) / moved : 0;
-    if (error > kExpectedImbalance) {
-      log::warn(
-          "{}: heat is conserved only to {} of the heat moved, which rounding the temperatures partly hides; "
-          "measure them from a nearer zero",
-          name_, with_prefix(100 * error, "%"));
-    }
     return {heat.edges, heat.heaters, stored[0], moved, error};
   }
 
-  std::string name_;
   const ConductionSettings& settings_;
   std::optional<Solid> solid_;
   std::function<void(Field&)> fill_start_;

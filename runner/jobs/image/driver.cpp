@@ -228,6 +228,7 @@ class ImageBatch {
                        job_.name, error.what());
     }
     const Results results{{"", {{"files", std::ssize(records_) - failed}, {"failed", failed}}}};
+    records_.insert(records_.begin(), claim_.warnings());
     claim_.finish([&] { return report_.page(records_, claim_.job_json()); }, records_, results, seconds_);
   }
 

@@ -36,13 +36,14 @@ FilterPool::FilterPool(const PlannedJob& planned, const RunContext& context, Cla
   claim_.begin();
 }
 
-std::unique_ptr<GpuJpeg> FilterPool::open_gpu_codec() const {
+std::unique_ptr<GpuJpeg> FilterPool::open_gpu_codec() {
   if (!settings_.wants_gpu_codec) return nullptr;
   try {
     if (!context_.device().is_gpu()) throw DeviceError("the job runs on the CPU");
     return GpuJpeg::open(context_.device());
   } catch (const DeviceError& error) {
-    log::warn("{}: using the CPU codec in place of nvJPEG, since {}", job_.name, error.what());
+    codec_warning_ = std::string("using the CPU codec in place of nvJPEG, since ") + error.what();
+    log::warn("{}: {}", job_.name, codec_warning_);
     return nullptr;
   }
 }
@@ -150,7 +151,10 @@ bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, Record& r
   watched.require_unchanged();
   record.codec = result.used_gpu_codec ? "gpu" : "cpu";
   if (result.used_gpu_codec && result.fell_back) record.codec = "mixed";
-  if (result.fell_back) warn_once(input, {"nvJPEG cannot take this file, so the CPU codec does"});
+  if (result.fell_back) result.warnings.emplace("nvJPEG cannot take this file, so the CPU codec does");
+  record.warnings.assign(result.warnings.begin(), result.warnings.end());
+  // It goes with the file, since another run of the same batch may well have a GPU.
+  if (!codec_warning_.empty()) record.warnings.push_back(codec_warning_);
   for (const Save& save : saves_) {
     const File& file = files[record.outputs.size()].file();
     record.outputs.push_back({output_name(save, input.item), sha256(file)});

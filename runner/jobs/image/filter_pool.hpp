@@ -29,7 +29,7 @@ class FilterPool {
   void filter(std::vector<std::size_t> inputs, const StopCheck& should_stop, const Receiver& receive);
 
  private:
-  [[nodiscard]] std::unique_ptr<GpuJpeg> open_gpu_codec() const;
+  [[nodiscard]] std::unique_ptr<GpuJpeg> open_gpu_codec();
   [[nodiscard]] int affordable_threads() const;
   void warn_of_little_space(std::span<const std::size_t> inputs) const;
   void run_threads(std::span<const std::size_t> inputs, int threads, const StopCheck& should_stop,
@@ -50,6 +50,7 @@ class FilterPool {
   BatchReport& report_;
   const ImageSettings& settings_;
   std::vector<Save> saves_;
+  std::string codec_warning_;  // before the codec, whose opening sets it
   std::unique_ptr<GpuJpeg> jpeg_;
   std::set<std::string> owned_;
   std::mutex warned_mutex_;

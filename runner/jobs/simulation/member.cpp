@@ -74,10 +74,10 @@ void Member::mend_report(RegionMaker& regions) {
   report::Gathered gathered(recording);
   gathered.frame_range = recording.range ? *recording.range : fill_first_state(regions);
   read_snapshot(claim.folder().path(kTemperatureFile), recording.snapshots.count() - 1, field_);
-  claim.replace_report(
-      report::simulation_page({name(), claim.folder().path(), claim.job_json(), settings_, field_,
-                               summarise(field_), described(claim.view().manifest->results)},
-                              gathered));
+  claim.replace_report(report::simulation_page(
+      {name(), claim.folder().path(), claim.job_json(), settings_, field_, summarise(field_),
+       described(claim.view().manifest->results), claim.view().manifest->records},
+      gathered));
   log::info("{}: wrote {} again", name(), display_path(claim.folder().path(kReportFile)));
 }
 
@@ -102,8 +102,9 @@ void Member::report_failure() {
     std::vector<Record> records{{.outputs = recorder_ ? recorder_->outputs() : std::vector<FileDigest>{}}};
     recorder_.reset();
     records.push_back({.input = {".", ""}, .error = error_});
-    claim.finish([&] { return report::failure_page(name(), claim.job_json(), error_); }, records, {}, 0,
-                 may_go_on_ && !list_checkpoints(claim.folder().work_path()).empty());
+    records.push_back(claim.warnings());
+    claim.finish([&] { return report::failure_page(name(), claim.job_json(), error_, records); }, records, {},
+                 0, may_go_on_ && !list_checkpoints(claim.folder().work_path()).empty());
   } catch (const std::exception& error) {
     log::debug("{}: the failure is not on record: {}", name(), error.what());
   }
@@ -112,20 +113,22 @@ void Member::report_failure() {
 void Member::write_results(double compute_seconds) {
   const FieldSummary summary = summarise(field_);
   const Conclusion conclusion = model_->conclude(field_);
+  for (const std::string& warning : conclusion.warnings) log::warn("{}: {}", name(), warning);
   recorder_.value().add_probe_rows(std::array{settings_.last_state()}, conclusion.probes.data(), 0);
   Results results{{"", {{"min", summary.min}, {"max", summary.max}, {"mean", summary.mean}}}, {"probes"}};
   for (std::size_t index = 0; index < conclusion.probes.size(); ++index)
     results.back().values.push_back({settings_.recording.probe_names[index], conclusion.probes[index]});
   results.insert(results.end(), conclusion.more.begin(), conclusion.more.end());
   recorder_.value().finish(field_, summary);
-  const std::vector<FileDigest> outputs = recorder_.value().outputs();
   Claim& claim = claim_.value();
+  const std::vector<Record> records{{.outputs = recorder_.value().outputs()},
+                                    claim.warnings(conclusion.warnings)};
   const auto make_report = [&] {
-    return report::simulation_page(
-        {name(), claim.folder().path(), claim.job_json(), settings_, field_, summary, described(results)},
-        recorder_.value().for_report());
+    return report::simulation_page({name(), claim.folder().path(), claim.job_json(), settings_, field_,
+                                    summary, described(results), records},
+                                   recorder_.value().for_report());
   };
-  claim.finish(make_report, {{.outputs = outputs}}, results, compute_seconds);
+  claim.finish(make_report, records, results, compute_seconds);
 }
 
 void Member::finish(double compute_seconds) {

@@ -35,6 +35,7 @@ class Stepper {
 struct Conclusion {
   std::vector<double> probes;
   Results more = {};
+  std::vector<std::string> warnings = {};
 };
 
 /// One job's simulation. The const functions are cheap, and need no `set_up`.

@@ -9,6 +9,7 @@ namespace gridkiln::report {
 namespace {
 
 constexpr std::size_t kFewFailures = 10;
+constexpr std::size_t kFewWarnings = 10;
 constexpr std::size_t kMostFailures = 200;
 constexpr std::size_t kLongestError = 1000;
 
@@ -48,20 +49,25 @@ std::string batch_page(const std::string& name, const Json& job_json, std::span<
                        std::span<const BeforeAndAfter> samples) {
   const std::size_t failed =
       std::ranges::count_if(records, [](const Record& record) { return !record.error.empty(); });
-  const std::size_t filtered = records.size() - failed;
+  const std::size_t files =
+      std::ranges::count_if(records, [](const Record& record) { return !record.item.empty(); });
+  const std::size_t filtered = files - failed;
   Report page{.title = name, .has_failures = failed > 0};
-  page.summary = records.empty() ? "There were no files to filter." : counted(filtered, "file") + " filtered";
-  if (!records.empty()) page.summary += failed > 0 ? ", " + counted(failed, "file") + " failed." : ".";
-  // A few failures must not be overlooked, and many must not bury the pictures.
+  page.summary = files == 0 ? "There were no files to filter." : counted(filtered, "file") + " filtered";
+  if (files > 0) page.summary += failed > 0 ? ", " + counted(failed, "file") + " failed." : ".";
+  // A few failures or warnings must not be overlooked, and many must not bury the pictures.
   const auto add_failures = [&] {
     page.add_section("Failures", [&] { return failure_table(records, failed); });
   };
   if (failed > 0 && failed <= kFewFailures) add_failures();
+  const WarningList warnings(records);
+  if (warnings.size() <= kFewWarnings) page.add_warnings(warnings);
   if (!samples.empty()) {
     page.icon = samples[0].after.icon;
     page.add_section("Before and after", [&] { return sheet(samples, filtered); });
   }
   if (failed > kFewFailures) add_failures();
+  if (warnings.size() > kFewWarnings) page.add_warnings(warnings);
   page.add_settings("Settings", job_json);
   return page.text();
 }

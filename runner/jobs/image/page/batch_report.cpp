@@ -49,7 +49,8 @@ std::vector<const Record*> BatchReport::choose(const std::vector<Record>& record
   std::vector<const Record*> chosen;
   std::vector<const Record*> others;
   for (const Record& record : records) {
-    if (record.error.empty()) (samples_.contains(record.item) ? chosen : others).push_back(&record);
+    if (!record.item.empty() && record.error.empty())
+      (samples_.contains(record.item) ? chosen : others).push_back(&record);
   }
   for (const std::int64_t index :
        report::spread(std::ssize(others), may_read_others_ ? kSamples - std::ssize(chosen) : 0))

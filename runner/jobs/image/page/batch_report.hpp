@@ -19,7 +19,8 @@ class BatchReport {
   /// Where the previews of an input go; null for most. May be called from several threads.
   report::BeforeAndAfter* sample_of(std::size_t input);
 
-  /// `records` are those of the manifest, sorted by item. Decodes the files that have no previews yet.
+  /// `records` are those of the manifest, sorted by item, so the job's own come first. Decodes the files
+  /// that have no previews yet.
   std::string page(const std::vector<Record>& records, const Json& job_json);
 
  private:

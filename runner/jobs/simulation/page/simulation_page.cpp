@@ -84,6 +84,7 @@ std::string simulation_page(const FinishedSimulation& simulation, Gathered& gath
   const Colouring colouring{recording.colormap.value_or(Colormap::inferno),
                             final_range(recording, gathered.frame_range, simulation.summary)};
   Report page{.title = simulation.name, .summary = summary_of(settings)};
+  page.add_warnings(WarningList(simulation.records));
   page.add_section("Temperature at " + recording.axes.moment(settings.last_state()), [&] {
     page.icon = embedded(coloured(reduced_field(view_of(simulation.last), kIconBox), colouring),
                          fitted(picture_size(settings.grid), kIconBox));
@@ -100,8 +101,10 @@ std::string simulation_page(const FinishedSimulation& simulation, Gathered& gath
   return page.text();
 }
 
-std::string failure_page(const std::string& name, const Json& job_json, const std::string& error) {
+std::string failure_page(const std::string& name, const Json& job_json, const std::string& error,
+                         std::span<const Record> records) {
   Report page{.title = name, .summary = "The simulation failed: " + error, .has_failures = true};
+  page.add_warnings(WarningList(records));
   page.add_settings("Settings", job_json);
   return page.text();
 }

@@ -27,9 +27,11 @@ struct FinishedSimulation {
   const Field& last;
   FieldSummary summary;
   Results results;
+  std::span<const Record> records;  // for their warnings
 };
 
 std::string simulation_page(const FinishedSimulation& simulation, Gathered& gathered);
-std::string failure_page(const std::string& name, const Json& job_json, const std::string& error);
+std::string failure_page(const std::string& name, const Json& job_json, const std::string& error,
+                         std::span<const Record> records);
 
 }  // namespace gridkiln::report

@@ -203,6 +203,7 @@ std::optional<Manifest> parse_manifest(const std::string& text) {
     manifest.job = file.at("job");
     const Json& run = file.at("run");
     manifest.records = read_lists(file, run);
+    manifest.has_stamps = run.contains("stamps");
     if (const Json& gpu = run.at("gpu"); gpu.is_string()) manifest.gpu_name = gpu;
     if (run.contains("sweep_points")) manifest.sweep_points = count_of(run, "sweep_points");
     manifest.results = read_results(file.at("results"));
@@ -246,6 +247,10 @@ std::vector<Record> parse_journal(const std::string& text) {
     }
   }
   return records;
+}
+
+bool journal_has_stamps(std::string_view text) {
+  return text.find(R"(, "stamps": {)") != std::string_view::npos;  // within a name, the quotes are escaped
 }
 
 std::string utc_now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }

@@ -51,6 +51,7 @@ struct Manifest {
   Json job;
   std::string gpu_name;
   std::optional<std::size_t> sweep_points;  // 0 outside a sweep; version 0.1.0 does not say
+  bool has_stamps = false;                  // version 0.1.0 wrote none
   std::vector<Record> records;
   Results results;
 
@@ -68,6 +69,9 @@ std::string journal_line(const Record& record);
 
 /// Passes over a line that a kill cut short.
 std::vector<Record> parse_journal(const std::string& text);
+
+/// Version 0.1.0 wrote none. One run writes all of a journal.
+bool journal_has_stamps(std::string_view text);
 
 /// As in 2030-01-31T12:00:00Z.
 std::string utc_now();

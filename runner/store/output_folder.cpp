@@ -19,15 +19,28 @@ constexpr const char* kWithdrawnPrefix = "withdrawn-";
 
 std::string manifest_stamp(const std::string& folder) { return stamp_of(folder + "/" + kManifestFile).text; }
 
+bool has_item_outputs(const std::vector<Record>& records) {
+  return std::ranges::any_of(
+      records, [](const Record& record) { return !record.item.empty() && !record.outputs.empty(); });
+}
+
+bool has_first_release_items(const Manifest& manifest) {
+  return !manifest.has_stamps && has_item_outputs(manifest.records);
+}
+
 void read_work_records(const std::string& work, FolderView& view) {
   for (const FolderEntry& entry : list_folder(work)) {
     const auto text = [&] { return read_if_there(work + "/" + entry.name).value_or(""); };
     view.is_marked_checked |= entry.name == kCheckedMark;
     if (entry.name.starts_with(kJournalPrefix)) {
-      view.journals[entry.name.substr(std::strlen(kJournalPrefix))] = parse_journal(text());
+      const std::string lines = text();
+      std::vector<Record>& journal = view.journals[entry.name.substr(std::strlen(kJournalPrefix))];
+      journal = parse_journal(lines);
+      view.has_first_release_items |= !journal_has_stamps(lines) && has_item_outputs(journal);
     } else if (entry.name.starts_with(kWithdrawnPrefix)) {
-      std::vector<Record> records = parse_manifest(text()).value_or(Manifest{}).records;
-      std::ranges::move(records, std::back_inserter(view.withdrawn));
+      Manifest manifest = parse_manifest(text()).value_or(Manifest{});
+      view.has_first_release_items |= has_first_release_items(manifest);
+      std::ranges::move(manifest.records, std::back_inserter(view.withdrawn));
     }
   }
 }
@@ -43,6 +56,7 @@ FolderView inspect_folder(const std::string& path) {
   if (const std::optional<std::string> text = read_if_there(path + "/" + kManifestFile)) {
     view.has_manifest_file = true;
     view.manifest = parse_manifest(*text);
+    view.has_first_release_items = view.manifest && has_first_release_items(*view.manifest);
   }
   const std::string work = path + "/" + kWorkFolder;
   view.has_work = exists(work);

@@ -30,6 +30,7 @@ struct FolderView {
   std::optional<Manifest> manifest;  // if that file is valid
   bool has_work = false;
   bool is_marked_checked = false;
+  bool has_first_release_items = false;                 // version 0.1.0 recorded outputs of a batch's files
   std::vector<Record> withdrawn;                        // of manifests in the work folder
   std::map<std::string, std::vector<Record>> journals;  // by a name that starts with their command's
   std::string stamp;                                    // changes when the manifest is replaced

@@ -1,6 +1,7 @@
 """Job files that hardly say what their writers meant, and how warnings are kept."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -116,3 +117,29 @@ def test_a_finished_folder_is_not_rewritten_for_its_warnings(project):
     (project.out / "manifest.json").write_text(json.dumps(manifest))
     assert project.states() == ["done"]
     assert not changed_by(project)
+
+
+@pytest.mark.parametrize("is_finished", [True, False])
+def test_going_on_from_the_first_release_warns_once(project, is_finished):
+    project.add_images("in/a.png", "in/b.png")
+    project.write(image_job()).run(*([] if is_finished else ["--shard=0/2"]))
+    if is_finished:
+        manifest = project.manifest()
+        del manifest["warnings"], manifest["run"]["stamps"]
+        (project.out / "manifest.json").write_text(json.dumps(manifest))
+        assert "0.1.0" not in project.run().stderr
+    for journal in project.out.glob(".gridkiln/journal-*"):
+        lines = [json.loads(line) for line in journal.read_text().splitlines()]
+        journal.write_text("".join(json.dumps({k: line[k] for k in line if k != "stamps"}) + "\n" for line in lines))
+
+    project.add_images("in/c.png")
+    assert project.run("--shard=0/2").stderr.count("verify --rerun") == 1
+    assert "0.1.0" not in project.run().stderr
+    project.add_images("in/d.png")
+    assert "0.1.0" not in project.run().stderr
+    ((path, warning),) = kept(project)
+    assert path == "." and "0.1.0 began" in warning and listed(project.out) == [warning]
+
+    shutil.rmtree(project.out / "images")
+    project.run()
+    assert kept(project) == []

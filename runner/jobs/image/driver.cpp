@@ -25,6 +25,12 @@ namespace {
 /// time that there is something to write.
 struct Overtaken : std::exception {};
 
+/// Later runs know it again by this text.
+constexpr const char* kBegunByFirstRelease =
+    "gridkiln 0.1.0 began this batch, so its earlier outputs may predate a correction; `gridkiln verify "
+    "--rerun` "
+    "on its folder finds those that do";
+
 class ImageBatch {
  public:
   ImageBatch(const PlannedJob& planned, const RunContext& context, Claim& claim)
@@ -154,6 +160,7 @@ class ImageBatch {
     if (!pool_) {
       hold_folder();
       pool_.emplace(planned_, context_, claim_, ledger_, report_);
+      warn_of_first_release();
     }
     const Stopwatch filtering;
     pool_->filter(inputs, should_stop, [&](std::size_t index, Record record) {
@@ -167,6 +174,17 @@ class ImageBatch {
       records_[index] = std::move(record);
     });
     seconds_ += clock.seconds();
+  }
+
+  /// Once for a folder, when it first changes. The journal tells the runs that go on from this one.
+  void warn_of_first_release() {
+    view_->for_each_record([&](const Record& record) {
+      is_of_first_release_ |= std::ranges::count(record.warnings, kBegunByFirstRelease) != 0;
+    });
+    if (is_of_first_release_ || !view_->has_first_release_items) return;
+    is_of_first_release_ = true;
+    log::warn("{}: {}", job_.name, kBegunByFirstRelease);
+    claim_.folder().note({.input = {".", ""}, .warnings = {kBegunByFirstRelease}});
   }
 
   void hold_folder() {
@@ -227,8 +245,13 @@ class ImageBatch {
       return log::info("{}: it is finished, but its manifest keeps the files' former places and times: {}",
                        job_.name, error.what());
     }
+    if (!pool_) warn_of_first_release();
+    std::vector<std::string> warnings;
+    const bool has_earlier_outputs =
+        std::ranges::count(news_, News::filtered) + failed < std::ssize(records_);
+    if (is_of_first_release_ && has_earlier_outputs) warnings.emplace_back(kBegunByFirstRelease);
     const Results results{{"", {{"files", std::ssize(records_) - failed}, {"failed", failed}}}};
-    records_.insert(records_.begin(), claim_.warnings());
+    records_.insert(records_.begin(), claim_.warnings(warnings));
     claim_.finish([&] { return report_.page(records_, claim_.job_json()); }, records_, results, seconds_);
   }
 
@@ -268,6 +291,7 @@ class ImageBatch {
   std::vector<Record> records_;  // by input; empty until it is done or has failed
   std::vector<News> news_;
   bool can_note_checks_ = access(job_.output.c_str(), W_OK) == 0;
+  bool is_of_first_release_ = false;
   std::atomic<bool> has_checked_ = false;
   BatchReport report_{planned_};
   std::optional<FilterPool> pool_;  // from the first file that needs filtering

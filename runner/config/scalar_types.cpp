@@ -155,7 +155,7 @@ class PlainName final : public Type {
 
 class PathType final : public Type {
  public:
-  enum class Use : std::uint8_t { file, folder, pattern };
+  enum class Use : std::uint8_t { file, list, folder, pattern };
   explicit PathType(Use use) : use_(use) {}
 
   NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
@@ -184,7 +184,7 @@ class PathType final : public Type {
 
   [[nodiscard]] std::string describe() const override {
     if (use_ == Use::pattern) return "a file, folder or glob";
-    return use_ == Use::file ? "the path of a file" : "the path of a folder";
+    return use_ == Use::folder ? "the path of a folder" : "the path of a file";
   }
   [[nodiscard]] Schema schema(SchemaPart /*part*/) const override { return any_scalar(); }
 
@@ -210,6 +210,7 @@ TypePtr word_or(std::vector<std::string> words, TypePtr other) {
 }
 TypePtr plain_name() { return std::make_shared<PlainName>(); }
 TypePtr input_file() { return std::make_shared<PathType>(PathType::Use::file); }
+TypePtr list_file() { return std::make_shared<PathType>(PathType::Use::list); }
 TypePtr folder_path() { return std::make_shared<PathType>(PathType::Use::folder); }
 TypePtr search_pattern() { return std::make_shared<PathType>(PathType::Use::pattern); }
 

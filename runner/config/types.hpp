@@ -94,6 +94,9 @@ TypePtr plain_name();
 
 /// A file whose contents are part of the job.
 TypePtr input_file();
+
+/// A file that only says where to find work, and whose contents are no part of the job.
+TypePtr list_file();
 TypePtr folder_path();
 
 /// A file, folder or glob. Resolved, it is absolute, and a backslash marks what is meant literally.

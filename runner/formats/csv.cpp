@@ -1,5 +1,6 @@
 #include "runner/formats/csv.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <iomanip>
 #include <sstream>
@@ -31,22 +32,53 @@ std::string csv_field(std::string_view text) {
   return (std::ostringstream() << std::quoted(field, '"', '"')).str();
 }
 
+std::optional<CsvRow> CsvReader::next() {
+  if (rest_.empty()) return std::nullopt;
+  CsvRow row{line_};
+  for (bool is_last = false; !is_last;) {
+    const std::size_t first = rest_.find_first_not_of(' ');
+    const bool is_quoted = first != std::string_view::npos && rest_[first] == '"';
+    if (is_quoted) rest_.remove_prefix(first + 1);
+    row.fields.push_back(is_quoted ? take_quoted(row.fault) : take_plain());
+    is_last = rest_.empty() || rest_[0] == '\n';
+    if (!rest_.empty()) rest_.remove_prefix(1);
+  }
+  ++line_;
+  return row;
+}
+
+std::string CsvReader::take_plain() {
+  const std::string_view field = rest_.substr(0, rest_.find_first_of(std::string{separator_, '\n'}));
+  rest_.remove_prefix(field.size());
+  return std::string(field);
+}
+
+/// Starts after the opening quote.
+std::string CsvReader::take_quoted(std::string& fault) {
+  std::string field;
+  for (;;) {
+    const std::string_view part = rest_.substr(0, rest_.find('"'));
+    field += part;
+    line_ += static_cast<int>(std::ranges::count(part, '\n'));
+    rest_.remove_prefix(part.size());
+    if (rest_.empty()) {
+      fault = "a quote is never closed";
+      return field;
+    }
+    rest_.remove_prefix(1);
+    if (!rest_.starts_with('"')) break;
+    field += '"';
+    rest_.remove_prefix(1);
+  }
+  if (take_plain().find_first_not_of(' ') != std::string::npos)
+    fault = "text follows a closing quote; within quotes, a quote is written twice";
+  return field;
+}
+
 std::vector<std::vector<std::string>> parse_csv(std::string_view text) {
   std::vector<std::vector<std::string>> rows;
-  bool is_quoted = false;
-  char before = '\n';
-  for (const char c : text) {
-    if (before == '\n' && !is_quoted) rows.emplace_back(1);
-    if (c == '"') {
-      if (before == '"' && !is_quoted) rows.back().back() += c;
-      is_quoted = !is_quoted;
-    } else if (c == ',' && !is_quoted) {
-      rows.back().emplace_back();
-    } else if (c != '\n' || is_quoted) {
-      rows.back().back() += c;
-    }
-    before = c;
-  }
+  CsvReader reader(text, ',');
+  while (std::optional<CsvRow> row = reader.next()) rows.push_back(std::move(row->fields));
   return rows;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,32 @@ namespace gridkiln {
 /// Quoted if need be. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 std::string csv_field(std::string_view text);
 
+struct CsvRow {
+  int line = 0;  // where it starts, from 1
+  std::vector<std::string> fields = {};
+  std::string fault = {};  // what is wrong with its quotes, if anything
+};
+
+/// Reads RFC 4180 with `\n` line ends and any separator. A quote is special only at the start of a field, and
+/// spaces around a quoted field are dropped.
+class CsvReader {
+ public:
+  /// `text` must outlive it. With `\n` as the separator, each row is one field.
+  CsvReader(std::string_view text, char separator) : rest_(text), separator_(separator) {}
+
+  /// Nothing at the end.
+  std::optional<CsvRow> next();
+
+ private:
+  std::string take_plain();
+  std::string take_quoted(std::string& fault);
+
+  std::string_view rest_;
+  char separator_;
+  int line_ = 1;
+};
+
+/// Of a table with commas, whatever its faults.
 std::vector<std::vector<std::string>> parse_csv(std::string_view text);
 
 /// Goes through a table of numbers, which need not fit in memory. Calls `visit`

@@ -137,6 +137,7 @@ ImageSettings read_image(const Node& image) {
   ImageSettings settings;
   for (const NodePtr& pattern : image["inputs"].items)
     settings.inputs.push_back({pattern->text, pattern->where});
+  settings.list = input_list_of(image["inputs"]);
   for (const NodePtr& pattern : image["exclude"].items) settings.exclude.push_back(pattern->text);
   settings.wants_gpu_codec = image["codec"].text == "gpu";
   const SaveOptions last_save = read_save(image["save"]);
@@ -162,8 +163,8 @@ ImageSettings read_image(const Node& image) {
 }  // namespace
 
 TypePtr image_section() {
-  return map_with({required("inputs", list_of(search_pattern(), {.min = 1, .takes_bare_item = true}),
-                            "Files, folders or globs, relative to this file."),
+  return map_with({required("inputs", inputs_type(),
+                            "Files, folders or globs, relative to this file; or {list, column, root}."),
                    defaulted("exclude", list_of(search_pattern(), {.takes_bare_item = true}), "[]",
                              "Files, folders or globs to leave out."),
                    defaulted("chain", list_of(std::make_shared<Step>(), {.takes_bare_item = true}), "[]",

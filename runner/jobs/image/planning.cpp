@@ -3,57 +3,18 @@
 #include <algorithm>
 #include <atomic>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "kernels/device/parallel.hpp"
-#include "runner/base/files/path_set.hpp"
 #include "runner/base/files/paths.hpp"
-#include "runner/base/files/search.hpp"
-#include "runner/base/mapped.hpp"
 #include "runner/base/system/crash_guard.hpp"
 #include "runner/formats/image/image_reader.hpp"
+#include "runner/jobs/image/inputs.hpp"
 #include "runner/jobs/image/ledger.hpp"
 #include "runner/jobs/image/page_work.hpp"
 #include "runner/store/folder_state.hpp"
 
 namespace gridkiln {
 namespace {
-
-std::vector<InputFile> find_inputs(const Job& job, const ImageSettings& settings,
-                                   const std::set<std::string>& owned, Diagnostics& diagnostics) {
-  const PathSet excluded(settings.exclude);
-  std::vector<InputFile> inputs;
-  std::unordered_set<std::string> seen;
-  for (const LocatedPath& pattern : settings.inputs) {
-    const std::string start = fixed_part(pattern.path);
-    // To start in another sweep's folder is to ask for its points.
-    const auto is_wanted_point = [&](const std::string& folder) {
-      return parent_of(folder) == start && name_of(folder).find('=') != std::string::npos &&
-             !(job.sweep && job.sweep->output == start);
-    };
-    const SearchResult found =
-        search(pattern.path, {[](const std::string& name) { return format_by_extension(name) != nullptr; },
-                              [&](const std::string& folder) {
-                                return folder != job.output && !excluded.contains(folder) &&
-                                       (is_wanted_point(folder) || !is_output_folder(folder));
-                              }});
-    if (!found.matched)
-      diagnostics.add(pattern.where, "nothing matches " + quote(display_path(pattern.path)));
-    std::size_t own_outputs = 0;
-    for (const std::string& item : found.files) {
-      std::string path = (found.base == "/" ? "" : found.base) + "/" + item;
-      const bool is_own_output =
-          is_within(path, job.output) && owned.contains(path.substr(job.output.size() + 1));
-      own_outputs += is_own_output ? 1 : 0;
-      if (!is_own_output && !excluded.contains(path) && seen.insert(path).second)
-        inputs.push_back({std::move(path), item});
-    }
-    if (own_outputs > 0 && own_outputs == found.files.size() && start != job.output)
-      diagnostics.add(pattern.where, reads_own_result(start));
-  }
-  std::ranges::stable_sort(inputs, {}, &InputFile::item);
-  return inputs;
-}
 
 void check_outputs(const PlannedJob& planned, const ImageSettings& settings, std::set<std::string> owned,
                    Diagnostics& diagnostics) {
@@ -67,7 +28,7 @@ void check_outputs(const PlannedJob& planned, const ImageSettings& settings, std
       const auto [writer, is_new] = writers.emplace(output_name(save, input.item), &input);
       const std::string& name = writer->first;
       if (!is_new) {
-        diagnostics.add(settings.inputs[0].where,
+        diagnostics.add(settings.list ? settings.list->file.where : settings.inputs[0].where,
                         fmt::format("{} and {} would both be saved as {}", display_path(writer->second->path),
                                     display_path(input.path), name));
       } else if (may_be_taken && !owned.contains(name) && exists(job.output + "/" + name)) {
@@ -99,8 +60,7 @@ std::string output_name(const Save& save, const std::string& item) {
 
 std::vector<LocatedPath> ImageKind::places_searched(const Job& job) const {
   if (job.frozen_inputs) return {};
-  return mapped(settings_of<ImageSettings>(job).inputs,
-                [](const LocatedPath& place) { return LocatedPath{fixed_part(place.path), place.where}; });
+  return places_of_inputs(settings_of<ImageSettings>(job));
 }
 
 void ImageKind::prepare(PlannedJob& planned, const std::shared_ptr<const FolderView>& view, CheckCache& cache,

@@ -6,6 +6,7 @@
 #include "runner/config/types.hpp"
 #include "runner/formats/image/image_formats.hpp"
 #include "runner/jobs/image/filters/stage.hpp"
+#include "runner/jobs/image/input_list.hpp"
 
 namespace gridkiln {
 
@@ -18,6 +19,7 @@ struct Save {
 
 struct ImageSettings : Settings {
   std::vector<LocatedPath> inputs;  // patterns
+  std::optional<InputList> list;    // in their place
   std::vector<std::string> exclude;
   std::vector<std::variant<Stage, Save>> chain;  // ends with the save to images/
   bool wants_gpu_codec = false;

@@ -87,3 +87,29 @@ def test_a_list_waits_for_an_earlier_job(project):
     (project / "files.txt").write_text("out/first/images/a.png")
     project.write({"name": "first", **image_job()}, image_job(inputs={"list": "files.txt"})).run()
     assert results(project) == ["out/first/images/a.png"]
+
+
+@pytest.mark.parametrize(
+    "more,taken,warning",
+    [
+        ({}, 1, "5 HEIC or AVIF files (in/a.heic, ...): those formats cannot be written"),
+        ({"save": {"format": "png"}}, 3, "3 HEIC or AVIF files (in/a.heic, ...): another file would"),
+        ({"save": {"format": "png"}, "exclude": ["in/*.jpg", "in/d.avif"]}, 4, None),
+        ({"save": {"format": "png"}, "inputs": ["in", "in/d.avif"]}, 4, "2 HEIC or AVIF files"),
+    ],
+)
+def test_a_folder_gives_its_heic_files_where_they_can_be_saved(project, more, taken, warning):
+    project.add_images("in/a.jpg")
+    for name in ("a.heic", "b.HEIF", "c/c.avif", "d.avif", "d.heic"):
+        (project / f"in/{name}").touch()
+    log = project.write(image_job(**more)).call("plan", "job.yaml").stderr
+    assert project.plan()[0]["items"] == taken
+    assert log.count("warning") == bool(warning) and (warning or "") in log
+
+
+def test_the_manifest_counts_the_files_passed_over(project):
+    project.add_images("in/a.jpg")
+    (project / "in/b.heic").touch()
+    assert project.write(image_job()).run().stderr.count("passing over") == 1
+    (entry,) = project.manifest()["warnings"]
+    assert "passing over 1 HEIC or AVIF file (in/b.heic)" in entry["warning"]

@@ -69,6 +69,8 @@ class Walk {
       const std::string relative = prefix + entry.name;
       if (entry.is_folder) {
         if (rules_.may_enter(absolute_path(relative, result_.base))) visit(relative + "/", below);
+      } else if (rest.empty() && rules_.is_spare_in_folders && rules_.is_spare_in_folders(entry.name)) {
+        result_.spare_files.push_back(relative);
       } else if (rest.empty() ? rules_.is_wanted_in_folders(entry.name) : below.empty()) {
         result_.files.push_back(relative);
         result_.matched = true;

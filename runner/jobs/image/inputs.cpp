@@ -1,16 +1,25 @@
 #include "runner/jobs/image/inputs.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "runner/base/files/path_set.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/files/search.hpp"
 #include "runner/base/mapped.hpp"
+#include "runner/base/text/strings.hpp"
+#include "runner/base/text/units.hpp"
 #include "runner/jobs/image/kind.hpp"
 
 namespace gridkiln {
 namespace {
+
+/// These formats are read, but not written.
+bool has_heif_name(const std::string& name) {
+  const std::string extension = lower_case(extension_of(name));
+  return extension == ".heic" || extension == ".heif" || extension == ".avif";
+}
 
 class InputFinder {
  public:
@@ -25,6 +34,7 @@ class InputFinder {
   std::vector<InputFile> run() {
     if (settings_.list) add_listed(*settings_.list);
     for (const LocatedPath& pattern : settings_.inputs) add_matches(pattern);
+    add_heif_files();
     std::ranges::stable_sort(inputs_, {}, &InputFile::item);
     return std::move(inputs_);
   }
@@ -61,10 +71,11 @@ class InputFinder {
              (is_wanted_point(folder) || !is_output_folder(folder));
     };
     const auto is_image = [](const std::string& name) { return format_by_extension(name) != nullptr; };
-    const SearchResult found = search(pattern.path, {is_image, may_enter});
+    const SearchResult found = search(pattern.path, {is_image, may_enter, has_heif_name});
     if (!found.matched)
       diagnostics_.add(pattern.where, "nothing matches " + quote(display_path(pattern.path)));
     const std::string base = found.base == "/" ? "/" : found.base + "/";
+    for (const std::string& item : found.spare_files) heif_files_.push_back({base + item, item});
     std::size_t own_outputs = 0;
     for (const std::string& item : found.files) {
       std::string path = base + item;
@@ -78,6 +89,34 @@ class InputFinder {
       diagnostics_.add(pattern.where, reads_own_result(start));
   }
 
+  /// Phones leave a JPEG beside each, and a folder that holds both is no mistake.
+  void add_heif_files() {
+    std::vector<InputFile> spare;
+    for (InputFile& file : heif_files_) {
+      if (admit(file.path)) spare.push_back(std::move(file));
+    }
+    if (spare.empty()) return;
+    const std::vector<Save> saves = saves_of(settings_);
+    if (std::ranges::any_of(saves, [](const Save& save) { return save.options.format == nullptr; }))
+      return warn_of_passing_over(spare, "those formats cannot be written; name a `format` in every save");
+    std::unordered_map<std::string, int> writers;
+    for (const InputFile& file : inputs_) ++writers[output_name(saves.back(), file.item)];
+    for (const InputFile& file : spare) ++writers[output_name(saves.back(), file.item)];
+    std::vector<InputFile> left;
+    for (InputFile& file : spare) {
+      const bool is_alone = writers[output_name(saves.back(), file.item)] == 1;
+      (is_alone ? inputs_ : left).push_back(std::move(file));
+    }
+    if (!left.empty()) warn_of_passing_over(left, "another file would have the same output");
+  }
+
+  void warn_of_passing_over(const std::vector<InputFile>& files, const char* reason) {
+    diagnostics_.warn(settings_.inputs[0].where,
+                      fmt::format("passing over {} ({}{}): {}", counted(files.size(), "HEIC or AVIF file"),
+                                  display_path(std::ranges::min(files, {}, &InputFile::item).path),
+                                  files.size() > 1 ? ", ..." : "", reason));
+  }
+
   const Job& job_;
   const ImageSettings& settings_;
   const std::set<std::string>& owned_;
@@ -85,6 +124,7 @@ class InputFinder {
   PathSet excluded_;
   std::unordered_set<std::string> seen_;
   std::vector<InputFile> inputs_;
+  std::vector<InputFile> heif_files_;  // of folders; a file that a pattern names is an input in any case
 };
 
 }  // namespace

@@ -69,6 +69,7 @@ def test_a_steady_frame_spans_the_given_temperatures_alone(project):
 def test_heat_that_rounding_hides_gets_a_warning(project):
     faint = job(initial=300, heaters=None, boundary={"top": {"flux": 1e-6}}, record=None)
     assert "heat is conserved only to" in project.write(faint).run().stderr
+    assert "heat is conserved only to" in project.manifest()["warnings"][0]["warning"]
 
 
 @pytest.mark.parametrize("method", [{}, IMPLICIT, STEADY])

@@ -22,8 +22,16 @@ def results(project):
 @pytest.mark.parametrize(
     "inputs,text,encoding",
     [
-        (TABLE, 'path,n\r\ncat/1.png,5" wide\r\n,\r\ndog/1.png,"a\r\n""b"""\r\n"dog/é, b;c.png",', "utf-8-sig"),
-        (TABLE, '\nn,m;path\n1,5; cat/1.png \n;\n2;./dog/1.png\n3; "dog/é, b;c.png";\n4;cat/1.png\n', "utf-8"),
+        (
+            TABLE,
+            'path,n\r\ncat/1.png,5" wide\r\n,\r\ndog/1.png,"a\r\n""b"""\r\n"dog/é, b;c.png",',
+            "utf-8-sig",
+        ),
+        (
+            TABLE,
+            '\nn,m;path\n1,5; cat/1.png \n;\n2;./dog/1.png\n3; "dog/é, b;c.png";\n4;cat/1.png\n',
+            "utf-8",
+        ),
         (TABLE, "n\tpath\r\n1\tcat/1.png\r\n2\tdog/1.png\r\n3\tdog/é, b;c.png\r\n\t\r\n", "utf-16"),
         (TABLE, 'sep=|\n"n"|"path"\n1|cat/1.png\n2|dog/1.png\n3|dog/é, b;c.png\n', "utf-8"),
         (TABLE, 'path\rcat/1.png\r""\r"dog/1.png"\rdog/é, b;c.png', "utf-8"),

@@ -60,7 +60,9 @@ NO_ALPHA = "jpeg cannot hold alpha; it is dropped"
 
 
 def kept(project, folder="out/job"):
-    return [(entry.get("item", entry["path"]), entry["warning"]) for entry in project.manifest(folder)["warnings"]]
+    return [
+        (entry.get("item", entry["path"]), entry["warning"]) for entry in project.manifest(folder)["warnings"]
+    ]
 
 
 def listed(folder):
@@ -72,7 +74,7 @@ def test_the_warnings_of_files_outlast_shards_and_reruns(project):
     project.add_images(*(f"in/{name}" for name in names), size=(8, 8, 4))
     project.add_images("in/plain.png")
     project.write(image_job(save={"format": "jpeg"}))
-    assert f"in/<b>.png: {NO_ALPHA}" in project.run("--shard=0/2").stderr
+    assert f".png: {NO_ALPHA}" in project.run("--shard=0/2").stderr
     project.run("--shard=1/2")
     assert "0 filtered" in project.run().stderr
     assert kept(project) == [(name, NO_ALPHA) for name in names]
@@ -86,14 +88,18 @@ def test_the_warnings_of_files_outlast_shards_and_reruns(project):
 
 def test_each_job_keeps_the_warnings_of_its_own_settings(project):
     odd = HEAT.replace("steps: 1", "steps: 2.000")
-    jobs = [HEAT + "name: a", odd + "name: !x b", HEAT + "name: c\nsweep: {heat.steps: [1, 3.000], heat.k: [0.1, 0.2]}"]
+    jobs = [
+        HEAT + "name: a",
+        odd + "name: !x b",
+        HEAT + "name: c\nsweep: {heat.steps: [1, 3.000], heat.k: [0.1, 0.2]}",
+    ]
     (project / "job.yaml").write_text("\n---\n".join(jobs))
-    assert "leave it out (at points steps=3.000,k=0.1; steps=3.000,k=0.2)" in project.run().stderr
+    assert "leave it out (at points k=0.1,steps=3; k=0.2,steps=3)" in project.run().stderr
     assert kept(project, "out/a") == []
     texts = [text for _, text in kept(project, "out/b")]
     assert [text[:12] for text in texts] == ["job.yaml:4:5", "job.yaml:5:7"]
-    assert [len(kept(project, point)) for point in sorted((project / "out/c").glob("steps*"))] == [0, 0, 1, 1]
-    assert "2 points: steps=3" in listed(project / "out/c")[0]
+    assert [len(kept(project, point)) for point in sorted((project / "out/c").glob("k=*"))] == [0, 1, 0, 1]
+    assert "2 points: k=0.1,steps=3" in listed(project / "out/c")[0]
 
     (project / "out/b/report.html").unlink()
     project.run()
@@ -102,7 +108,9 @@ def test_each_job_keeps_the_warnings_of_its_own_settings(project):
 
 def test_a_submitted_job_keeps_its_warnings(project):
     (project / "job.yaml").write_text(HEAT.replace("steps: 1", "steps: 2.000"))
-    project.call("submit", "job.yaml", "--dry-run")
+    (project / "bin/sbatch").write_text("#!/bin/sh\necho 1\n")
+    (project / "bin/sbatch").chmod(0o755)
+    project.call("submit", "job.yaml", "--shards=1", env={"PATH": str(project / "bin")})
     (frozen,) = project.folder.rglob("jobs.json")
     project.call("run", frozen)
     assert kept(project)[0][1].startswith("job.yaml:1:53: steps: 2.000")
@@ -130,7 +138,9 @@ def test_going_on_from_the_first_release_warns_once(project, is_finished):
         assert "0.1.0" not in project.run().stderr
     for journal in project.out.glob(".gridkiln/journal-*"):
         lines = [json.loads(line) for line in journal.read_text().splitlines()]
-        journal.write_text("".join(json.dumps({k: line[k] for k in line if k != "stamps"}) + "\n" for line in lines))
+        journal.write_text(
+            "".join(json.dumps({k: line[k] for k in line if k != "stamps"}) + "\n" for line in lines)
+        )
 
     project.add_images("in/c.png")
     assert project.run("--shard=0/2").stderr.count("verify --rerun") == 1

@@ -1,6 +1,7 @@
 #include "runner/jobs/image/input_list.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "runner/base/files/files.hpp"
 #include "runner/base/files/paths.hpp"

@@ -39,8 +39,13 @@ class Resolver {
   void warn_if_odd(const Location& where, std::string_view name);
 
  private:
+  struct Resolved {
+    NodePtr node;
+    std::vector<Warning> warnings;  // for every job that shares the node
+  };
+
   Diagnostics& diagnostics_;
-  std::map<std::pair<const Type*, NodePtr>, NodePtr> known_;
+  std::map<std::pair<const Type*, NodePtr>, Resolved> known_;
 };
 
 class Type {
@@ -89,6 +94,9 @@ TypePtr plain_name();
 
 /// A file whose contents are part of the job.
 TypePtr input_file();
+
+/// A file that only says where to find work, and whose contents are no part of the job.
+TypePtr list_file();
 TypePtr folder_path();
 
 /// A file, folder or glob. Resolved, it is absolute, and a backslash marks what is meant literally.

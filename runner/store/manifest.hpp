@@ -21,13 +21,14 @@ struct FileDigest {
   bool operator==(const FileDigest& other) const { return path == other.path && sha256 == other.sha256; }
 };
 
-/// What came of one input image; or, with no `item`, files and failures of the job as a whole.
+/// What came of one input image; or, with no `item`, files, failures and warnings of the job as a whole.
 struct Record {
   std::string item = {};
   FileDigest input = {};
   std::vector<FileDigest> outputs = {};  // relative to the folder
   std::string codec = {};
   std::string error = {};
+  std::vector<std::string> warnings = {};
   bool operator==(const Record&) const = default;
 };
 
@@ -50,6 +51,7 @@ struct Manifest {
   Json job;
   std::string gpu_name;
   std::optional<std::size_t> sweep_points;  // 0 outside a sweep; version 0.1.0 does not say
+  bool has_stamps = false;                  // version 0.1.0 wrote none
   std::vector<Record> records;
   Results results;
 
@@ -67,6 +69,9 @@ std::string journal_line(const Record& record);
 
 /// Passes over a line that a kill cut short.
 std::vector<Record> parse_journal(const std::string& text);
+
+/// Version 0.1.0 wrote none. One run writes all of a journal.
+bool journal_has_stamps(std::string_view text);
 
 /// As in 2030-01-31T12:00:00Z.
 std::string utc_now();

@@ -19,6 +19,7 @@ set(portable_sources
     filters/levels.cpp
     filters/median.cpp
     filters/morphology.cpp
+    filters/no_data.cpp
     filters/resize.cpp
     filters/stencil.cpp
     filters/tone.cpp

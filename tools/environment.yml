@@ -15,6 +15,12 @@ dependencies:
   - yaml-cpp=0.8.0
   - openimageio=2.5.18.0
   - libwebp=1.6.0
+  - libjpeg-turbo=3.2.0
+  - libpng=1.6.59
+  - giflib=5.2.2
+  - libheif=1.19.7
+  - lcms2=2.19.1
+  - pugixml=1.15
   - hdf5=2.2.0
   - zlib=1.3.2
   - spdlog=1.17.0

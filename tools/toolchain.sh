@@ -6,6 +6,7 @@ toolchains=$(realpath --canonicalize-missing --no-symlinks "${GRIDKILN_TOOLCHAIN
 
 debian_packages=(g++ cmake ninja-build libyaml-cpp-dev libopenimageio-dev openimageio-tools python3-openimageio
   libopenexr-dev libtiff-dev libwebp-dev libhdf5-dev zlib1g-dev libspdlog-dev libcli11-dev nlohmann-json3-dev libssl-dev
+  libjpeg-dev libpng-dev libgif-dev libheif-dev liblcms2-dev libpugixml-dev python3-tifffile
   libfmt-dev libutfcpp-dev libtbb-dev doctest-dev python3-pytest python3-h5py python3-h5netcdf python3-xarray python3-scipy python3-pil
   python3-skimage python3-jsonschema python3-yaml)
 
@@ -96,7 +97,8 @@ set_up() {
   else
     say "found neither micromamba, mamba, conda nor apt. Install micromamba, which needs no root; or install a"
     say "C++20 compiler, CMake 3.25, yaml-cpp, OpenImageIO, OpenEXR, libtiff, libwebp, HDF5, zlib, spdlog, CLI11, nlohmann-json,"
-    say "fmt, utfcpp, OpenSSL 3, oneTBB, doctest and, for the GPU, the CUDA Toolkit. Then: cmake -B build && cmake --build build"
+    say "libjpeg-turbo, libpng, giflib, libheif, LittleCMS, pugixml, fmt, utfcpp,"
+    say "OpenSSL 3, oneTBB, doctest and, for the GPU, the CUDA Toolkit. Then: cmake -B build && cmake --build build"
     return 1
   fi
 }

@@ -22,6 +22,17 @@ struct Around {
   GK_PORTABLE float operator()(int x, int y) const { return plane(corner.x + x, corner.y + y, border); }
 };
 
+struct OnBackground {
+  PlaneView plane;
+  Pixel corner;
+  float value;
+  GK_PORTABLE float operator()(int x, int y) const {
+    x = border_position(corner.x + x, plane.size.width, Border::zero);
+    y = border_position(corner.y + y, plane.size.height, Border::zero);
+    return x == kOutside || y == kOutside ? value : plane(x, y);
+  }
+};
+
 struct Reorient {
   PlaneView plane;
   int orientation;
@@ -86,15 +97,30 @@ Image crop(Workspace& workspace, Image image, std::optional<int> x, std::optiona
 }
 
 ImageSize padded_size(ImageSize size, const Margins& margins) {
-  return checked_size(1.0 * size.width + margins.left + margins.right,
-                      1.0 * size.height + margins.top + margins.bottom, size);
+  return checked_size(larger<double>(1.0 * size.width + margins.left + margins.right, margins.least.width),
+                      larger<double>(1.0 * size.height + margins.top + margins.bottom, margins.least.height),
+                      size);
 }
 
-Image pad(Workspace& workspace, Image image, const Margins& margins, Border border) {
+Image pad(Workspace& workspace, Image image, const Margins& margins, Border border,
+          const std::vector<float>& colour) {
   const ImageSize size = padded_size(image.size(), margins);
-  const Pixel corner{-margins.left, -margins.top};
+  const Pixel corner{(image.size().width + margins.right - margins.left - size.width) / 2,
+                     (image.size().height + margins.bottom - margins.top - size.height) / 2};
+  if (colour.size() > 1 && std::ssize(colour) != image.colours)
+    throw FilterError("value has " + std::to_string(colour.size()) +
+                      " numbers, but the image's colours are " + std::to_string(image.colours));
   image.placement = reframed(image, {corner.x, corner.y, size.width, size.height});
-  for (Plane& plane : image.planes) plane = map_pixels(workspace, size, Around{plane.view, corner, border});
+  for (int channel = 0; channel < image.channels(); ++channel) {
+    const float other = image.has_alpha && channel == image.colours ? 1.0F : 0.0F;
+    const PlaneView& plane = image.planes[channel].view;
+    image.planes[channel] =
+        colour.empty()
+            ? map_pixels(workspace, size, Around{plane, corner, border})
+            : map_pixels(workspace, size,
+                         OnBackground{plane, corner,
+                                      channel < image.colours ? colour[channel % colour.size()] : other});
+  }
   return image;
 }
 

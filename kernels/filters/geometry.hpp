@@ -15,10 +15,13 @@ struct Margins {
   int right;
   int top;
   int bottom;
+  ImageSize least = {};  // what is still missing is added on both sides, the odd pixel to the right or below
 };
 
 ImageSize padded_size(ImageSize size, const Margins& margins);
-Image pad(Workspace& workspace, Image image, const Margins& margins, Border border);
+/// Unless `colour` is empty, it takes the place of the border: one opaque value, or one for each colour.
+Image pad(Workspace& workspace, Image image, const Margins& margins, Border border,
+          const std::vector<float>& colour = {});
 
 /// The coordinate that is reversed.
 enum class Axis : std::uint8_t { x, y };
@@ -39,11 +42,14 @@ struct SizeRequest {
   std::optional<int> height;
   std::optional<double> scale;
   Fit fit = Fit::stretch;
+  bool may_enlarge = true;
 };
 
 ImageSize requested_size(ImageSize size, const SizeRequest& request);
 
-/// With Pillow's weights. `nearest` only moves samples, and keeps the form of alpha.
-Image resize(Workspace& workspace, Image image, const SizeRequest& request, Resampling resampling);
+/// With Pillow's weights. `nearest` only moves samples, and keeps the form of alpha. With `picks_extras` it
+/// serves for the channels beyond colour and alpha.
+Image resize(Workspace& workspace, Image image, const SizeRequest& request, Resampling resampling,
+             bool picks_extras = false);
 
 }  // namespace gridkiln::filters

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <stdexcept>
 #include <vector>
 
@@ -67,10 +68,40 @@ struct Plane {
   PlaneView view;
 };
 
+/// Takes (u, v) to (xx u + xy v + x, yx u + yy v + y).
+struct Affine {
+  double xx = 1;
+  double xy = 0;
+  double yx = 0;
+  double yy = 1;
+  double x = 0;
+  double y = 0;
+
+  std::array<double, 2> operator()(double u, double v) const {
+    return {xx * u + xy * v + x, yx * u + yy * v + y};
+  }
+  /// `first`, and then this.
+  Affine operator*(const Affine& first) const {
+    const auto [u, v] = (*this)(first.x, first.y);
+    return {xx * first.xx + xy * first.yx,
+            xx * first.xy + xy * first.yy,
+            yx * first.xx + yy * first.yx,
+            yx * first.xy + yy * first.yy,
+            u,
+            v};
+  }
+  [[nodiscard]] Affine inverse() const {
+    const double area = xx * yy - xy * yx;
+    return Affine{yy / area, -xy / area, -yx / area, xx / area} * Affine{.x = -x, .y = -y};
+  }
+  bool operator==(const Affine&) const = default;
+};
+
 /// OpenEXR's windows: where the pixels lie, and the frame that is shown.
 struct Placement {
   Pixel origin;
   Rect display;
+  Affine to_source = {};  // from a place here to the same in the file, in pixels from the top-left corner
 };
 
 struct Image {
@@ -79,6 +110,7 @@ struct Image {
   bool has_alpha = false;
   bool is_premultiplied = false;  // filters convert when they need the other form
   Placement placement = {};
+  bool may_emit = false;  // its file can hold colour where alpha is 0; see alpha.cpp
 
   [[nodiscard]] ImageSize size() const { return planes[0].view.size; }
   [[nodiscard]] int channels() const { return static_cast<int>(planes.size()); }

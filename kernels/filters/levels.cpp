@@ -133,6 +133,11 @@ int otsu_bin(const Histogram& counts) {
   return best;
 }
 
+struct IsClipped {
+  float least;
+  GK_PORTABLE int operator()(float value) const { return value < least || value > 1.002F ? 0 : kNoBin; }
+};
+
 struct AboveLevel {
   PlaneView plane;
   float level;
@@ -174,6 +179,10 @@ struct Stretch {
 };
 
 }  // namespace
+
+std::int64_t count_clipped(Workspace& workspace, const Image& image, bool is_signed) {
+  return static_cast<std::int64_t>(count_bins(workspace, image, IsClipped{is_signed ? -1.002F : -0.002F})[0]);
+}
 
 Image normalize(Workspace& workspace, Image image, double low_percent, double high_percent) {
   image = straight(workspace, std::move(image));

@@ -136,12 +136,15 @@ Buffer<int> nearest_along(Workspace& workspace, int from, int to) {
 }  // namespace
 
 ImageSize requested_size(ImageSize size, const SizeRequest& request) {
-  const auto scaled = [&](double to, double from) {
+  const auto [width, height, scale, fit, may_enlarge] = request;
+  const auto scaled = [&, may_grow = may_enlarge](double to, double from) {
+    if (to > from && !may_grow) return size;
     const auto side = [&](int length) { return larger(std::floor(length * to / from + 0.5), 1.0); };
     return checked_size(side(size.width), side(size.height), size);
   };
-  const auto [width, height, scale, fit] = request;
   if (width && height) {
+    if (fit == Fit::stretch && !may_enlarge)
+      return {smaller(*width, size.width), smaller(*height, size.height)};
     if (fit == Fit::stretch) return checked_size(*width, *height, size);
     const bool width_scales_less = std::int64_t{*width} * size.height < std::int64_t{*height} * size.width;
     return width_scales_less == (fit == Fit::inside) ? scaled(*width, size.width)
@@ -151,10 +154,20 @@ ImageSize requested_size(ImageSize size, const SizeRequest& request) {
   return height ? scaled(*height, size.height) : scaled(scale.value_or(1), 1);
 }
 
-Image resize(Workspace& workspace, Image image, const SizeRequest& request, Resampling resampling) {
+Image resize(Workspace& workspace, Image image, const SizeRequest& request, Resampling resampling,
+             bool picks_extras) {
   const ImageSize from = image.size();
   const ImageSize to = requested_size(from, request);
   if (to == from) return image;
+  if (const auto extras = image.planes.begin() + image.colours + (image.has_alpha ? 1 : 0);
+      picks_extras && extras != image.planes.end()) {
+    const Image picked =
+        resize(workspace, {.planes = {extras, image.planes.end()}}, request, Resampling::nearest);
+    image.planes.erase(extras, image.planes.end());
+    image = resize(workspace, std::move(image), request, resampling);
+    image.planes.insert(image.planes.end(), picked.planes.begin(), picked.planes.end());
+    return image;
+  }
   image.placement = rescaled(image, to);
   if (resampling == Resampling::nearest) {
     const Buffer<int> columns = nearest_along(workspace, from.width, to.width);

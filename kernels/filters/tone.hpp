@@ -27,6 +27,9 @@ Image flat_field(Workspace& workspace, Image image, Image flat, const std::optio
 
 // Filters that depend on the values of a whole page: of all its colours together, where they are finite.
 
+/// How many samples of its colours a whole-number depth would have to clamp by more than a rounding.
+std::int64_t count_clipped(Workspace& workspace, const Image& image, bool is_signed);
+
 /// Without a level, Otsu's method finds one.
 Image threshold(Workspace& workspace, Image image, std::optional<float> level);
 

@@ -53,7 +53,8 @@ Image image_of(std::vector<Plane> planes, const PixelFormat& format) {
           format.colours,
           format.has_alpha,
           format.is_premultiplied,
-          {{}, {0, 0, format.size.width, format.size.height}}};
+          {{}, {0, 0, format.size.width, format.size.height}},
+          format.is_premultiplied};
 }
 
 Image image_of(Plane interleaved, const PixelFormat& format) {

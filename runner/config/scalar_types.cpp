@@ -134,6 +134,23 @@ class Word final : public Type {
   TypePtr other_;
 };
 
+class Flag final : public Type {
+ public:
+  NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
+    const std::string word = lower_case(node->text);
+    const bool is_set = word == "true" || word == "yes" || word == "on";
+    if (!is_set && word != "false" && word != "no" && word != "off") return refuse(*node, key, resolver);
+    // As a number, it is written to JSON without quotes.
+    return share({.kind = Node::Kind::number, .where = node->where, .text = is_set ? "true" : "false"});
+  }
+  [[nodiscard]] std::string describe() const override { return "true or false"; }
+  [[nodiscard]] Schema schema(SchemaPart /*part*/) const override {
+    return {{"enum",
+             {true, false, "true", "false", "yes", "no", "on", "off", "Yes", "No", "On", "Off", "YES", "NO",
+              "ON", "OFF"}}};
+  }
+};
+
 class PlainName final : public Type {
  public:
   NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
@@ -208,6 +225,7 @@ TypePtr one_of(std::vector<std::string> words) { return word_or(std::move(words)
 TypePtr word_or(std::vector<std::string> words, TypePtr other) {
   return std::make_shared<Word>(std::move(words), std::move(other));
 }
+TypePtr flag() { return std::make_shared<Flag>(); }
 TypePtr plain_name() { return std::make_shared<PlainName>(); }
 TypePtr input_file() { return std::make_shared<PathType>(PathType::Use::file); }
 TypePtr list_file() { return std::make_shared<PathType>(PathType::Use::list); }

@@ -84,6 +84,8 @@ struct Bounds {
 
 TypePtr whole_number(Wide min, Wide max);
 TypePtr number(Bounds bounds = {});
+/// Resolved, its text is true or false.
+TypePtr flag();
 TypePtr one_of(std::vector<std::string> words);
 
 /// One of `words`, or else a value of `other`.

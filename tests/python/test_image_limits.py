@@ -65,62 +65,37 @@ def test_pages_of_different_sizes_fail_where_they_cannot_be_held(project, name):
 
 
 def jpeg_with(project, texts):
-    """The JPEG that is made of a PNG with these texts, and the fate of each that is warned of."""
+    """The JPEG that is made of a PNG with these texts, and the log."""
     info = PngImagePlugin.PngInfo()
     for key, text in {"Make": "Kiln Optics", **texts}.items():
         info.add_text(key, text.encode())
     Image.fromarray(noise((16, 24, 3))).save(project / "in/a.png", pnginfo=info)
-    losses = dict(
-        re.findall(r"jpeg cannot hold .*; (\S+) is (cut short|dropped)", convert(project, format="jpeg"))
-    )
+    log = convert(project, format="jpeg")
     saved = result(project, "a.jpg")
     saved.load()
     assert saved.getexif()[MAKE] == "Kiln Optics"
-    if losses:
-        assert max(len(body) for _, body in saved.applist) > SEGMENT - 100, "more is lost than need be"
-    return saved, losses
+    return saved, log
 
 
-@pytest.mark.parametrize("letter", ["x", "€"])
-def test_a_description_too_long_for_jpeg_is_cut_between_characters(project, letter):
-    saved, losses = jpeg_with(project, {"Description": letter * 70_000})
-    assert losses == {"ImageDescription": "cut short"}
-    assert set(saved.app["COM"].decode().rstrip("\0")) == {letter}
-
-
-def test_a_description_is_whole_until_the_segment_is_full(project):
+def test_a_description_too_long_for_exif_becomes_the_comment(project):
     saved, _ = jpeg_with(project, {"Description": "x" * 60_000})
-    room = 60_000 + SEGMENT - max(len(body) for _, body in saved.applist)
-    for length, expected in ((room, {}), (room + 1, {"ImageDescription": "cut short"})):
-        saved, losses = jpeg_with(project, {"Description": "x" * length})
-        assert losses == expected and saved.getexif()[DESCRIPTION] == "x" * room
+    room = 60_000 + SEGMENT - max(len(body) for _, body in saved.applist) - 1
+    assert jpeg_with(project, {"Description": "x" * room})[0].getexif()[DESCRIPTION] == "x" * room
+    saved, log = jpeg_with(project, {"Description": "€" * 70_000})
+    assert b"".join(body for name, body in saved.applist if name == "COM").decode() == "€" * 70_000
+    assert "warning" not in log
 
 
 def test_of_texts_that_overflow_exif_together_the_longest_give_way(project):
-    lengths = {"Description": 31_000, "Model": 30_000, "Author": 29_000, "Copyright": 28_000}
-    saved, losses = jpeg_with(project, {key: "x" * length for key, length in lengths.items()})
-    assert losses["Model"] == "cut short" and losses.keys() == {"Model", "ImageDescription"}
+    lengths = {"Model": 30_000, "Author": 29_000, "Copyright": 28_000}
+    saved, log = jpeg_with(project, {key: "x" * length for key, length in lengths.items()})
+    assert re.findall(r"64 KB of Exif; tag (\d+) is dropped", log) == [str(MODEL)]
     assert [len(saved.getexif()[tag]) for tag in (ARTIST, COPYRIGHT)] == [29_000, 28_000]
 
 
-def test_xmp_and_iptc_overflow_without_harm_to_exif(project):
-    saved, losses = jpeg_with(project, {"crs:ToneCurve": "x" * 70_000, "Model": "m" * 50_000})
-    assert losses == {"crs:ToneCurve": "cut short"} and len(saved.getexif()[MODEL]) == 50_000
-    notes = {
-        "IPTC:DocumentNotes": "n" * 30_000,
-        "IPTC:LocalCaption": "c" * 29_000,
-        "IPTC:JobID": "j" * 28_000,
-    }
-    assert jpeg_with(project, notes)[1] == {"IPTC:DocumentNotes": "cut short"}
-
-
-def test_keywords_are_cut_between_words(project):
-    words = [f"word{number:05}" for number in range(9000)]
-    saved, losses = jpeg_with(project, {"Keywords": ";".join(words)})
-    kept = re.findall(
-        r"word\d*", b"".join(body for name, body in saved.applist if name == "APP13").decode("latin1")
-    )
-    assert losses == {"Keywords": "cut short"} and len(kept) > 1000 and kept == words[: len(kept)]
+def test_xmp_overflows_without_harm_to_exif(project):
+    saved, log = jpeg_with(project, {"XML:com.adobe.xmp": f"<a>{'x' * 70_000}</a>", "Model": "m" * 50_000})
+    assert "more than 64 KB of XMP" in log and len(saved.getexif()[MODEL]) == 50_000
 
 
 def profile_of(size):

@@ -51,7 +51,7 @@ def named_files(node, key=None):
     elif isinstance(node, list):
         for item in node:
             yield from named_files(item, key)
-    elif key in ("inputs", "mask", "file", "flat", "dark"):
+    elif key in ("inputs", "mask", "file", "flat", "dark", "list"):
         yield key, node
 
 
@@ -66,6 +66,9 @@ def make_stand_ins(project, job):
         if name.endswith(".h5"):
             with h5py.File(project / name, "w") as file:
                 file["temperature"] = np.zeros((1, *size))
+        elif key == "list":
+            project.add_images("data/cat/1.png")
+            (project / name).write_text("path\ncat/1.png\n")
         else:
             name = name if Path(name).suffix else f"{name}/image{number}.png"
             project.add_images(name, size=size if key in ("mask", "file") else (*size, 3))

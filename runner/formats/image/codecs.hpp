@@ -1,13 +1,52 @@
 #pragma once
 
-// The formats that OpenImageIO does not handle alone. Each has a file, which says why.
+// One reader and writer for each format. Where OpenImageIO would lose something, the format's own library is
+// used.
 #include "runner/formats/image/image_writer.hpp"
 
 namespace gridkiln {
 
+std::unique_ptr<ImageReader> open_tiff_file(File file, int level);
+std::unique_ptr<ImageReader> open_png(const File& file, bool keeps_indices);
+std::unique_ptr<ImageReader> open_jpeg(const File& file);
+std::unique_ptr<ImageReader> open_gif(std::string bytes, bool keeps_indices);
 std::unique_ptr<ImageReader> open_webp(const File& file);
-std::unique_ptr<ImageWriter> create_exr(const WriterSetup& setup);
+std::unique_ptr<ImageReader> open_heif(const File& file);
+std::unique_ptr<ImageReader> open_bmp(const File& file);
+/// Null for PBM and PFM, which OpenImageIO reads rightly.
+std::unique_ptr<ImageReader> open_pnm(const File& file);
+std::unique_ptr<ImageReader> open_with_oiio(File file, const ImageFormat* format, int level);
+/// Turns a decoder's colour model into gray or RGB.
+std::unique_ptr<ImageReader> with_direct_colour(std::unique_ptr<ImageReader> decoder,
+                                                const ReadOptions& options);
+
 std::unique_ptr<ImageWriter> create_tiff(const WriterSetup& setup);
+std::unique_ptr<ImageWriter> create_png(const WriterSetup& setup);
+std::unique_ptr<ImageWriter> create_jpeg(const WriterSetup& setup);
+std::unique_ptr<ImageWriter> create_gif(const WriterSetup& setup);
 std::unique_ptr<ImageWriter> create_webp(const WriterSetup& setup);
+std::unique_ptr<ImageWriter> create_exr(const WriterSetup& setup);
+std::unique_ptr<ImageWriter> create_bmp(const WriterSetup& setup);
+std::unique_ptr<ImageWriter> create_with_oiio(const WriterSetup& setup);
+
+[[noreturn]] inline void cannot_decode(const std::string& format,
+                                       const std::string& cause = "the file is damaged or cut short") {
+  throw ImageError("cannot decode it as " + format + ": " + cause);
+}
+
+constexpr std::string_view kGifLoopExtension = "NETSCAPE2.0";
+
+/// For decoders that work from memory. Throws OutOfMemory before it reads.
+std::string whole_file(const File& file);
+/// Throws unless a file with `count` levels has that one.
+void require_level(int level, std::size_t count);
+
+/// Repeats a sample's `bits` down to `wide`, so that its greatest value becomes theirs.
+constexpr std::uint32_t stretched(std::uint32_t sample, int bits, int wide) {
+  std::uint64_t value = 0;
+  for (int shift = wide - bits; shift > -bits; shift -= bits)
+    value |= shift >= 0 ? std::uint64_t{sample} << shift : sample >> -shift;
+  return static_cast<std::uint32_t>(value);
+}
 
 }  // namespace gridkiln

@@ -1,171 +1,227 @@
-// OpenImageIO encodes each page as a file of its own, whose header and chunks then become a part. It refuses
-// a data window that starts below 0, as every image with overscan does, and OpenEXR's writer of many parts
-// keeps a compressor of nearly 2 MB for each until the end.
-#include <Iex.h>
-#include <ImfHeader.h>
-#include <ImfMultiPartOutputFile.h>
-#include <ImfPartType.h>
-#include <ImfStdIO.h>
-#include <ImfVersion.h>
-
+// OpenImageIO encodes each page, and OpenEXR's core library makes parts of them. The first refuses a data
+// window that starts below 0, as with overscan, and OpenEXR's C++ writer keeps nearly 2 MB for each part
+// until the end.
+#include <OpenImageIO/tiffutils.h>
+#include <openexr.h>
+#include <algorithm>
+#include <cstring>
 #include <set>
 
 #include "runner/formats/image/codecs.hpp"
-#include "runner/formats/image/oiio_output.hpp"
-#include "runner/formats/image/output_spec.hpp"
+#include "runner/formats/image/oiio_writer.hpp"
 
 namespace gridkiln {
 namespace {
 
-class EncodedPage final : public Imf::IStream {
+/// Extra channels keep their names and, in OpenEXR, their own types.
+void name_channels(const OutputPage& page, const SaveOptions& options, OIIO::ImageSpec& spec) {
+  const PixelFormat& format = page.format;
+  const int first_extra = format.colours + (format.has_alpha ? 1 : 0);
+  spec.alpha_channel = format.has_alpha ? format.colours : -1;
+  for (int channel = 0; channel < format.channels; ++channel) {
+    std::string name = "channel" + std::to_string(channel);
+    if (channel < std::min(format.colours, 3)) name = format.colours == 1 ? 'Y' : "RGB"[channel];
+    spec.channelnames[channel] = channel == spec.alpha_channel ? "A" : name;
+  }
+  if (page.source == nullptr || !page.source->metadata.exr) return;
+
+  const PixelFormat& stored = page.source->format;
+  const OIIO::ImageSpec& source = page.source->metadata.exr->spec;
+  const int stored_extras = stored.channels - stored.colours - (stored.has_alpha ? 1 : 0);
+  if (format.channels - first_extra != stored_extras) return;
+  for (int channel = 0; channel < format.channels; ++channel) {
+    int origin = std::min(channel, stored.colours - 1);
+    if (channel >= first_extra) origin = stored.channels - (format.channels - channel);
+    if (channel == spec.alpha_channel && stored.has_alpha) origin = stored.colours;
+    const bool is_the_same =
+        channel < format.colours ? format.colours == stored.colours : origin >= stored.colours;
+    if (is_the_same) spec.channelnames[channel] = source.channelnames[origin];
+    if (!options.depth && !source.channelformats.empty())
+      spec.channelformats.push_back(source.channelformats[origin]);
+  }
+}
+
+OIIO::ImageSpec exr_spec(const OutputPage& page, const SaveOptions& options) {
+  constexpr std::array kOfTheStorage{"compression",          "oiio:subimages",     "oiio:BitsPerSample",
+                                     "openexr:lineOrder",    "openexr:chunkCount", "openexr:levelmode",
+                                     "openexr:roundingmode", "textureformat",      "wrapmodes",
+                                     "Orientation"};
+  const Metadata& metadata = page.metadata;
+  OIIO::ImageSpec spec(page.format.size.width, page.format.size.height, page.format.channels,
+                       oiio_type(page.format.type));
+  const std::string exif = metadata.exr ? "" : metadata.exif_block(false);
+  if (!exif.empty()) OIIO::decode_exif(OIIO::string_view(exif), spec);
+  if (metadata.exr) spec.extra_attribs = metadata.exr->spec.extra_attribs;
+  for (const char* name : kOfTheStorage) spec.extra_attribs.remove(name);
+  spec.erase_attribute("(X|Y)Resolution|ResolutionUnit|PixelAspectRatio");
+  if (metadata.resolution && metadata.resolution->unit != Resolution::none) {
+    spec.attribute("XResolution", static_cast<float>(metadata.resolution->x));
+    spec.attribute("YResolution", static_cast<float>(metadata.resolution->y));
+    spec.attribute("ResolutionUnit", metadata.resolution->unit == Resolution::inch ? "in" : "cm");
+  }
+  if (metadata.resolution)
+    spec.attribute("PixelAspectRatio", static_cast<float>(metadata.resolution->y / metadata.resolution->x));
+  if (spec.find_attribute("DateTime") == nullptr) spec.attribute("DateTime", "");  // or it puts in the time
+  const Rect& display = page.placement.display;
+  if (page.source != nullptr)
+    spec.set_roi_full({display.x, display.x + display.width, display.y, display.y + display.height});
+  name_channels(page, options, spec);
+  return spec;
+}
+
+/// Each channel in its own type. An id is stored exactly wherever the chain has left its rounded value alone.
+std::vector<char> with_exact_ids(const OutputPage& page, const OIIO::ImageSpec& spec, const float* samples) {
+  const auto stride = static_cast<OIIO::stride_t>(spec.pixel_bytes(true));
+  const std::ptrdiff_t id_count = std::ssize(page.source->id_channels);
+  std::vector<char> native(spec.image_bytes(true));
+  const std::uint32_t* ids = page.ids;
+  char* first = native.data();
+  for (int channel = 0; channel < spec.nchannels; first += spec.channelformat(channel++).size()) {
+    OIIO::convert_image(1, spec.width, spec.height, 1, samples + channel, OIIO::TypeFloat,
+                        spec.nchannels * OIIO::stride_t{sizeof(float)}, OIIO::AutoStride, OIIO::AutoStride,
+                        first, spec.channelformat(channel), stride, OIIO::AutoStride, OIIO::AutoStride);
+    if (spec.channelformat(channel) != OIIO::TypeDesc::UINT32 || ids == page.ids + id_count) continue;
+    for (std::int64_t pixel = 0; pixel < page.format.size.pixels(); ++pixel) {
+      const std::uint32_t& id = ids[pixel * id_count];
+      if (OIIO::convert_type<std::uint32_t, float>(id) == samples[pixel * spec.nchannels + channel])
+        std::memcpy(first + pixel * stride, &id, sizeof id);
+    }
+    ++ids;
+  }
+  return native;
+}
+
+/// OpenEXR's hold on the bytes of a proxy from `start` on.
+class ExrContext {
  public:
-  explicit EncodedPage(std::string_view bytes) : IStream("memory"), bytes_(bytes) {}
-
-  using IStream::read;
-  bool read(char* data, int count) override {
-    take_bytes(count).copy(data, count);
-    return !is_at_end();
+  ExrContext(Proxy& proxy, std::uint64_t start, bool writes) : proxy_(proxy), start_(start) {
+    exr_context_initializer_t how = EXR_DEFAULT_CONTEXT_INITIALIZER;
+    how.user_data = this;
+    how.error_handler_fn = [](exr_const_context_t, exr_result_t, const char* message) {
+      last_error = message;
+    };
+    how.read_fn = [](exr_const_context_t, void* self, void* data, std::uint64_t size, std::uint64_t offset,
+                     exr_stream_error_func_ptr_t) {
+      const auto& own = *static_cast<ExrContext*>(self);
+      return static_cast<std::int64_t>(own.proxy_.pread(data, size, own.start_ + offset));
+    };
+    how.write_fn = [](exr_const_context_t, void* self, const void* data, std::uint64_t size,
+                      std::uint64_t offset, exr_stream_error_func_ptr_t) {
+      return static_cast<std::int64_t>(static_cast<ExrContext*>(self)->proxy_.pwrite(data, size, offset));
+    };
+    check(writes ? exr_start_write(&context_, "exr", EXR_WRITE_FILE_DIRECTLY, &how)
+                 : exr_start_read(&context_, "exr", &how));
   }
-  std::uint64_t tellg() override { return offset_; }
-  void seekg(std::uint64_t offset) override { offset_ = offset; }
+  ExrContext(const ExrContext&) = delete;
+  ExrContext& operator=(const ExrContext&) = delete;
+  ~ExrContext() { exr_finish(&context_); }
+  operator exr_context_t() const { return context_; }
 
-  std::string_view take_bytes(std::size_t count) {
-    return bytes_.substr(std::exchange(offset_, offset_ + count), count);
-  }
-  [[nodiscard]] bool is_at_end() const { return offset_ >= bytes_.size(); }
-
-  template <class Number>
-  Number take() {
-    Number value{};
-    read(reinterpret_cast<char*>(&value), sizeof value);
-    return value;
+  void check(exr_result_t result) const {
+    proxy_.throw_any_failure();
+    if (result != EXR_ERR_SUCCESS) throw ImageError("cannot encode it as exr: " + last_error);
   }
 
  private:
-  std::string_view bytes_;
-  std::size_t offset_ = 0;
+  static inline thread_local std::string last_error;
+  Proxy& proxy_;
+  std::uint64_t start_;
+  exr_context_t context_ = nullptr;
 };
 
-template <class Number>
-void put_number(Proxy& sink, Number value) {
-  sink.write(&value, sizeof value);
-}
-
-/// A file is its version, every header, every chunk's offset, and the chunks, which wait on disk till then.
+/// A file has every header before any pixels, so the pages wait on disk till the end.
 class ExrWriter final : public ImageWriter {
  public:
-  explicit ExrWriter(const WriterSetup& setup) : setup_(setup), sink_(setup.file) {}
-
-  std::vector<std::string> add_page(const OutputPage& page, const void* pixels) override {
-    std::vector<std::string> losses;
-    const OIIO::ImageSpec spec = output_spec(page, setup_, losses);
-    const Pixel origin = page.placement.origin;
-    if (!has_parts() && origin.x == 0 && origin.y == 0) {
-      encode_page(setup_, &sink_, spec, pixels);
-      return losses;
-    }
-    MemorySink encoded(encoded_);
-    encode_page(setup_, &encoded, spec, pixels);
-    try {
-      add_part(EncodedPage(encoded_), {origin.x, origin.y});
-    } catch (const Iex::BaseExc& error) {
-      throw ImageError(std::string("cannot encode it as exr: ") + error.what());
-    }
-    return losses;
-  }
+  explicit ExrWriter(const WriterSetup& setup) : ImageWriter(setup), sink_(setup.file) {}
 
   void finish() override {
-    if (chunks_) assemble();
+    if (held_) {
+      const ExrContext file(sink_, 0, true);
+      file.check(exr_set_longname_support(file, 1));
+      for (std::size_t part = 0; part < parts_.size(); ++part) add_header(file, static_cast<int>(part));
+      file.check(exr_write_header(file));
+      for (std::size_t part = 0; part < parts_.size(); ++part) copy_chunks(file, static_cast<int>(part));
+    }
+    held_.reset();
     sink_.finish();
   }
 
  private:
-  [[nodiscard]] bool has_parts() const { return setup_.pages > 1; }
-
-  void add_part(EncodedPage&& page, const Imath::V2i& origin) {
-    page.take<std::int32_t>();  // the magic number
-    int version = page.take<std::int32_t>();
-    version_ |= version;
-    Imf::Header header;
-    header.readFrom(page, version);
-    header.dataWindow().min += origin;
-    header.dataWindow().max += origin;
-    page.seekg(page.take<std::uint64_t>());
-    const int chunk_count = hold_chunks(page, origin.y);
-    if (has_parts()) describe_part(header, chunk_count);
-    header.sanityCheck(false, has_parts());
-    header.writeTo(headers_);
-    ++part_;
-  }
-
-  /// A chunk is its part, if there are several, its first row, and its size and bytes.
-  int hold_chunks(EncodedPage& page, int top) {
-    if (!chunks_) chunks_.emplace(setup_);
-    FileSink& held = chunks_->sink;
-    int count = 0;
-    for (; !page.is_at_end(); ++count) {
-      offsets_.push_back(held.size());
-      if (has_parts()) put_number(held, part_);
-      put_number(held, page.take<std::int32_t>() + top);
-      const auto size = page.take<std::int32_t>();
-      put_number(held, size);
-      held.write(page.take_bytes(size).data(), size);
-    }
-    held.throw_any_failure();
-    return count;
-  }
-
-  void describe_part(Imf::Header& header, int chunk_count) {
-    header.setType(Imf::SCANLINEIMAGE);
-    header.setChunkCount(chunk_count);
-    if (!header.hasName()) header.setName((part_ < 10 ? "subimage0" : "subimage") + std::to_string(part_));
-    if (!names_.insert(header.name()).second)
-      throw ImageError("two of its pages are named \"" + header.name() +
-                       "\", which exr cannot hold; save it as tiff");
-    if (part_ == 0) {
-      first_ = header;
-      return;
-    }
-    if (header.displayWindow() != first_.displayWindow())
+  void write_page(const OutputPage& page, const void* pixels, Losses& losses) override {
+    OIIO::ImageSpec spec = exr_spec(page, setup_.options);
+    spec.attribute("compression", compression_for(page, losses));
+    const std::vector<char> native = page.ids != nullptr && !spec.channelformats.empty()
+                                         ? with_exact_ids(page, spec, static_cast<const float*>(pixels))
+                                         : std::vector<char>();
+    const auto encode = [&](Proxy& sink) {
+      encode_page(setup_, sink, spec, native.empty() ? spec.format : OIIO::TypeUnknown,
+                  native.empty() ? pixels : native.data());
+    };
+    const Pixel origin = page.placement.origin;
+    if (setup_.pages == 1 && origin.x == 0 && origin.y == 0) return encode(sink_);
+    const std::string name = spec.get_string_attribute(
+        "oiio:subimagename",
+        spec.get_string_attribute(
+            "name", (parts_.size() < 10 ? "subimage0" : "subimage") + std::to_string(parts_.size())));
+    if (!names_.insert(name).second)
+      throw ImageError("two of its pages are named \"" + name + "\", which exr cannot hold; save it as tiff");
+    const std::array display{spec.full_x, spec.full_y, spec.full_width, spec.full_height};
+    if (!held_) held_.emplace(setup_);
+    if (std::exchange(display_, display) != display && !parts_.empty())
       throw ImageError("its pages differ in size, which exr cannot hold; save it as tiff");
-    // OpenEXR knows which other attributes the parts must share.
-    const std::array pair{first_, header};
-    Imf::StdOSStream unused;
-    const Imf::MultiPartOutputFile check(unused, pair.data(), 2);
+    MemorySink encoded(encoded_);
+    encode(encoded);
+    parts_.push_back({held_->sink.size(),
+                      setup_.pages > 1 ? name : "",
+                      {{origin.x, origin.y}, {origin.x + spec.width - 1, origin.y + spec.height - 1}}});
+    held_->sink.write(encoded_.data(), encoded_.size());
+    held_->sink.throw_any_failure();
   }
 
-  void assemble() {
-    put_number(sink_, Imf::MAGIC);
-    put_number(sink_, has_parts() ? version_ | Imf::MULTI_PART_FILE_FLAG : version_);
-    const std::string headers = headers_.str();
-    sink_.write(headers.data(), headers.size());
-    if (has_parts()) put_number(sink_, '\0');
-    const std::uint64_t first_chunk = sink_.size() + offsets_.size() * sizeof(std::uint64_t);
-    for (const std::uint64_t offset : offsets_) put_number(sink_, first_chunk + offset);
-    FileSink& held = chunks_->sink;
-    std::string block(std::min<std::size_t>(held.size(), 1 << 20), '\0');
-    held.seek(0);
-    while (const std::size_t count = held.read(block.data(), block.size())) sink_.write(block.data(), count);
-    held.finish();
-    chunks_.reset();
+  void add_header(const ExrContext& file, int number) {
+    const Part& part = parts_[number];
+    const ExrContext page(held_->sink, part.start, false);
+
+    file.check(
+        exr_add_part(file, part.name.empty() ? nullptr : part.name.c_str(), EXR_STORAGE_SCANLINE, &number));
+    file.check(exr_set_data_window(file, number, &part.window));
+    exr_compression_t compression{};
+    page.check(exr_get_compression(page, 0, &compression));
+    file.check(exr_set_compression(file, number, compression));
+    file.check(exr_copy_unset_attributes(file, number, page, 0));
   }
 
-  struct HeldChunks {
-    explicit HeldChunks(const WriterSetup& setup) : pending(setup.scratch_folder, setup.file.label()) {}
+  void copy_chunks(const ExrContext& file, int number) {
+    const exr_attr_box2i_t& window = parts_[number].window;
+    const ExrContext page(held_->sink, parts_[number].start, false);
+    exr_chunk_info_t chunk{};
+    for (int row = 0; row <= window.max.y - window.min.y; row += chunk.height) {
+      page.check(exr_read_scanline_chunk_info(page, 0, row, &chunk));
+      encoded_.resize(chunk.packed_size);
+      page.check(exr_read_chunk(page, 0, &chunk, encoded_.data()));
+      file.check(
+          exr_write_scanline_chunk(file, number, window.min.y + row, encoded_.data(), encoded_.size()));
+    }
+  }
+
+  struct HeldPages {
+    explicit HeldPages(const WriterSetup& setup) : pending(setup.scratch_folder, setup.file.label()) {}
     PendingFile pending;
     FileSink sink{pending.file()};
   };
+  struct Part {
+    std::uint64_t start;
+    std::string name;
+    exr_attr_box2i_t window;
+  };
 
-  WriterSetup setup_;
   FileSink sink_;
   std::string encoded_;
-  std::optional<HeldChunks> chunks_;
-  std::vector<std::uint64_t> offsets_;
-  Imf::StdOSStream headers_;
-  Imf::Header first_;
+  std::optional<HeldPages> held_;
+  std::vector<Part> parts_;
+  std::array<int, 4> display_{};  // which they must share
+
   std::set<std::string> names_;
-  std::int32_t version_ = 0;  // with its flags
-  std::int32_t part_ = 0;
 };
 
 }  // namespace

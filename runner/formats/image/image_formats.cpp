@@ -69,6 +69,7 @@ const std::vector<ImageFormat>& image_formats() {
        .extensions = {".gif"},
        .types = {uint8},
        .holds_gray = false,
+       .holds_alpha = true,
        .holds_pages = true},
       {.name = "pnm",
        .plugin = "pnm",

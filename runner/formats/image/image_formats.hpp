@@ -38,6 +38,7 @@ struct SaveOptions {
   std::optional<SampleType> depth = std::nullopt;
   std::optional<int> quality = std::nullopt;
   std::string compression = {};
+  bool strips_metadata = false;
 };
 
 /// The nearest thing to `wanted` that `format` holds. Adds a sentence to `losses` for each thing lost.

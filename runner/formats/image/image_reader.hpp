@@ -6,6 +6,7 @@
 
 #include "kernels/filters/image.hpp"
 #include "runner/formats/image/image_formats.hpp"
+#include "runner/formats/image/metadata.hpp"
 #include "runner/formats/image/raster.hpp"
 
 namespace gridkiln {
@@ -16,26 +17,43 @@ struct ImageError : std::runtime_error {
 };
 
 class File;
-struct PageMetadata;
+
+/// What a job's `read` and `convert_profile` ask for.
+struct ReadOptions {
+  int level = 0;
+  bool keeps_indices = false;
+  std::string target_profile = {};  // empty for no conversion
+};
+
+/// What a decoder's samples stand for. Outside the readers it is `direct`, or `indexed` if that was asked
+/// for.
+enum class ColourModel : std::uint8_t { direct, indexed, white_is_zero, cmyk, cie_lab, icc_lab };
+using ColourTable = std::vector<std::array<std::uint16_t, 4>>;  // red, green, blue and alpha
 
 /// One image of a file, as it is stored: the orientation is not applied yet.
 struct Page {
   PixelFormat format;
-  int bits = 0;  // if fewer than the type's; the samples are then stretched over the type's range
+  int bits =
+      0;  // if fewer than the type's; samples other than indices are then stretched over the type's range
   int orientation = 1;
+  ColourModel model = ColourModel::direct;
+  ColourTable palette = {};
   filters::Placement placement = {};
-  std::shared_ptr<const PageMetadata> metadata = nullptr;
+  std::optional<ImageSize> full_size = {};  // that the metadata tells of, if this is a smaller level
+  Metadata metadata = {};
   const ImageFormat* file_format = nullptr;  // null for one that is only read
+  std::string compression = {};              // in the words of `save`; for JPEG its subsampling, as in 4:2:0
+  std::vector<int> id_channels = {};         // of a float32 page, those that the file has as uint32
   bool survives_reencoding = true;
-  bool was_converted = false;  // from CMYK
-  std::vector<std::string> losses = {};
+  bool was_converted = false;  // to other colours than the file's
+  Losses losses = {};
 };
 
 class ImageReader {
  public:
   /// Goes by the contents, not the name. Throws ImageError or FileError, as the members do.
   static std::unique_ptr<ImageReader> open(const std::string& path);
-  static std::unique_ptr<ImageReader> open(File file);
+  static std::unique_ptr<ImageReader> open(File file, const ReadOptions& options = {});
   virtual ~ImageReader() = default;
 
   [[nodiscard]] virtual int page_count() const = 0;
@@ -43,7 +61,13 @@ class ImageReader {
   /// Pages are taken in order: the header first, so that the caller can refuse its size, then the pixels.
   virtual Page next_page() = 0;
   virtual void read_pixels(void* pixels) = 0;
+  /// The page's `id_channels` alone, as they are stored: float32 rounds those above 2^24.
+  virtual void read_ids(std::uint32_t* /*ids*/) {}
 };
+
+/// ICC profiles, as bytes. The second throws for a file that is none, or for neither gray nor RGB.
+const std::string& srgb_profile();
+std::string read_profile(const std::string& path);
 
 /// The only page of a file, upright. Throws OutOfMemory before it allocates too much.
 Raster read_still_image(const std::string& path);

@@ -1,55 +1,69 @@
 #include "runner/formats/image/image_writer.hpp"
 
+#include <algorithm>
+#include <climits>
+
 #include "runner/formats/image/codecs.hpp"
-#include "runner/formats/image/jpeg_segments.hpp"
-#include "runner/formats/image/oiio_output.hpp"
-#include "runner/formats/image/output_spec.hpp"
+#include "runner/formats/image/oiio.hpp"
 
 namespace gridkiln {
-namespace {
 
-class OiioWriter final : public ImageWriter {
- public:
-  explicit OiioWriter(const WriterSetup& setup) : setup_(setup), sink_(setup.file), output_(setup, &sink_) {}
-
-  std::vector<std::string> add_page(const OutputPage& page, const void* pixels) override {
-    const std::string& format = setup_.options.format->name;
-    // The GIF encoder would write past its canvas.
-    if (size_ && *size_ != page.format.size)
-      throw ImageError("its pages differ in size, which " + format + " cannot hold; save it as tiff");
-    size_ = page.format.size;
-    std::vector<std::string> losses;
-    output_.add_page(output_spec(page, setup_, losses), pixels);
-    if (format == "gif") losses.emplace_back("gif cannot hold more than 256 colours; they are reduced");
-    return losses;
-  }
-
-  void finish() override {
-    output_.close();
-    sink_.finish();
-  }
-
- private:
-  WriterSetup setup_;
-  FileSink sink_;
-  OiioOutput output_;
-  std::optional<ImageSize> size_;
-};
-
-}  // namespace
+void require_room(const PixelFormat& pixels, const ImageFormat& format) {
+  const int side = std::max(pixels.size.width, pixels.size.height);
+  const auto refuse = [&](const std::string& what) {
+    throw ImageError(format.name + " cannot hold " + what + ", and the result is " + size_text(pixels.size) +
+                     "; resize or crop it" +
+                     (side <= format_named("tiff")->longest_side ? ", or save it as tiff" : ""));
+  };
+  if (side > format.longest_side) refuse("a side longer than " + std::to_string(format.longest_side));
+  // To split its palette, the encoder multiplies their count by 127 in an int.
+  constexpr int kMostGifPixels = INT_MAX / 127;
+  if (format.name == "gif" && pixels.size.pixels() > kMostGifPixels)
+    refuse("more than " + std::to_string(kMostGifPixels) + " pixels");
+  constexpr std::size_t kMostBmpHeaderBytes = 1162;
+  if (format.name == "bmp" &&
+      (pixels.row_bytes() + 3) / 4 * 4 * pixels.size.height > UINT32_MAX - kMostBmpHeaderBytes)
+    refuse("more than 4 GiB");
+}
 
 std::unique_ptr<ImageWriter> ImageWriter::create(const WriterSetup& setup) {
   prepare_oiio();
-  const ImageFormat& format = *setup.options.format;
-  if (setup.pages > 1 && !format.holds_pages) {
-    throw ImageError("it has " + std::to_string(setup.pages) + " pages, and " + format.name +
+  const std::string& name = setup.options.format->name;
+  if (name == "png") return create_png(setup);
+  if (name == "jpeg") return create_jpeg(setup);
+  if (name == "tiff") return create_tiff(setup);
+  if (name == "exr") return create_exr(setup);
+  if (name == "webp") return create_webp(setup);
+  if (name == "bmp") return create_bmp(setup);
+  return name == "gif" ? create_gif(setup) : create_with_oiio(setup);
+}
+
+Losses ImageWriter::add_page(const OutputPage& page, const void* pixels) {
+  const ImageFormat& format = *setup_.options.format;
+  if (setup_.pages > 1 && !format.holds_pages && (format.name != "png" || !page.metadata.animation))
+    throw ImageError("it has " + std::to_string(setup_.pages) + " pages, and " + format.name +
                      " holds only one; save it as tiff");
-  }
-  if (format.name == "jpeg") return create_jpeg(setup);
-  if (format.name == "tiff") return create_tiff(setup);
-  if (format.name == "exr") return create_exr(setup);
-  if (format.name == "webp") return create_webp(setup);
-  return std::make_unique<OiioWriter>(setup);
+  require_room(page.format, format);
+  if (pages_written_ == 0) first_size_ = page.format.size;
+  if (first_size_ != page.format.size && !format.holds_any_channels)
+    throw ImageError("its pages differ in size, which " + format.name + " cannot hold; save it as tiff");
+  Losses losses;
+  write_page(page, pixels, losses);
+  ++pages_written_;
+  return losses;
+}
+
+std::string ImageWriter::compression_for(const OutputPage& page, Losses& losses) const {
+  const SaveOptions& options = setup_.options;
+  const std::vector<std::string>& known = options.format->compressions;
+  if (std::ranges::count(known, options.compression) != 0) return options.compression;
+  if (!options.compression.empty())
+    losses.push_back(options.format->name + " has no compression \"" + options.compression +
+                     "\"; its default is used");
+  if (options.format->name == "webp" && options.quality) return "lossy";
+  const bool keeps_own = page.source != nullptr && page.source->file_format == options.format &&
+                         std::ranges::count(known, page.source->compression) != 0;
+  return keeps_own ? page.source->compression : known.at(0);
 }
 
 void write_still_image(const File& file, const PixelFormat& format, const void* pixels) {
@@ -63,7 +77,7 @@ std::string encode_in_memory(const Raster& picture, const std::string& format) {
   OIIO::ImageSpec spec(picture.format.size.width, picture.format.size.height, picture.format.channels,
                        OIIO::TypeDesc::UINT8);
   spec.attribute("compression", format == "png" ? "rle" : "jpeg:85");
-  spec.attribute("png:filter", kPngAverageFilter);
+  spec.attribute("png:filter", 64);             // the average of two neighbours
   spec.attribute("jpeg:subsampling", "4:4:4");  // thin coloured lines would bleed
   return encode_bytes(spec, format, picture.bytes.data());
 }

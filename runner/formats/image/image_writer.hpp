@@ -9,9 +9,12 @@ constexpr int kDefaultQuality = 90;
 
 struct OutputPage {
   PixelFormat format;            // must fit the file's format: see fit_to_format
-  const Page* source = nullptr;  // whose metadata it keeps
+  Metadata metadata = {};        // true of it: see `updated`
+  const Page* source = nullptr;  // whose compression and channel names it keeps
   filters::Placement placement = {};
-  bool keeps_bits = false;  // the samples are the source's own
+  bool is_bilevel = false;             // its samples are 0 and 255, and were single bits
+  ColourTable palette = {};            // if its samples are indices
+  const std::uint32_t* ids = nullptr;  // the source's, moved with the pixels but not filtered
 };
 
 struct WriterSetup {
@@ -27,10 +30,25 @@ class ImageWriter {
   static std::unique_ptr<ImageWriter> create(const WriterSetup& setup);
   virtual ~ImageWriter() = default;
 
-  /// Returns a sentence for each thing that the page loses on the way.
-  virtual std::vector<std::string> add_page(const OutputPage& page, const void* pixels) = 0;
-  virtual void finish() = 0;
+  Losses add_page(const OutputPage& page, const void* pixels);
+  virtual void finish() {}
+
+ protected:
+  explicit ImageWriter(WriterSetup setup) : setup_(std::move(setup)) {}
+  /// The page is within the format's limits.
+  virtual void write_page(const OutputPage& page, const void* pixels, Losses& losses) = 0;
+  /// One of the format's own.
+  [[nodiscard]] std::string compression_for(const OutputPage& page, Losses& losses) const;
+
+  WriterSetup setup_;
+  int pages_written_ = 0;
+
+ private:
+  ImageSize first_size_;
 };
+
+/// Throws ImageError for a size at which an encoder would exit, overrun its buffers or write a wrong one.
+void require_room(const PixelFormat& pixels, const ImageFormat& format);
 
 /// In the format that the file's label names.
 void write_still_image(const File& file, const PixelFormat& format, const void* pixels);

@@ -1,25 +1,20 @@
 #pragma once
 
-// JPEG files whose segments come from different hands: another codec's pixels with OpenImageIO's metadata, or
-// its pixels with a long colour profile.
+// The segments around a JPEG's pixels, for either codec.
 #include "runner/formats/image/image_writer.hpp"
 
 namespace gridkiln {
 
-std::unique_ptr<ImageWriter> create_jpeg(const WriterSetup& setup);
-
-/// Whether it is gray or YCbCr, and has its end mark. The CPU codec converts or refuses the others.
-bool is_ordinary_jpeg(std::string_view file);
-
-struct JpegMetadata {
-  std::string segments;  // as the CPU codec would write them
-  std::string subsampling;
-  std::vector<std::string> losses;
-};
-
-JpegMetadata jpeg_metadata(const OutputPage& page, const WriterSetup& setup);
+/// Fills in the page's metadata and orientation.
+void read_jpeg_metadata(std::string_view file, Page& page);
+/// Those that hold `metadata`, to follow the start mark.
+std::string jpeg_segments(Metadata metadata, Losses& losses);
+/// As in 4:2:0; the source's, if that is a JPEG.
+std::string jpeg_subsampling(const OutputPage& page);
 
 /// `file` with `segments` in place of its own metadata.
 std::string with_metadata(std::string_view file, const std::string& segments);
+/// Whether it is gray or YCbCr, and has its end mark. The CPU codec converts or refuses the others.
+bool is_ordinary_jpeg(std::string_view file);
 
 }  // namespace gridkiln

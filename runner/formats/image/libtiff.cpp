@@ -1,4 +1,4 @@
-#include "runner/formats/image/tiff_pages.hpp"
+#include "runner/formats/image/libtiff.hpp"
 
 #include <array>
 #include <cstdio>
@@ -47,11 +47,6 @@ TiffHandle open_tiff(Proxy& proxy, const char* mode) {
   return {TIFFClientOpenExt(proxy.filename().c_str(), mode, &proxy, read, write, seek, close, size, nullptr,
                             nullptr, options.get()),
           TIFFClose};
-}
-
-void replace_default_tiff_handlers() {
-  TIFFSetErrorHandler(keep_tiff_error);
-  TIFFSetWarningHandler(nullptr);
 }
 
 std::string take_tiff_error() { return std::exchange(first_tiff_error, {}).data(); }

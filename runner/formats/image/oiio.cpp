@@ -3,7 +3,6 @@
 #include <OpenImageIO/filesystem.h>
 
 #include "runner/base/files/paths.hpp"
-#include "runner/formats/image/tiff_pages.hpp"
 
 namespace gridkiln {
 
@@ -12,7 +11,6 @@ void prepare_oiio() {
     OIIO::attribute("threads", 1);
     OIIO::attribute("exr_threads", -1);
     OIIO::attribute("oiio:print_uncaught_errors", 0);
-    replace_default_tiff_handlers();
     return true;
   }();
 }
@@ -24,14 +22,6 @@ std::string tidy_oiio_error(const std::string& message, const std::string& path)
     if (at-- == 0) break;
   }
   return first_line.empty() ? "the file is damaged or cut short" : first_line;
-}
-
-Page page_from_spec(const OIIO::ImageSpec& spec, const PixelFormat& format) {
-  const int orientation = spec.get_int_attribute("Orientation", 1);
-  return {.format = format,
-          .orientation = orientation >= 1 && orientation <= 8 ? orientation : 1,
-          .placement = {{spec.x, spec.y}, {spec.full_x, spec.full_y, spec.full_width, spec.full_height}},
-          .metadata = std::make_shared<const PageMetadata>(PageMetadata{spec})};
 }
 
 std::string encode_bytes(const OIIO::ImageSpec& spec, const std::string& plugin, const std::uint8_t* pixels) {

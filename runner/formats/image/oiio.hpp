@@ -10,7 +10,7 @@
 
 namespace gridkiln {
 
-struct PageMetadata {
+struct OiioAttributes {
   OIIO::ImageSpec spec;
 };
 
@@ -26,9 +26,6 @@ void prepare_oiio();
 
 /// On one line, and without the file's path, which the caller adds.
 std::string tidy_oiio_error(const std::string& message, const std::string& path);
-
-/// Fills in what every format's metadata says alike.
-Page page_from_spec(const OIIO::ImageSpec& spec, const PixelFormat& format);
 
 /// A whole file of 8-bit samples, in memory. Throws ImageError.
 std::string encode_bytes(const OIIO::ImageSpec& spec, const std::string& plugin, const std::uint8_t* pixels);

@@ -41,6 +41,24 @@ double sample_value(const void* samples, SampleType type, std::size_t index) {
   });
 }
 
+void store_samples(std::span<const double> values, SampleType type, void* samples) {
+  with_stored_type(type, [&]<class Stored>(Stored) {
+    std::ranges::transform(values, static_cast<Stored*>(samples), [&](double value) {
+      if (type == SampleType::half) return static_cast<Stored>(to_half(static_cast<float>(value)));
+      if (!std::is_integral_v<Stored>) return static_cast<Stored>(value);
+      const double scaled = std::isnan(value) ? 0 : std::nearbyint(value * kFullScale<Stored>);
+      return static_cast<Stored>(
+          std::clamp<double>(scaled, std::numeric_limits<Stored>::lowest(), kFullScale<Stored>));
+    });
+  });
+}
+
+double full_scale(SampleType type) {
+  return type == SampleType::half
+             ? 1
+             : with_stored_type(type, []<class Stored>(Stored) { return kFullScale<Stored>; });
+}
+
 void convert_to_float(const void* samples, SampleType type, std::size_t count, int bits, float* values) {
   const double levels = std::ldexp(1.0, bits) - 1;
   for (std::size_t index = 0; index < count; ++index) {
@@ -50,14 +68,10 @@ void convert_to_float(const void* samples, SampleType type, std::size_t count, i
 }
 
 void convert_from_float(const float* values, std::size_t count, SampleType type, void* samples) {
-  with_stored_type(type, [&]<class Stored>(Stored) {
-    std::transform(values, values + count, static_cast<Stored*>(samples), [](float value) {
-      if (!std::is_integral_v<Stored>) return static_cast<Stored>(value);
-      const double scaled = is_nan(value) ? 0 : std::nearbyint(value * kFullScale<Stored>);
-      return static_cast<Stored>(
-          std::clamp<double>(scaled, std::numeric_limits<Stored>::lowest(), kFullScale<Stored>));
-    });
-  });
+  constexpr std::size_t kRun = 4096;
+  for (std::size_t at = 0; at < count; at += kRun)
+    store_samples(std::vector<double>(values + at, values + std::min(count, at + kRun)), type,
+                  static_cast<char*>(samples) + at * sample_bytes(type));
 }
 
 void turn_upright(const void* stored, const PixelFormat& format, int orientation, void* upright) {

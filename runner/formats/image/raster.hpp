@@ -1,6 +1,7 @@
 #pragma once
 
 // Pixels on the host, in the type that a file stores.
+#include <span>
 #include <vector>
 
 #include "kernels/filters/samples.hpp"
@@ -21,6 +22,11 @@ constexpr bool is_whole(SampleType type) {
 
 /// Sample `index` as a number: a whole one is divided by its type's greatest.
 double sample_value(const void* samples, SampleType type, std::size_t index);
+
+/// The reverse, for a run of samples. Rounds, and clamps to the range of a whole type.
+void store_samples(std::span<const double> values, SampleType type, void* samples);
+/// What 1 is stored as.
+double full_scale(SampleType type);
 
 /// For the types that kernels do not convert. Unless `bits` is 0, the samples were stretched from that many.
 void convert_to_float(const void* samples, SampleType type, std::size_t count, int bits, float* values);

@@ -1,90 +1,19 @@
-// OpenImageIO chooses the tags and compresses the strips, in memory, and libtiff puts them in the file.
-// Left to itself, OpenImageIO walks the whole chain of pages to add one, and every few seconds saves a
-// directory that stays in the file, so that the bytes depend on the machine's speed.
 #include <algorithm>
 
+#include "runner/base/text/strings.hpp"
 #include "runner/formats/image/codecs.hpp"
-#include "runner/formats/image/oiio_output.hpp"
-#include "runner/formats/image/output_spec.hpp"
-#include "runner/formats/image/tiff_pages.hpp"
+#include "runner/formats/image/libtiff.hpp"
 
 namespace gridkiln {
 namespace {
 
-/// The tags that libtiff keeps in fields of its own, and so does not list. Some depend on earlier ones.
-constexpr std::array<std::uint32_t, 17> kUnlistedTags{
-    TIFFTAG_SUBFILETYPE,  TIFFTAG_IMAGEWIDTH,   TIFFTAG_BITSPERSAMPLE,  TIFFTAG_SAMPLESPERPIXEL,
-    TIFFTAG_SAMPLEFORMAT, TIFFTAG_EXTRASAMPLES, TIFFTAG_PHOTOMETRIC,    TIFFTAG_COMPRESSION,
-    TIFFTAG_PREDICTOR,    TIFFTAG_PLANARCONFIG, TIFFTAG_ROWSPERSTRIP,   TIFFTAG_ORIENTATION,
-    TIFFTAG_XRESOLUTION,  TIFFTAG_YRESOLUTION,  TIFFTAG_RESOLUTIONUNIT, TIFFTAG_XPOSITION,
-    TIFFTAG_YPOSITION};
-
-template <class Value>
-bool copy_value(TIFF* from, TIFF* to, std::uint32_t tag) {
-  Value value{};
-  return TIFFGetField(from, tag, &value) == 0 || TIFFSetField(to, tag, value) != 0;
-}
-
-template <class Count>
-bool copy_values(TIFF* from, TIFF* to, std::uint32_t tag) {
-  Count count = 0;
-  void* values = nullptr;
-  return TIFFGetField(from, tag, &count, &values) == 0 || TIFFSetField(to, tag, count, values) != 0;
-}
-
-/// An absent tag is no failure.
-bool copy_tag(TIFF* from, TIFF* to, std::uint32_t tag) {
-  const TIFFField* field = TIFFFindField(from, tag, TIFF_ANY);
-  if (field == nullptr) return true;
-  if (TIFFFieldPassCount(field) != 0) {
-    return TIFFFieldReadCount(field) == TIFF_VARIABLE2 ? copy_values<std::uint32_t>(from, to, tag)
-                                                       : copy_values<std::uint16_t>(from, to, tag);
-  }
-  const TIFFDataType type = TIFFFieldDataType(field);
-  if (type == TIFF_ASCII || TIFFFieldReadCount(field) > 1) return copy_value<void*>(from, to, tag);
-  if (type == TIFF_RATIONAL || type == TIFF_FLOAT) return copy_value<float>(from, to, tag);
-  return TIFFFieldSetGetSize(field) == 2 ? copy_value<std::uint16_t>(from, to, tag)
-                                         : copy_value<std::uint32_t>(from, to, tag);
-}
-
-constexpr int kTiffStripRows = 32;  // OpenImageIO's choice
-
-/// A page is encoded in bands of whole strips, so that it is never in memory twice.
-int band_rows(const PixelFormat& format) {
-  constexpr std::size_t kBandBytes = 1 << 20;
-  return kTiffStripRows * static_cast<int>(1 + kBandBytes / (kTiffStripRows * format.row_bytes()));
-}
+/// ImageJ cannot open two strips whose lengths have 16 bits, and libtiff gives them 32 only from this size
+/// on.
+constexpr std::size_t kStripBytes = 1 << 17;
 
 class TiffWriter final : public ImageWriter {
  public:
-  explicit TiffWriter(const WriterSetup& setup) : setup_(setup), sink_(setup.file) {}
-
-  std::vector<std::string> add_page(const OutputPage& page, const void* pixels) override {
-    std::vector<std::string> losses;
-    OIIO::ImageSpec spec = output_spec(page, setup_, losses);
-    if (spec.get_int_attribute("tiff:write_exif") != 0) {
-      // To link Exif it must read the file, which it cannot do through a proxy. This is the only page.
-      encode_page(setup_, nullptr, spec, pixels);
-      return losses;
-    }
-    errno = 0;
-    take_tiff_error();
-    if (!tiff_) tiff_ = open_tiff(sink_, spec.get_int_attribute("tiff:bigtiff") != 0 ? "w8" : "w");
-    require(tiff_ != nullptr);
-    const PixelFormat& format = page.format;
-    for (int row = 0; row < format.size.height; row += spec.height) {
-      spec.height = spec.full_height = std::min(band_rows(format), format.size.height - row);
-      MemorySink encoded(encoded_);
-      encode_page(setup_, &encoded, spec, static_cast<const char*>(pixels) + row * format.row_bytes());
-      take_tiff_error();
-      const TiffHandle band = open_tiff(encoded, "rmc");  // "c" leaves long strips whole
-      require(band != nullptr);
-      if (row == 0) copy_tags(band.get(), format);
-      copy_strips(band.get(), encoded_, row);
-    }
-    require(TIFFWriteDirectory(tiff_.get()) != 0);
-    return losses;
-  }
+  explicit TiffWriter(const WriterSetup& setup) : ImageWriter(setup), sink_(setup.file) {}
 
   void finish() override {
     tiff_.reset();
@@ -92,26 +21,135 @@ class TiffWriter final : public ImageWriter {
   }
 
  private:
-  void copy_tags(TIFF* band, const PixelFormat& format) {
-    require(TIFFSetField(tiff_.get(), TIFFTAG_IMAGELENGTH, format.size.height) != 0);
-    for (const std::uint32_t tag : kUnlistedTags) {
-      const bool is_made_up_on_reading =
-          tag == TIFFTAG_EXTRASAMPLES && format.channels == 2 && !format.has_alpha;
-      if (!is_made_up_on_reading) require(copy_tag(band, tiff_.get(), tag));
-    }
-    for (int index = 0; index < TIFFGetTagListCount(band); ++index)
-      require(copy_tag(band, tiff_.get(), TIFFGetTagListEntry(band, index)));
+  void write_page(const OutputPage& page, const void* pixels, Losses& losses) override {
+    constexpr double kNearTheLimit = 3e9;  // of 32-bit offsets, leaving room for data that does not compress
+    errno = 0;
+    take_tiff_error();
+    if (!tiff_)
+      tiff_ = open_tiff(
+          sink_, static_cast<double>(page.format.bytes()) * setup_.pages > kNearTheLimit ? "wl8" : "wl");
+    require(tiff_ != nullptr);
+    const std::string compression = compression_for(page, losses);
+    describe_samples(page, compression);
+    describe_channels(page);
+    add_metadata(page.metadata, compression == "none" && setup_.pages > 1, losses);
+    write_strips(page, static_cast<const std::uint8_t*>(pixels));
+    require(TIFFWriteDirectory(tiff_.get()) != 0);
   }
 
-  void copy_strips(TIFF* band, std::string_view bytes, int first_row) {
-    std::uint32_t rows = 0;
-    if (TIFFGetField(band, TIFFTAG_ROWSPERSTRIP, &rows) == 0 || first_row % rows != 0)
-      throw std::logic_error("this OpenImageIO cuts TIFF into strips of another height");
-    for (std::uint32_t index = 0; index < TIFFNumberOfStrips(band); ++index) {
-      const std::string_view strip =
-          bytes.substr(TIFFGetStrileOffset(band, index), TIFFGetStrileByteCount(band, index));
-      require(TIFFWriteRawStrip(tiff_.get(), first_row / rows + index, const_cast<char*>(strip.data()),
-                                std::ssize(strip)) >= 0);
+  void set(std::uint32_t tag, auto... values) { require(TIFFSetField(tiff_.get(), tag, values...) != 0); }
+
+  void describe_samples(const OutputPage& page, const std::string& compression) {
+    const PixelFormat& format = page.format;
+    const bool is_signed = format.type >= SampleType::int8 && format.type <= SampleType::int32;
+    set(TIFFTAG_IMAGEWIDTH, format.size.width);
+    set(TIFFTAG_IMAGELENGTH, format.size.height);
+    set(TIFFTAG_SAMPLESPERPIXEL, format.channels);
+    set(TIFFTAG_BITSPERSAMPLE, page.is_bilevel ? 1 : 8 * sample_bytes(format.type));
+    set(TIFFTAG_SAMPLEFORMAT, !is_whole(format.type) ? SAMPLEFORMAT_IEEEFP
+                              : is_signed            ? SAMPLEFORMAT_INT
+                                                     : SAMPLEFORMAT_UINT);
+    set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+    set(TIFFTAG_COMPRESSION, compression == "zip"        ? COMPRESSION_ADOBE_DEFLATE
+                             : compression == "lzw"      ? COMPRESSION_LZW
+                             : compression == "packbits" ? COMPRESSION_PACKBITS
+                                                         : COMPRESSION_NONE);
+    // ImageJ undoes the predictor only for 8 and 16 bits, and tifffile needs further codecs for that of
+    // floats.
+    const bool is_predictable =
+        is_whole(format.type) && sample_bytes(format.type) <= 2 && !page.is_bilevel && page.palette.empty();
+    if (is_predictable && (compression == "zip" || compression == "lzw"))
+      set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
+  }
+
+  void describe_channels(const OutputPage& page) {
+    const PixelFormat& format = page.format;
+    const bool is_rgb = format.colours >= 3 && !page.metadata.colour.is_bands;
+    set(TIFFTAG_PHOTOMETRIC, !page.palette.empty() ? PHOTOMETRIC_PALETTE
+                             : is_rgb              ? PHOTOMETRIC_RGB
+                                                   : PHOTOMETRIC_MINISBLACK);
+    const int named = is_rgb ? 3 : 1;
+    std::vector<std::uint16_t> extras(format.channels - named, EXTRASAMPLE_UNSPECIFIED);
+    if (format.has_alpha)
+      extras[format.colours - named] =
+          format.is_premultiplied ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
+    if (!extras.empty()) set(TIFFTAG_EXTRASAMPLES, static_cast<int>(extras.size()), extras.data());
+    if (page.palette.empty()) return;
+    std::array<std::vector<std::uint16_t>, 3> map;
+    for (std::size_t colour = 0; colour < map.size(); ++colour) {
+      for (const auto& entry : page.palette) map[colour].push_back(entry[colour]);
+      map[colour].resize(std::size_t{1} << 8 * sample_bytes(format.type));
+    }
+    set(TIFFTAG_COLORMAP, map[0].data(), map[1].data(), map[2].data());
+  }
+
+  void add_metadata(const Metadata& metadata, bool has_gaps, Losses& losses) {
+    Tags tags = metadata.exif.image;
+    tags.insert(metadata.geo.begin(), metadata.geo.end());
+    tags.merge(imagej_tags(metadata.imagej));
+    std::string layout = metadata.layout;
+    // Told their number, ImageJ takes uncompressed planes to follow each other with no directory between.
+    if (const std::size_t at = layout.find("\nimages=");
+        has_gaps && layout.starts_with("ImageJ=") && at != std::string::npos)
+      layout.erase(at, layout.find('\n', at + 1) - at);
+    if (!layout.empty()) tags[Exif::kDescription] = Tag::of(layout);
+    if (!metadata.xmp.empty()) tags[TIFFTAG_XMLPACKET] = {Tag::bytes, metadata.xmp};
+    if (!metadata.iptc.empty()) tags[TIFFTAG_RICHTIFFIPTC] = {Tag::undefined, metadata.iptc};
+    if (!metadata.colour.profile.empty())
+      tags[TIFFTAG_ICCPROFILE] = {Tag::undefined, metadata.colour.profile};
+    if (metadata.no_data) tags[TIFFTAG_GDAL_NODATA] = Tag::of(number_text(*metadata.no_data));
+    for (const auto& [name, tag] : tags) {
+      if (!set_any(name, tag))
+        losses.push_back("libtiff cannot write its tag " + std::to_string(name) + "; it is dropped");
+    }
+    if (metadata.resolution) {
+      set(TIFFTAG_XRESOLUTION, metadata.resolution->x);
+      set(TIFFTAG_YRESOLUTION, metadata.resolution->y);
+      set(TIFFTAG_RESOLUTIONUNIT, int{metadata.resolution->unit});
+    }
+    if (!metadata.exif.has_directories()) return;
+    // libtiff has written nothing of this page yet, and always goes on at the end of the file.
+    const std::uint64_t start = round_up<std::uint64_t>(sink_.size(), 2);
+    Tags links;
+    const std::string bytes =
+        metadata.exif.directories(start, links, TIFFIsBigTIFF(tiff_.get()) != 0 ? 8 : 4);
+    if (start + bytes.size() > UINT32_MAX)
+      return void(losses.emplace_back("the Exif tags of pages beyond 4 GiB are dropped"));
+    sink_.pwrite(bytes.data(), bytes.size(), static_cast<std::int64_t>(start));
+    for (const auto& [name, link] : links) set(name, little_endian(link.data));
+  }
+
+  /// In the way that libtiff's table says, after adding the tag to that if need be.
+  bool set_any(std::uint16_t name, const Tag& tag) {
+    TIFF* const tiff = tiff_.get();
+    const TIFFFieldInfo unknown{
+        name, TIFF_VARIABLE2,           TIFF_VARIABLE2, static_cast<TIFFDataType>(tag.type), FIELD_CUSTOM, 1,
+        1,    const_cast<char*>("kept")};
+    if (TIFFFindField(tiff, name, TIFF_ANY) == nullptr && TIFFMergeFieldInfo(tiff, &unknown, 1) != 0)
+      return false;
+    const TIFFField* field = TIFFFindField(tiff, name, TIFF_ANY);
+    if (TIFFFieldPassCount(field) == 0)
+      return TIFFFieldDataType(field) == TIFF_ASCII && TIFFSetField(tiff, name, tag.data.c_str()) != 0;
+    const int each = TIFFDataWidth(TIFFFieldDataType(field));
+    const bool suits = (each == 1 || TIFFFieldDataType(field) == tag.type) && tag.type != Tag::rationals &&
+                       !tag.data.empty();
+    return suits &&
+           TIFFSetField(tiff, name, static_cast<std::uint32_t>(tag.data.size() / each), tag.data.data()) != 0;
+  }
+
+  void write_strips(const OutputPage& page, const std::uint8_t* pixels) {
+    const auto [width, height] = page.format.size;
+    const std::size_t pitch = page.is_bilevel ? divide_up(width, 8) : page.format.row_bytes();
+    const int rows = static_cast<int>(std::min<std::size_t>(height, divide_up(kStripBytes, pitch)));
+    set(TIFFTAG_ROWSPERSTRIP, rows);
+    std::vector<std::uint8_t> strip;  // a copy, since libtiff may change it
+    for (int top = 0; top < height; top += rows) {
+      const std::size_t count = std::min(rows, height - top);
+      const std::uint8_t* first = pixels + top * page.format.row_bytes();
+      page.is_bilevel ? strip.assign(count * pitch, 0) : strip.assign(first, first + count * pitch);
+      for (std::size_t at = 0; page.is_bilevel && at < count * width; ++at)
+        strip[at / width * pitch + at % width / 8] |= (first[at] & 0x80U) >> at % width % 8;
+      require(TIFFWriteEncodedStrip(tiff_.get(), top / rows, strip.data(), std::ssize(strip)) >= 0);
     }
   }
 
@@ -122,9 +160,7 @@ class TiffWriter final : public ImageWriter {
     throw ImageError("cannot encode it as tiff: " + take_tiff_error());
   }
 
-  WriterSetup setup_;
   FileSink sink_;
-  std::string encoded_;
   TiffHandle tiff_{nullptr, TIFFClose};
 };
 

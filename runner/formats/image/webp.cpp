@@ -1,18 +1,13 @@
 // OpenImageIO 2.5 never writes WebP losslessly, and spoils colour under low alpha, so this uses libwebp.
-#include <OpenImageIO/tiffutils.h>
 #include <webp/demux.h>
 #include <webp/encode.h>
 #include <webp/mux.h>
 
 #include "runner/formats/image/codecs.hpp"
-#include "runner/formats/image/output_spec.hpp"
 #include "runner/formats/image/proxies.hpp"
 
 namespace gridkiln {
 namespace {
-
-constexpr const char* kFrameMilliseconds = "webp:duration";
-constexpr const char* kLoopCount = "oiio:LoopCount";
 
 template <class T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;
@@ -30,23 +25,21 @@ std::string take(WebPData data) {
 
 class WebpReader final : public ImageReader {
  public:
-  explicit WebpReader(const File& file) : path_(file.label()), bytes_(file.read_all()) {
+  explicit WebpReader(const File& file) : path_(file.label()), bytes_(whole_file(file)) {
     errno = 0;
     const WebPData data = webp_data(bytes_);
     container_.reset(WebPDemux(&data));
     if (!container_ || WebPGetFeatures(data.bytes, data.size, &features_) != VP8_STATUS_OK) fail();
-    spec_ = OIIO::ImageSpec(features_.width, features_.height, features_.has_alpha != 0 ? 4 : 3);
-    if (std::string_view exif = chunk("EXIF"); !exif.empty()) {
-      if (exif.starts_with("Exif")) exif.remove_prefix(std::min<std::size_t>(6, exif.size()));
-      OIIO::decode_exif(OIIO::cspan<std::uint8_t>(webp_data(exif).bytes, std::ssize(exif)), spec_);
-    }
-    if (const std::string_view xmp = chunk("XMP "); !xmp.empty()) OIIO::decode_xmp(std::string(xmp), spec_);
-    if (const std::string_view profile = chunk("ICCP"); !profile.empty()) {
-      spec_.attribute("ICCProfile", OIIO::TypeDesc(OIIO::TypeDesc::UINT8, static_cast<int>(profile.size())),
-                      profile.data());
-    }
+    const bool has_alpha = features_.has_alpha != 0;
     constexpr int kLossy = 1;
-    spec_.attribute("compression", features_.format == kLossy ? "lossy" : "lossless");
+    page_ = {.format = {{features_.width, features_.height}, has_alpha ? 4 : 3, 3, has_alpha},
+             .file_format = format_named("webp"),
+             .compression = features_.format == kLossy ? "lossy" : "lossless",
+             .survives_reencoding = features_.format != kLossy};
+    if (const std::string_view exif = chunk("EXIF"); !exif.empty())
+      page_.orientation = page_.metadata.read_exif(exif, page_.losses);
+    page_.metadata.xmp = chunk("XMP ");
+    page_.metadata.colour.profile = chunk("ICCP");
   }
 
   [[nodiscard]] int page_count() const override {
@@ -56,18 +49,11 @@ class WebpReader final : public ImageReader {
   Page next_page() override {
     WebPIterator frame{};
     if (WebPDemuxGetFrame(container_.get(), ++current_, &frame) == 0) fail();
-    if (page_count() > 1) {
-      spec_.attribute(kFrameMilliseconds, frame.duration);
-      spec_.attribute(kLoopCount, static_cast<int>(WebPDemuxGetI(container_.get(), WEBP_FF_LOOP_COUNT)));
-    }
+    if (page_count() > 1)
+      page_.metadata.animation = {1.0 * frame.duration,
+                                  static_cast<int>(WebPDemuxGetI(container_.get(), WEBP_FF_LOOP_COUNT))};
     WebPDemuxReleaseIterator(&frame);
-    Page page = page_from_spec(spec_, {.size = {spec_.width, spec_.height},
-                                       .channels = spec_.nchannels,
-                                       .colours = 3,
-                                       .has_alpha = spec_.nchannels == 4});
-    page.file_format = format_named("webp");
-    page.survives_reencoding = spec_.get_string_attribute("compression") != "lossy";
-    return page;
+    return page_;
   }
 
   void read_pixels(void* pixels) override {
@@ -77,16 +63,16 @@ class WebpReader final : public ImageReader {
     std::uint8_t* rgba = nullptr;
     int time = 0;
     if (!decoder_ || WebPAnimDecoderGetNext(decoder_.get(), &rgba, &time) == 0) fail();
-    for (std::size_t pixel = 0; pixel < spec_.image_pixels(); ++pixel) {
-      std::copy_n(rgba + 4 * pixel, spec_.nchannels,
-                  static_cast<std::uint8_t*>(pixels) + pixel * spec_.nchannels);
+    for (std::int64_t pixel = 0; pixel < page_.format.size.pixels(); ++pixel) {
+      std::copy_n(rgba + 4 * pixel, page_.format.channels,
+                  static_cast<std::uint8_t*>(pixels) + pixel * page_.format.channels);
     }
   }
 
  private:
   [[noreturn]] void fail() const {
     throw_any_system_error("read", path_, true);
-    throw ImageError("cannot decode it as webp: the file is damaged or cut short");
+    cannot_decode("webp");
   }
 
   std::string_view chunk(const char* name) const {
@@ -102,38 +88,26 @@ class WebpReader final : public ImageReader {
   Owned<WebPDemuxer> container_{nullptr, WebPDemuxDelete};
   Owned<WebPAnimDecoder> decoder_{nullptr, WebPAnimDecoderDelete};
   WebPBitstreamFeatures features_{};
-  OIIO::ImageSpec spec_;
+  Page page_;
   int current_ = 0;
 };
-
-int frame_milliseconds(const OIIO::ImageSpec& spec) {
-  const float rate = spec.get_float_attribute("FramesPerSecond", 10);
-  return spec.get_int_attribute(kFrameMilliseconds,
-                                rate > 0 ? static_cast<int>(std::lround(1000 / rate)) : 100);
-}
 
 /// Frames are encoded one by one: libwebp's animation encoder merges equal frames, and would lose pages.
 class WebpWriter final : public ImageWriter {
  public:
-  explicit WebpWriter(WriterSetup setup) : setup_(std::move(setup)) {}
+  explicit WebpWriter(const WriterSetup& setup) : ImageWriter(setup) {}
 
-  std::vector<std::string> add_page(const OutputPage& page, const void* pixels) override {
-    std::vector<std::string> losses;
-    const OIIO::ImageSpec spec = output_spec(page, setup_, losses);
-    if (size_ && *size_ != page.format.size)
-      throw ImageError("its pages differ in size, which webp cannot hold; save it as tiff");
-    if (!size_) add_metadata(spec);
-    size_ = page.format.size;
-    const std::string encoded =
-        encode(page.format, pixels, spec.get_string_attribute("compression") == "lossless");
+  void write_page(const OutputPage& page, const void* pixels, Losses& losses) override {
+    const Animation animation = page.metadata.animation.value_or(Animation{100, 0});
+    if (pages_written_ == 0) add_metadata(page.metadata, animation.plays);
+    const std::string encoded = encode(page.format, pixels, compression_for(page, losses) == "lossless");
     WebPMuxFrameInfo frame{};
     frame.bitstream = webp_data(encoded);
-    frame.duration = frame_milliseconds(spec);
+    frame.duration = static_cast<int>(std::lround(std::min(animation.milliseconds, 16e6)));
     frame.id = WEBP_CHUNK_ANMF;
     frame.blend_method = WEBP_MUX_NO_BLEND;
     require(setup_.pages == 1 ? WebPMuxSetImage(container_.get(), &frame.bitstream, 1)
                               : WebPMuxPushFrame(container_.get(), &frame, 1));
-    return losses;
   }
 
   void finish() override {
@@ -180,25 +154,19 @@ class WebpWriter final : public ImageWriter {
     return bytes;
   }
 
-  void add_metadata(const OIIO::ImageSpec& spec) {
+  void add_metadata(const Metadata& metadata, int plays) {
     const auto add = [&](const char* name, std::string_view bytes) {
       const WebPData data = webp_data(bytes);
       if (!bytes.empty()) require(WebPMuxSetChunk(container_.get(), name, &data, 1));
     };
-    add("ICCP", colour_profile(spec));
-    std::vector<char> exif;
-    OIIO::encode_exif(spec, exif);
-    constexpr std::size_t kEmptyExif = 14;  // a header, and a directory of no tags
-    if (exif.size() > kEmptyExif) add("EXIF", {exif.data(), exif.size()});
-    add("XMP ", OIIO::encode_xmp(spec, true));
-    const WebPMuxAnimParams animation{
-        0, spec.get_int_attribute(kLoopCount, spec.get_int_attribute("gif:LoopCount"))};
+    add("ICCP", metadata.colour.profile);
+    add("EXIF", metadata.exif_block(true));
+    add("XMP ", metadata.xmp);
+    const WebPMuxAnimParams animation{0, std::min(plays, UINT16_MAX)};
     if (setup_.pages > 1) require(WebPMuxSetAnimationParams(container_.get(), &animation));
   }
 
-  WriterSetup setup_;
   Owned<WebPMux> container_{WebPMuxNew(), WebPMuxDelete};
-  std::optional<ImageSize> size_;
 };
 
 }  // namespace

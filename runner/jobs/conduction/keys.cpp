@@ -9,23 +9,6 @@ namespace {
 
 TypePtr positive() { return number({0, kUnbounded, true}); }
 
-class Flag final : public Type {
- public:
-  NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
-    const std::string word = lower_case(node->text);
-    const bool is_set = word == "true" || word == "yes" || word == "on";
-    if (!is_set && word != "false" && word != "no" && word != "off") return refuse(*node, key, resolver);
-    // As a number, it is written to JSON without quotes.
-    return share({.kind = Node::Kind::number, .where = node->where, .text = is_set ? "true" : "false"});
-  }
-  [[nodiscard]] std::string describe() const override { return "true or false"; }
-  [[nodiscard]] Schema schema(SchemaPart /*part*/) const override {
-    return {{"enum",
-             {true, false, "true", "false", "yes", "no", "on", "off", "Yes", "No", "On", "Off", "YES", "NO",
-              "ON", "OFF"}}};
-  }
-};
-
 /// A number, or a table of it over time.
 class Quantity final : public Type {
  public:
@@ -111,8 +94,7 @@ TypePtr conduction_section() {
                  "one condition for all edges, or one for each"),
        optional("initial", initial(metres), "the temperatures at the start; required with duration"),
        optional("duration", number({1e-30, 1e17}), "s"),
-       defaulted("steady", std::make_shared<Flag>(), "false",
-                 "solve for the steady state, in place of a duration"),
+       defaulted("steady", flag(), "false", "solve for the steady state, in place of a duration"),
        defaulted("method", one_of({"explicit", "implicit"}), "explicit",
                  "explicit picks a stable step itself"),
        optional("time_step", positive(), "s; the longest step, which implicit requires"),

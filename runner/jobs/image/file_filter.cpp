@@ -15,7 +15,7 @@ namespace {
 bool is_best_copied(const Page& page, const SaveOptions& options) {
   return !page.survives_reencoding && !page.was_converted && page.orientation == 1 &&
          options.format == page.file_format && options.depth.value_or(page.format.type) == page.format.type &&
-         !options.quality && options.compression.empty();
+         !options.quality && options.compression.empty() && !options.strips_metadata;
 }
 
 SaveOptions with_format(SaveOptions options, const PendingFile& output) {
@@ -27,7 +27,7 @@ SaveOptions with_format(SaveOptions options, const PendingFile& output) {
 
 void apply_stage(const Stage& stage, StageContext& context, PageWork& work) {
   try {
-    work.apply([&](filters::Image image) { return stage.apply(context, std::move(image)); });
+    work.apply(stage, context);
   } catch (const filters::FilterError& error) {
     throw ImageError(stage.name + ": " + error.what());
   }
@@ -44,7 +44,7 @@ class FileFilter::Pass {
         input_(input),
         jpeg_(jpeg),
         sample_(sample),
-        reader_(ImageReader::open(input.open())),
+        reader_(ImageReader::open(input.open(), filter.read_options())),
         writers_(outputs.size()) {
     for (const Save& save : saves_of(filter.setup_.settings)) {
       const PendingFile& output = outputs[setups_.size()];
@@ -161,6 +161,13 @@ filters::Image FileFilter::load_named(const std::string& path) {
     workspace_->settle();
   }
   return named_images_.at(path);
+}
+
+const ReadOptions& FileFilter::read_options() {
+  const ImageSettings& settings = setup_.settings;
+  if (!settings.profile_file.empty() && read_.target_profile.empty())
+    read_.target_profile = read_profile(setup_.locate(settings.profile_file));
+  return read_;
 }
 
 void FileFilter::release() {

@@ -4,6 +4,7 @@
 
 #include "kernels/codec/gpu_jpeg.hpp"
 #include "runner/base/files/files.hpp"
+#include "runner/formats/image/image_reader.hpp"
 #include "runner/formats/image/watched_file.hpp"
 #include "runner/jobs/image/memory_gate.hpp"
 #include "runner/jobs/image/page/preview.hpp"
@@ -42,9 +43,11 @@ class FileFilter {
   class Pass;
   filters::Workspace& workspace_on(Device device);
   filters::Image load_named(const std::string& path);
+  const ReadOptions& read_options();
   void release();
 
   Setup setup_;
+  ReadOptions read_ = setup_.settings.read;
   Device device_;
   std::unique_ptr<filters::Workspace> workspace_;
   std::map<std::string, filters::Image> named_images_;  // after the workspace, which must outlive them

@@ -20,6 +20,7 @@ SaveOptions read_save(const Node& save) {
     options.depth = *std::ranges::find(kDepths, depth->text, type_name);
   if (const Node* quality = save.find("quality")) options.quality = quality->small_whole();
   if (const Node* compression = save.find("compression")) options.compression = compression->text;
+  if (const Node* metadata = save.find("metadata")) options.strips_metadata = metadata->text == "none";
   return options;
 }
 
@@ -49,9 +50,24 @@ TypePtr save_type(std::vector<Key> fields) {
                           "The type of the samples; by default the input's."),
                  optional("quality", whole_number(1, 100), "For lossy formats."),
                  optional("compression", one_of({compressions.begin(), compressions.end()}),
-                          "Each format has its own methods.")});
+                          "Each format has its own methods."),
+                 optional("metadata", one_of({"keep", "none"}),
+                          "none leaves only the colour profile and the frames' timing.")});
   return map_with(std::move(fields), {.check = check_save});
 }
+
+class ProfileName final : public Type {
+ public:
+  NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
+    return lower_case(node->text) == "srgb" ? make_text(node->where, "srgb")
+                                            : resolver.resolve(*file_, node, key);
+  }
+  [[nodiscard]] std::string describe() const override { return "srgb or " + file_->describe(); }
+  [[nodiscard]] Schema schema(SchemaPart part) const override { return file_->schema(part); }
+
+ private:
+  TypePtr file_ = input_file();
+};
 
 /// A filter's name, or a map from that name to its parameters.
 class Step final : public Type {
@@ -62,6 +78,10 @@ class Step final : public Type {
     steps_.push_back(
         optional("save", save_type({required("name", plain_name(), "The folder to write, beside images/.")}),
                  "Writes the image as it is now, and passes the unrounded values on."));
+    steps_.push_back(optional(
+        "convert_profile",
+        map_with({required("to", std::make_shared<ProfileName>(), "srgb, or the file of an ICC profile.")}),
+        "Converts from the file's colour profile, or from sRGB. It must come first."));
   }
 
   NodePtr resolve(const NodePtr& written, std::string_view key, Resolver& resolver) const override {
@@ -114,6 +134,7 @@ class Step final : public Type {
 void warn_of_levels(const FilterRow& row, const Node& parameters, std::vector<std::string>& warnings) {
   constexpr double kFarBeyondWhite = 10;
   for (const std::string& key : row.rules.levels) {
+    if (parameters.find(key) == nullptr) continue;
     const Node& given = parameters[key];
     const auto is_far = [](const Node& value) {
       return value.kind == Node::Kind::number && std::abs(value.number()) >= kFarBeyondWhite;
@@ -130,7 +151,7 @@ void warn_of_levels(const FilterRow& row, const Node& parameters, std::vector<st
 SaveOptions inherit(SaveOptions own, const SaveOptions& job) {
   if (own.format != nullptr) return own;
   return {job.format, own.depth ? own.depth : job.depth, own.quality ? own.quality : job.quality,
-          own.compression.empty() ? job.compression : own.compression};
+          own.compression.empty() ? job.compression : own.compression, own.strips_metadata};
 }
 
 ImageSettings read_image(const Node& image) {
@@ -140,13 +161,24 @@ ImageSettings read_image(const Node& image) {
   settings.list = input_list_of(image["inputs"]);
   for (const NodePtr& pattern : image["exclude"].items) settings.exclude.push_back(pattern->text);
   settings.wants_gpu_codec = image["codec"].text == "gpu";
+  if (const Node* read = image.find("read")) {
+    settings.read.level = read->find("level") != nullptr ? (*read)["level"].small_whole() : 0;
+    settings.read.keeps_indices = read->find("palette") != nullptr && (*read)["palette"].text == "indices";
+  }
   const SaveOptions last_save = read_save(image["save"]);
   bool is_amplified = false;
   for (const NodePtr& item : image["chain"].items) {
     const Entry& step = item->entries[0];
     if (step.key == "save") {
-      settings.chain.emplace_back(
-          Save{(*step.value)["name"].text, inherit(read_save(*step.value), last_save)});
+      SaveOptions options = inherit(read_save(*step.value), last_save);
+      if (step.value->find("metadata") == nullptr) options.strips_metadata = last_save.strips_metadata;
+      settings.chain.emplace_back(Save{(*step.value)["name"].text, options});
+      continue;
+    }
+    if (step.key == "convert_profile") {
+      const Node& to = (*step.value)["to"];
+      to.kind == Node::Kind::file ? settings.profile_file = to.text
+                                  : settings.read.target_profile = srgb_profile();
       continue;
     }
     const FilterRow& row = *std::ranges::find(filter_table(), step.key, &FilterRow::name);
@@ -163,15 +195,22 @@ ImageSettings read_image(const Node& image) {
 }  // namespace
 
 TypePtr image_section() {
-  return map_with({required("inputs", inputs_type(),
-                            "Files, folders or globs, relative to this file; or {list, column, root}."),
-                   defaulted("exclude", list_of(search_pattern(), {.takes_bare_item = true}), "[]",
-                             "Files, folders or globs to leave out."),
-                   defaulted("chain", list_of(std::make_shared<Step>(), {.takes_bare_item = true}), "[]",
-                             "The filters, in order."),
-                   defaulted("save", save_type({}), "{}", "How the results in images/ are written."),
-                   defaulted("codec", one_of({"cpu", "gpu"}), "cpu",
-                             "gpu uses nvJPEG for JPEG files, whose arithmetic is its own.")});
+  return map_with(
+      {required("inputs", inputs_type(),
+                "Files, folders or globs, relative to this file; or {list, column, root}."),
+       defaulted("exclude", list_of(search_pattern(), {.takes_bare_item = true}), "[]",
+                 "Files, folders or globs to leave out."),
+       optional("read",
+                map_with({optional("level", whole_number(0, 1000),
+                                   "The level of a pyramid, from 0 for the full one."),
+                          optional("palette", one_of({"colours", "indices"}),
+                                   "What is read of an image with a palette; by default its colours.")}),
+                "How the files are read."),
+       defaulted("chain", list_of(std::make_shared<Step>(), {.takes_bare_item = true}), "[]",
+                 "The filters, in order."),
+       defaulted("save", save_type({}), "{}", "How the results in images/ are written."),
+       defaulted("codec", one_of({"cpu", "gpu"}), "cpu",
+                 "gpu uses nvJPEG for JPEG files, whose arithmetic is its own.")});
 }
 
 std::shared_ptr<const ImageSettings> check_and_read_image(const Node& image, Diagnostics& diagnostics) {
@@ -179,6 +218,8 @@ std::shared_ptr<const ImageSettings> check_and_read_image(const Node& image, Dia
   if (chain == nullptr) return nullptr;
   std::set<std::string> taken{kImagesFolder, "inputs", "manifest.json", "identity.json", "report.html"};
   for (const NodePtr& step : chain->items) {
+    if (step->find("convert_profile") != nullptr && &step != chain->items.data())
+      diagnostics.add(step->where, "convert_profile is part of reading a file, and must come first");
     const Node* save = step->find("save");
     if (save == nullptr) continue;
     const Node& name = (*save)["name"];

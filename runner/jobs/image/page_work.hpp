@@ -4,6 +4,7 @@
 
 #include "kernels/codec/gpu_jpeg.hpp"
 #include "runner/formats/image/image_writer.hpp"
+#include "runner/jobs/image/filters/stage.hpp"
 
 namespace gridkiln {
 
@@ -19,7 +20,11 @@ class PageWork {
 
   /// Saving adds a sentence to `losses` for each thing that the output cannot hold.
   PageWork(filters::Workspace& workspace, Page page, std::set<std::string>& losses)
-      : workspace_(workspace), page_(std::move(page)), format_(page_.format), losses_(losses) {}
+      : workspace_(workspace),
+        page_(std::move(page)),
+        format_(page_.format),
+        placement_(page_.placement),
+        losses_(losses) {}
 
   /// The samples as they are read and saved, and the planes of a chain that keeps the size.
   static std::uint64_t bytes_for(const PixelFormat& format);
@@ -28,25 +33,32 @@ class PageWork {
   void read(ImageReader& reader, const Observer& observe);
   bool read_on_gpu(GpuJpeg& codec, std::string_view file);
 
-  /// Replaces the image by `filter(image)`.
-  void apply(const std::function<filters::Image(filters::Image)>& filter);
+  void apply(const Stage& stage, StageContext& context);
 
   /// Each saves the image as it is now. False, with nothing written, if nvJPEG cannot take it.
   void save(ImageWriter& writer, const SaveOptions& options, const Observer& observe);
   bool save_on_gpu(GpuJpeg& codec, const WriterSetup& setup);
 
  private:
+  void read_ids(ImageReader& reader);
   void note_upright();
   filters::Image& image();
+  void move_wide_samples(const Stage& stage, StageContext& context);
+  Metadata metadata_as(SampleType type, Losses& losses) const;
+  void warn_of_clipping(const filters::Image& result, SampleType type);
   OutputPage output_page(const SaveOptions& options);
 
   filters::Workspace& workspace_;
   Page page_;
-  PixelFormat format_;  // as read, but upright
+  PixelFormat format_;  // of `pixels_`
+  filters::Placement placement_;
   std::set<std::string>& losses_;
   Buffer<std::byte> pixels_;  // on the host; none if they were decoded on the GPU
   std::optional<filters::Image> image_;
-  bool is_filtered_ = false;
+  std::vector<filters::Plane> id_pieces_;  // of the page's `id_channels`; only moves change them
+  bool is_filtered_ = false;               // `image_` is no longer the same as `pixels_`
+  bool keeps_values_ = true;
+  int srgb_encodings_ = 0;
 };
 
 }  // namespace gridkiln

@@ -69,7 +69,11 @@ void ImageKind::prepare(PlannedJob& planned, const std::shared_ptr<const FolderV
   planned.view = view;
   for (const NamedFile& file : planned.identity.files) {
     if (file.sha256.empty()) continue;
-    check_named_file(file.source, "", "", [&] { read_still_image(file.source.path); }, cache, diagnostics);
+    const std::string& path = file.source.path;
+    const bool is_profile = path == settings_of<ImageSettings>(*planned.job).profile_file;
+    check_named_file(
+        file.source, is_profile ? " as a colour profile" : "", "",
+        [&] { is_profile ? void(read_profile(path)) : void(read_still_image(path)); }, cache, diagnostics);
   }
   if (planned.is_waiting) return;
   const Job& job = *planned.job;

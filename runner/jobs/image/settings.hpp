@@ -5,6 +5,7 @@
 #include "runner/config/job.hpp"
 #include "runner/config/types.hpp"
 #include "runner/formats/image/image_formats.hpp"
+#include "runner/formats/image/image_reader.hpp"
 #include "runner/jobs/image/filters/stage.hpp"
 #include "runner/jobs/image/input_list.hpp"
 
@@ -22,6 +23,8 @@ struct ImageSettings : Settings {
   std::optional<InputList> list;    // in their place
   std::vector<std::string> exclude;
   std::vector<std::variant<Stage, Save>> chain;  // ends with the save to images/
+  ReadOptions read;
+  std::string profile_file;  // to convert to; `read` gets its contents when the job runs
   bool wants_gpu_codec = false;
   std::vector<std::string> warnings;  // for inputs whose samples are whole numbers
 };

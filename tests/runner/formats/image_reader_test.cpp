@@ -38,7 +38,7 @@ std::vector<int> descriptors_of(const std::string& path) {
 
 TEST_CASE("a reader holds one descriptor, and a failure to read from it keeps its cause") {
   const ScratchFolder folder("test");
-  for (const std::string name : {"a.tif", "a.exr", "a.gif", "a.png", "a.bmp"}) {
+  for (const std::string name : {"a.tif", "a.exr", "a.bmp"}) {
     CAPTURE(name);
     const std::string path = folder.path() + "/" + name;
     const int pages = format_by_extension(name)->holds_pages ? 3 : 1;

@@ -1,4 +1,6 @@
 // The filters that change an image's size or move its pixels.
+#include <cmath>
+
 #include "kernels/filters/geometry.hpp"
 
 #include "kernels/filters/placement.hpp"
@@ -33,12 +35,14 @@ std::optional<int> whole_if_given(const Node& given, std::string_view key) {
 filters::SizeRequest size_request(const Node& given) {
   const Node* scale = given.find("scale");
   return {whole_if_given(given, "width"), whole_if_given(given, "height"),
-          scale != nullptr ? std::optional(scale->number()) : std::nullopt, fits()[given["fit"]]};
+          scale != nullptr ? std::optional(scale->number()) : std::nullopt, fits()[given["fit"]],
+          given.find("enlarge") == nullptr || given["enlarge"].text == "true"};
 }
 
 /// `new_size` is given the input's.
 template <class NewSize>
-Stage moving(NewSize new_size, Stage stage) {
+Stage moving(NewSize new_size, bool keeps_samples, Stage stage) {
+  stage.samples = keeps_samples ? Samples::kept : Samples::averaged;
   stage.output_shape = [=](filters::ImageShape shape) {
     shape.size = new_size(shape.size);
     return shape;
@@ -47,7 +51,7 @@ Stage moving(NewSize new_size, Stage stage) {
 }
 
 std::string check_size(const Node& given) {
-  const auto [width, height, scale, fit] = size_request(given);
+  const auto [width, height, scale, fit, may_enlarge] = size_request(given);
   if (scale && (width || height)) return "resize takes either scale, or width and height";
   if (!scale && !width && !height) return "resize needs width, height or scale";
   if (fit != filters::Fit::stretch && !(width && height)) return "fit needs both width and height";
@@ -70,11 +74,17 @@ std::vector<FilterRow> geometry_rows() {
             "fit", fits().type(), "stretch",
             "inside and cover keep the aspect, and fit within both sides or cover both. Neither crops."),
         defaulted("filter", resamplings().type(), "lanczos",
-                  "cubic is Catmull-Rom; lanczos has three lobes.")},
+                  "cubic is Catmull-Rom; lanczos has three lobes."),
+        optional("enlarge", flag(), "With false, an image that is small enough stays as it is."),
+        optional(
+            "extras", one_of({"nearest"}),
+            "Picks the channels beyond colour and alpha, such as depths and ids, and does not mix them.")},
        [](const Node& given) {
          const filters::SizeRequest request = size_request(given);
          return moving([=](ImageSize size) { return filters::requested_size(size, request); },
-                       calling(filters::resize, request, resamplings()[given["filter"]]));
+                       given["filter"].text == "nearest",
+                       calling(filters::resize, request, resamplings()[given["filter"]],
+                               given.find("extras") != nullptr));
        },
        {.check = check_size}},
       {"crop",
@@ -86,25 +96,37 @@ std::vector<FilterRow> geometry_rows() {
         required("width", pixels(1), "In pixels."), required("height", pixels(1), "In pixels.")},
        [](const Node& given) {
          const ImageSize kept{given["width"].small_whole(), given["height"].small_whole()};
-         return moving([=](ImageSize /*size*/) { return kept; },
+         return moving([=](ImageSize /*size*/) { return kept; }, true,
                        calling(filters::crop, whole_if_given(given, "x"), whole_if_given(given, "y"), kept));
        }},
       {"pad",
        "Adds pixels around the image.",
        "{left: 30, bottom: 20, border: mirror}",
-       {margin("left"), margin("right"), margin("top"), margin("bottom"), border()},
+       {margin("left"), margin("right"), margin("top"), margin("bottom"), border(),
+        optional("width", pixels(1), "A narrower image is centred in this many pixels."),
+        optional("height", pixels(1), "The same for a lower one."),
+        optional("value", list_of(sample_value(), {.min = 1, .max = 1024, .takes_bare_item = true}),
+                 "An opaque colour in place of the border: one value, or one for each colour.")},
        [](const Node& given) {
-         const filters::Margins margins{given["left"].small_whole(), given["right"].small_whole(),
-                                        given["top"].small_whole(), given["bottom"].small_whole()};
-         return moving([=](ImageSize size) { return filters::padded_size(size, margins); },
-                       calling(filters::pad, margins, border_of(given)));
-       }},
+         const filters::Margins margins{
+             given["left"].small_whole(),
+             given["right"].small_whole(),
+             given["top"].small_whole(),
+             given["bottom"].small_whole(),
+             {whole_if_given(given, "width").value_or(0), whole_if_given(given, "height").value_or(0)}};
+         const std::vector<float> colour =
+             given.find("value") != nullptr ? reals(given["value"]) : std::vector<float>{};
+         const Stage stage = moving([=](ImageSize size) { return filters::padded_size(size, margins); }, true,
+                                    calling(filters::pad, margins, border_of(given), colour));
+         return with_samples(colour.empty() ? Samples::kept : Samples::changed, stage);
+       },
+       {.levels = {"value"}}},
       {"flip",
        "Mirrors the image.",
        "{axis: x}",
        {required("axis", axes().type(), "x swaps left and right; y swaps top and bottom.")},
        [](const Node& given) {
-         return with_scope(Scope::moved, calling(filters::flip, axes()[given["axis"]]));
+         return moving(std::identity{}, true, calling(filters::flip, axes()[given["axis"]]));
        }},
       {"rotate",
        "Turns the image clockwise, on a canvas that holds all of it. Right angles are exact. Others are "
@@ -114,7 +136,7 @@ std::vector<FilterRow> geometry_rows() {
        [](const Node& given) {
          const double degrees = given["degrees"].number();
          return moving([=](ImageSize size) { return filters::rotated_size(size, degrees); },
-                       calling(filters::rotate, degrees, border_of(given)));
+                       std::fmod(degrees, 90) == 0, calling(filters::rotate, degrees, border_of(given)));
        }},
   };
 }

@@ -65,16 +65,20 @@ std::vector<FilterRow> neighbourhood_rows() {
        "{radius: 3}",
        {radius(100000), blur_border()},
        [](const Node& given) {
-         return with_margin(given["radius"].small_whole(),
-                            calling(filters::box_blur, given["radius"].small_whole(), border_of(given)));
+         return with_margin(
+             given["radius"].small_whole(),
+             with_samples(Samples::averaged,
+                          calling(filters::box_blur, given["radius"].small_whole(), border_of(given))));
        }},
       {"gaussian_blur",
        "A sampled, normalised Gaussian of radius floor(4 * sigma + 0.5). Colour is weighed by alpha.",
        "{sigma: 2}",
        {sigma(25000), blur_border()},
        [](const Node& given) {
-         return with_margin(filters::gaussian_radius(given["sigma"].number()),
-                            calling(filters::gaussian_blur, given["sigma"].number(), border_of(given)));
+         return with_margin(
+             filters::gaussian_radius(given["sigma"].number()),
+             with_samples(Samples::averaged,
+                          calling(filters::gaussian_blur, given["sigma"].number(), border_of(given))));
        }},
       {"sobel",
        "The gradient by the 1-2-1 kernel over 4, so that a step from 0 to 1 gives 1.",

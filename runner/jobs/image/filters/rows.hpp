@@ -30,6 +30,11 @@ inline Stage with_scope(Scope scope, Stage stage) {
   return stage;
 }
 
+inline Stage with_samples(Samples samples, Stage stage) {
+  stage.samples = samples;
+  return stage;
+}
+
 inline Stage with_shape(decltype(Stage::output_shape) shape, Stage stage) {
   stage.output_shape = std::move(shape);
   return stage;

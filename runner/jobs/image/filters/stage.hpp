@@ -21,6 +21,13 @@ enum class Scope : std::uint8_t {
   stack    ///< All pages.
 };
 
+/// What a stage makes of the samples that it reads.
+enum class Samples : std::uint8_t {
+  changed,
+  averaged,  ///< Weighted means, within each channel.
+  kept       ///< Each of its own is one of them, or 0.
+};
+
 /// A filter with its settings. It may run on several threads at once.
 struct Stage {
   std::function<filters::Image(StageContext&, filters::Image)> apply;
@@ -29,6 +36,8 @@ struct Stage {
   std::function<filters::ImageShape(filters::ImageShape)> output_shape = std::identity{};
   Scope scope = Scope::window;
   int margin = 0;
+  Samples samples = Samples::changed;
+  int srgb_encodings = 0;  // -1 if it decodes that curve
   std::string name = {};
 };
 

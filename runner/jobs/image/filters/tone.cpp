@@ -8,6 +8,11 @@ namespace {
 
 using filters::Image;
 
+Stage encoding(int times, Stage stage) {
+  stage.srgb_encodings = times;
+  return stage;
+}
+
 std::string check_limits(const Node& given) {
   return given["min"].number() <= given["max"].number() ? "" : "min must not be above max";
 }
@@ -71,12 +76,12 @@ std::vector<FilterRow> tone_rows() {
        "Decodes the sRGB curve, which goes on beyond 1 and is a straight line below 0.",
        "",
        {},
-       [](const Node& /*given*/) { return calling(filters::srgb_to_linear); }},
+       [](const Node& /*given*/) { return encoding(-1, calling(filters::srgb_to_linear)); }},
       {"linear_to_srgb",
        "Encodes with the sRGB curve, which goes on beyond 1 and is a straight line below 0.",
        "",
        {},
-       [](const Node& /*given*/) { return calling(filters::linear_to_srgb); }},
+       [](const Node& /*given*/) { return encoding(1, calling(filters::linear_to_srgb)); }},
       {"replace_nonfinite",
        "Replaces NaN and infinity in the colours, and in alpha, which is kept between 0 and 1.",
        "{value: 0.5}",

@@ -27,7 +27,7 @@ struct BeforeAndAfter {
   Preview after;
 };
 
-/// `records` has one for each file of the batch.
+/// `records` has one for each file of the batch, and the job's own.
 std::string batch_page(const std::string& name, const Json& job_json, std::span<const Record> records,
                        std::span<const BeforeAndAfter> samples);
 

@@ -1,0 +1,104 @@
+// ImageJ's description of a stack, and the labels, colour tables and regions that it keeps in two tags.
+#include <algorithm>
+#include <numeric>
+
+#include "runner/base/text/strings.hpp"
+#include "runner/formats/image/metadata.hpp"
+
+namespace gridkiln {
+namespace {
+
+constexpr std::uint16_t kImageJLengths = 50838;
+constexpr std::uint16_t kImageJData = 50839;
+
+/// Empty if it has no such line.
+std::string imagej_value(const std::string& layout, const std::string& key) {
+  const std::size_t line = layout.find("\n" + key + "=");
+  return line == std::string::npos ? "" : split(layout.substr(line + key.size() + 2), '\n')[0];
+}
+
+}  // namespace
+
+// The first piece lists the kinds, each with its count. Numbers and UTF-16 are in the file's byte order.
+std::vector<ImageJEntries> read_imagej_entries(const Tags& tags, bool is_big_endian, Losses& losses) {
+  const std::vector<double> lengths = tags.numbers(kImageJLengths);
+  const std::string data = tags.bytes(kImageJData);
+  std::size_t piece = 0;
+  std::size_t start = 0;
+  const auto take = [&](int word) {
+    std::string bytes = data.substr(start, static_cast<std::size_t>(lengths[piece++]));
+    start += bytes.size();
+    for (auto at = bytes.begin(); is_big_endian && bytes.end() - at >= word; at += word)
+      std::reverse(at, at + word);
+    return bytes;
+  };
+  const bool fits = !lengths.empty() && std::ranges::min(lengths) >= 0 &&
+                    std::reduce(lengths.begin(), lengths.end()) <= static_cast<double>(data.size());
+  const std::string list = fits ? take(4) : "";
+  std::vector<ImageJEntries> all;
+  for (std::size_t at = 4; list.starts_with("JIJI") && at + 8 <= list.size(); at += 8) {
+    ImageJEntries& entries =
+        all.emplace_back(ImageJEntries{big_endian_bytes(little_endian(list.substr(at, 4)), 4)});
+    const bool is_text = entries.kind == "info" || entries.kind == "labl" || entries.kind == "prop";
+    while (entries.values.size() < little_endian(list.substr(at + 4, 4)) && piece < lengths.size())
+      entries.values.push_back(take(is_text ? 2 : entries.kind == "rang" ? 8 : 1));
+  }
+  if (piece == lengths.size()) return all;
+  losses.emplace_back("ImageJ's labels, colour tables and regions cannot be read; they are dropped");
+  return {};
+}
+
+Tags imagej_tags(const std::vector<ImageJEntries>& all) {
+  std::string list = "JIJI";
+  std::string data;
+  std::vector<double> lengths{4 + 8 * static_cast<double>(all.size())};
+  for (const auto& [kind, values] : all) {
+    list += little_endian_bytes(big_endian(kind), 4) + little_endian_bytes(values.size(), 4);
+    for (const std::string& value : values) {
+      data += value;
+      lengths.push_back(static_cast<double>(value.size()));
+    }
+  }
+  Tags tags;
+  if (!all.empty())
+    tags.insert({{kImageJLengths, Tag::of(Tag::longs, lengths)}, {kImageJData, {Tag::bytes, list + data}}});
+  return tags;
+}
+
+void update_imagej_entries(std::vector<ImageJEntries>& all, const Change& change, Losses& losses) {
+  std::erase_if(all, [&](const ImageJEntries& entries) {
+    const std::string& kind = entries.kind;
+    const bool is_placed = (kind == "roi " || kind == "over" || kind == "plot") && change.moves();
+    const bool is_of_gray = kind == "luts" && change.before.colours != change.after.colours;
+    if (is_placed) losses.emplace_back("ImageJ's regions and overlays no longer hold; they are dropped");
+    if (is_of_gray) losses.emplace_back("ImageJ's colour tables are for gray planes; they are dropped");
+    return is_placed || is_of_gray || (kind == "rang" && !change.keeps_values);
+  });
+}
+
+std::string updated_imagej(const std::string& layout, const Change& change, Losses& losses) {
+  const bool keeps_scale = change.before.type == change.after.type;
+  std::string text;
+  for (const std::string& line : split(layout, '\n')) {
+    const std::string key = line.substr(0, line.find('='));
+    const bool is_of_values = key == "cf" || key == "vunit" ||
+                              (key.size() == 2 && key[0] == 'c' && std::isdigit(key[1] & 0x7F) != 0);
+    if (key == "cf" && !keeps_scale)
+      losses.emplace_back("ImageJ's calibration of the values is for another depth; it is dropped");
+    const bool is_stale = (is_of_values && !keeps_scale) ||
+                          ((key == "min" || key == "max") && !change.keeps_values) ||
+                          (change.moves() && (key == "xorigin" || key == "yorigin"));
+    if (!is_stale && !line.empty()) text += line + "\n";
+  }
+  const auto origin = [&](const char* key) { return parse_number<double>(imagej_value(layout, key)); };
+  if (!change.moves() || (!origin("xorigin") && !origin("yorigin"))) return text;
+  const auto [x, y] =
+      change.to_source.inverse()(origin("xorigin").value_or(0), origin("yorigin").value_or(0));
+  return text + "xorigin=" + number_text(x + 0.0) + "\nyorigin=" + number_text(y + 0.0) + "\n";
+}
+
+int planes_in_imagej(const std::string& layout) {
+  return parse_number<int>(imagej_value(layout, "images")).value_or(1);
+}
+
+}  // namespace gridkiln

@@ -1,7 +1,5 @@
 #include "runner/formats/image/image_reader.hpp"
 
-#include <algorithm>
-
 #include "runner/base/files/files.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/base/text/units.hpp"
@@ -54,22 +52,6 @@ std::unique_ptr<ImageReader> ImageReader::open(const std::string& path) {
 std::unique_ptr<ImageReader> ImageReader::open(File file, const ReadOptions& options) {
   prepare_oiio();
   return with_direct_colour(open_decoder(std::move(file), options), options);
-}
-
-Raster read_still_image(const std::string& path) {
-  const std::unique_ptr<ImageReader> reader = ImageReader::open(path);
-  if (reader->page_count() > 1)
-    throw ImageError("it has " + std::to_string(reader->page_count()) + " pages, and one is needed");
-  const Page page = reader->next_page();
-  require_host_memory(page.format.bytes() * (page.orientation == 1 ? 1 : 2));
-  Raster stored(page.format);
-  stored.bits = page.bits;
-  reader->read_pixels(stored.bytes.data());
-  if (page.orientation == 1) return stored;
-  Raster upright = stored;
-  upright.format.size = upright_size(page.format.size, page.orientation);
-  turn_upright(stored.bytes.data(), page.format, page.orientation, upright.bytes.data());
-  return upright;
 }
 
 }  // namespace gridkiln

@@ -69,7 +69,8 @@ class ImageReader {
 const std::string& srgb_profile();
 std::string read_profile(const std::string& path);
 
-/// The only page of a file, upright. Throws OutOfMemory before it allocates too much.
+/// The only page of a file, upright. Whole samples that are all gray and opaque give one channel, whatever
+/// the header says. Throws OutOfMemory before it allocates too much.
 Raster read_still_image(const std::string& path);
 
 /// Bit for bit and page for page, however they are encoded. Throws if one cannot be read.

@@ -1,6 +1,8 @@
 #include "runner/formats/image/raster.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <limits>
 
 namespace gridkiln {
@@ -51,6 +53,12 @@ void store_samples(std::span<const double> values, SampleType type, void* sample
           std::clamp<double>(scaled, std::numeric_limits<Stored>::lowest(), kFullScale<Stored>));
     });
   });
+}
+
+double as_stored(double value, SampleType type) {
+  Raster sample(PixelFormat{.size = {1, 1}, .type = type});
+  store_samples(std::array{value}, type, sample.bytes.data());
+  return sample_value(sample.bytes.data(), type, 0);
 }
 
 double full_scale(SampleType type) {

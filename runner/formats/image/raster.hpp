@@ -1,6 +1,7 @@
 #pragma once
 
 // Pixels on the host, in the type that a file stores.
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,10 +15,16 @@ struct Raster {
   PixelFormat format;
   std::vector<std::uint8_t> bytes;
   int bits = 0;  // as in Page
+  /// As a sample is stored here, so a hole's `sample_value` is exactly this over `full_scale`. May be NaN.
+  std::optional<double> no_data;
 };
 
 constexpr bool is_whole(SampleType type) {
   return type != SampleType::half && type != SampleType::float32 && type != SampleType::float64;
+}
+
+constexpr bool is_signed_whole(SampleType type) {
+  return type == SampleType::int8 || type == SampleType::int16 || type == SampleType::int32;
 }
 
 /// Sample `index` as a number: a whole one is divided by its type's greatest.
@@ -25,6 +32,8 @@ double sample_value(const void* samples, SampleType type, std::size_t index);
 
 /// The reverse, for a run of samples. Rounds, and clamps to the range of a whole type.
 void store_samples(std::span<const double> values, SampleType type, void* samples);
+/// What `value` comes back as once it is stored.
+double as_stored(double value, SampleType type);
 /// What 1 is stored as.
 double full_scale(SampleType type);
 

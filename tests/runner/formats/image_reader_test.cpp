@@ -56,3 +56,30 @@ TEST_CASE("a reader holds one descriptor, and a failure to read from it keeps it
     CHECK_THROWS_WITH_AS(read_pages(), doctest::Contains("Is a directory"), FileError);
   }
 }
+
+TEST_CASE("a still image carries its no-data value as its samples have it") {
+  const ScratchFolder folder("test");
+  const std::string path = folder.path() + "/a.tif";
+  const float hole = -9999.9F;
+  OutputPage page{{.size = {1, 1}, .type = SampleType::float32}};
+  page.metadata.no_data = -9999.9;
+  const File file(path, File::Mode::create);
+  const std::unique_ptr<ImageWriter> writer = ImageWriter::create({file, {format_named("tiff")}});
+  writer->add_page(page, &hole);
+  writer->finish();
+  CHECK(read_still_image(path).no_data == double{hole});
+}
+
+TEST_CASE("a still image has one channel only if it is gray and opaque") {
+  using Bytes = std::vector<std::uint8_t>;
+  const ScratchFolder folder("test");
+  int count = 0;
+  const auto read_back = [&](const Bytes& pixels) {
+    const std::string path = folder.path() + "/" + std::to_string(++count) + ".gif";
+    write_still_image(File(path, File::Mode::create), {{2, 1}, 4, 3, true}, pixels.data());
+    return read_still_image(path);
+  };
+  CHECK((read_back({7, 7, 7, 255, 9, 9, 9, 255}).bytes == Bytes{7, 9}));
+  CHECK(read_back({7, 7, 7, 255, 9, 9, 8, 255}).format.channels == 4);
+  CHECK(read_back({7, 7, 7, 255, 9, 9, 9, 0}).format.channels == 4);
+}

@@ -138,6 +138,11 @@ struct IsClipped {
   GK_PORTABLE int operator()(float value) const { return value < least || value > 1.002F ? 0 : kNoBin; }
 };
 
+struct IsEqual {
+  float wanted;
+  GK_PORTABLE int operator()(float value) const { return value == wanted ? 0 : kNoBin; }
+};
+
 struct AboveLevel {
   PlaneView plane;
   float level;
@@ -182,6 +187,10 @@ struct Stretch {
 
 std::int64_t count_clipped(Workspace& workspace, const Image& image, bool is_signed) {
   return static_cast<std::int64_t>(count_bins(workspace, image, IsClipped{is_signed ? -1.002F : -0.002F})[0]);
+}
+
+std::int64_t count_equal(Workspace& workspace, const Image& image, float value) {
+  return static_cast<std::int64_t>(count_bins(workspace, image, IsEqual{value})[0]);
 }
 
 Image normalize(Workspace& workspace, Image image, double low_percent, double high_percent) {

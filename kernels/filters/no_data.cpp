@@ -2,6 +2,7 @@
 
 #include "kernels/filters/map_pixels.hpp"
 #include "kernels/filters/neighbourhood.hpp"
+#include "kernels/filters/tone.hpp"
 
 namespace gridkiln::filters {
 namespace {
@@ -51,47 +52,72 @@ struct Choose {
   }
 };
 
-/// `missing` stands where there is too little weight.
-Image weighed_means(Workspace& workspace, Image image, float no_data, const AnyFilter& filter, bool resamples,
-                    float missing) {
-  const Image before = image;
-  for (Plane& plane : image.planes) {
-    const std::array<Plane, 3> parts =
-        map_pixels_to<3>(workspace, before.size(), Separate{{plane.view, no_data}});
-    const Image means =
-        filter({.planes = {parts.begin(), parts.end()}, .colours = 3, .placement = before.placement});
-    plane = map_pixels(
-        workspace, means.size(),
-        Rejoin{means.planes[0].view, means.planes[1].view, means.planes[2].view, resamples, missing});
-    image.placement = means.placement;
+struct FillHoles {
+  Holes is_hole;
+  float value;
+  PlaneView elsewhere;
+  GK_PORTABLE float operator()(int x, int y) const {
+    const float outside = elsewhere(x, y);
+    return is_hole(x, y) ? value : outside;
   }
-  return image;
+};
+
+/// `marked` has NaN for its holes.
+bool has_false_holes(Workspace& workspace, const Image& marked, float no_data) {
+  return count_equal(workspace, marked, no_data) > 0;
 }
 
-Image with_holes_of(Workspace& workspace, const Image& before, Image after, float no_data) {
-  for (int channel = 0; channel < after.channels(); ++channel) {
-    for (int source = 0; source < before.channels(); ++source) {
-      const PlaneView& plane = before.planes[source].view;
-      if (source == channel || before.channels() != after.channels())
-        after.planes[channel] =
-            map_pixels(workspace, after.size(), Choose{{plane, no_data}, plane, after.planes[channel].view});
-    }
+/// Where there is too little weight, one that `resamples` has a hole, and any other NaN.
+WithHoles weighed_means(Workspace& workspace, const Image& image, float no_data, const AnyFilter& filter,
+                        bool resamples) {
+  WithHoles result{image};
+  for (Plane& plane : result.image.planes) {
+    const std::array<Plane, 3> parts =
+        map_pixels_to<3>(workspace, image.size(), Separate{{plane.view, no_data}});
+    const Image means =
+        filter({.planes = {parts.begin(), parts.end()}, .colours = 3, .placement = image.placement});
+    Rejoin rejoin{means.planes[0].view, means.planes[1].view, means.planes[2].view, resamples, std::nanf("")};
+    plane = map_pixels(workspace, means.size(), rejoin);
+    result.image.placement = means.placement;
+    if (!resamples) continue;
+    result.has_false_holes |= has_false_holes(workspace, {.planes = {plane}}, no_data);
+    rejoin.no_data = no_data;
+    plane = map_pixels(workspace, means.size(), rejoin);
   }
-  return after;
+  return result;
+}
+
+WithHoles with_holes_of(Workspace& workspace, const Image& before, Image after, float no_data) {
+  const auto fill_holes = [&](float value) {
+    for (int channel = 0; channel < after.channels(); ++channel) {
+      for (int source = 0; source < before.channels(); ++source) {
+        if (source == channel || before.channels() != after.channels())
+          after.planes[channel] =
+              map_pixels(workspace, after.size(),
+                         FillHoles{{before.planes[source].view, no_data}, value, after.planes[channel].view});
+      }
+    }
+  };
+  fill_holes(std::nanf(""));
+  const bool has_false = has_false_holes(workspace, after, no_data);
+  fill_holes(no_data);
+  return {std::move(after), has_false};
 }
 
 }  // namespace
 
-Image weigh_around_holes(Workspace& workspace, const Image& image, float no_data, const AnyFilter& filter,
-                         bool resamples) {
-  Image means = weighed_means(workspace, image, no_data, filter, resamples, no_data);
-  return resamples ? means : with_holes_of(workspace, image, std::move(means), no_data);
+WithHoles weigh_around_holes(Workspace& workspace, const Image& image, float no_data, const AnyFilter& filter,
+                             bool resamples) {
+  WithHoles means = weighed_means(workspace, image, no_data, filter, resamples);
+  return resamples ? means : with_holes_of(workspace, image, std::move(means.image), no_data);
 }
 
-Image keep_holes(Workspace& workspace, const Image& image, float no_data, const AnyFilter& filter,
-                 int margin) {
-  const auto blur = [&](Image parts) { return box_blur(workspace, std::move(parts), margin, Border::clamp); };
-  Image filled = weighed_means(workspace, image, no_data, blur, false, std::nanf(""));
+WithHoles keep_holes(Workspace& workspace, const Image& image, float no_data, const AnyFilter& filter,
+                     int margin, bool wraps) {
+  const auto blur = [&](Image parts) {
+    return box_blur(workspace, std::move(parts), margin, wraps ? Border::wrap : Border::clamp);
+  };
+  Image filled = weighed_means(workspace, image, no_data, blur, false).image;
   for (int channel = 0; channel < image.channels(); ++channel) {
     const PlaneView& plane = image.planes[channel].view;
     filled.planes[channel] =

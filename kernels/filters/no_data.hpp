@@ -9,14 +9,20 @@ namespace gridkiln::filters {
 
 using AnyFilter = std::function<Image(Image)>;
 
+struct WithHoles {
+  Image image;
+  bool has_false_holes = false;  // a valid result has come out as the no-data value
+};
+
 /// For a filter that takes weighted means, which then give the holes no weight. If it `resamples`, a result
 /// is a hole where more than half of its weight fell on them; otherwise the holes stay where they are.
-Image weigh_around_holes(Workspace& workspace, const Image& image, float no_data, const AnyFilter& filter,
-                         bool resamples);
+WithHoles weigh_around_holes(Workspace& workspace, const Image& image, float no_data, const AnyFilter& filter,
+                             bool resamples);
 
 /// For any other that keeps the size. Within `margin` of a value it sees a hole as the mean of those near it,
-/// and elsewhere as NaN. If it changes the number of channels, a hole in one is a hole in all.
-Image keep_holes(Workspace& workspace, const Image& image, float no_data, const AnyFilter& filter,
-                 int margin);
+/// and elsewhere as NaN. If it changes the number of channels, a hole in one is a hole in all. If it `wraps`,
+/// the opposite edge is near too.
+WithHoles keep_holes(Workspace& workspace, const Image& image, float no_data, const AnyFilter& filter,
+                     int margin, bool wraps);
 
 }  // namespace gridkiln::filters

@@ -30,6 +30,9 @@ Image flat_field(Workspace& workspace, Image image, Image flat, const std::optio
 /// How many samples of its colours a whole-number depth would have to clamp by more than a rounding.
 std::int64_t count_clipped(Workspace& workspace, const Image& image, bool is_signed);
 
+/// How many are `value`.
+std::int64_t count_equal(Workspace& workspace, const Image& image, float value);
+
 /// Without a level, Otsu's method finds one.
 Image threshold(Workspace& workspace, Image image, std::optional<float> level);
 

@@ -8,7 +8,7 @@ TYPES = [np.dtype("<u4"), np.dtype("<f2"), np.dtype("<f4")]
 MAGIC = 20000630
 
 
-def header_and_rows(channels, origin, display, name):
+def header_and_rows(channels, origin, display, name, extra):
     """Only the parts of a file with several have a `name`."""
     names = sorted(channels)
     height, width = channels[names[0]].shape
@@ -26,6 +26,7 @@ def header_and_rows(channels, origin, display, name):
         ("screenWindowCenter", "v2f", struct.pack("<2f", 0, 0)),
         ("screenWindowWidth", "float", struct.pack("<f", 1)),
     ]
+    attributes += extra
     if name:
         attributes += [
             ("name", "string", name.encode()),
@@ -39,12 +40,12 @@ def header_and_rows(channels, origin, display, name):
     return header + b"\0", [struct.pack("<2i", origin[1] + y, len(row)) + row for y, row in enumerate(rows)]
 
 
-def write_exr_parts(path, parts, display=None):
+def write_exr_parts(path, parts, display=None, extra=()):
     """Each part is its channels and its origin."""
     has_parts = len(parts) > 1
     start, chunks = struct.pack("<II", MAGIC, 2 | 0x1000 * has_parts), []
     for number, (channels, origin) in enumerate(parts):
-        header, rows = header_and_rows(channels, origin, display, f"part{number}" * has_parts)
+        header, rows = header_and_rows(channels, origin, display, f"part{number}" * has_parts, extra)
         start += header
         chunks += [struct.pack("<i", number) * has_parts + row for row in rows]
     start += b"\0" * has_parts
@@ -52,8 +53,9 @@ def write_exr_parts(path, parts, display=None):
     path.write_bytes(start + offsets.astype("<u8").tobytes() + b"".join(chunks))
 
 
-def write_exr(path, channels, origin=(0, 0), display=None):
-    write_exr_parts(path, [(channels, origin)], display)
+def write_exr(path, channels, origin=(0, 0), display=None, extra=()):
+    """`extra` has the name, type and bytes of further attributes."""
+    write_exr_parts(path, [(channels, origin)], display, extra)
 
 
 def read_exr_parts(path):

@@ -7,13 +7,11 @@ import struct
 import numpy as np
 import pytest
 import tifffile
-from exr import write_exr
+from exr import MAGIC, header_and_rows, write_exr
 from harness import contents, devices, image_job
-from images import convert, noise, result
+from images import FLIP, HALVE, convert, errors, noise, result, saved, tiff
 from PIL import Image, ImageCms, ImageSequence, PngImagePlugin
 
-FLIP = [{"flip": {"axis": "x"}}]
-HALVE = [{"resize": {"scale": 0.5}}]
 PHOTO, GPS = 0x8769, 0x8825
 XMP = (
     b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
@@ -21,10 +19,6 @@ XMP = (
     b"</rdf:Description></rdf:RDF></x:xmpmeta>"
 )
 NO_DATA = (42113, "s", 0, "-9999", True)
-
-
-def tiff(project, name="a.tif"):
-    return tifffile.TiffFile(project.out / "images" / name)
 
 
 def add_photo(project):
@@ -112,6 +106,7 @@ def test_convert_profile_agrees_with_pillow(project):
     (project.out / "images/a.jpg").rename(project / "wide/a.jpg")
     source = Image.open(project / "wide/a.jpg")
     (project / "wide.icc").write_bytes(source.info["icc_profile"])
+    add_png(project, "a")
     spaces = str(project / "wide.icc"), ImageCms.createProfile("sRGB")
     for inputs, to, picture, order in (
         ("wide", "srgb", source, 1),
@@ -235,3 +230,131 @@ def test_imagej_keeps_its_labels_and_colour_tables(project, order):
     kept = tiff(project).imagej_metadata
     assert kept["Labels"] == labels and np.array_equal(kept["LUTs"], tables)
     assert not {"Ranges", "ROI"} & kept.keys()
+
+
+TO_SRGB = [{"convert_profile": {"to": "srgb"}}]
+
+
+def test_convert_profile_follows_colour_tags_or_refuses(project):
+    add_png(project, "gamma", (b"gAMA", struct.pack(">I", 100000)))
+    add_png(project, "codes", (b"cICP", bytes([1, 8, 0, 1])))
+    add_png(project, "usual", (b"gAMA", struct.pack(">I", 45455)))
+    add_png(project, "hdr", (b"cICP", bytes([9, 16, 0, 1])))
+    convert(project, TO_SRGB, code=1)
+    assert "colour tags name a space" in errors(project)["hdr.png"]
+    light = noise((8, 8, 3)) / 255
+    encoded = np.where(light < 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+    for name, expected in (("gamma", encoded), ("codes", encoded), ("usual", light)):
+        np.testing.assert_allclose(result(project, f"{name}.png"), 255 * expected, atol=0.7)
+
+
+def test_exif_and_xmp_name_no_former_colour_space(project):
+    exif = Image.Exif()
+    exif.update({531: 2, PHOTO: {40961: 65535, 37121: b"\1\2\3\0", 40965: {1: "R03"}}})
+    xmp = XMP.replace(b'tiff:Orientation="6"', b'photoshop:ICCProfile="Wide" tiff:YCbCrPositioning="2"')
+    info = PngImagePlugin.PngInfo()
+    info.add_itxt("XML:com.adobe.xmp", xmp.decode())
+    Image.new("RGB", (4, 4)).save(project / "in/a.png", exif=exif, pnginfo=info)
+    convert(project, TO_SRGB)
+    picture = result(project, "a.png")
+    exif, xmp = picture.getexif(), picture.info["XML:com.adobe.xmp"]
+    assert (exif.get_ifd(PHOTO)[40961], exif.get_ifd(40965)[1]) == (1, "R98")
+    assert 531 not in exif and 37121 not in exif.get_ifd(PHOTO)
+    assert "lab:Sample" in xmp and "ICCProfile" not in xmp and "YCbCr" not in xmp
+    convert(project, [*TO_SRGB, "srgb_to_linear"])
+    assert result(project, "a.png").getexif().get_ifd(PHOTO)[40961] == 65535
+
+
+def test_exr_gives_its_place_and_keeps_its_primaries(project):
+    wide = struct.pack("<8f", 0.713, 0.293, 0.165, 0.83, 0.128, 0.044, 0.32168, 0.33767)
+    extra = [
+        ("chromaticities", "chromaticities", wide),
+        ("GPS:Latitude", "v3f", struct.pack("<3f", 10, 20, 30.5)),
+        ("longitude", "float", struct.pack("<f", -7.25)),
+    ]
+    write_exr(project / "in/a.exr", dict.fromkeys("RGB", np.ones((2, 2), np.float32)), extra=extra)
+    convert(project, format="jpeg")
+    place = result(project, "a.jpg").getexif().get_ifd(GPS)
+    assert (place[2], place[3], place[4]) == ((10, 20, 30.5), "W", (7.25, 0, 0))
+    assert "warning" not in convert(project, metadata="none")
+    data = (project.out / "images/a.exr").read_bytes()
+    assert wide in data and b"GPS" not in data
+
+
+def test_a_smaller_level_of_an_exr_has_its_own_resolution(project):
+    tiles = [("tiles", "tiledesc", struct.pack("<IIB", 2, 2, 1))]
+    density = [(name, "float", struct.pack("<f", 300)) for name in ("xDensity", "XResolution", "YResolution")]
+    header, _ = header_and_rows({"Y": np.ones((2, 2), np.float32)}, (0, 0), None, "", tiles + density)
+    chunks = [struct.pack("<5i4f", 0, 0, 0, 0, 16, 1, 1, 1, 1), struct.pack("<5if", 0, 0, 1, 1, 4, 1)]
+    first = 24 + len(header)
+    start = struct.pack("<II", MAGIC, 0x202) + header + struct.pack("<2Q", first, first + len(chunks[0]))
+    (project / "in/a.exr").write_bytes(start + b"".join(chunks))
+    project.write(image_job(chain=[], read={"level": 1}, save={"format": "tiff"})).run()
+    assert tiff(project).pages[0].resolution == (150, 150)
+
+
+def test_texts_keep_their_letters(project):
+    exif = Image.Exif()
+    exif.endian = ">"
+    exif[PHOTO] = {37510: b"UNICODE\0" + "Größe 日本".encode("utf-16-be")}
+    data = io.BytesIO()
+    Image.new("RGB", (4, 4)).save(data, "jpeg", exif=exif)
+    comment, path = b"\xff\xfe\0\6caf\xe9", b"\xff\xed\0\x1cPhotoshop 3.0\x008BIM\7\xd0" + bytes(6)
+    (project / "in/a.jpg").write_bytes(b"\xff\xd8" + comment + path + data.getvalue()[2:])
+    assert "Photoshop's paths are dropped" in convert(project, format="png")
+    picture = result(project, "a.png")
+    assert picture.info["Comment"] == "café"
+    assert picture.getexif().get_ifd(PHOTO)[37510][8:].decode("utf-16-le") == "Größe 日本"
+    convert(project, format="tiff")
+    assert "café".encode() in (project.out / "images/a.tif").read_bytes()
+
+
+def test_ome_units_turn_with_their_sides_and_bits_are_named(project):
+    sizes = {"PhysicalSizeX": 2, "PhysicalSizeXUnit": "nm", "PhysicalSizeY": 3, "PhysicalSizeYUnit": "mm"}
+    tifffile.imwrite(project / "in/a.tif", noise((6, 8)), ome=True, metadata=sizes)
+    tifffile.imwrite(project / "in/b.tif", noise((6, 8)), ome=True, metadata={"PhysicalSizeX": 2})
+    tifffile.imwrite(project / "in/c.tif", noise((6, 8)) > 99, ome=True, photometric="minisblack")
+
+    def told(name):
+        return dict(re.findall(r' PhysicalSize(\w+)="(.*?)"', tiff(project, name).ome_metadata))
+
+    convert(project, [{"rotate": {"degrees": 90}}])
+    assert told("a.tif") == {"X": "3", "XUnit": "mm", "Y": "2", "YUnit": "nm"}
+    assert told("b.tif") == {"Y": "2"}
+    assert 'Type="uint8"' in tiff(project, "c.tif").ome_metadata
+    assert "size of the pixels no longer holds" in convert(project, [{"rotate": {"degrees": 30}}])
+    assert told("a.tif") == {}
+    convert(project)
+    assert 'Type="bit"' in tiff(project, "c.tif").ome_metadata
+
+
+def test_indices_keep_their_profile_and_a_lost_alpha_is_warned_of(project):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    picture = Image.fromarray(noise((5, 7)))
+    picture.putpalette(noise(768).tobytes())
+    picture.save(project / "in/a.png", icc_profile=profile, transparency=b"\0\x80")
+    for name, extension in (("png", "png"), ("tiff", "tif"), ("gif", "gif")):
+        job = image_job(chain=FLIP, read={"palette": "indices"}, save={"format": name})
+        assert ("palette's alpha" in project.write(job).run("--force").stderr) == (name != "png")
+        assert name == "gif" or result(project, f"a.{extension}").info["icc_profile"] == profile
+
+
+def test_calibrations_stay_only_while_the_scale_does(project):
+    items = '<GDALMetadata><Item name="SCALE" sample="0" role="scale">0.1</Item></GDALMetadata>'
+    tifffile.imwrite(project / "in/gdal.tif", noise((6, 8)), extratags=[(42112, "s", 0, items, True)])
+    tifffile.imwrite(project / "in/ij.tif", noise((6, 8)), imagej=True, metadata={"cf": 0, "c0": 1, "c1": 2})
+    for chain, holds in (([*HALVE, {"median": {"radius": 1}}], True), (["invert"], False)):
+        assert convert(project, chain).count("no longer holds") == (0 if holds else 2)
+        assert ("SCALE" in tiff(project, "gdal.tif").pages[0].tags[42112].value) == holds
+        assert ("c1" in tiff(project, "ij.tif").imagej_metadata) == holds
+
+
+def test_an_inverting_table_and_a_world_file_are_warned_of(project):
+    options = {"photometric": "miniswhite", "description": "ImageJ=1.53t\nmin=1\nmax=9\n", "metadata": None}
+    tifffile.imwrite(project / "in/a.tif", noise((4, 4)), **options)
+    for name in ("a.tfw", "a.tif.aux.xml"):
+        (project / f"in/{name}").write_text("1")
+    log = convert(project)
+    assert all(words in log for words in ("inverting colour table", ".tfw file beside", ".xml file beside"))
+    assert np.array_equal(saved(project, "a.tif"), ~noise((4, 4)))
+    assert "max" not in tiff(project).imagej_metadata

@@ -8,18 +8,8 @@ import pytest
 import tifffile
 from exr import read_exr, write_exr
 from harness import image_job
-from images import convert, noise, result
-from PIL import Image, ImageCms, ImageSequence, features
-
-FLIP = [{"flip": {"axis": "x"}}]
-
-
-def saved(project, name):
-    return tifffile.imread(project.out / "images" / name)
-
-
-def errors(project):
-    return {entry["item"]: entry["error"] for entry in project.manifest()["failures"]}
+from images import FLIP, convert, errors, noise, raw_tiff, result, saved, tiff
+from PIL import Image, ImageCms, ImageOps, ImageSequence, features
 
 
 def test_tiff_layouts_and_colour_models(project):
@@ -70,6 +60,7 @@ def test_bands_stay_bands_and_outputs_need_no_further_codec(project):
     with tifffile.TiffFile(project.out / "images/a.tif") as file:
         assert (file.pages[0].photometric, file.pages[0].predictor) == (1, 1)
     with tifffile.TiffFile(project.out / "images/b.tif") as file:
+        assert file.pages[0].predictor == 1  # ImageJ would show the differences
         lengths = file.pages[0].tags["StripByteCounts"]
         assert (lengths.count, lengths.dtype) == (2, 4)  # ImageJ cannot open two of 16 bits
 
@@ -276,3 +267,81 @@ def test_resize_and_pad_to_a_size(project):
     channels, *_ = read_exr(project.out / "images/a.exr")
     assert np.array_equal(channels["id"], np.pad(ids[1::2, 1::2], ((0, 0), (1, 2))))
     np.testing.assert_allclose(channels["Y"][0], [0.25, 1, 1, 1, 1, 0.25, 0.25], rtol=1e-6)
+
+
+def test_a_tiff_that_lists_too_few_strips_is_refused(project):
+    (project / "in/a.tif").write_bytes(raw_tiff(bytes(range(16)), (4, 4), tags={278: (3, 1, b"\2\0")}))
+    convert(project, code=1)
+    assert "lists only 1 of its 2 strips" in errors(project)["a.tif"]
+
+
+def test_a_progressive_jpeg_may_lack_its_end_mark_but_no_scan(project):
+    data = io.BytesIO()
+    Image.fromarray(noise((32, 32, 3))).save(data, "jpeg", progressive=True)
+    shown, data = np.array(Image.open(data)), data.getvalue()
+    files = {"unended": data[:-2], "cut": data[:-20], "coarse": data[: data.rindex(b"\xff\xc4")]}
+    for name, changed in files.items():
+        (project / f"in/{name}.jpg").write_bytes(changed)
+    convert(project, format="tiff", code=1)
+    assert errors(project).keys() == {"cut.jpg", "coarse.jpg"}
+    assert np.array_equal(saved(project, "unended.tif"), shown)
+
+
+def test_bitmaps_and_pam(project):
+    def pam(depth, greatest, meaning):
+        lines = f"DEPTH {depth}\nMAXVAL {greatest}\nTUPLTYPE {meaning}"
+        return f"P7\nWIDTH 1\n# a note\nHEIGHT 1\n{lines}\nENDHDR\n".encode()
+
+    bits = [[0, 255, 0], [255, 255, 0]]
+    files = {
+        "packed": (b"P1\n3 2\n101\n001", bits),
+        "spaced": (b"P1 3 2 1 0 1 # a note\n0 0 1\n", bits),
+        "binary": (b"P4 3 2\n\xa0\x3f", bits),
+        "white": (pam(1, 1, "BLACKANDWHITE") + b"\1", [[255]]),
+        "alpha": (pam(4, 255, "RGB_ALPHA") + b"\n\2\3\4", [[[10, 2, 3, 4]]]),
+        "deep": (pam(2, 65535, "GRAYSCALE_ALPHA") + b"\1\0\0\2", [[[256, 2]]]),
+    }
+    for name, (data, _) in files.items():
+        (project / f"in/{name}.pnm").write_bytes(data)
+    (project / "in/cut.pnm").write_bytes(b"P1 3 2 1 0 1 0 0")
+    convert(project, format="tiff", code=1)
+    assert errors(project).keys() == {"cut.pnm"}
+    for name, (_, rows) in files.items():
+        assert saved(project, f"{name}.tif").tolist() == rows, name
+    assert tiff(project, "alpha.tif").pages[0].extrasamples == (2,)
+
+
+@pytest.mark.skipif("avif" not in features.get_supported(), reason="this Pillow writes no AVIF")
+def test_gray_and_turned_avif(project):
+    ramp = Image.fromarray(np.tile(np.arange(256, dtype=np.uint8), (8, 1)))
+    for span in ("limited", "full"):
+        ramp.save(project / f"in/{span}.avif", subsampling="4:0:0", range=span, quality=100, speed=10)
+    for orientation in range(1, 9):
+        exif = Image.Exif()
+        exif[274] = orientation
+        Image.fromarray(noise((17, 23, 3))).save(project / f"in/{orientation}.avif", exif=exif, speed=10)
+    convert(project, format="tiff")
+    for span in ("limited", "full"):
+        np.testing.assert_allclose(saved(project, f"{span}.tif").astype(int), np.array(ramp), atol=1)
+    for orientation in range(2, 9):
+        stored = Image.fromarray(saved(project, "1.tif"))
+        stored.getexif()[274] = orientation
+        assert np.array_equal(saved(project, f"{orientation}.tif"), ImageOps.exif_transpose(stored))
+
+
+def test_a_gif_grows_to_hold_its_frames(project):
+    data = io.BytesIO()
+    Image.fromarray(noise((5, 7))).save(data, "gif")
+    (project / "in/a.gif").write_bytes(data.getvalue()[:6] + struct.pack("<2H", 3, 0) + data.getvalue()[10:])
+    convert(project, format="tiff")
+    assert np.array_equal(saved(project, "a.tif")[..., 0], noise((5, 7)))
+
+
+def test_a_resize_that_only_moves_keeps_wide_samples(project):
+    ids, doubles = noise((6, 8), np.uint32), noise((3, 4), np.float64)
+    write_exr(project / "in/a.exr", {"id": ids, "part": ~ids})
+    tifffile.imwrite(project / "in/b.tif", doubles)
+    convert(project, [{"resize": {"width": 4, "enlarge": False, "extras": "nearest"}}], compression="none")
+    channels, *_ = read_exr(project.out / "images/a.exr")
+    assert np.array_equal([channels["id"], ~channels["part"]], [ids[1::2, 1::2]] * 2)
+    assert np.array_equal(saved(project, "b.tif"), doubles)

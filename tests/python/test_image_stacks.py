@@ -12,7 +12,7 @@ import pytest
 import tifffile
 from exr import read_exr_parts, write_exr_parts
 from harness import capped, contents, image_job
-from images import UNCHANGED, convert, noise
+from images import FLIP, UNCHANGED, convert, errors, noise, raw_tiff, text_tag, tiff
 from PIL import Image
 
 
@@ -140,3 +140,44 @@ def test_a_stack_cut_short_by_a_size_limit_fails(project, name):
         assert not list(project.out.glob("images/*"))
     project.run()
     assert contents(project.out) == contents(project / "whole/job")
+
+
+def test_a_page_that_was_cut_from_an_imagej_stack_is_one_plane(project):
+    plane, told = noise((4, 4)), "ImageJ=1.53t\nimages=3\nslices=3\nunit=um\n"
+    (project / "in/before.tif").write_bytes(raw_tiff(plane.tobytes(), (4, 4), tags={270: text_tag(told)}))
+    Image.fromarray(plane).save(project / "in/after.tif", description=told)
+    assert "tells of other planes" in convert(project)
+    for name in ("before.tif", "after.tif"):
+        assert np.array_equal(pages_of(project.out / "images" / name), [plane])
+        assert tiff(project, name).pages[0].description == "ImageJ=1.53t\nunit=um"
+
+
+def test_all_planes_of_a_metamorph_stack_are_read(project):
+    stack = noise((3, 4, 6))
+    for name, count in (("whole", 3), ("cut", 4)):
+        tags = {279: (3, 1, b"\x18\0"), 33629: (5, count, bytes(24 * count))}
+        (project / f"in/{name}.tif").write_bytes(raw_tiff(stack.tobytes(), (6, 4), tags=tags))
+    convert(project, code=1)
+    assert "cut short after plane 3" in errors(project)["cut.tif"]
+    assert np.array_equal(pages_of(project.out / "images/whole.tif"), stack)
+
+
+def test_full_pages_that_are_marked_as_reduced_stay_planes(project):
+    stack = noise((4, 5, 6))
+    with tifffile.TiffWriter(project / "in/a.tif") as file:
+        for page, kind in zip(stack, (1, 1, 0, 1), strict=True):
+            file.write(page, subfiletype=kind, metadata=None)
+    convert(project)
+    assert np.array_equal(pages_of(project.out / "images/a.tif"), stack)
+
+
+@pytest.mark.parametrize("shape", [(2000, 4, 5), (2, 400, 500)])
+def test_labelled_imagej_planes_follow_each_other_and_are_described_once(project, shape):
+    """ImageJ shows no labels otherwise."""
+    stack, labels = noise(shape), [f"slice {number}" for number in range(shape[0])]
+    tifffile.imwrite(project / "in/a.tif", stack, imagej=True, truncate=True, metadata={"Labels": labels})
+    convert(project, FLIP)
+    file, data = tiff(project), (project.out / "images/a.tif").read_bytes()
+    assert (file.imagej_metadata["images"], file.imagej_metadata["Labels"]) == (len(stack), labels)
+    assert data[file.pages[0].dataoffsets[0] :].startswith(stack[..., ::-1].tobytes())
+    assert np.array_equal(file.pages[-1].asarray(), stack[-1, :, ::-1])

@@ -1,6 +1,7 @@
 // BMP has no library of its own. OpenImageIO takes masks and unused bytes for RGBA, and gives no indices.
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "runner/formats/image/codecs.hpp"
 
@@ -50,7 +51,7 @@ class BmpReader final : public ImageReader {
     page.model = ColourModel::indexed;
     const std::size_t each = header_bytes_ == 12 ? 3 : 4;
     const std::size_t count = header_bytes_ >= 40 && field(46) > 0 ? std::min(field(46), 256U) : 1U << bits_;
-    const auto part = [&](std::size_t at) { return static_cast<std::uint16_t>(257 * field(at, 1)); };
+    const auto part = [&](std::size_t at) { return widened(field(at, 1)); };
     for (std::size_t at = 14 + header_bytes_; page.palette.size() < count && at + each <= field(10);
          at += each)
       page.palette.push_back({part(at + 2), part(at + 1), part(at), UINT16_MAX});

@@ -52,10 +52,8 @@ class BmpWriter final : public ImageWriter {
   explicit BmpWriter(const WriterSetup& setup) : ImageWriter(setup) {}
 
  private:
-  void write_page(const OutputPage& page, const void* pixels, Losses& losses) override {
+  void write_page(const OutputPage& page, const void* pixels, Losses& /*losses*/) override {
     const PixelFormat& format = page.format;
-    if (std::ranges::any_of(page.palette, [](const auto& entry) { return entry[3] != UINT16_MAX; }))
-      losses.emplace_back("bmp cannot hold a palette's alpha; it is dropped");
     FileSink sink(setup_.file);
     const auto write = [&](std::string_view bytes) { sink.write(bytes.data(), bytes.size()); };
     std::string row(round_up<std::size_t>(format.row_bytes(), 4), '\0');

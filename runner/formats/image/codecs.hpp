@@ -13,7 +13,7 @@ std::unique_ptr<ImageReader> open_gif(std::string bytes, bool keeps_indices);
 std::unique_ptr<ImageReader> open_webp(const File& file);
 std::unique_ptr<ImageReader> open_heif(const File& file);
 std::unique_ptr<ImageReader> open_bmp(const File& file);
-/// Null for PBM and PFM, which OpenImageIO reads rightly.
+/// Null for PFM, which OpenImageIO reads rightly.
 std::unique_ptr<ImageReader> open_pnm(const File& file);
 std::unique_ptr<ImageReader> open_with_oiio(File file, const ImageFormat* format, int level);
 /// Turns a decoder's colour model into gray or RGB.
@@ -47,6 +47,11 @@ constexpr std::uint32_t stretched(std::uint32_t sample, int bits, int wide) {
   for (int shift = wide - bits; shift > -bits; shift -= bits)
     value |= shift >= 0 ? std::uint64_t{sample} << shift : sample >> -shift;
   return static_cast<std::uint32_t>(value);
+}
+
+/// A part of a ColourTable's entry, from 8 bits.
+constexpr std::uint16_t widened(std::uint32_t byte) {
+  return static_cast<std::uint16_t>(stretched(byte, 8, 16));
 }
 
 }  // namespace gridkiln

@@ -21,6 +21,16 @@ int palette_divisor(const ColourTable& palette) {
   return all([](unsigned value) { return value % 256 == 0 || value % 257 == 0; }) ? 256 : 0;
 }
 
+std::string source_profile(const ColourSpace& space, int colours) {
+  if (!space.profile.empty()) return space.profile;
+  if (!has_telling_tags(space)) return colours == 3 ? srgb_profile() : profile_for({}, 1);
+  std::string profile = profile_for(space, colours);
+  if (profile.empty())
+    throw ImageError(
+        "its colour tags name a space that convert_profile cannot convert from, as those of HDR do");
+  return profile;
+}
+
 /// Rows go through doubles with white at 1, so that one loop serves every type.
 class DirectColour final : public ImageReader {
  public:
@@ -45,7 +55,13 @@ class DirectColour final : public ImageReader {
     if (model_ != ColourModel::direct) page.model = ColourModel::direct;
     if (model_ >= ColourModel::cie_lab || !options_.target_profile.empty()) prepare_transform(page);
     page.was_converted = model_ >= ColourModel::cmyk || transform_;
+    page.keeps_scale = page.bits == 0 && !transform_ && (model_ == ColourModel::direct || is_gray_ramp());
     if (page.was_converted) page.bits = 0;
+    convert_no_data(page);
+    if (model_ == ColourModel::white_is_zero && page.metadata.layout.starts_with("ImageJ="))
+      page.losses.emplace_back(
+          "ImageJ's inverting colour table is applied, so the values are the reverse of those that ImageJ "
+          "measures; invert gives them back");
     direct_ = page.format;
     return page;
   }
@@ -97,6 +113,36 @@ class DirectColour final : public ImageReader {
     page.bits = 0;
   }
 
+  /// Whether it has a palette that gives each index its own number.
+  [[nodiscard]] bool is_gray_ramp() const {
+    bool holds = model_ == ColourModel::indexed && table_colours_ == 1 &&
+                 (divisor_ != 0) == (stored_.type == SampleType::uint8);
+    for (std::size_t index = 0; holds && index < table_.size(); ++index)
+      holds = std::cmp_equal(table_[index][0] / std::max(divisor_, 1), index);
+    return holds;
+  }
+
+  [[nodiscard]] double inverted(double value) const {
+    return (is_signed_whole(stored_.type) ? 0 : 1) - value;
+  }
+
+  /// The no-data value is a stored sample, and only some conversions keep that apart from all others.
+  void convert_no_data(Page& page) const {
+    std::optional<double>& no_data = page.metadata.no_data;
+    if (!no_data || (!transform_ && (model_ == ColourModel::direct || is_gray_ramp()))) return;
+    if (model_ == ColourModel::white_is_zero && !transform_) {
+      const SampleType type = stored_.type;
+      no_data = is_whole(type) ? inverted(0) * full_scale(type) - *no_data
+                               : as_stored(inverted(as_stored(*no_data, type)), type);
+      return;
+    }
+    no_data.reset();
+    page.losses.emplace_back(
+        model_ == ColourModel::indexed
+            ? "its no-data value is an index, and is dropped; read: {palette: indices} keeps it"
+            : "its no-data value does not hold for the converted colours; it is dropped");
+  }
+
   void prepare_transform(Page& page) {
     ColourSpace& space = page.metadata.colour;
     const bool is_lab = model_ >= ColourModel::cie_lab;
@@ -109,10 +155,8 @@ class DirectColour final : public ImageReader {
       throw ImageError("it has " + std::to_string(given) + " colours, and no profile to convert them from");
     const std::string& target = options_.target_profile.empty() ? srgb_profile() : options_.target_profile;
     const Profile to = open_profile(target);
-    const Profile from =
-        is_lab ? Profile(cmsCreateLab4Profile(nullptr), cmsCloseProfile)
-               : open_profile(space.profile.empty() ? (given == 3 ? srgb_profile() : profile_for({}, 1))
-                                                    : space.profile);
+    const Profile from = is_lab ? Profile(cmsCreateLab4Profile(nullptr), cmsCloseProfile)
+                                : open_profile(source_profile(space, given));
     const int channels = static_cast<int>(cmsChannelsOf(cmsGetColorSpace(from.get())));
     if (channels != given)
       throw ImageError("its colour profile is not for its " + std::to_string(given) + " colours");
@@ -142,8 +186,7 @@ class DirectColour final : public ImageReader {
         out[colour] =
             divisor_ != 0 ? std::floor(1.0 * entry[colour] / divisor_) / 255 : entry[colour] / 65535.0;
     } else if (model_ == ColourModel::white_is_zero) {
-      const bool is_signed = stored_.type >= SampleType::int8 && stored_.type <= SampleType::int32;
-      std::transform(out, out + colours, out, [&](double value) { return (is_signed ? 0 : 1) - value; });
+      std::transform(out, out + colours, out, [&](double value) { return inverted(value); });
     } else if (model_ == ColourModel::cmyk) {
       std::transform(out, out + 4, out, [&, black = out[3]](double ink) {
         return transform_ ? 100 * ink : (1 - ink) * (1 - black);

@@ -11,7 +11,9 @@ constexpr std::uint16_t kXResolution = 282;
 constexpr std::uint16_t kYResolution = 283;
 constexpr std::uint16_t kResolutionUnit = 296;
 constexpr std::uint16_t kMakerNote = 37500;
+constexpr std::uint16_t kUserComment = 37510;
 constexpr std::uint16_t kInteroperability = 40965;
+constexpr std::array<std::uint16_t, 2> kGpsTexts{27, 28};
 
 /// Names, texts and ratings. The other tags of a first directory tell how its pixels are stored.
 bool is_descriptive(std::uint16_t tag) {
@@ -26,6 +28,21 @@ bool can_be_moved(std::string_view note) {
   return std::ranges::any_of(
       std::array{"Nikon\0\2"sv, "OLYMPUS\0"sv, "OM SYSTEM"sv, "FUJIFILM"sv, "Apple iOS"sv, "PENTAX "sv},
       [&](std::string_view start) { return note.starts_with(start); });
+}
+
+/// Such a text is UTF-16 in the byte order of its file, and ours are little-endian. Some writers ignore that
+/// rule, which shows in a mark or in the zeros of Latin letters.
+void to_little_endian(Tags& tags, std::uint16_t name) {
+  constexpr std::string_view kUnicode("UNICODE\0", 8);
+  if (!tags.bytes(name).starts_with(kUnicode)) return;
+  std::string& text = tags[name].data;
+  std::array<int, 2> zeros{};
+  for (std::size_t at = kUnicode.size(); at < text.size() - text.size() % 2; ++at)
+    zeros[at % 2] += text[at] == 0 ? 1 : 0;
+  const std::string mark = text.substr(kUnicode.size(), 2);
+  const bool looks_little = zeros[1] > zeros[0] + 1;
+  if (mark == "\xFF\xFE" || (looks_little && mark != "\xFE\xFF")) return;
+  for (std::size_t at = kUnicode.size(); at + 1 < text.size(); at += 2) std::swap(text[at], text[at + 1]);
 }
 
 }  // namespace
@@ -45,6 +62,10 @@ int Metadata::read_exif(const TagReader& reader, const Tags& first, Losses& loss
   exif.gps = below(first, Exif::kGps);
   exif.interoperability = below(exif.photo, kInteroperability);
   exif.photo.erase(kInteroperability);
+  if (reader.is_big_endian()) {
+    to_little_endian(exif.photo, kUserComment);
+    for (const std::uint16_t name : kGpsTexts) to_little_endian(exif.gps, name);
+  }
   if (exif.photo.contains(kMakerNote) && !can_be_moved(exif.photo.bytes(kMakerNote))) {
     exif.photo.erase(kMakerNote);
     losses.emplace_back("the camera maker's own Exif note is valid only in its first file; it is dropped");

@@ -53,7 +53,21 @@ OIIO::ImageSpec exr_spec(const OutputPage& page, const SaveOptions& options) {
   if (!exif.empty()) OIIO::decode_exif(OIIO::string_view(exif), spec);
   if (metadata.exr) spec.extra_attribs = metadata.exr->spec.extra_attribs;
   for (const char* name : kOfTheStorage) spec.extra_attribs.remove(name);
-  spec.erase_attribute("(X|Y)Resolution|ResolutionUnit|PixelAspectRatio");
+  spec.erase_attribute(
+      "(X|Y)Resolution|ResolutionUnit|PixelAspectRatio|xDensity|chromaticities|Exif:(YCbCrPositioning|"
+      "ComponentsConfiguration)");
+  const std::map<std::string, double> now{
+      {"Exif:PixelXDimension", spec.width},
+      {"Exif:PixelYDimension", spec.height},
+      {"Exif:ColorSpace", metadata.exif.photo.number(Exif::kColourSpace, 65535)}};
+  for (const auto& [name, value] : now) {
+    if (spec.find_attribute(name) != nullptr) spec.attribute(name, static_cast<int>(value));
+  }
+  if (const auto& primaries = metadata.colour.primaries; primaries && metadata.colour.profile.empty()) {
+    std::array<float, 8> white_last{};
+    std::ranges::rotate_copy(*primaries, primaries->begin() + 2, white_last.begin());
+    spec.attribute("chromaticities", {OIIO::TypeDesc::FLOAT, 8}, white_last.data());
+  }
   if (metadata.resolution && metadata.resolution->unit != Resolution::none) {
     spec.attribute("XResolution", static_cast<float>(metadata.resolution->x));
     spec.attribute("YResolution", static_cast<float>(metadata.resolution->y));

@@ -63,9 +63,8 @@ void update_gdal_items(Tags& geo, const Change& change, Losses& losses) {
     const std::string name = found.node().attribute("name").value();
     const std::string role = found.node().attribute("role").value();
     const bool is_of_values = role == "scale" || role == "offset" || role == "unittype";
-    const bool is_lost =
-        (!found.node().attribute("sample").empty() && change.before.channels != change.after.channels) ||
-        (is_of_values && change.before.type != change.after.type);
+    const bool is_lost = (!found.node().attribute("sample").empty() && !change.keeps_bands) ||
+                         (is_of_values && !change.keeps_scale);
     if (is_lost) losses.push_back("GDAL's " + name + " no longer holds for its bands; it is dropped");
     if (is_lost || name.starts_with("STATISTICS_")) found.parent().remove_child(found.node());
   }

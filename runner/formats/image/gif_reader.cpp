@@ -1,4 +1,5 @@
 #include <gif_lib.h>
+#include <algorithm>
 #include <cstring>
 
 #include "runner/formats/image/canvas.hpp"
@@ -56,10 +57,9 @@ class GifDecoder {
     const ColorMapObject* map = gif->Image.ColorMap != nullptr ? gif->Image.ColorMap : gif->SColorMap;
     if (map == nullptr) cannot_decode("gif", "it lacks its palette");
     ColourTable table;
-    const auto wide = [](unsigned part) { return static_cast<std::uint16_t>(257 * part); };
     for (const GifColorType& colour : std::span(map->Colors, map->ColorCount))
-      table.push_back({wide(colour.Red), wide(colour.Green), wide(colour.Blue),
-                       wide(std::ssize(table) == control.TransparentColor ? 0 : 255)});
+      table.push_back({widened(colour.Red), widened(colour.Green), widened(colour.Blue),
+                       widened(std::ssize(table) == control.TransparentColor ? 0 : 255)});
     return table;
   }
 
@@ -98,9 +98,14 @@ class GifReader final : public ImageReader {
  public:
   GifReader(std::string bytes, bool keeps_indices) : bytes_(std::move(bytes)), decoder_(bytes_) {
     GifDecoder ahead(bytes_);
-    for (; ahead.next_frame(); ++frames_) ahead.skip_pixels();
+    ImageSize size{ahead.gif->SWidth, ahead.gif->SHeight};
+    for (; ahead.next_frame(); ++frames_) {
+      // Some writers give too small a screen, or none.
+      const GifImageDesc& area = ahead.gif->Image;
+      size = {std::max(size.width, area.Left + area.Width), std::max(size.height, area.Top + area.Height)};
+      ahead.skip_pixels();
+    }
     if (frames_ == 0) cannot_decode("gif");
-    const ImageSize size{ahead.gif->SWidth, ahead.gif->SHeight};
     keeps_indices_ = keeps_indices;
     if (keeps_indices && (frames_ > 1 || size != ImageSize{ahead.gif->Image.Width, ahead.gif->Image.Height}))
       throw ImageError("its frames are laid over each other, so it has no indices; leave out read.palette");

@@ -24,9 +24,9 @@ std::optional<IndexedFrame> index_exactly(const std::uint8_t* colours, int step,
     const auto [found, is_new] =
         known.try_emplace(is_clear ? 1U << 24U : big_endian(as_bytes(pixel, 3)), known.size());
     if (known.size() > 256) return std::nullopt;
-    const auto wide = [](unsigned part) { return static_cast<std::uint16_t>(257 * part); };
     if (is_new)
-      frame.palette.push_back({wide(pixel[0]), wide(pixel[1]), wide(pixel[2]), wide(is_clear ? 0 : 255)});
+      frame.palette.push_back(
+          {widened(pixel[0]), widened(pixel[1]), widened(pixel[2]), widened(is_clear ? 0 : 255)});
     frame.indices[at] = found->second;
   }
   return frame;

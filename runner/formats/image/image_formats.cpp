@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 
 #include "runner/base/files/paths.hpp"
 #include "runner/base/text/strings.hpp"
@@ -21,6 +22,7 @@ bool holds_values(SampleType wide, SampleType narrow) {
 
 const std::vector<ImageFormat>& image_formats() {
   using enum SampleType;
+  using enum Feature;
   static const std::vector<ImageFormat> kFormats{
       {.name = "png",
        .plugin = "png",
@@ -28,12 +30,15 @@ const std::vector<ImageFormat>& image_formats() {
        .types = {uint8, uint16},
        .compressions = {"fast", "zip", "none"},
        .holds_alpha = true,
-       .holds_gray_with_alpha = true},
+       .holds_gray_with_alpha = true,
+       .features = {palette, palette_alpha, exif, xmp, profile, colour_tags, comment, texts, resolution,
+                    timing}},
       {.name = "jpeg",
        .plugin = "jpeg",
        .extensions = {".jpg", ".jpeg", ".jpe", ".jfif"},
        .types = {uint8},
-       .longest_side = 65500},
+       .longest_side = 65500,
+       .features = {exif, xmp, iptc, profile, comment, resolution}},
       {.name = "tiff",
        .plugin = "tiff",
        .extensions = {".tif", ".tiff"},
@@ -43,7 +48,9 @@ const std::vector<ImageFormat>& image_formats() {
        .holds_alpha = true,
        .holds_gray_with_alpha = true,
        .holds_any_channels = true,
-       .holds_pages = true},
+       .holds_pages = true,
+       .alpha_form = AlphaForm::either,
+       .features = {palette, any_palette, exif, xmp, iptc, profile, resolution, geo, layout}},
       {.name = "exr",
        .plugin = "openexr",
        .extensions = {".exr"},
@@ -53,7 +60,9 @@ const std::vector<ImageFormat>& image_formats() {
        .holds_alpha = true,
        .holds_gray_with_alpha = true,
        .holds_any_channels = true,
-       .holds_pages = true},
+       .holds_pages = true,
+       .alpha_form = AlphaForm::premultiplied,
+       .features = {exif, primaries, resolution, windows}},
       {.name = "webp",
        .plugin = "webp",
        .extensions = {".webp"},
@@ -62,15 +71,24 @@ const std::vector<ImageFormat>& image_formats() {
        .longest_side = 16383,
        .holds_gray = false,
        .holds_alpha = true,
-       .holds_pages = true},
-      {.name = "bmp", .plugin = "bmp", .extensions = {".bmp"}, .types = {uint8}, .holds_alpha = true},
+       .holds_pages = true,
+       .features = {exif, xmp, profile, resolution, timing}},
+      {.name = "bmp",
+       .plugin = "bmp",
+       .extensions = {".bmp"},
+       .types = {uint8},
+       .ends_at_4_gib = true,
+       .holds_alpha = true,
+       .features = {palette, profile, resolution}},
       {.name = "gif",
        .plugin = "gif",
        .extensions = {".gif"},
        .types = {uint8},
+       .most_pixels = INT_MAX / 127,  // to split its palette, the encoder multiplies their count by that
        .holds_gray = false,
        .holds_alpha = true,
-       .holds_pages = true},
+       .holds_pages = true,
+       .features = {palette, clear_index, comment, timing}},
       {.name = "pnm",
        .plugin = "pnm",
        .extensions = {".pnm", ".ppm", ".pgm", ".pbm"},
@@ -105,7 +123,7 @@ const ImageFormat* format_by_signature(std::string_view first_bytes) {
     if (first_bytes.starts_with(signature)) return format_named(name);
   }
   if (first_bytes.size() >= 12 && first_bytes.substr(8, 4) == "WEBP") return format_named("webp");
-  const bool is_pnm = first_bytes.starts_with('P') && first_bytes.find_first_of("123456Ff") == 1;
+  const bool is_pnm = first_bytes.starts_with('P') && first_bytes.find_first_of("1234567Ff") == 1;
   return is_pnm ? format_named("pnm") : nullptr;
 }
 
@@ -137,9 +155,9 @@ PixelFormat fit_to_format(PixelFormat wanted, const ImageFormat& format, std::ve
     if (lost > 0)
       losses.push_back(format.name + " cannot hold extra channels; " + std::to_string(lost) + " dropped");
   }
-  // TIFF can say which form its alpha has.
-  fitted.is_premultiplied =
-      fitted.has_alpha && (format.name == "exr" || (format.name == "tiff" && wanted.is_premultiplied));
+  fitted.is_premultiplied = fitted.has_alpha && (format.alpha_form == AlphaForm::either
+                                                     ? wanted.is_premultiplied
+                                                     : format.alpha_form == AlphaForm::premultiplied);
   return fitted;
 }
 

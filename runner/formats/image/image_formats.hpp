@@ -1,6 +1,8 @@
 #pragma once
 
 // The formats that gridkiln writes, and what each can hold.
+#include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +11,29 @@
 
 namespace gridkiln {
 
+/// What a file may have beside its samples.
+enum class Feature : std::uint8_t {
+  palette,
+  any_palette,    ///< Also for indices of 16 bits, or beside alpha.
+  clear_index,    ///< One entry of a palette may be clear.
+  palette_alpha,  ///< All may have any alpha.
+  exif,
+  xmp,
+  iptc,
+  profile,
+  colour_tags,
+  primaries,  ///< Of linear light.
+  comment,
+  texts,
+  resolution,
+  timing,
+  windows,
+  geo,
+  layout
+};
+
+enum class AlphaForm : std::uint8_t { straight, premultiplied, either };
+
 struct ImageFormat {
   std::string name;
   std::string plugin;                          // OpenImageIO's name for it
@@ -16,11 +41,17 @@ struct ImageFormat {
   std::vector<SampleType> types;               // narrowest first
   std::vector<std::string> compressions = {};  // the first is the default
   int longest_side = 65535;
+  std::int64_t most_pixels = INT64_MAX;
+  bool ends_at_4_gib = false;
   bool holds_gray = true;
   bool holds_alpha = false;
   bool holds_gray_with_alpha = false;
   bool holds_any_channels = false;
   bool holds_pages = false;
+  AlphaForm alpha_form = AlphaForm::straight;
+  std::vector<Feature> features = {};
+
+  [[nodiscard]] bool holds(Feature feature) const { return std::ranges::count(features, feature) != 0; }
 };
 
 const std::vector<ImageFormat>& image_formats();

@@ -46,6 +46,7 @@ struct Page {
   std::vector<int> id_channels = {};         // of a float32 page, those that the file has as uint32
   bool survives_reencoding = true;
   bool was_converted = false;  // to other colours than the file's
+  bool keeps_scale = true;     // its samples are the numbers that the file stores
   Losses losses = {};
 };
 

@@ -1,12 +1,23 @@
 #include "runner/formats/image/image_writer.hpp"
 
 #include <algorithm>
-#include <climits>
 
 #include "runner/formats/image/codecs.hpp"
 #include "runner/formats/image/oiio.hpp"
 
 namespace gridkiln {
+namespace {
+
+bool holds_alpha_of(const ColourTable& palette, const ImageFormat& format) {
+  const auto with_alpha = [&](unsigned alpha) {
+    return std::ranges::count_if(palette, [&](const auto& entry) { return entry[3] == alpha; });
+  };
+  const bool has_clear_index = format.holds(Feature::clear_index) && with_alpha(0) > 0;
+  return format.holds(Feature::palette_alpha) ||
+         with_alpha(UINT16_MAX) + (has_clear_index ? 1 : 0) == std::ssize(palette);
+}
+
+}  // namespace
 
 void require_room(const PixelFormat& pixels, const ImageFormat& format) {
   const int side = std::max(pixels.size.width, pixels.size.height);
@@ -16,12 +27,10 @@ void require_room(const PixelFormat& pixels, const ImageFormat& format) {
                      (side <= format_named("tiff")->longest_side ? ", or save it as tiff" : ""));
   };
   if (side > format.longest_side) refuse("a side longer than " + std::to_string(format.longest_side));
-  // To split its palette, the encoder multiplies their count by 127 in an int.
-  constexpr int kMostGifPixels = INT_MAX / 127;
-  if (format.name == "gif" && pixels.size.pixels() > kMostGifPixels)
-    refuse("more than " + std::to_string(kMostGifPixels) + " pixels");
+  if (pixels.size.pixels() > format.most_pixels)
+    refuse("more than " + std::to_string(format.most_pixels) + " pixels");
   constexpr std::size_t kMostBmpHeaderBytes = 1162;
-  if (format.name == "bmp" &&
+  if (format.ends_at_4_gib &&
       (pixels.row_bytes() + 3) / 4 * 4 * pixels.size.height > UINT32_MAX - kMostBmpHeaderBytes)
     refuse("more than 4 GiB");
 }
@@ -40,7 +49,7 @@ std::unique_ptr<ImageWriter> ImageWriter::create(const WriterSetup& setup) {
 
 Losses ImageWriter::add_page(const OutputPage& page, const void* pixels) {
   const ImageFormat& format = *setup_.options.format;
-  if (setup_.pages > 1 && !format.holds_pages && (format.name != "png" || !page.metadata.animation))
+  if (setup_.pages > 1 && !format.holds_pages && (!format.holds(Feature::timing) || !page.metadata.animation))
     throw ImageError("it has " + std::to_string(setup_.pages) + " pages, and " + format.name +
                      " holds only one; save it as tiff");
   require_room(page.format, format);
@@ -48,6 +57,8 @@ Losses ImageWriter::add_page(const OutputPage& page, const void* pixels) {
   if (first_size_ != page.format.size && !format.holds_any_channels)
     throw ImageError("its pages differ in size, which " + format.name + " cannot hold; save it as tiff");
   Losses losses;
+  if (!holds_alpha_of(page.palette, format))
+    losses.push_back(format.name + " cannot hold a palette's alpha; it is dropped");
   write_page(page, pixels, losses);
   ++pages_written_;
   return losses;

@@ -77,15 +77,14 @@ void update_imagej_entries(std::vector<ImageJEntries>& all, const Change& change
 }
 
 std::string updated_imagej(const std::string& layout, const Change& change, Losses& losses) {
-  const bool keeps_scale = change.before.type == change.after.type;
   std::string text;
   for (const std::string& line : split(layout, '\n')) {
     const std::string key = line.substr(0, line.find('='));
     const bool is_of_values = key == "cf" || key == "vunit" ||
                               (key.size() == 2 && key[0] == 'c' && std::isdigit(key[1] & 0x7F) != 0);
-    if (key == "cf" && !keeps_scale)
-      losses.emplace_back("ImageJ's calibration of the values is for another depth; it is dropped");
-    const bool is_stale = (is_of_values && !keeps_scale) ||
+    if (key == "cf" && !change.keeps_scale)
+      losses.emplace_back("ImageJ's calibration of the values no longer holds; it is dropped");
+    const bool is_stale = (is_of_values && !change.keeps_scale) ||
                           ((key == "min" || key == "max") && !change.keeps_values) ||
                           (change.moves() && (key == "xorigin" || key == "yorigin"));
     if (!is_stale && !line.empty()) text += line + "\n";
@@ -95,6 +94,15 @@ std::string updated_imagej(const std::string& layout, const Change& change, Loss
   const auto [x, y] =
       change.to_source.inverse()(origin("xorigin").value_or(0), origin("yorigin").value_or(0));
   return text + "xorigin=" + number_text(x + 0.0) + "\nyorigin=" + number_text(y + 0.0) + "\n";
+}
+
+std::string imagej_without_stack(const std::string& layout) {
+  constexpr std::array kOfTheStack{"images=", "channels=", "slices=", "frames=", "hyperstack=", "mode="};
+  std::vector<std::string> lines = split(layout, '\n');
+  std::erase_if(lines, [&](const std::string& line) {
+    return std::ranges::any_of(kOfTheStack, [&](const char* key) { return line.starts_with(key); });
+  });
+  return join(lines, "\n");
 }
 
 int planes_in_imagej(const std::string& layout) {

@@ -33,13 +33,13 @@ std::string jpeg_message(j_common_ptr codec) {
   throw ImageError("cannot encode it as jpeg: " + jpeg_message(codec));
 }
 
-/// After these warnings libjpeg makes pixels up. The others are of oddities that cost none.
+/// After these warnings libjpeg makes pixels up. The others are of oddities that cost none, and only a
+/// missing end mark is counted.
 void judge_jpeg_warning(j_common_ptr codec, int level) {
   const int code = codec->err->msg_code;
-  const bool may_lack_scans =
-      code == JWRN_JPEG_EOF && reinterpret_cast<j_decompress_ptr>(codec)->progressive_mode != 0;
   if (level >= 0) return;
-  if (may_lack_scans || code == JWRN_HIT_MARKER) cannot_decode("jpeg");
+  if (code == JWRN_JPEG_EOF) ++codec->err->num_warnings;
+  if (code == JWRN_HIT_MARKER) cannot_decode("jpeg");
   if (code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC || code == JWRN_BOGUS_PROGRESSION ||
       jpeg_message(codec).ends_with("bad arithmetic code"))
     throw_jpeg_error(codec);
@@ -91,7 +91,8 @@ class JpegReader final : public ImageReader {
   }
 
   void read_pixels(void* pixels) override {
-    jpeg_start_decompress(&codec_);
+    jpeg_start_decompress(&codec_);  // which reads all scans, if there are several
+    if (codec_.errors.num_warnings > 0 && !has_all_scans()) cannot_decode("jpeg");
     const std::size_t pitch = std::size_t{codec_.output_width} * codec_.output_components;
     while (codec_.output_scanline < codec_.output_height) {
       JSAMPROW row = static_cast<JSAMPROW>(pixels) + codec_.output_scanline * pitch;
@@ -102,6 +103,17 @@ class JpegReader final : public ImageReader {
   }
 
  private:
+  [[nodiscard]] bool has_all_scans() const {
+    // Arithmetic decoding does not notice a scan that is cut short.
+    if (codec_.progressive_mode != 0 && codec_.arith_code != 0) return false;
+    for (int component = 0; component < codec_.num_components; ++component) {
+      if (codec_.comp_info[component].quant_table == nullptr ||
+          (codec_.progressive_mode != 0 && std::ranges::count(codec_.coef_bits[component], 0) != DCTSIZE2))
+        return false;
+    }
+    return true;
+  }
+
   std::string bytes_;
   JpegCodec<jpeg_decompress_struct> codec_;
 };

@@ -63,16 +63,21 @@ struct Segments {
 };
 
 /// Photoshop's resources each have a number, a padded name and a padded body.
-std::string iptc_among(std::string_view resources) {
+void read_photoshop_resources(std::string_view resources, Page& page) {
+  constexpr std::uint64_t kFirstPath = 2000;
+  constexpr std::uint64_t kClippingPath = 2999;
   for (std::size_t at = 0; at + 12 <= resources.size() && resources.substr(at, 4) == "8BIM";) {
     const std::size_t size_at =
         std::min(resources.size() - 4, at + 6 + (byte_at(resources, at + 6) + 2) / 2 * 2);
     const std::size_t size = big_endian(resources.substr(size_at, 4));
     if (resources.substr(at).starts_with(kIptcResource))
-      return std::string(resources.substr(size_at + 4, size));
+      page.metadata.iptc = resources.substr(size_at + 4, size);
+    // The rest are its settings, or repeat the file, as the thumbnail and the resolution do.
+    if (const std::uint64_t number = big_endian(resources.substr(at + 4, 2));
+        number >= kFirstPath && number <= kClippingPath)
+      page.losses.emplace_back("Photoshop's paths are dropped");
     at = size_at + 4 + size + size % 2;
   }
-  return "";
 }
 
 /// A description that is too long becomes the comment, which may fill several segments.
@@ -118,7 +123,7 @@ void read_jpeg_metadata(std::string_view file, Page& page) {
     metadata.colour.profile += part.substr(std::min<std::size_t>(2, part.size()));
   std::string resources;
   for (const std::string_view part : segments.of(kPhotoshop)) resources += part;
-  metadata.iptc = iptc_among(resources);
+  read_photoshop_resources(resources, page);
   for (const std::string_view comment : segments.of({kComment, ""}))
     metadata.texts["Comment"] += comment.substr(0, comment.find('\0'));
   if (!segments.of({0xE2, "MPF\0"sv}).empty())

@@ -55,8 +55,36 @@ pugi::xpath_node_set named(const pugi::xml_node& top, const std::string& name) {
   return top.select_nodes((".//*[local-name()='" + name + "']").c_str());
 }
 
+/// Either side's size may be missing, and each has a unit of its own.
+void update_ome_pixel_size(pugi::xml_node pixels, const Change& change, Losses& losses) {
+  pugi::xml_attribute across = pixels.attribute("PhysicalSizeX");
+  pugi::xml_attribute down = pixels.attribute("PhysicalSizeY");
+  pugi::xml_attribute across_unit = pixels.attribute("PhysicalSizeXUnit");
+  pugi::xml_attribute down_unit = pixels.attribute("PhysicalSizeYUnit");
+  if (across.empty() && down.empty()) return;
+  const auto size = change.pixel_size({across.as_double(1), down.as_double(1)});
+  const bool is_oblique = change.to_source.xx != 0 && change.to_source.xy != 0;
+  const bool are_alike = !across.empty() && !down.empty() &&
+                         std::string_view(across_unit.as_string("µm")) == down_unit.as_string("µm");
+  if (!size || (is_oblique && !are_alike)) {
+    for (const pugi::xml_attribute& stale : {across, down, across_unit, down_unit})
+      pixels.remove_attribute(stale);
+    return void(
+        losses.emplace_back("OME's size of the pixels no longer holds after the turn; it is dropped"));
+  }
+  if (change.to_source.xx == 0) {
+    std::swap(across, down);
+    across.set_name("PhysicalSizeX");
+    down.set_name("PhysicalSizeY");
+    down_unit.set_name("PhysicalSizeXUnit");
+    across_unit.set_name("PhysicalSizeYUnit");
+  }
+  across = number_text((*size)[0]).c_str();
+  down = number_text((*size)[1]).c_str();
+}
+
 /// False if it describes pages of another size or kind.
-bool update_ome_pixels(pugi::xml_node pixels, const Change& change) {
+bool update_ome_pixels(pugi::xml_node pixels, const Change& change, Losses& losses) {
   const auto set = [](pugi::xml_node node, const char* name, const std::string& value) {
     (node.attribute(name).empty() ? node.append_attribute(name) : node.attribute(name)) = value.c_str();
   };
@@ -65,7 +93,7 @@ bool update_ome_pixels(pugi::xml_node pixels, const Change& change) {
   if (change.after.type == SampleType::half) return false;
   set(pixels, "SizeX", std::to_string(change.after.size.width));
   set(pixels, "SizeY", std::to_string(change.after.size.height));
-  set(pixels, "Type", type_name(change.after.type));
+  set(pixels, "Type", change.is_bilevel ? "bit" : type_name(change.after.type));
   pixels.attribute("BigEndian") = false;
   if (change.after.channels > 1) set(pixels, "Interleaved", "true");
   if (!change.keeps_values) pixels.remove_attribute("SignificantBits");
@@ -76,15 +104,7 @@ bool update_ome_pixels(pugi::xml_node pixels, const Change& change) {
     for (const pugi::xpath_node& channel : named(pixels, "Channel"))
       set(channel.node(), "SamplesPerPixel", std::to_string(change.after.channels));
   }
-  if (!change.moves()) return true;
-  const bool has_one_unit = std::string_view(pixels.attribute("PhysicalSizeXUnit").value()) ==
-                            pixels.attribute("PhysicalSizeYUnit").value();
-  const auto size = change.pixel_size(
-      {pixels.attribute("PhysicalSizeX").as_double(1), pixels.attribute("PhysicalSizeY").as_double(1)});
-  if (pixels.attribute("PhysicalSizeX").empty() && pixels.attribute("PhysicalSizeY").empty()) return true;
-  if (!size || (!has_one_unit && change.to_source.xy != 0)) return false;
-  pixels.attribute("PhysicalSizeX") = number_text((*size)[0]).c_str();
-  pixels.attribute("PhysicalSizeY") = number_text((*size)[1]).c_str();
+  if (change.moves()) update_ome_pixel_size(pixels, change, losses);
   return true;
 }
 
@@ -92,7 +112,7 @@ std::string updated_ome(const std::string& layout, const Change& change, Losses&
   pugi::xml_document ome;
   if (!ome.load_string(layout.c_str(), pugi::parse_full)) return "";
   for (const pugi::xpath_node& pixels : named(ome, "Pixels")) {
-    if (!update_ome_pixels(pixels.node(), change)) return "";
+    if (!update_ome_pixels(pixels.node(), change, losses)) return "";
   }
   // Planes in this very file need no name, and it may get another.
   for (const pugi::xpath_node& file : named(ome, "UUID")) {

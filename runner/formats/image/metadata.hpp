@@ -17,6 +17,7 @@ struct Exif {
   static constexpr std::uint16_t kDescription = 270;
   static constexpr std::uint16_t kPhoto = 34665;
   static constexpr std::uint16_t kGps = 34853;
+  static constexpr std::uint16_t kColourSpace = 40961;
 
   Tags image;  // without what describes the stored pixels, the orientation and the resolution
   Tags photo;
@@ -41,6 +42,11 @@ struct ColourSpace {
 constexpr std::array kSrgbPrimaries{0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06};
 /// True too if it names none.
 bool has_srgb_primaries(const ColourSpace& colour);
+/// Whether it has no profile, and its tags tell of another space than sRGB.
+bool has_telling_tags(const ColourSpace& colour);
+
+/// Text that is not UTF-8 already is taken for Latin-1.
+std::string as_utf8(const std::string& text);
 
 struct Resolution {
   enum Unit : std::uint8_t { none = 1, inch, centimetre };
@@ -68,7 +74,7 @@ struct Metadata {
   Exif exif;
   std::string xmp;
   std::string iptc;
-  std::map<std::string, std::string> texts;  // by PNG's keywords, in UTF-8; a JPEG's or GIF's is "Comment"
+  std::map<std::string, std::string> texts;  // by PNG's keywords; a JPEG's or GIF's is "Comment"
   std::string layout;                        // an ImageJ, OME or tifffile description
   std::vector<ImageJEntries> imagej;
   ColourSpace colour;
@@ -93,6 +99,14 @@ struct Change {
   PixelFormat after;
   filters::Affine to_source;
   bool keeps_values = false;  // its samples were only moved
+  bool keeps_scale = false;   // a stored number stands for the same quantity
+  bool keeps_bands = false;   // each channel is the one that it was
+  bool recolours = false;     // it is in another colour space
+  bool is_bilevel = false;    // it is saved as single bits
+  bool has_palette = false;   // it is saved as indices
+
+  /// As a viewer shows the result.
+  [[nodiscard]] int shown_colours() const { return has_palette ? 3 : after.colours; }
 
   [[nodiscard]] bool moves() const { return before.size != after.size || to_source != filters::Affine{}; }
   /// The width and height of the result's pixels, from the source's. Nothing if they are no rectangles.
@@ -110,6 +124,8 @@ std::vector<ImageJEntries> read_imagej_entries(const Tags& tags, bool is_big_end
 void update_imagej_entries(std::vector<ImageJEntries>& all, const Change& change, Losses& losses);
 Tags imagej_tags(const std::vector<ImageJEntries>& all);
 int planes_in_imagej(const std::string& layout);
+/// Without what it says of the number and order of the planes.
+std::string imagej_without_stack(const std::string& layout);
 std::string updated_xmp(const std::string& xmp, const Change& change, Losses& losses);
 void update_geo(Tags& geo, const Change& change, Losses& losses);
 /// How many planes lie one after the other behind a file's only directory, as in ImageJ's large stacks.

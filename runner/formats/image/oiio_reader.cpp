@@ -1,6 +1,7 @@
 // OpenEXR, and the formats that have no reader of their own.
 #include <OpenImageIO/tiffutils.h>
 #include <algorithm>
+#include <cmath>
 
 #include "runner/formats/image/codecs.hpp"
 #include "runner/formats/image/oiio.hpp"
@@ -33,6 +34,34 @@ PixelFormat pixel_format(const OIIO::ImageSpec& spec, const std::string& plugin)
   return format;
 }
 
+/// OpenEXR makes a vector of three numbers, which OpenImageIO's Exif passes over, and has a place of its own.
+void read_exr_gps(const OIIO::ImageSpec& spec, Tags& gps) {
+  const std::map<std::string, std::uint16_t> triples{{"GPS:Latitude", 2},
+                                                     {"GPS:Longitude", 4},
+                                                     {"GPS:TimeStamp", 7},
+                                                     {"GPS:DestLatitude", 20},
+                                                     {"GPS:DestLongitude", 22}};
+  for (const auto& [name, tag] : triples) {
+    const OIIO::ParamValue* found = spec.find_attribute(name);
+    if (found == nullptr || found->type().basetype != OIIO::TypeDesc::FLOAT ||
+        found->type().basevalues() != 3)
+      continue;
+    const auto* parts = static_cast<const float*>(found->data());
+    gps[tag] = Tag::of(Tag::rationals, {parts[0], parts[1], parts[2]});
+  }
+  // The tag before each has its sign.
+  const auto take = [&](const char* name, std::uint16_t tag, const Tag& positive, const Tag& negative) {
+    const double value = spec.get_float_attribute(name, NAN);
+    if (!std::isfinite(value) || gps.contains(tag)) return;
+    gps[tag - 1] = value < 0 ? negative : positive;
+    gps[tag] = Tag::of(Tag::rationals, positive.type == Tag::ascii ? std::vector{std::abs(value), 0.0, 0.0}
+                                                                   : std::vector{std::abs(value)});
+  };
+  take("latitude", 2, Tag::of("N"), Tag::of("S"));
+  take("longitude", 4, Tag::of("E"), Tag::of("W"));
+  take("altitude", 6, Tag::of(Tag::bytes, {0}), Tag::of(Tag::bytes, {1}));
+}
+
 Metadata metadata_of(const OIIO::ImageSpec& spec, bool is_exr, Losses& losses) {
   Metadata metadata;
   std::vector<char> exif;
@@ -47,6 +76,7 @@ Metadata metadata_of(const OIIO::ImageSpec& spec, bool is_exr, Losses& losses) {
                          unit == "m" || unit == "cm" ? Resolution::centimetre : Resolution::inch};
   metadata.resolution = given.x > 0 && given.y > 0 && unit != "none" ? std::optional(given) : std::nullopt;
   if (!is_exr) return metadata;
+  read_exr_gps(spec, metadata.exif.gps);
   if (const float aspect = spec.get_float_attribute("PixelAspectRatio", 1);
       !metadata.resolution && aspect > 0 && aspect != 1)
     metadata.resolution = {1, aspect};
@@ -95,6 +125,7 @@ class OiioReader final : public ImageReader {
     errno = 0;
     // A failed seek into another OpenEXR part leaves the reader there, with the former part's header.
     require(input_->seek_subimage(++page_, 0));
+    const ImageSize full_size{input_->spec().width, input_->spec().height};
     int levels = 1;
     while (levels <= std::max(level_, 1) && input_->seek_subimage(page_, levels)) ++levels;
     input_->geterror();
@@ -106,6 +137,7 @@ class OiioReader final : public ImageReader {
     Page page{.format = pixel_format(spec, plugin_),
               .orientation = std::clamp(spec.get_int_attribute("Orientation", 1), 1, 8),
               .placement = {{spec.x, spec.y}, {spec.full_x, spec.full_y, spec.full_width, spec.full_height}},
+              .full_size = full_size,
               .file_format = format_,
               .compression = spec.get_string_attribute("compression")};
     page.metadata = metadata_of(spec, plugin_ == "openexr", page.losses);

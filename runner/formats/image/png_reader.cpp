@@ -1,4 +1,3 @@
-#include <utf8.h>
 #include <zlib.h>
 #include <algorithm>
 #include <cstring>
@@ -89,11 +88,7 @@ void read_png_texts(const PngDecoder& decoder, Page& page) {
   const int count = png_get_text(decoder.png, decoder.info, &texts, nullptr);
   for (const png_text& entry : std::span(texts, count)) {
     const std::string key = entry.key;
-    std::string text = entry.text;
-    if (!utf8::is_valid(text))
-      text = utf8::utf32to8(
-          std::u32string(reinterpret_cast<unsigned char*>(text.data()),
-                         reinterpret_cast<unsigned char*>(text.data() + text.size())));  // Latin-1
+    const std::string text = as_utf8(entry.text);
     const auto* const tag =
         std::ranges::find(kPngExifTexts, key, [](const auto& known) { return known.first; });
     if (key == kPngXmpKeyword || key == "Raw profile type xmp") {
@@ -245,9 +240,7 @@ class PngReader final : public ImageReader {
     if (!keeps_indices_) return;
     page_.model = ColourModel::indexed;
     for (const PngChunk& chunk : shared_) {
-      const auto part = [&](std::size_t at) {
-        return static_cast<std::uint16_t>(257 * byte_at(chunk.body(), at));
-      };
+      const auto part = [&](std::size_t at) { return widened(byte_at(chunk.body(), at)); };
       for (std::size_t at = 0; chunk.name() == "PLTE" && at + 2 < chunk.body().size(); at += 3)
         page_.palette.push_back({part(at), part(at + 1), part(at + 2), UINT16_MAX});
       for (std::size_t at = 0;

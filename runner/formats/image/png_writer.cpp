@@ -120,7 +120,8 @@ void add_other_chunks(const PngEncoder& encoder, Metadata metadata) {
   for (const auto& [keyword, text] : metadata.texts) {
     const bool is_ascii =
         keyword != kPngXmpKeyword && std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
-    encoder.add_chunk(is_ascii ? "tEXt" : "iTXt", keyword + std::string(is_ascii ? 1 : 5, '\0') + text);
+    encoder.add_chunk(is_ascii ? "tEXt" : "iTXt",
+                      keyword + std::string(is_ascii ? 1 : 5, '\0') + as_utf8(text));
   }
   if (!metadata.resolution) return;
   const auto [x, y, unit] = *metadata.resolution;

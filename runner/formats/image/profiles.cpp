@@ -35,18 +35,24 @@ const std::string& srgb_profile() {
 std::string profile_for(const ColourSpace& tags, int colours) {
   using Primaries = std::array<double, 8>;
   const std::map<unsigned, Primaries> by_code{{1, kSrgbPrimaries},
+                                              {5, {0.3127, 0.329, 0.64, 0.33, 0.29, 0.6, 0.15, 0.06}},
+                                              {6, {0.3127, 0.329, 0.63, 0.34, 0.31, 0.595, 0.155, 0.07}},
                                               {9, {0.3127, 0.329, 0.708, 0.292, 0.17, 0.797, 0.131, 0.046}},
+                                              {11, {0.314, 0.351, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06}},
                                               {12, {0.3127, 0.329, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06}}};
   constexpr std::array kSrgbCurve{2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
   constexpr std::array kRec709Curve{1 / 0.45, 1 / 1.099, 0.099 / 1.099, 1 / 4.5, 0.081};
   const unsigned transfer = tags.cicp.empty() ? 13 : byte_at(tags.cicp, 1);
   const bool is_rec709 = transfer == 1 || transfer == 6 || transfer == 14 || transfer == 15;
-  if (!tags.cicp.empty() && (!by_code.contains(byte_at(tags.cicp, 0)) || (transfer != 13 && !is_rec709)))
+  const std::map<unsigned, double> powers{{4, 2.2}, {5, 2.8}, {8, 1}};
+  if (!tags.cicp.empty() && (!by_code.contains(byte_at(tags.cicp, 0)) || byte_at(tags.cicp, 3) == 0 ||
+                             (transfer != 13 && !is_rec709 && !powers.contains(transfer))))
     return "";
-  const bool is_power = tags.cicp.empty() && !tags.srgb_intent && tags.gamma > 0;
+  const bool has_gamma = tags.cicp.empty() && !tags.srgb_intent && tags.gamma > 0;
+  const double power = has_gamma ? 1 / *tags.gamma : powers.contains(transfer) ? powers.at(transfer) : 0;
   const std::unique_ptr<cmsToneCurve, void (*)(cmsToneCurve*)> curve(
-      is_power ? cmsBuildGamma(nullptr, 1 / *tags.gamma)
-               : cmsBuildParametricToneCurve(nullptr, 4, (is_rec709 ? kRec709Curve : kSrgbCurve).data()),
+      power > 0 ? cmsBuildGamma(nullptr, power)
+                : cmsBuildParametricToneCurve(nullptr, 4, (is_rec709 ? kRec709Curve : kSrgbCurve).data()),
       cmsFreeToneCurve);
   if (!curve) return "";
   if (colours < 3) return bytes_of(cmsCreateGrayProfile(cmsD50_xyY(), curve.get()));

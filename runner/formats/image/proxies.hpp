@@ -5,6 +5,7 @@
 #include <OpenImageIO/filesystem.h>
 
 #include <exception>
+#include <optional>
 #include <string>
 
 #include "runner/base/files/files.hpp"
@@ -14,11 +15,14 @@ namespace gridkiln {
 class Proxy : public OIIO::Filesystem::IOProxy {
  public:
   [[nodiscard]] const char* proxytype() const final { return "gridkiln"; }
-  [[nodiscard]] std::size_t size() const final { return size_; }
+  [[nodiscard]] std::size_t size() const final { return pretended_size_.value_or(size_); }
   std::size_t read(void* data, std::size_t count) final;
   std::size_t write(const void* data, std::size_t count) final;
   std::size_t pread(void* data, std::size_t count, std::int64_t offset) final;
   std::size_t pwrite(const void* data, std::size_t count, std::int64_t offset) final;
+
+  /// Makes a codec that always goes on at the end fill a place that was kept free.
+  void pretend_to_end_at(std::optional<std::size_t> offset) { pretended_size_ = offset; }
 
   /// Call it after the codec's successes too: it may have passed over what it could not read.
   void throw_any_failure() const;
@@ -32,6 +36,7 @@ class Proxy : public OIIO::Filesystem::IOProxy {
 
  private:
   std::size_t size_;
+  std::optional<std::size_t> pretended_size_;
   std::exception_ptr failure_;
 };
 

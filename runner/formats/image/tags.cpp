@@ -118,7 +118,10 @@ TagReader::Directory TagReader::at(std::uint64_t offset, std::size_t longest) co
             table.substr(start + 4 + word_, word_)};
     const std::size_t each = value_bytes(tag.type);
     const std::uint64_t length = std::min(number(table.substr(start + 4, word_)), size_) * each;
-    if (each == 0 || length > std::min(room, longest) || std::ranges::count(kPlaces, name) != 0) continue;
+    const bool is_of_blocks = std::ranges::count(kPlaces, name) != 0;
+    if (length > word_) directory.value_offsets.push_back(number(tag.data));
+    if (is_of_blocks && each != 0) directory.blocks = std::min(directory.blocks, length / each);
+    if (each == 0 || length > std::min(room, longest) || is_of_blocks) continue;
     room -= length;
     tag.data = length <= word_ ? tag.data.substr(0, length) : read_(number(tag.data), length);
     if (tag.data.size() != length) continue;

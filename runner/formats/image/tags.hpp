@@ -51,6 +51,8 @@ class TagReader {
     Tags tags = {};  // without the places of strips and tiles, and without values that lie outside the file
     std::uint64_t next = 0;
     bool is_whole = false;
+    std::uint64_t blocks = UINT64_MAX;              // how many strips or tiles have both a place and a length
+    std::vector<std::uint64_t> value_offsets = {};  // of those that lie outside its table
   };
   [[nodiscard]] std::uint64_t first() const { return number(read_(word_, word_)); }
   /// Passes over values longer than `longest`.

@@ -89,11 +89,16 @@ std::vector<TiffLevels> find_tiff_planes(const TagReader& reader, const File& fi
     if (!is_level) return planes.push_back({page});
     (planes.empty() ? early_previews : planes.back()).push_back(page);
   };
+  // Pages of full size are sometimes marked as reduced, and the first has no plane before it to tell by.
+  const auto unmarked = std::ranges::find_if(
+      chain, [](const Outline& page) { return (page.kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0; });
   for (const Outline& page : chain) {
     if (is_slide && !planes.empty() && !page.is_tiled) continue;
     const bool is_reduced = (page.kind & FILETYPE_REDUCEDIMAGE) != 0;
-    const bool is_smaller =
-        planes.empty() || page.width < planes.back()[0].width || page.height < planes.back()[0].height;
+    const Outline* full = !planes.empty()           ? planes.back().data()
+                          : unmarked != chain.end() ? &*unmarked
+                                                    : nullptr;
+    const bool is_smaller = full == nullptr || page.width < full->width || page.height < full->height;
     place(page, (is_reduced && is_smaller) || (is_one_plane && !planes.empty()));
     for (const double offset : page.children) {
       const TagReader::Directory below =

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "runner/base/system/resources.hpp"
@@ -69,19 +70,48 @@ void read_tiff_metadata(const TagReader& reader, const Tags& tags, Page& page) {
     page.losses.push_back("these TIFF tags may no longer hold, and are dropped: " + join(others, ", "));
 }
 
+/// libtiff would take the missing ones for tiles that are left out.
+void require_all_blocks(const TagReader::Directory& directory) {
+  const Tags& tags = directory.tags;
+  const bool is_tiled = tags.contains(TIFFTAG_TILEWIDTH);
+  const auto along = [&](std::uint16_t side, std::uint16_t step) {
+    return tags.number(step) >= 1 ? std::ceil(tags.number(side) / tags.number(step)) : 1;
+  };
+  const double needed =
+      along(TIFFTAG_IMAGEWIDTH, TIFFTAG_TILEWIDTH) *
+      along(TIFFTAG_IMAGELENGTH, is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP) *
+      (tags.number(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? tags.number(TIFFTAG_SAMPLESPERPIXEL, 1)
+                                                                  : 1);
+  if (static_cast<double>(directory.blocks) < needed && tags.number(TIFFTAG_COMPRESSION) != COMPRESSION_OJPEG)
+    cannot_decode("tiff", "it is damaged, and lists only " + std::to_string(directory.blocks) + " of its " +
+                              number_text(needed) + (is_tiled ? " tiles" : " strips"));
+}
+
+/// The no-data value is stretched as the samples are.
+void stretch_no_data(Page& page) {
+  std::optional<double>& no_data = page.metadata.no_data;
+  if (!no_data || page.bits == 0) return;
+  if (*no_data >= 0 && *no_data < std::ldexp(1.0, page.bits) && *no_data == std::floor(*no_data)) {
+    no_data = stretched(static_cast<std::uint32_t>(*no_data), page.bits, 8 * sample_bytes(page.format.type));
+  } else {
+    no_data.reset();
+    page.losses.emplace_back("its no-data value is none that its samples can have; it is dropped");
+  }
+}
+
+/// For a page that was cut out of its stack, and has kept the description.
+void forget_stack(Page& page) {
+  Metadata& metadata = page.metadata;
+  metadata.layout = metadata.layout.starts_with("ImageJ=") ? imagej_without_stack(metadata.layout) : "";
+  metadata.imagej.clear();
+  page.losses.emplace_back("its description tells of other planes than it holds; that is dropped");
+}
+
 class TiffReader final : public ImageReader {
  public:
   TiffReader(File file, int level)
       : file_(std::move(file)), level_(level), planes_(find_tiff_planes(tags_, file_, losses_)) {
-    if (planes_.size() > 1 || level > 0) return;
-    const Tags first = tags_.at(planes_[0][0]).tags;
-    const Page page = describe(first);
-    planes_behind_ = static_cast<int>(planes_in_layout(page.metadata.layout, page.format));
-    if (planes_behind_ > 1 && (first.number(TIFFTAG_COMPRESSION, 1) != COMPRESSION_NONE || page.bits != 0 ||
-                               first.contains(TIFFTAG_TILEWIDTH))) {
-      losses_.emplace_back("its description tells of planes that it does not hold; it is dropped");
-      planes_behind_ = 0;
-    }
+    if (planes_.size() == 1 && level == 0) planes_behind_ = count_planes_behind();
   }
 
   [[nodiscard]] int page_count() const override {
@@ -89,13 +119,16 @@ class TiffReader final : public ImageReader {
   }
 
   Page next_page() override {
-    const TiffLevels& levels = planes_[std::min<std::size_t>(++page_, planes_.size() - 1)];
+    if (++page_ > 0 && planes_behind_ > 1) return page_behind_;
+    const TiffLevels& levels = planes_.at(page_);
     require_level(level_, levels.size());
     offset_ = levels[level_];
-    const Tags full = tags_.at(levels[0]).tags;
-    Page page = describe(level_ == 0 ? full : tags_.at(offset_).tags);
+    const TagReader::Directory directory = tags_.at(offset_);
+    require_all_blocks(directory);
+    Page page = describe(directory.tags);
     if (level_ > 0) {
       // What the file says of a plane is said of its full level.
+      const Tags full = tags_.at(levels[0]).tags;
       page.metadata = {};
       read_tiff_metadata(tags_, full, page);
       page.full_size = {whole_tag(full, TIFFTAG_IMAGEWIDTH, 0), whole_tag(full, TIFFTAG_IMAGELENGTH, 0)};
@@ -103,21 +136,23 @@ class TiffReader final : public ImageReader {
       page.losses.emplace_back(
           "only the full-size level of its pyramid is filtered and saved; read.level picks another");
     }
-    if (planes_behind_ == 0 || (planes_behind_ > 1 && page_ > 0)) {
-      page.metadata.layout.clear();
-      page.metadata.imagej.clear();
-    }
+    stretch_no_data(page);
+    no_data_ = page.metadata.no_data.value_or(0);
+    if (const std::int64_t told = planes_in_layout(page.metadata.layout, page.format);
+        told > 1 && told != page_count())
+      forget_stack(page);
     page.losses.insert(page.losses.end(), losses_.begin(), losses_.end());
     format_ = page.format;
+    if (planes_behind_ > 1) {
+      page_behind_ = page;
+      page_behind_.metadata.layout.clear();
+      page_behind_.metadata.imagej.clear();
+    }
     return page;
   }
 
   void read_pixels(void* pixels) override {
-    errno = 0;
-    take_tiff_error();
-    if (!tiff_) tiff_ = open_tiff(source_, "rm");
-    require(tiff_ &&
-            (TIFFCurrentDirOffset(tiff_.get()) == offset_ || TIFFSetSubDirectory(tiff_.get(), offset_) != 0));
+    enter_directory();
     if (planes_behind_ > 1 && page_ > 0) return read_plane_behind(pixels);
     if (needs_rgba_) return read_as_rgba(static_cast<std::uint8_t*>(pixels));
     if (is_jpeg_ycbcr_) TIFFSetField(tiff_.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
@@ -125,6 +160,48 @@ class TiffReader final : public ImageReader {
   }
 
  private:
+  void enter_directory() {
+    errno = 0;
+    take_tiff_error();
+    if (!tiff_) tiff_ = open_tiff(source_, "rm");
+    require(tiff_ &&
+            (TIFFCurrentDirOffset(tiff_.get()) == offset_ || TIFFSetSubDirectory(tiff_.get(), offset_) != 0));
+  }
+
+  /// ImageJ, tifffile and MetaMorph may put all planes after each other, with a directory for the first
+  /// alone.
+  int count_planes_behind() {
+    constexpr std::uint16_t kMetaMorphPlanes = 33629;  // with a value for each
+    constexpr std::uint64_t kPadding = 16;
+    offset_ = planes_[0][0];
+    const TagReader::Directory directory = tags_.at(offset_);
+    const Tags& tags = directory.tags;
+    const Page page = describe(tags);
+    const bool is_metamorph = tags.contains(kMetaMorphPlanes) && tags.at(kMetaMorphPlanes).count() > 1;
+    const std::uint64_t told = is_metamorph ? tags.at(kMetaMorphPlanes).count()
+                                            : planes_in_layout(page.metadata.layout, page.format);
+    if (told <= 1 || told > INT32_MAX || page.format.bytes() == 0) return 1;
+    const bool is_plain = tags.number(TIFFTAG_COMPRESSION, 1) == COMPRESSION_NONE && page.bits == 0 &&
+                          !is_planar_ && !needs_rgba_ && !tags.contains(TIFFTAG_TILEWIDTH);
+    if (!is_plain && is_metamorph)
+      throw ImageError(
+          "it is a compressed or packed MetaMorph stack, whose planes cannot be read; save it as an "
+          "uncompressed one");
+    if (!is_plain) return 1;
+    enter_directory();
+    const std::uint64_t start = std::min<std::uint64_t>(TIFFGetStrileOffset(tiff_.get(), 0), source_.size());
+    std::uint64_t end = source_.size();
+    std::vector<std::uint64_t> taken = directory.value_offsets;
+    taken.insert(taken.end(), {offset_, static_cast<std::uint64_t>(whole_tag(tags, Exif::kPhoto, 0)),
+                               static_cast<std::uint64_t>(whole_tag(tags, Exif::kGps, 0))});
+    for (const std::uint64_t offset : taken) end = offset > start ? std::min(end, offset) : end;
+    const std::uint64_t held = (end - start) / page.format.bytes();
+    if (held >= told) return static_cast<int>(told);
+    // A page that was cut out of its stack ends with its plane, or goes on with tags.
+    if (!is_metamorph && (end < source_.size() || end - start < page.format.bytes() + kPadding)) return 1;
+    cannot_decode("tiff", "it is cut short after plane " + std::to_string(held));
+  }
+
   Page describe(const Tags& tags) {
     const int compression = whole_tag(tags, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
     if (TIFFIsCODECConfigured(static_cast<std::uint16_t>(compression)) == 0)
@@ -149,7 +226,6 @@ class TiffReader final : public ImageReader {
                        : compression == COMPRESSION_PACKBITS ? "packbits"
                                                              : "";
     read_tiff_metadata(tags_, tags, page);
-    no_data_ = page.metadata.no_data.value_or(0);
     PixelFormat& format = page.format;
     if (needs_rgba_) {
       format.channels = format.colours = 3;
@@ -216,8 +292,7 @@ class TiffReader final : public ImageReader {
 
   void read_plane_behind(void* pixels) {
     const std::size_t bytes = format_.bytes();
-    if (is_planar_ ||
-        file_.read_at(TIFFGetStrileOffset(tiff_.get(), 0) + page_ * bytes, pixels, bytes) != bytes)
+    if (file_.read_at(TIFFGetStrileOffset(tiff_.get(), 0) + page_ * bytes, pixels, bytes) != bytes)
       cannot_decode("tiff", "it is cut short after plane " + std::to_string(page_));
     const int each = sample_bytes(format_.type);
     for (char* sample = static_cast<char*>(pixels);
@@ -312,7 +387,8 @@ class TiffReader final : public ImageReader {
   int level_;
   Losses losses_;
   std::vector<TiffLevels> planes_;
-  int planes_behind_ = 1;  // of a file's only directory; 0 if its description is wrong
+  int planes_behind_ = 1;  // of a file's only directory
+  Page page_behind_;       // each of those but the first
   TiffHandle tiff_{nullptr, TIFFClose};
   // Of the present page.
   int page_ = -1;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "runner/base/text/strings.hpp"
 #include "runner/formats/image/codecs.hpp"
@@ -32,8 +33,9 @@ class TiffWriter final : public ImageWriter {
     const std::string compression = compression_for(page, losses);
     describe_samples(page, compression);
     describe_channels(page);
-    add_metadata(page.metadata, compression == "none" && setup_.pages > 1, losses);
-    write_strips(page, static_cast<const std::uint8_t*>(pixels));
+    if (pages_written_ == 0 && compression == "none") keep_room_for_imagej(page);
+    add_metadata(page.metadata, compression == "none" && plane_bytes_ == 0, losses);
+    write_strips(page, static_cast<const std::uint8_t*>(pixels), compression == "none");
     require(TIFFWriteDirectory(tiff_.get()) != 0);
   }
 
@@ -41,25 +43,22 @@ class TiffWriter final : public ImageWriter {
 
   void describe_samples(const OutputPage& page, const std::string& compression) {
     const PixelFormat& format = page.format;
-    const bool is_signed = format.type >= SampleType::int8 && format.type <= SampleType::int32;
     set(TIFFTAG_IMAGEWIDTH, format.size.width);
     set(TIFFTAG_IMAGELENGTH, format.size.height);
     set(TIFFTAG_SAMPLESPERPIXEL, format.channels);
     set(TIFFTAG_BITSPERSAMPLE, page.is_bilevel ? 1 : 8 * sample_bytes(format.type));
-    set(TIFFTAG_SAMPLEFORMAT, !is_whole(format.type) ? SAMPLEFORMAT_IEEEFP
-                              : is_signed            ? SAMPLEFORMAT_INT
-                                                     : SAMPLEFORMAT_UINT);
+    set(TIFFTAG_SAMPLEFORMAT, !is_whole(format.type)         ? SAMPLEFORMAT_IEEEFP
+                              : is_signed_whole(format.type) ? SAMPLEFORMAT_INT
+                                                             : SAMPLEFORMAT_UINT);
     set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     set(TIFFTAG_COMPRESSION, compression == "zip"        ? COMPRESSION_ADOBE_DEFLATE
                              : compression == "lzw"      ? COMPRESSION_LZW
                              : compression == "packbits" ? COMPRESSION_PACKBITS
                                                          : COMPRESSION_NONE);
-    // ImageJ undoes the predictor only for 8 and 16 bits, and tifffile needs further codecs for that of
-    // floats.
+    // ImageJ undoes the predictor only under LZW and for 8 and 16 bits, and otherwise shows the differences.
     const bool is_predictable =
         is_whole(format.type) && sample_bytes(format.type) <= 2 && !page.is_bilevel && page.palette.empty();
-    if (is_predictable && (compression == "zip" || compression == "lzw"))
-      set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
+    if (is_predictable && compression == "lzw") set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
   }
 
   void describe_channels(const OutputPage& page) {
@@ -83,6 +82,17 @@ class TiffWriter final : public ImageWriter {
     set(TIFFTAG_COLORMAP, map[0].data(), map[1].data(), map[2].data());
   }
 
+  /// ImageJ shows labels only if the planes follow each other with no directory between.
+  void keep_room_for_imagej(const OutputPage& page) {
+    const std::string& layout = page.metadata.layout;
+    if (setup_.pages == 1 || page.is_bilevel || !layout.starts_with("ImageJ=") ||
+        planes_in_imagej(layout) != setup_.pages)
+      return;
+    plane_bytes_ = page.format.bytes();
+    next_strip_ = sink_.size();
+    sink_.pwrite("", 1, static_cast<std::int64_t>(next_strip_ + plane_bytes_ * setup_.pages - 1));
+  }
+
   void add_metadata(const Metadata& metadata, bool has_gaps, Losses& losses) {
     Tags tags = metadata.exif.image;
     tags.insert(metadata.geo.begin(), metadata.geo.end());
@@ -90,7 +100,7 @@ class TiffWriter final : public ImageWriter {
     std::string layout = metadata.layout;
     // Told their number, ImageJ takes uncompressed planes to follow each other with no directory between.
     if (const std::size_t at = layout.find("\nimages=");
-        has_gaps && layout.starts_with("ImageJ=") && at != std::string::npos)
+        has_gaps && setup_.pages > 1 && layout.starts_with("ImageJ=") && at != std::string::npos)
       layout.erase(at, layout.find('\n', at + 1) - at);
     if (!layout.empty()) tags[Exif::kDescription] = Tag::of(layout);
     if (!metadata.xmp.empty()) tags[TIFFTAG_XMLPACKET] = {Tag::bytes, metadata.xmp};
@@ -137,11 +147,14 @@ class TiffWriter final : public ImageWriter {
            TIFFSetField(tiff, name, static_cast<std::uint32_t>(tag.data.size() / each), tag.data.data()) != 0;
   }
 
-  void write_strips(const OutputPage& page, const std::uint8_t* pixels) {
+  void write_strips(const OutputPage& page, const std::uint8_t* pixels, bool is_uncompressed) {
     const auto [width, height] = page.format.size;
     const std::size_t pitch = page.is_bilevel ? divide_up(width, 8) : page.format.row_bytes();
     const int rows = static_cast<int>(std::min<std::size_t>(height, divide_up(kStripBytes, pitch)));
     set(TIFFTAG_ROWSPERSTRIP, rows);
+    if (plane_bytes_ != 0 && (pitch * height != plane_bytes_ || !is_uncompressed))
+      throw ImageError(
+          "its pages differ, though its ImageJ description tells of a stack; save it with metadata: none");
     std::vector<std::uint8_t> strip;  // a copy, since libtiff may change it
     for (int top = 0; top < height; top += rows) {
       const std::size_t count = std::min(rows, height - top);
@@ -149,8 +162,10 @@ class TiffWriter final : public ImageWriter {
       page.is_bilevel ? strip.assign(count * pitch, 0) : strip.assign(first, first + count * pitch);
       for (std::size_t at = 0; page.is_bilevel && at < count * width; ++at)
         strip[at / width * pitch + at % width / 8] |= (first[at] & 0x80U) >> at % width % 8;
+      if (plane_bytes_ != 0) sink_.pretend_to_end_at(std::exchange(next_strip_, next_strip_ + strip.size()));
       require(TIFFWriteEncodedStrip(tiff_.get(), top / rows, strip.data(), std::ssize(strip)) >= 0);
     }
+    sink_.pretend_to_end_at(std::nullopt);
   }
 
   void require(bool succeeded) const {
@@ -162,6 +177,8 @@ class TiffWriter final : public ImageWriter {
 
   FileSink sink_;
   TiffHandle tiff_{nullptr, TIFFClose};
+  std::size_t plane_bytes_ = 0;  // if room is kept for all planes
+  std::size_t next_strip_ = 0;   // within that
 };
 
 }  // namespace

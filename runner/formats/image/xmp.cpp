@@ -10,19 +10,29 @@ namespace gridkiln {
 std::string updated_xmp(const std::string& xmp, const Change& change, Losses& losses) {
   if (xmp.empty()) return "";
   // These repeat what the file itself says of its pixels.
-  constexpr std::array<std::string_view, 13> kRepeated{"tiff:Orientation",
+  constexpr std::array<std::string_view, 19> kRepeated{"tiff:Orientation",
                                                        "tiff:ImageWidth",
                                                        "tiff:ImageLength",
                                                        "tiff:BitsPerSample",
                                                        "tiff:SamplesPerPixel",
                                                        "tiff:Compression",
                                                        "tiff:PhotometricInterpretation",
+                                                       "tiff:PlanarConfiguration",
+                                                       "tiff:YCbCr",
+                                                       "tiff:ReferenceBlackWhite",
+                                                       "exif:ComponentsConfiguration",
+                                                       "exif:CompressedBitsPerPixel",
+                                                       "tiff:ResolutionUnit",
                                                        "tiff:XResolution",
                                                        "tiff:YResolution",
                                                        "exif:PixelXDimension",
                                                        "exif:PixelYDimension",
                                                        "photoshop:ColorMode",
                                                        "dc:format"};
+  constexpr std::array<std::string_view, 5> kOfTheColours{"photoshop:ICCProfile", "exif:ColorSpace",
+                                                          "exifEX:InteroperabilityIndex", "exifEX:Gamma",
+                                                          "tiff:PrimaryChromaticities"};
+  const bool recolours = change.recolours || (change.before.colours < 3) != (change.after.colours < 3);
   // These lead to data beyond the packet, which is not kept.
   constexpr std::array<std::string_view, 6> kLinks{
       "xmpNote:HasExtendedXMP", "xmp:Thumbnails",     "Container:",
@@ -40,7 +50,8 @@ std::string updated_xmp(const std::string& xmp, const Change& change, Losses& lo
     const bool is_lost =
         std::ranges::any_of(kLinks, starts) || (change.moves() && std::ranges::any_of(kPlaces, starts));
     if (is_lost) losses.push_back("XMP's " + std::string(name) + " no longer holds; it is dropped");
-    const bool goes = is_lost || std::ranges::count(kRepeated, name) != 0;
+    const bool goes = is_lost || std::ranges::any_of(kRepeated, starts) ||
+                      (recolours && std::ranges::any_of(kOfTheColours, starts));
     has_changed |= goes;
     return goes;
   };

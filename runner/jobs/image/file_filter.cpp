@@ -4,8 +4,10 @@
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/base/system/stopwatch.hpp"
+#include "runner/formats/image/sidecars.hpp"
 #include "runner/jobs/image/kind.hpp"
 #include "runner/jobs/image/page_work.hpp"
+#include "runner/jobs/image/stored_samples.hpp"
 #include "runner/report/page.hpp"
 
 namespace gridkiln {
@@ -66,6 +68,10 @@ class FileFilter::Pass {
     for (const std::unique_ptr<ImageWriter>& writer : writers_) {
       if (writer) writer->finish();
     }
+    for (const std::string& sidecar : sidecars_of(input_.path()))
+      result_.warnings.insert(
+          "the " + extension_of(sidecar) +
+          " file beside it is not read, so a place on the map that it gives is not carried over");
     return result_;
   }
 

@@ -186,6 +186,7 @@ ImageSettings read_image(const Node& image) {
     is_amplified |= row.rules.may_amplify;
     Stage stage = row.bind(*step.value);
     stage.name = step.key;
+    stage.wraps = step.value->find("border") != nullptr && (*step.value)["border"].text == "wrap";
     settings.chain.emplace_back(std::move(stage));
   }
   settings.chain.emplace_back(Save{kImagesFolder, last_save});

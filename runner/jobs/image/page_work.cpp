@@ -1,21 +1,23 @@
 #include "runner/jobs/image/page_work.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>
 
-#include "kernels/filters/alpha.hpp"
 #include "kernels/filters/geometry.hpp"
 #include "kernels/filters/no_data.hpp"
 #include "kernels/filters/tone.hpp"
 #include "kernels/filters/transfer.hpp"
 #include "runner/formats/image/jpeg_segments.hpp"
+#include "runner/jobs/image/stored_samples.hpp"
 
 namespace gridkiln {
 namespace {
 
-std::size_t sample_count(const PixelFormat& format) { return format.size.pixels() * format.channels; }
+constexpr const char* kFalseHoles =
+    "some valid results equal its no-data value, and pass for holes; keep them from it with clamp or linear";
 
 filters::Image turned_upright(filters::Workspace& workspace, filters::Image image, int orientation) {
   constexpr std::array kDegrees{0, 0, 180, 180, 90, 90, 270, 270};
@@ -25,41 +27,15 @@ filters::Image turned_upright(filters::Workspace& workspace, filters::Image imag
   return is_mirrored ? filters::flip(workspace, std::move(image), filters::Axis::x) : image;
 }
 
-/// Float32 holds 16 bits exactly, so wider samples are moved in pieces of that size.
-PixelFormat in_pieces(ImageSize size, std::size_t pixel_bytes) {
-  const auto pieces = static_cast<int>(pixel_bytes / 2);
-  return {.size = size, .channels = pieces, .colours = pieces, .type = SampleType::uint16};
-}
-
-/// Drops or repeats channels, and gives alpha the form, as `format` has them.
-filters::Image conform(filters::Workspace& workspace, filters::Image image, const PixelFormat& format) {
-  image = (format.is_premultiplied ? filters::premultiplied : filters::straight)(workspace, std::move(image));
-  if (format.channels == image.channels() && format.colours == image.colours) return image;
-  std::vector<filters::Plane> planes;
-  planes.reserve(format.channels);
-  for (int colour = 0; colour < format.colours; ++colour)
-    planes.push_back(image.planes[image.colours < 3 ? 0 : colour]);
-  if (format.has_alpha) planes.push_back(image.planes[image.colours]);
-  image.planes = std::move(planes);
-  return image;
+std::int64_t count_stored(const void* pixels, const PixelFormat& format, double stored) {
+  const double level = stored / full_scale(format.type);
+  std::int64_t count = 0;
+  for (std::size_t at = 0; at < sample_count(format); ++at)
+    count += sample_value(pixels, format.type, at) == level ? 1 : 0;
+  return count;
 }
 
 }  // namespace
-
-filters::Image upload_stored(filters::Workspace& workspace, const PixelFormat& format, int bits,
-                             const void* pixels) {
-  // Stretching 1, 2 or 4 bits over 8 is exact; stretching 12 over 16 is not.
-  const bool is_stretched = bits != 0 && 8 * sample_bytes(format.type) % bits != 0;
-  if (is_kernel_type(format.type) && !is_stretched) return workspace.upload(format, pixels);
-  PixelFormat floats = format;
-  floats.type = SampleType::float32;
-  const Buffer<std::byte> converted = workspace.allocate_host(floats.bytes());
-  convert_to_float(pixels, format.type, sample_count(format), is_stretched ? bits : 0,
-                   reinterpret_cast<float*>(converted.data()));
-  filters::Image image = workspace.upload(floats, converted.data());
-  workspace.settle();
-  return image;
-}
 
 std::uint64_t PageWork::bytes_for(const PixelFormat& format) {
   constexpr int kImages = 3;  // a filter's input, a pass between, and its result
@@ -119,9 +95,13 @@ filters::Image& PageWork::image() {
   return *image_;
 }
 
-void PageWork::apply(const Stage& stage, StageContext& context) {
+void PageWork::apply(const Stage& asked, StageContext& context) {
+  const bool is_all_ids = page_.metadata.exr && page_.format.type == SampleType::uint32;
+  const Stage* move =
+      asked.as_move ? asked.as_move(image_ ? image_->size() : format_.size, is_all_ids) : nullptr;
+  const Stage& stage = move != nullptr ? *move : asked;
   const bool exceeds_float = sample_bytes(format_.type) >= 4 && format_.type != SampleType::float32;
-  if (stage.samples == Samples::kept && exceeds_float && !is_filtered_)
+  if (stage.samples == Samples::kept && exceeds_float && !chain_.is_filtered)
     return move_wide_samples(stage, context);
   const bool resamples = stage.scope == Scope::moved;
   const filters::AnyFilter filter = [&](filters::Image given) {
@@ -132,20 +112,20 @@ void PageWork::apply(const Stage& stage, StageContext& context) {
     moved.planes.resize(moved.planes.size() - id_pieces_.size());
     return moved;
   };
-  const bool has_holes = page_.metadata.no_data && stage.samples != Samples::kept &&
-                         (stage.samples == Samples::averaged || !resamples);
-  const auto no_data = static_cast<float>(page_.metadata.no_data.value_or(0) / full_scale(format_.type));
+  const bool has_holes = page_.metadata.no_data && (stage.samples == Samples::averaged ||
+                                                    (stage.samples < Samples::averaged && !resamples));
   if (!has_holes || image().has_alpha) {
     if (has_holes) losses_.emplace("it has alpha, so filters take its no-data value for a value");
     image_ = filter(std::move(image()));
-  } else if (stage.samples == Samples::averaged) {
-    image_ = filters::weigh_around_holes(workspace_, image(), no_data, filter, resamples);
   } else {
-    image_ = filters::keep_holes(workspace_, image(), no_data, filter, stage.margin);
+    filters::WithHoles result =
+        stage.samples == Samples::averaged
+            ? filters::weigh_around_holes(workspace_, image(), hole_level(page_), filter, resamples)
+            : filters::keep_holes(workspace_, image(), hole_level(page_), filter, stage.margin, stage.wraps);
+    if (result.has_false_holes) losses_.emplace(kFalseHoles);
+    image_ = std::move(result.image);
   }
-  is_filtered_ = true;
-  keeps_values_ &= stage.samples == Samples::kept;
-  srgb_encodings_ += stage.srgb_encodings;
+  chain_.add(stage);
 }
 
 void PageWork::move_wide_samples(const Stage& stage, StageContext& context) {
@@ -160,76 +140,33 @@ void PageWork::move_wide_samples(const Stage& stage, StageContext& context) {
   image_.reset();
 }
 
-Metadata PageWork::metadata_as(SampleType type, Losses& losses) const {
-  Metadata metadata = page_.metadata;
-  if (ColourSpace& colour = metadata.colour; srgb_encodings_ != 0) {
-    if (!colour.profile.empty() || !colour.cicp.empty())
-      losses.emplace_back("the colour profile is for another curve than the result has; it is dropped");
-    colour = {.gamma = srgb_encodings_ < 0 ? 1 : 0.45455,
-              .primaries = colour.primaries,
-              .is_bands = colour.is_bands};
-    if (srgb_encodings_ > 0 && has_srgb_primaries(colour)) colour.srgb_intent = 0;
-  }
-  if (!metadata.no_data || (keeps_values_ && type == format_.type)) return metadata;
-  // It becomes what the holes are saved as, unless no sample can have been one.
-  const auto stored_as = [](double value, SampleType as) {
-    double sample = 0;
-    store_samples(std::array{value}, as, &sample);
-    return sample_value(&sample, as, 0);
-  };
-  const double level = *metadata.no_data / full_scale(format_.type);
-  if (is_whole(format_.type) && stored_as(level, format_.type) != level) return metadata;
-  const double saved = stored_as(static_cast<float>(level), type);
-  if (is_whole(type) && !(std::abs(saved - level) <= 1 / full_scale(type) + 0x1p-23))
-    losses.push_back("a depth of " + type_name(type) +
-                     " cannot hold its no-data value, so other samples may pass for holes");
-  metadata.no_data = is_whole(type) ? std::round(saved * full_scale(type)) : saved;
-  return metadata;
-}
-
 OutputPage PageWork::output_page(const SaveOptions& options) {
-  PixelFormat wanted = format_;
-  if (is_filtered_) {
-    const filters::Image& now = image();
-    wanted = {now.size(), now.channels(), now.colours, now.has_alpha, format_.is_premultiplied, format_.type};
+  PixelFormat now = format_;
+  if (chain_.is_filtered) {
+    const filters::Image& result = image();
+    now = {result.size(),    result.channels(),        result.colours,
+           result.has_alpha, format_.is_premultiplied, format_.type};
   }
-  wanted.type = options.depth.value_or(wanted.type);
   Losses losses = page_.losses;
-  const ImageFormat& file_format = *options.format;
-  OutputPage page{
-      .format = wanted, .source = &page_, .placement = is_filtered_ ? image().placement : placement_};
-  const bool keeps_values = keeps_values_ && wanted.type == format_.type;
-  const bool holds_palette =
-      file_format.name == "tiff" ||
-      ((file_format.name == "png" || file_format.name == "gif" || file_format.name == "bmp") &&
-       wanted.type == SampleType::uint8 && wanted.channels == 1);
-  if (keeps_values && holds_palette) page.palette = page_.palette;
-  if (keeps_values && !holds_palette && !page_.palette.empty())
-    losses.push_back(file_format.name + " cannot hold its palette; the indices are saved as gray");
-  if (page.palette.empty()) page.format = fit_to_format(wanted, file_format, losses);
-  page.is_bilevel = page_.bits == 1 && !is_filtered_ && !options.depth && page.format.channels == 1;
-
-  Metadata metadata = metadata_as(page.format.type, losses);
-  if (options.strips_metadata) metadata.strip();
-  Change change{page_.format, page.format, page.placement.to_source,
-                keeps_values_ && page.format.type == format_.type && page_.bits == 0};
-  change.before.size = page_.full_size.value_or(page_.format.size);
-  page.metadata = updated(std::move(metadata), change, file_format, losses);
-  const auto& [origin, display, to_source] = page.placement;
-  if (page_.metadata.exr && file_format.name != "exr" &&
-      (origin.x != display.x || origin.y != display.y ||
-       ImageSize{display.width, display.height} != wanted.size))
-    losses.push_back(file_format.name + " cannot hold a display window; the data window is saved");
+  OutputPage page = describe_output(page_, chain_, now, chain_.is_filtered ? image().placement : placement_,
+                                    options, losses);
   losses_.insert(losses.begin(), losses.end());
   return page;
+}
+
+/// Rounding or clamping may make a hole of a value.
+void PageWork::warn_of_false_holes(const filters::Image& result, const OutputPage& page, const void* pixels) {
+  if (!page.metadata.no_data || result.has_alpha || !std::isfinite(hole_level(page_))) return;
+  if (count_stored(pixels, page.format, *page.metadata.no_data) >
+      filters::count_equal(workspace_, result, hole_level(page_)))
+    losses_.emplace(kFalseHoles);
 }
 
 /// A filter's overshoot and a scene's highlights are few. Many mean that the file counts in other units.
 void PageWork::warn_of_clipping(const filters::Image& result, SampleType type) {
   if (is_whole(format_.type) || !is_whole(type)) return;
   const std::int64_t samples = result.size().pixels() * result.colours;
-  const std::int64_t clipped =
-      filters::count_clipped(workspace_, result, type >= SampleType::int8 && type <= SampleType::int32);
+  const std::int64_t clipped = filters::count_clipped(workspace_, result, is_signed_whole(type));
   if (10 * clipped > samples)
     losses_.insert(
         fmt::format("{} of {} samples lie beyond black or white, which are 0 and 1, and are clipped; scale "
@@ -251,18 +188,11 @@ void PageWork::save(ImageWriter& writer, const SaveOptions& options, const Obser
         "its uint32 channels are saved as fractions of 2^32; only exr at its own depth keeps them whole");
   }
   Buffer<std::byte> pixels = pixels_;
-  if (pixels.size() == 0 || is_filtered_ || format != format_) {
+  if (pixels.size() == 0 || chain_.is_filtered || format != format_) {
     const filters::Image result = conform(workspace_, image(), format);
     warn_of_clipping(result, format.type);
-    pixels = workspace_.allocate_host(format.bytes());
-    if (is_kernel_type(format.type)) {
-      filters::download(workspace_, result, format.type, pixels.data());
-    } else {
-      const Buffer<std::byte> floats = workspace_.allocate_host(sample_count(format) * sizeof(float));
-      filters::download(workspace_, result, SampleType::float32, floats.data());
-      convert_from_float(reinterpret_cast<const float*>(floats.data()), sample_count(format), format.type,
-                         pixels.data());
-    }
+    pixels = download_stored(workspace_, result, format);
+    if (options.format->holds(Feature::geo)) warn_of_false_holes(result, page, pixels.data());
   }
   for (std::string& loss : writer.add_page(page, pixels.data())) losses_.insert(std::move(loss));
   if (observe) observe(format, pixels.data());
@@ -271,7 +201,9 @@ void PageWork::save(ImageWriter& writer, const SaveOptions& options, const Obser
 bool PageWork::save_on_gpu(GpuJpeg& codec, const WriterSetup& setup) {
   const OutputPage page = output_page(setup.options);
   const Buffer<std::byte> pixels = workspace_.allocate(page.format.bytes());
-  filters::pack(workspace_, conform(workspace_, image(), page.format), SampleType::uint8, pixels.data());
+  const filters::Image result = conform(workspace_, image(), page.format);
+  warn_of_clipping(result, page.format.type);
+  filters::pack(workspace_, result, SampleType::uint8, pixels.data());
   require_room(page.format, *setup.options.format);
   const std::optional<std::string> encoded =
       codec.encode(workspace_.stream(), page.format, pixels.data(),

@@ -5,12 +5,9 @@
 #include "kernels/codec/gpu_jpeg.hpp"
 #include "runner/formats/image/image_writer.hpp"
 #include "runner/jobs/image/filters/stage.hpp"
+#include "runner/jobs/image/output_page.hpp"
 
 namespace gridkiln {
-
-/// Pixels of any stored type, as an image. Waits if it had to convert them.
-filters::Image upload_stored(filters::Workspace& workspace, const PixelFormat& format, int bits,
-                             const void* pixels);
 
 /// One page on its way through a chain. It goes to the device only when a filter or a conversion needs it.
 class PageWork {
@@ -33,7 +30,7 @@ class PageWork {
   void read(ImageReader& reader, const Observer& observe);
   bool read_on_gpu(GpuJpeg& codec, std::string_view file);
 
-  void apply(const Stage& stage, StageContext& context);
+  void apply(const Stage& asked, StageContext& context);
 
   /// Each saves the image as it is now. False, with nothing written, if nvJPEG cannot take it.
   void save(ImageWriter& writer, const SaveOptions& options, const Observer& observe);
@@ -44,7 +41,7 @@ class PageWork {
   void note_upright();
   filters::Image& image();
   void move_wide_samples(const Stage& stage, StageContext& context);
-  Metadata metadata_as(SampleType type, Losses& losses) const;
+  void warn_of_false_holes(const filters::Image& result, const OutputPage& page, const void* pixels);
   void warn_of_clipping(const filters::Image& result, SampleType type);
   OutputPage output_page(const SaveOptions& options);
 
@@ -56,9 +53,7 @@ class PageWork {
   Buffer<std::byte> pixels_;  // on the host; none if they were decoded on the GPU
   std::optional<filters::Image> image_;
   std::vector<filters::Plane> id_pieces_;  // of the page's `id_channels`; only moves change them
-  bool is_filtered_ = false;               // `image_` is no longer the same as `pixels_`
-  bool keeps_values_ = true;
-  int srgb_encodings_ = 0;
+  ChainEffect chain_;  // once it `is_filtered`, `image_` is no longer the same as `pixels_`
 };
 
 }  // namespace gridkiln

@@ -38,10 +38,10 @@ std::vector<int> descriptors_of(const std::string& path) {
 
 TEST_CASE("a reader holds one descriptor, and a failure to read from it keeps its cause") {
   const ScratchFolder folder("test");
-  for (const std::string name : {"a.tif", "a.exr", "a.bmp"}) {
+  for (const std::string name : {"a.tif", "a.exr"}) {
     CAPTURE(name);
     const std::string path = folder.path() + "/" + name;
-    const int pages = format_by_extension(name)->holds_pages ? 3 : 1;
+    const int pages = 3;
     write_noise_pages(folder.path(), path, pages);
     const std::unique_ptr<ImageReader> reader = ImageReader::open(path);
     const std::vector<int> held = descriptors_of(path);

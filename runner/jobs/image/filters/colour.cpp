@@ -31,9 +31,10 @@ std::vector<FilterRow> colour_rows() {
        {defaulted("weights", one_of({"rec709", "rec601"}), "rec709",
                   "rec709 is 0.2126, 0.7152, 0.0722; rec601 is 0.299, 0.587, 0.114.")},
        [](const Node& given) {
-         return with_shape(filters::grayscale_shape,
-                           calling(filters::grayscale,
-                                   given["weights"].text == "rec709" ? filters::kRec709 : filters::kRec601));
+         return with_shape(
+             filters::grayscale_shape,
+             on_same_scale(calling(filters::grayscale,
+                                   given["weights"].text == "rec709" ? filters::kRec709 : filters::kRec601)));
        }},
       {"colormap",
        "Turns gray into colour. Values beyond the range take the colours of its ends, and NaN that of the "
@@ -60,7 +61,7 @@ std::vector<FilterRow> colour_rows() {
        [](const Node& given) {
          const std::vector<int> order = picks(given["order"]);
          return with_shape([=](ImageShape shape) { return filters::picked_shape(shape, order); },
-                           calling(filters::pick_channels, order));
+                           with_samples(Samples::picked, calling(filters::pick_channels, order)));
        }},
       {"flatten",
        "Lays the image over a background and removes alpha. Without alpha it stays as it is.",
@@ -70,7 +71,7 @@ std::vector<FilterRow> colour_rows() {
        [](const Node& given) {
          const std::vector<float> background = reals(given["background"]);
          return with_shape([=](ImageShape shape) { return filters::flattened_shape(shape, background); },
-                           calling(filters::flatten, background));
+                           on_same_scale(calling(filters::flatten, background)));
        },
        {.levels = {"background"}}},
   };

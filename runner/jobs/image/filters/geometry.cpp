@@ -50,6 +50,22 @@ Stage moving(NewSize new_size, bool keeps_samples, Stage stage) {
   return with_scope(Scope::moved, std::move(stage));
 }
 
+Stage resizing(const Node& given) {
+  const filters::SizeRequest request = size_request(given);
+  const bool picks_extras = given.find("extras") != nullptr;
+  const auto with = [&](filters::Resampling resampling) {
+    return moving([=](ImageSize size) { return filters::requested_size(size, request); },
+                  resampling == filters::Resampling::nearest,
+                  calling(filters::resize, request, resampling, picks_extras));
+  };
+  Stage stage = with(resamplings()[given["filter"]]);
+  stage.as_move = [=, nearest = with(filters::Resampling::nearest)](ImageSize size, bool is_all_ids) {
+    return (picks_extras && is_all_ids) || filters::requested_size(size, request) == size ? &nearest
+                                                                                          : nullptr;
+  };
+  return stage;
+}
+
 std::string check_size(const Node& given) {
   const auto [width, height, scale, fit, may_enlarge] = size_request(given);
   if (scale && (width || height)) return "resize takes either scale, or width and height";
@@ -79,13 +95,7 @@ std::vector<FilterRow> geometry_rows() {
         optional(
             "extras", one_of({"nearest"}),
             "Picks the channels beyond colour and alpha, such as depths and ids, and does not mix them.")},
-       [](const Node& given) {
-         const filters::SizeRequest request = size_request(given);
-         return moving([=](ImageSize size) { return filters::requested_size(size, request); },
-                       given["filter"].text == "nearest",
-                       calling(filters::resize, request, resamplings()[given["filter"]],
-                               given.find("extras") != nullptr));
-       },
+       resizing,
        {.check = check_size}},
       {"crop",
        "Keeps a rectangle, which must lie inside the image.",
@@ -118,7 +128,7 @@ std::vector<FilterRow> geometry_rows() {
              given.find("value") != nullptr ? reals(given["value"]) : std::vector<float>{};
          const Stage stage = moving([=](ImageSize size) { return filters::padded_size(size, margins); }, true,
                                     calling(filters::pad, margins, border_of(given), colour));
-         return with_samples(colour.empty() ? Samples::kept : Samples::changed, stage);
+         return with_samples(colour.empty() ? Samples::kept : Samples::alike, stage);
        },
        {.levels = {"value"}}},
       {"flip",

@@ -51,8 +51,9 @@ FilterRow morphology_row(const char* name, const char* help, const char* example
       [](const Node& given) {
         constexpr int kPasses = Operation == Morphology::erode || Operation == Morphology::dilate ? 1 : 2;
         return with_margin(kPasses * given["radius"].small_whole(),
-                           calling(filters::morphology, Operation, given["radius"].small_whole(),
-                                   footprints()[given["shape"]], border_of(given)));
+                           with_samples(Operation == Morphology::top_hat ? Samples::changed : Samples::alike,
+                                        calling(filters::morphology, Operation, given["radius"].small_whole(),
+                                                footprints()[given["shape"]], border_of(given))));
       }};
 }
 
@@ -99,9 +100,9 @@ std::vector<FilterRow> neighbourhood_rows() {
        {sigma(25000), defaulted("amount", sample_value(), "1", "How much of the detail is added."),
         blur_border()},
        [](const Node& given) {
-         return with_margin(
-             filters::gaussian_radius(given["sigma"].number()),
-             calling(filters::unsharp, given["sigma"].number(), real(given["amount"]), border_of(given)));
+         return with_margin(filters::gaussian_radius(given["sigma"].number()),
+                            on_same_scale(calling(filters::unsharp, given["sigma"].number(),
+                                                  real(given["amount"]), border_of(given))));
        }},
       {"convolve",
        "True convolution: one bright pixel becomes a copy of the kernel, which is not normalised.",
@@ -122,8 +123,9 @@ std::vector<FilterRow> neighbourhood_rows() {
        {radius(1000, "The square's side is 2 * radius + 1. Beyond 3, the time grows with its area."),
         border()},
        [](const Node& given) {
-         return with_margin(given["radius"].small_whole(),
-                            calling(filters::median, given["radius"].small_whole(), border_of(given)));
+         return with_margin(
+             given["radius"].small_whole(),
+             on_same_scale(calling(filters::median, given["radius"].small_whole(), border_of(given))));
        }},
       {"bilateral",
        "Smooths and keeps edges: the mean over a disk of radius ceil(2 * sigma), each neighbour weighed by a "
@@ -135,8 +137,8 @@ std::vector<FilterRow> neighbourhood_rows() {
         border()},
        [](const Node& given) {
          return with_margin(filters::bilateral_radius(given["sigma"].number()),
-                            calling(filters::bilateral, given["sigma"].number(),
-                                    given["sigma_range"].number(), border_of(given)));
+                            on_same_scale(calling(filters::bilateral, given["sigma"].number(),
+                                                  given["sigma_range"].number(), border_of(given))));
        },
        {.levels = {"sigma_range"}}},
       morphology_row<Morphology::erode>("erode", "The least value within the shape.", "{radius: 2}"),

@@ -35,6 +35,8 @@ inline Stage with_samples(Samples samples, Stage stage) {
   return stage;
 }
 
+inline Stage on_same_scale(Stage stage) { return with_samples(Samples::alike, std::move(stage)); }
+
 inline Stage with_shape(decltype(Stage::output_shape) shape, Stage stage) {
   stage.output_shape = std::move(shape);
   return stage;

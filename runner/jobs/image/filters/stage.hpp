@@ -21,10 +21,12 @@ enum class Scope : std::uint8_t {
   stack    ///< All pages.
 };
 
-/// What a stage makes of the samples that it reads.
+/// What a stage makes of the samples that it reads, from the greatest change to the least.
 enum class Samples : std::uint8_t {
   changed,
+  alike,     ///< Others on the same scale, so that a calibration still holds.
   averaged,  ///< Weighted means, within each channel.
+  picked,    ///< Those of other channels.
   kept       ///< Each of its own is one of them, or 0.
 };
 
@@ -38,6 +40,10 @@ struct Stage {
   int margin = 0;
   Samples samples = Samples::changed;
   int srgb_encodings = 0;  // -1 if it decodes that curve
+  bool wraps = false;      // its border is the opposite edge
+  /// A stage that keeps its samples, if that does the same to a page of this size. `is_all_ids` tells that no
+  /// channel of the page is a colour or alpha.
+  std::function<const Stage*(ImageSize size, bool is_all_ids)> as_move = nullptr;
   std::string name = {};
 };
 

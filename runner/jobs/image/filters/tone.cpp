@@ -59,7 +59,9 @@ std::vector<FilterRow> tone_rows() {
        "{min: 0.25, max: 0.6}",
        {defaulted("min", sample_value(), "0", "The lower limit."),
         defaulted("max", sample_value(), "1", "The upper limit.")},
-       [](const Node& given) { return calling(filters::clamp, real(given["min"]), real(given["max"])); },
+       [](const Node& given) {
+         return on_same_scale(calling(filters::clamp, real(given["min"]), real(given["max"])));
+       },
        {.check = check_limits, .levels = {"min", "max"}}},
       {"normalize",
        "Stretches each page so that two percentiles of its finite values, over all colours, become 0 and 1. "
@@ -86,7 +88,9 @@ std::vector<FilterRow> tone_rows() {
        "Replaces NaN and infinity in the colours, and in alpha, which is kept between 0 and 1.",
        "{value: 0.5}",
        {defaulted("value", sample_value(), "0", "What takes their place.")},
-       [](const Node& given) { return calling(filters::replace_nonfinite, real(given["value"])); }},
+       [](const Node& given) {
+         return on_same_scale(calling(filters::replace_nonfinite, real(given["value"])));
+       }},
       {"flat_field",
        "Evens out the lighting: (v - dark) / (flat - dark) * mean(flat - dark), with one mean over all "
        "colours. Where flat equals dark the result is not finite.",

@@ -5,6 +5,8 @@ set(portable_sources
     conduction/explicit_steps.cpp
     conduction/implicit_steps.cpp
     conduction/multigrid.cpp
+    conduction/network.cpp
+    conduction/pairing.cpp
     conduction/simulation.cpp
     conduction/solver.cpp
     device/device.cpp
@@ -27,25 +29,31 @@ set(portable_sources
 
 add_library(gridkiln_kernels STATIC
     ${portable_sources}
+    conduction/blocking.cpp
     conduction/body.cpp
-    conduction/coarsening.cpp
     conduction/curve.cpp
     conduction/dense_inverse.cpp
+    conduction/floating.cpp
     conduction/grouping.cpp
+    conduction/measures.cpp
+    conduction/painting.cpp
     conduction/probe.cpp
+    conduction/resident_body.cpp
     conduction/stability.cpp
     device/parallel.cpp
     filters/colormap.cpp
     filters/placement.cpp
     filters/workspace.cpp
-    heat/cpu_backend.cpp
+    heat/columns.cpp
+    heat/cpu_plane.cpp
+    heat/cpu_volume.cpp
     heat/simulation.cpp
     heat/tiling.cpp)
 target_link_libraries(gridkiln_kernels PRIVATE TBB::tbb)
 
 if(has_cuda)
   set_source_files_properties(${portable_sources} PROPERTIES LANGUAGE CUDA)
-  target_sources(gridkiln_kernels PRIVATE heat/gpu_backend.cu)
+  target_sources(gridkiln_kernels PRIVATE heat/gpu_plane.cu heat/gpu_volume.cu)
   target_compile_definitions(gridkiln_kernels PRIVATE GRIDKILN_CUDA)
 endif()
 

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tifffile
 from numpy.typing import NDArray
 from PIL import Image
+from scipy import ndimage
 
 DATA = Path(__file__).resolve().parent.parent / "data"
 Pixels = NDArray[np.float64]
@@ -83,7 +85,16 @@ def camera() -> None:
     save("camera/day2/IMG_0002.jpg", np.rot90(spheres(300, 400, seed=6)), exif=exif)
 
 
+def foam() -> None:
+    """Labels as from a CT scan: 0 for pores, 1 for resin and 2 for grains of filler."""
+    noise = np.random.default_rng(3).normal(size=(2, 48, 48, 48))
+    pores, grains = (ndimage.gaussian_filter(one, sigma) for one, sigma in zip(noise, (3, 2), strict=True))
+    labels = np.where(pores > 0.3 * pores.std(), 0, 1 + (grains > 0.5 * grains.std())).astype(np.uint8)
+    tifffile.imwrite(place("foam.tif"), labels, photometric="minisblack", compression="zlib")
+
+
 def main() -> None:
+    foam()
     microscope()
     sequence()
     camera()

@@ -1,128 +1,155 @@
 #include "kernels/conduction/body.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
-#include <map>
-#include <stdexcept>
-
-#include "kernels/device/parallel.hpp"
+#include <numbers>
 
 namespace gridkiln::conduction {
-namespace {
 
-template <class Visit>
-void for_each_cell(const Region& region, Visit visit) {
-  for_each_row(region.box.height, region.box.width,
-               [&](int row) { region.for_each_cell_of_row(row, visit); });
-}
-
-}  // namespace
-
-void require_few_kinds(std::size_t count) {
-  if (count <= kMostCellKinds) return;
-  throw std::runtime_error(
-      "there are more than 32,764 different materials, counting each again for every heater that lies on it; "
-      "round their properties, or join heaters with a mask");
+std::vector<Interval> intervals_of(GridSize grid, const Spacing& spacing, int axis) {
+  if (axis >= grid.dimensions()) return {{.measure = 1}};
+  const bool is_radius = axis == 0 && spacing.inner_radius;
+  std::vector<Interval> all(grid[axis] + 2);
+  double radius = spacing.inner_radius.value_or(0);
+  for (int index = 0; index <= grid[axis]; ++index) {
+    const double width = index < grid[axis] ? spacing.width(axis, index) : 0;
+    const double face = is_radius ? 2 * std::numbers::pi * radius : 1;
+    all[index + 1] = {width, is_radius ? (face + std::numbers::pi * width) * width : width, face,
+                      2 * face / (all[index].width + width)};
+    radius += width;
+  }
+  return all;
 }
 
 Body::Body(const Problem& problem)
-    : layout_(problem.grid), codes_(std::make_unique_for_overwrite<Code[]>(layout_.cells())), sources_(1) {
-  add_edges(problem);
-  paint(problem);
-  survey();
-}
-
-void Body::add_edges(const Problem& problem) {
-  for (const Edge& edge : problem.edges) {
-    Kind& ghost = kinds_.emplace_back(Kind{.resistance = edge.resistance(problem.cell),
-                                           .role = edge.fixes_temperature() ? Role::fixed : Role::inflow});
-    if (edge.kind == EdgeKind::insulated) continue;
-    ghost.source = static_cast<int>(sources_.size());
-    sources_.push_back({edge.value, edge.fixes_temperature() ? 1 : problem.cell, edge.fixes_temperature()});
+    : layout_(problem.grid),
+      is_cubic_(problem.is_cubic()),
+      codes_(std::make_unique_for_overwrite<Code[]>(layout_.cells())),
+      surfaces_(problem.surfaces),
+      sources_(1) {
+  if (is_cubic_) {
+    cell_ = problem.spacing.width(0, 0);
+    unit_area_ = problem.grid.is_volume() ? cell_ * cell_ : cell_;
+    unit_volume_ = unit_area_ * cell_;
   }
-}
-
-void Body::paint(const Problem& problem) {
-  std::map<std::pair<Material, int>, Code> known;
-  std::vector<Material> materials(kEdgeKinds);  // by kind
-  const auto code_for = [&](const Material& material, int source) {
-    const auto [found, is_new] = known.emplace(std::pair{material, source}, kinds_.size());
-    if (!is_new) return found->second;
-    require_few_kinds(known.size());
-    const double capacity = material.capacity * problem.cell * problem.cell;
-    kinds_.push_back({material.conductivity, 0.5 / material.conductivity, capacity,
-                      capacity > 0 ? 1 / capacity : 0, source,
-                      sources_[source].is_temperature ? Role::fixed : Role::free});
-    materials.push_back(material);
-    return found->second;
-  };
-
-  const GridSize grid = layout_.grid;
-  const Code base = code_for(problem.material, 0);
-  std::fill_n(&codes_[0], layout_.pitch, kTop);
-  std::fill_n(&codes_[layout_.index(-1, grid.height)], layout_.pitch, kBottom);
-  for_each_row(grid.height, grid.width, [&](int y) {
-    Code* row = &codes_[layout_.index(-1, y)];
-    row[0] = kLeft;
-    std::fill(std::fill_n(row + 1, grid.width, base), row + layout_.pitch, kRight);
-  });
-  for (const MaterialRegion<Region>& region : problem.material_regions) {
-    const Code code = code_for(region.material, 0);
-    for_each_cell(region.area, [&](int x, int y) { codes_[layout_.index(x, y)] = code; });
+  for (int axis = 0; axis < 3 && !is_cubic_; ++axis)
+    std::ranges::copy(intervals_of(problem.grid, problem.spacing, axis), std::back_inserter(intervals_));
+  kinds_.reserve(kMostKinds);  // so that they stay where the stencil looks; untouched pages cost nothing
+  stencil_ = stencil_over(codes_.get(), kinds_.data(), intervals_.data());
+  surfaces_.emplace_back();
+  for (const Condition& surface : surfaces_) {
+    const bool is_open = surface.kind != ConditionKind::insulated;
+    surface_sources_.push_back(is_open ? static_cast<int>(sources_.size()) : 0);
+    if (is_open)
+      sources_.push_back(
+          {surface.value, surface.fixes_temperature() ? 1 : unit_area_, surface.fixes_temperature()});
   }
-  for (const Heater<Region>& heater : problem.heaters) {
-    sources_.push_back({heater.value, heater.is_held ? 1 : problem.cell * problem.cell, heater.is_held});
-    has_held_cells_ |= heater.is_held;
-    // Only the materials that lie under the heater get a kind with it.
-    std::vector<std::atomic<Code>> heated(kinds_.size());
-    for_each_cell(heater.area, [&](int x, int y) {
-      std::atomic<Code>& mark = heated[codes_[layout_.index(x, y)]];
-      if (mark == 0) mark = 1;
-    });
-    for (std::size_t kind = 0; kind < heated.size(); ++kind) {
-      if (heated[kind] != 0)
-        heated[kind] = code_for(Material(materials[kind]), static_cast<int>(sources_.size()) - 1);
+
+  const auto is_curved = [](const FilledRegion<Area>& region) { return region.place.share != nullptr; };
+  has_curved_surfaces_ = problem.has_holes() && std::ranges::any_of(problem.regions, is_curved);
+  std::vector<int> owners(has_curved_surfaces_ ? layout_.cells() : 0);
+  paint_edges();
+  paint_regions(problem, has_curved_surfaces_ ? owners.data() : nullptr);
+  for (std::size_t number = 0; number < problem.parts.size(); ++number)
+    paint_part(problem.parts[number], number);
+  for (const bool adds : {false, true}) {
+    for (std::size_t number = 0; number < problem.heaters.size(); ++number) {
+      if ((problem.heaters[number].kind == HeaterKind::power) == adds)
+        paint_heater(problem.heaters[number], number);
     }
-    for_each_cell(heater.area,
-                  [&](int x, int y) { codes_[layout_.index(x, y)] = heated[codes_[layout_.index(x, y)]]; });
   }
+  if (problem.is_steady && problem.has_holes()) remove_floating(problem);
+  if (has_curved_surfaces_) share_curved_faces(problem, owners.data());
+  survey();
+  if (empty_cells_ < problem.grid.cells()) return;
+  throw BadGeometry(
+      BadGeometry::List::none, 0,
+      floating_cells_ > 0
+          ? "nothing fixes the temperature: no solid touches a surface with a temperature or convection"
+          : "no cell is solid: surfaces and holes fill the whole grid");
 }
 
-/// Marks the plain cells, lists the contacts, and counts the powered cells.
-void Body::survey() {
+AnyStencil Body::stencil_over(const Code* codes, const Kind* kinds, const Interval* intervals) const {
   const GridSize grid = layout_.grid;
-  const int pitch = static_cast<int>(layout_.pitch);
-  std::vector<std::vector<Contact>> by_row(grid.height);
-  std::vector<std::atomic<std::int64_t>> counts(sources_.size());
-  const auto survey_row = [&](int y) {
-    const int first = layout_.index(0, y);
-    for (int index = first, run = 0; index < first + grid.width; ++index) {
+  const auto pitch = static_cast<int>(layout_.pitch);
+  const auto layer = static_cast<int>(layout_.layer);
+  if (is_cubic_ && grid.is_volume()) return Stencil<CubicCells<3>>{codes, kinds, pitch, layer};
+  if (is_cubic_) return SquareStencil{codes, kinds, pitch, layer};
+  const Interval* down = intervals + grid.width + 2;
+  return Stencil<GradedCells>{
+      codes, kinds, pitch, layer, {{intervals, down, down + grid.height + 2}, grid.is_volume()}};
+}
+
+/// Marks the plain cells, lists the contacts, and counts the powered cells and the empty ones.
+void Body::survey() {
+  struct Row {
+    std::vector<Contact> contacts;
+    std::vector<std::pair<int, double>> powered;  // runs of one source
+    int empty = 0;
+  };
+  const Box box = Box::of(layout_.grid);
+  const int sides = layout_.sides();
+  std::array<int, kMostSides> offsets{};
+  for (int side = 0; side < sides; ++side) offsets[side] = layout_.offset(side);
+  std::vector<Row> rows(box.rows());
+  const auto survey_row = [&](Cell first) {
+    Row& row = rows[box.offset_of(first) / box.width];
+    for (int index = layout_.index(first), end = index + box.width; index < end; ++index) {
       const Code code = codes_[index];
-      const Kind& kind = kinds_[code];
-      const bool is_free = kind.role == Role::free;
-      const auto same = [&](int offset) { return kind_of(codes_[index + offset]) == code; };
-      ++run;
-      if (!same(1) && is_free && kind.source != 0) counts[kind.source] += run;
-      if (!same(1)) run = 0;
-      if (same(-1) && same(1) && same(-pitch) && same(pitch)) {
-        if (is_free) codes_[index] = code | kPlain;
+      const Kind& own = kinds_[code];
+      const bool is_free = own.role == Role::free;
+      if (!own.is_solid()) {
+        ++row.empty;
         continue;
       }
-      for (const int offset : {-1, 1, -pitch, pitch}) {
-        const int other = kind_of(codes_[index + offset]);
-        const bool is_open = kinds_[other].role != Role::free && kinds_[other].source != 0;
-        if (is_open && (is_free || other < kEdgeKinds)) by_row[y].push_back({index, index + offset});
+      if (is_free && own.source != 0) {
+        if (row.powered.empty() || row.powered.back().first != own.source)
+          row.powered.emplace_back(own.source, 0);
+        row.powered.back().second += is_cubic_ ? 1 : volume(index);
+      }
+      int differences = 0;
+      for (const int offset : offsets) differences |= kind_of(codes_[index + offset]) ^ code;
+      if (differences == 0 && is_free) codes_[index] = code | kPlain;
+      for (int side = 0; differences != 0 && side < sides; ++side) {
+        const Kind& other = kind(index + offsets[side]);
+        if (other.role != Role::free && other.source != 0 && (is_free || !other.is_solid()))
+          row.contacts.push_back({index, side});
       }
     }
   };
   // A row is marked while its neighbours are not.
-  for (const int parity : {0, 1})
-    for_each_row((grid.height + 1 - parity) / 2, grid.width,
-                 [&](int half) { survey_row(2 * half + parity); });
-  for (const std::vector<Contact>& row : by_row) contacts_.insert(contacts_.end(), row.begin(), row.end());
-  for (std::size_t source = 0; source < sources_.size(); ++source)
-    sources_[source].powered_cells = counts[source];
+  for (const int parity : {0, 1}) {
+    for_each_row(box, [&](Cell first) {
+      if ((first.y + first.z) % 2 == parity) survey_row(first);
+    });
+  }
+  for (const Row& row : rows) {
+    contacts_.insert(contacts_.end(), row.contacts.begin(), row.contacts.end());
+    for (const auto& [source, amount] : row.powered) sources_[source].powered += amount;
+    empty_cells_ += row.empty;
+  }
+}
+
+double Body::volume(int index) const {
+  return is_cubic_ ? unit_volume_ : std::get<Stencil<GradedCells>>(stencil_).at(index).volume();
+}
+
+Face Body::face(int index, int side) const {
+  if (is_cubic_) return {unit_area_, kind(index).resistance};
+  const GradedCells here = std::get<Stencil<GradedCells>>(stencil_).at(index);
+  const double area = here.area(side);  // 0 on the axis, where no heat flows
+  return {area,
+          area > 0 ? kind(index).half_resistivity[side / 2] * here.intervals[side / 2]->width / area : 0};
+}
+
+double Body::flow(int index, int side, double own, double theirs, const double* values) const {
+  const Kind& other = kind(index + layout_.offset(side));
+  return std::visit(
+      [&](const auto& stencil) {
+        return contact_flow(stencil.at(index), kind(index), own, other, side,
+                            other.is_solid() ? theirs : values[other.source]);
+      },
+      stencil_);
 }
 
 std::vector<double> Body::values_at(double time) const { return mean_values(time, time); }
@@ -137,7 +164,7 @@ std::vector<double> Body::mean_values(double from, double to) const {
 Exchange Body::power(const double* values) const {
   Exchange total{};
   for (std::size_t source = 0; source < sources_.size(); ++source) {
-    const double power = static_cast<double>(sources_[source].powered_cells) * values[source];
+    const double power = sources_[source].powered * values[source];
     total += {0, power, std::abs(power)};
   }
   return total;
@@ -148,54 +175,28 @@ std::optional<double> Body::surrounding_temperature(const double* values) const 
   double weights = 0;
   double weighted = 0;
   for (const Contact contact : contacts_) {
-    const Kind& cell = stencil().kind(contact.cell);
-    const Kind& outside = stencil().kind(contact.outside);
-    if (cell.role != Role::free || outside.role != Role::fixed) continue;
+    const Kind& outside = kind(contact.cell + layout_.offset(contact.side));
+    if (kind(contact.cell).role != Role::free || outside.role != Role::fixed) continue;
     if (!first) first = values[outside.source];
-    weights += conductance(cell, outside);
-    weighted += conductance(cell, outside) * (values[outside.source] - *first);
+    const double link =
+        std::visit([&](const auto& stencil) { return stencil.link(contact.cell, contact.side); }, stencil_);
+    weights += link;
+    weighted += link * (values[outside.source] - *first);
   }
   return first ? std::optional(*first + weighted / weights) : std::nullopt;
 }
 
-template <class Visit>
-void Body::for_each_cell_of_row(std::int64_t y, Visit visit) const {
-  const Code* row = &codes_[layout_.index(0, static_cast<int>(y))];
-  for (int x = 0; x < layout_.grid.width; ++x) visit(kinds_[kind_of(row[x])], y * layout_.grid.width + x);
-}
-
-void Body::hold(double* field, const double* values) const {
-  if (!has_held_cells_) return;
-  for_each_row(layout_.grid.height, layout_.grid.width, [&](int y) {
-    for_each_cell_of_row(y, [&](const Kind& kind, std::int64_t at) {
-      if (kind.role == Role::fixed) field[at] = values[kind.source];
-    });
+void Body::hold(BoxView<double> field, const double* values) const {
+  if (!has_held_cells_ && empty_cells_ == 0) return;
+  for_each_row(field.box, [&](Cell first) {
+    double* cell = &field[first];
+    for (int index = layout_.index(first), end = index + field.box.width; index < end; ++index, ++cell) {
+      const Kind& own = kind(index);
+      if (own.role != Role::free)
+        *cell = own.is_solid() ? values[own.source] : std::numeric_limits<double>::quiet_NaN();
+      if (own.role == Role::free && std::isnan(*cell)) *cell = std::numeric_limits<double>::infinity();
+    }
   });
-}
-
-std::array<double, 4> Body::edge_flows(const double* field, const double* values) const {
-  std::array<double, 4> flows{};
-  for (const Contact contact : contacts_) {
-    const Code side = codes_[contact.outside];
-    if (side >= kEdgeKinds) continue;
-    flows[side] += exchange_at(stencil(), contact, field[layout_.place_in_grid(contact.cell)], values).edges;
-  }
-  return flows;
-}
-
-std::array<double, 2> Body::stored_heat(const double* before, const double* after) const {
-  std::vector<std::array<double, 2>> rows(layout_.grid.height);
-  for_each_row(layout_.grid.height, layout_.grid.width, [&](int y) {
-    std::array<double, 2> row{};
-    for_each_cell_of_row(y, [&](const Kind& kind, std::int64_t at) {
-      const double gain = kind.role == Role::free ? kind.capacity * (after[at] - before[at]) : 0;
-      row = {row[0] + gain, row[1] + std::abs(gain)};
-    });
-    rows[y] = row;
-  });
-  std::array<double, 2> total{};
-  for (const auto& [net, gross] : rows) total = {total[0] + net, total[1] + gross};
-  return total;
 }
 
 }  // namespace gridkiln::conduction

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,19 +15,29 @@ struct Source {
   Curve curve{};
   double scale = 1;
   bool is_temperature = false;
-  std::int64_t powered_cells = 0;
+  double powered = 0;  // how many cubic cells get it, or what volume of others
 };
 
-/// Each material is a kind of cell, and so is each pair of a heater and a material under it.
-constexpr std::size_t kMostCellKinds = kMostKinds - kEdgeKinds;
+/// Each material is a kind of cell, and so is each pair of a heater and a material under it. The four edges
+/// of a plane are kinds too.
+constexpr std::size_t kMostCellKinds = kMostKinds - 4;
 
 /// Throws std::runtime_error for more than that.
 void require_few_kinds(std::size_t count);
 
-/// A problem cut into cells, on the host. Fields here are the grid's cells alone, row after row.
+/// Along an axis, with a ghost at each end.
+std::vector<Interval> intervals_of(GridSize grid, const Spacing& spacing, int axis);
+
+/// A face of a solid cell, in whole units whatever the geometry.
+struct Face {
+  double area = 0;        // m², of the staircase
+  double resistance = 0;  // K/W, from the centre
+};
+
+/// A problem cut into cells, on the host.
 class Body {
  public:
-  /// Throws std::runtime_error if there are more than kMostCellKinds kinds of cell.
+  /// Throws BadGeometry, or std::runtime_error if there are too many kinds of cell.
   explicit Body(const Problem& problem);
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
@@ -34,11 +45,31 @@ class Body {
     return {codes_.get(), static_cast<std::size_t>(layout_.cells())};
   }
   [[nodiscard]] const std::vector<Kind>& kinds() const { return kinds_; }
+  [[nodiscard]] const Kind& kind(int index) const { return kinds_[kind_of(codes_[index])]; }
+  [[nodiscard]] const Material& material(int index) const { return materials_[kind_of(codes_[index])]; }
   [[nodiscard]] const std::vector<Source>& sources() const { return sources_; }
+  /// In the order of their cells.
   [[nodiscard]] const std::vector<Contact>& contacts() const { return contacts_; }
-  [[nodiscard]] Stencil stencil() const {
-    return {codes_.get(), kinds_.data(), static_cast<int>(layout_.pitch)};
-  }
+  /// The problem's, and a last insulated one for the solid that floats.
+  [[nodiscard]] const std::vector<Condition>& surfaces() const { return surfaces_; }
+  /// Of the three axes in turn; none if the cells are cubic.
+  [[nodiscard]] const std::vector<Interval>& intervals() const { return intervals_; }
+
+  [[nodiscard]] bool has_curved_surfaces() const { return has_curved_surfaces_; }
+  /// Those of the grid that are not solid. They include the floating ones: solid that, in a steady problem,
+  /// touches nothing that fixes its temperature.
+  [[nodiscard]] std::int64_t empty_cells() const { return empty_cells_; }
+  [[nodiscard]] std::int64_t floating_cells() const { return floating_cells_; }
+
+  /// Over its own arrays, or over a device's copies.
+  [[nodiscard]] const AnyStencil& stencil() const { return stencil_; }
+  [[nodiscard]] AnyStencil stencil_over(const Code* codes, const Kind* kinds,
+                                        const Interval* intervals) const;
+
+  [[nodiscard]] double volume(int index) const;
+  [[nodiscard]] Face face(int index, int side) const;
+  /// In W, into a solid cell at `own`. `theirs` counts only if the neighbour is solid too.
+  [[nodiscard]] double flow(int index, int side, double own, double theirs, const double* values) const;
 
   /// By source.
   [[nodiscard]] std::vector<double> values_at(double time) const;
@@ -50,30 +81,45 @@ class Body {
   /// The mean of the temperatures that the free cells touch, by conductance; none if they touch none.
   [[nodiscard]] std::optional<double> surrounding_temperature(const double* values) const;
 
-  /// Gives the held cells their temperatures.
-  void hold(double* field, const double* values) const;
-
-  /// Inward, by Side.
-  [[nodiscard]] std::array<double, 4> edge_flows(const double* field, const double* values) const;
-
-  /// The heat that the free cells gained between two fields, and the sum of the sizes of their gains.
-  [[nodiscard]] std::array<double, 2> stored_heat(const double* before, const double* after) const;
+  /// Gives the held cells their temperatures, and the empty ones NaN. Where there are those, no other cell is
+  /// left NaN.
+  void hold(BoxView<double> field, const double* values) const;
 
  private:
-  void add_edges(const Problem& problem);
-  void paint(const Problem& problem);
+  // painting.cpp
+  Code surface_code(int surface, double share = 1);
+  Code solid_code(const Material& material, int source);
+  Code code_of(const Filling& filling);
+  void paint_edges();
+  void paint_regions(const Problem& problem, int* owners);
+  void paint_part(const EdgePart<Area>& part, std::size_t number);
+  void paint_heater(const Heater<Area>& heater, std::size_t number);
+  void share_curved_faces(const Problem& problem, const int* owners);
+  // floating.cpp
+  void remove_floating(const Problem& problem);
+  // body.cpp
   void survey();
 
-  /// Calls `visit(kind, offset in a field)` for each cell of a row.
-  template <class Visit>
-  void for_each_cell_of_row(std::int64_t y, Visit visit) const;
-
   Layout layout_;
+  bool is_cubic_;
+  double cell_ = 1;  // the side of a cubic cell
   std::unique_ptr<Code[]> codes_;
+  std::vector<Condition> surfaces_;
+  std::vector<int> surface_sources_;
+  std::vector<Interval> intervals_;
   std::vector<Kind> kinds_;
+  std::vector<Material> materials_;  // by kind
+  std::map<std::pair<Material, int>, Code> solid_codes_;
+  std::map<std::pair<int, double>, Code> surface_codes_;
   std::vector<Source> sources_;
   std::vector<Contact> contacts_;
+  AnyStencil stencil_;
+  double unit_area_ = 1;  // what a Kind's values are given for
+  double unit_volume_ = 1;
   bool has_held_cells_ = false;
+  bool has_curved_surfaces_ = false;
+  std::int64_t empty_cells_ = 0;
+  std::int64_t floating_cells_ = 0;
 };
 
 }  // namespace gridkiln::conduction

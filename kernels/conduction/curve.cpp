@@ -3,9 +3,14 @@
 #include <algorithm>
 
 namespace gridkiln::conduction {
+namespace {
+
+double time_of(const Curve::Point& point) { return point[0]; }
+
+}  // namespace
 
 std::vector<Curve::Point>::const_iterator Curve::first_after(double time) const {
-  return std::ranges::upper_bound(points_, time, {}, [](const Point& point) { return point[0]; });
+  return std::ranges::upper_bound(points_, time, {}, time_of);
 }
 
 double Curve::at(double time) const {
@@ -30,6 +35,13 @@ double Curve::mean(double from, double to) const {
     go_to((*point)[0], (*point)[1]);
   go_to(to, at(to));
   return first + area / (to - from);
+}
+
+Curve Curve::plus(const Curve& other, double factor) const {
+  std::vector<Point> points;
+  std::ranges::set_union(points_, other.points_, std::back_inserter(points), {}, time_of, time_of);
+  for (auto& [time, value] : points) value = at(time) + factor * other.at(time);
+  return Curve(std::move(points));
 }
 
 }  // namespace gridkiln::conduction

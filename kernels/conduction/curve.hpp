@@ -20,6 +20,9 @@ class Curve {
   /// Exact, so that a pulse shorter than a step still brings its heat.
   [[nodiscard]] double mean(double from, double to) const;
 
+  /// This and `factor` times another.
+  [[nodiscard]] Curve plus(const Curve& other, double factor) const;
+
   [[nodiscard]] const std::vector<Point>& points() const { return points_; }
 
  private:

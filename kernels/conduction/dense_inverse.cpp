@@ -1,4 +1,4 @@
-#include "kernels/conduction/coarsening.hpp"
+#include "kernels/conduction/network.hpp"
 
 #include "kernels/device/parallel.hpp"
 
@@ -12,15 +12,19 @@ struct Pivot {
 };
 
 /// Keeps each pivot as a sum of links and a leak. That subtracts nothing, so it stays exact to rounding for
-/// a plate that is all but insulated.
+/// a body that is all but insulated.
 std::vector<Pivot> eliminate(const Network& network, double shift) {
   const std::size_t count = network.nodes;
   std::vector<double> links(count * count);
-  std::vector<double> leaks(count);
+  const std::vector<int> first_link = network.first_link.read(count + 1);
+  const std::vector<int> neighbours = network.neighbours.read(first_link[count]);
+  const std::vector<double> listed = network.links.read(first_link[count]);
+  const std::vector<double> capacities = network.capacities.read(count);
+  std::vector<double> leaks = network.leaks.read(count);
   for (std::size_t node = 0; node < count; ++node) {
-    for (int link = network.first_link[node]; link < network.first_link[node + 1]; ++link)
-      links[node * count + network.neighbours[link]] = network.links[link];
-    leaks[node] = network.leaks[node] + shift * network.capacities[node];
+    for (int link = first_link[node]; link < first_link[node + 1]; ++link)
+      links[node * count + neighbours[link]] = listed[link];
+    leaks[node] += shift * capacities[node];
   }
   std::vector<Pivot> pivots(count);
   for (std::size_t node = 0; node < count; ++node) {

@@ -8,34 +8,36 @@ namespace {
 /// Steps are queued in rounds, whose values and sums have about this many numbers.
 constexpr std::size_t kNumbersInARound = 1 << 18;
 
+template <class Geometry>
 struct Update {
-  Stencil stencil;
+  Stencil<Geometry> stencil;
   View field;
   const double* values;
   double length;
   double* next;
 
+  /// Only for cubic cells.
   [[nodiscard]] GK_PORTABLE double of_plain(const Kind& kind, double power, double own,
-                                            Neighbours near) const {
-    return own + length * kind.inverse_capacity * (plain_flow(kind, own, near) + power);
+                                            const Neighbours& near) const {
+    return own + length * kind.inverse_capacity * (stencil.geometry.plain_flow(kind, own, near) + power);
   }
 
   GK_PORTABLE void operator()(int index) const {
-    const Code code = stencil.codes[index];
-    const Kind& kind = stencil.kinds[kind_of(code)];
+    const Kind& kind = stencil.kind(index);
     const double own = field[index];
     next[index] = kind.role != Role::free
                       ? own
                       : own + length * kind.inverse_capacity *
-                                  stencil.gain(index, code, own, stencil.around(index, field), values);
+                                  (stencil.gain(index, own, field, values) / stencil.at(index).volume());
   }
 };
 
 /// Takes stretches of one plain kind as vectors.
-GK_VECTORISED void update_on_host(int begin, int end, const Update update) {
+template <class Geometry>
+GK_VECTORISED void update_on_host(int begin, int end, const Update<Geometry> update) {
   constexpr int kStretch = 16;
   int index = begin;
-  for (; index + kStretch <= end; index += kStretch) {
+  for (; Geometry::kIsCubic && index + kStretch <= end; index += kStretch) {
     const Code* codes = update.stencil.codes + index;
     int differences = 0;
     for (int offset = 0; offset < kStretch; ++offset) differences |= codes[offset] ^ (codes[0] | kPlain);
@@ -43,8 +45,9 @@ GK_VECTORISED void update_on_host(int begin, int end, const Update update) {
       for (int offset = 0; offset < kStretch; ++offset) update(index + offset);
       continue;
     }
-    const Kind kind = update.stencil.kind(index);
-    const double power = update.values[kind.source];
+    const Kind& known = update.stencil.kind(index);
+    const Kind kind{.conductance = known.conductance, .inverse_capacity = known.inverse_capacity};
+    const double power = update.values[known.source];
     GK_INDEPENDENT_ITERATIONS
     for (int cell = index; cell < index + kStretch; ++cell)
       update.next[cell] =
@@ -54,85 +57,162 @@ GK_VECTORISED void update_on_host(int begin, int end, const Update update) {
 }
 
 #ifdef __CUDACC__
-constexpr int kStripRows = 4;
-
 /// Below this a step is bound by latency and not by memory, and a thread for each cell is quickest.
 constexpr int kFewestCellsForStrips = 1 << 20;
 
+template <class Geometry>
 struct UpdateOneCell {
-  Update update;
+  Update<Geometry> update;
   int cells;
-  __device__ void operator()(int index) const {
+  __device__ void operator()(int block) const {
+    const int index = block * kBlockThreads + threadIdx.x;
     if (index < cells) update(index);
   }
+  int blocks() const { return divide_up(cells, kBlockThreads); }
 };
 
-/// A thread takes two columns of kStripRows rows as if they were plain, with the columns beside them from its
-/// warp; and then does again the few cells that are not.
+/// A thread takes a pair of cells in each of kLength rows, or in a volume layers, as if they were plain, with
+/// the cells beside them from its warp; and then does again the few that are not.
+template <int Dimensions>
 struct UpdateStrip {
-  Update update;
+  static constexpr bool kIsVolume = Dimensions == 3;
+  static constexpr int kLength = 2;  // longer strips take more registers than they save loads
+  // In a volume a block has a row for each warp. Blocks go through all layers of a band of rows before the
+  // next band, so that the layers which two strips share are still in the cache.
+  static constexpr int kWarpPairs = 32;
+  static constexpr int kBlockRows = kBlockThreads / kWarpPairs;
+  static constexpr int kBandBlocks = 8;
+
+  Update<CubicCells<Dimensions>> update;
   cudaTextureObject_t pairs;
-  int height;
+  GridSize grid;
 
-  __device__ void operator()(int thread) const {
-    const int pitch = update.stencil.pitch;
-    const int pairs_in_row = pitch / 2;
-    const int above = thread / pairs_in_row * kStripRows;  // the layout's row above the strip
-    const int column = thread % pairs_in_row;
-    const auto pair_of = [&](int row) { return smaller(above + row, height + 1) * pairs_in_row + column; };
-    const int lane = threadIdx.x % warpSize;
+  GK_PORTABLE int pairs_in_row() const { return update.stencil.pitch / 2; }
+  GK_PORTABLE int across() const { return divide_up(grid.width / 2 + 1, int{kWarpPairs}); }
+  GK_PORTABLE int strips() const { return divide_up(grid[Dimensions - 1], int{kLength}); }
+  int blocks() const {
+    return kIsVolume ? across() * kBandBlocks * strips() * divide_up(grid.height, kBlockRows * kBandBlocks)
+                     : divide_up(strips() * pairs_in_row(), kBlockThreads);
+  }
 
-    double2 cells[kStripRows + 2];
-    ushort2 codes[kStripRows];
-    double beyond[kStripRows];  // for the ends of the warp
-#pragma unroll
-    for (int row = 0; row < kStripRows + 2; ++row) {
-      cells[row] = pairs != 0 ? reinterpret_bits<double2>(tex1Dfetch<uint4>(pairs, pair_of(row)))
-                              : reinterpret_cast<const double2*>(update.field.data)[pair_of(row)];
+  __device__ double2 fetch(int pair) const {
+    return pairs != 0 ? reinterpret_bits<double2>(tex1Dfetch<uint4>(pairs, pair))
+                      : reinterpret_cast<const double2*>(update.field.data)[pair];
+  }
+
+  __device__ void operator()(int block) const {
+    const int lane = threadIdx.x % kWarpPairs;
+    if constexpr (kIsVolume) {
+      const int column = block % across() * kWarpPairs + lane;
+      const int sheet = block / across() / kBandBlocks;
+      const int y = (sheet / strips() * kBandBlocks + block / across() % kBandBlocks) * kBlockRows +
+                    threadIdx.x / kWarpPairs;
+      if (y < grid.height)
+        step((y + 1) * pairs_in_row() + column, update.stencil.layer / 2, sheet % strips() * kLength, lane,
+             column < pairs_in_row());
+    } else {
+      const int thread = block * kBlockThreads + threadIdx.x;
+      step(thread % pairs_in_row(), pairs_in_row(), thread / pairs_in_row() * kLength, lane, true);
     }
+  }
+
+  /// `first` is a pair in the layout's first row or layer, and `before` counts those before the strip.
+  __device__ void step(int first, int stride, int before, int lane, bool is_inside) const {
+    const int length = grid[Dimensions - 1];
+    const auto pair_of = [&](int at) {
+      return smaller(before + at, length + 1) * stride + (is_inside ? first : 0);
+    };
+    double2 cells[kLength + 2];
+    double2 north[kLength];
+    double2 south[kLength];
+    ushort2 codes[kLength];
+    double beyond[kLength];  // for the ends of the warp
 #pragma unroll
-    for (int row = 0; row < kStripRows; ++row) {
-      codes[row] = __ldg(reinterpret_cast<const ushort2*>(update.stencil.codes) + pair_of(row + 1));
-      const bool needs = above + row < height && (lane == 0 || lane == warpSize - 1);
-      beyond[row] = needs ? update.field[2 * pair_of(row + 1) + (lane == 0 ? -1 : 2)] : 0;
+    for (int at = 0; at < kLength + 2; ++at) cells[at] = fetch(pair_of(at));
+#pragma unroll
+    for (int at = 0; at < kLength; ++at) {
+      codes[at] = __ldg(reinterpret_cast<const ushort2*>(update.stencil.codes) + pair_of(at + 1));
+      const bool needs = before + at < length && (lane == 0 || lane == kWarpPairs - 1);
+      beyond[at] = needs ? update.field[2 * pair_of(at + 1) + (lane == 0 ? -1 : 2)] : 0;
+      north[at] = kIsVolume ? fetch(pair_of(at + 1) - pairs_in_row()) : cells[at];
+      south[at] = kIsVolume ? fetch(pair_of(at + 1) + pairs_in_row()) : cells[at + 2];
     }
     unsigned others = 0;
 #pragma unroll
-    for (int row = 0; row < kStripRows; ++row) {
-      const double2 own = cells[row + 1];
+    for (int at = 0; at < kLength; ++at) {
+      const double2 own = cells[at + 1];
       const double west = __shfl_up_sync(~0U, own.y, 1);
       const double east = __shfl_down_sync(~0U, own.x, 1);
-      const auto plain = [&](Code code, double value, Neighbours near) {
+      const auto plain = [&](Code code, double value, const Neighbours& near) {
         const Kind& kind = update.stencil.kinds[kind_of(code)];
         const Kind known{.conductance = __ldg(&kind.conductance),
                          .inverse_capacity = __ldg(&kind.inverse_capacity)};
         return update.of_plain(known, __ldg(update.values + __ldg(&kind.source)), value, near);
       };
-      const double2 next{
-          plain(codes[row].x, own.x, {lane == 0 ? beyond[row] : west, own.y, cells[row].x, cells[row + 2].x}),
-          plain(codes[row].y, own.y,
-                {own.x, lane == warpSize - 1 ? beyond[row] : east, cells[row].y, cells[row + 2].y})};
-      if (above + row >= height) continue;
-      reinterpret_cast<double2*>(update.next)[pair_of(row + 1)] = next;
-      others |= ((is_plain(codes[row].x) ? 0U : 1U) | (is_plain(codes[row].y) ? 0U : 2U)) << 2 * row;
+      const double2 next{plain(codes[at].x, own.x,
+                               {{lane == 0 ? beyond[at] : west, own.y, north[at].x, south[at].x, cells[at].x,
+                                 cells[at + 2].x}}),
+                         plain(codes[at].y, own.y,
+                               {{own.x, lane == kWarpPairs - 1 ? beyond[at] : east, north[at].y, south[at].y,
+                                 cells[at].y, cells[at + 2].y}})};
+      if (before + at >= length || !is_inside) continue;
+      reinterpret_cast<double2*>(update.next)[pair_of(at + 1)] = next;
+      // Ghosts, which have the first codes, may hold anything.
+      const auto is_other = [](Code code) { return code >= 2 * Dimensions && !is_plain(code); };
+      others |= ((is_other(codes[at].x) ? 1U : 0U) | (is_other(codes[at].y) ? 2U : 0U)) << 2 * at;
     }
-    for (; others != 0; others &= others - 1) {
-      const int place = __ffs(others) - 1;
-      update(2 * pair_of(place / 2 + 1) + place % 2);
+    if (!__any_sync(~0U, others != 0)) return;
+    // A face across x puts them all in one lane, so the warp shares them out.
+    __shared__ int queues[kBlockRows][2 * kLength * kWarpPairs];
+    int* queue = queues[threadIdx.x / kWarpPairs];
+    int count = 0;
+#pragma unroll
+    for (int place = 0; place < 2 * kLength; ++place) {
+      const bool has = (others >> place & 1U) != 0;
+      const unsigned lanes = __ballot_sync(~0U, has);
+      if (has) queue[count + __popc(lanes & ((1U << lane) - 1))] = 2 * pair_of(place / 2 + 1) + place % 2;
+      count += __popc(lanes);
     }
+    __syncwarp();
+    for (int at = lane; at < count; at += kWarpPairs) update(queue[at]);
   }
 };
 
 /// The first blocks sum over the contacts, which saves a launch.
-template <class Work>
-__global__ void __launch_bounds__(kBlockThreads)
-    step_kernel(Work work, ExchangeTerm<> term, int contacts, Exchange* chunks) {
-  const int block = static_cast<int>(blockIdx.x) - divide_up(contacts, kChunkTerms);
-  if (block >= 0) return work(block * kBlockThreads + threadIdx.x);
-  const Exchange sum = sum_chunk_in_block(blockIdx.x, contacts, term);
+template <class Work, class Term>
+__global__ void __launch_bounds__(kBlockThreads, 5)
+    step_kernel(Work work, Term term, const Segment* segments, int segment_count, Exchange* chunks) {
+  const int block = static_cast<int>(blockIdx.x) - segment_count;
+  if (block >= 0) return work(block);
+  const Exchange sum = sum_chunk_in_block(segments[blockIdx.x], term);
   if (threadIdx.x == 0) chunks[blockIdx.x] = sum;
 }
 #endif
+
+/// From the body's field to `next`; and the sums over the contacts, by segment.
+template <class Geometry>
+void launch_step(const ResidentBody& resident, const Update<Geometry>& update, Exchange* chunks) {
+  const ExchangeTerm<Stencil<Geometry>> term{update.stencil, resident.contacts.data(), update.field,
+                                             update.values};
+  const int segments = resident.segment_count();
+#ifdef __CUDACC__
+  if (resident.stream.is_gpu()) {
+    const auto start = [&](const auto& work) {
+      step_kernel<<<segments + work.blocks(), kBlockThreads, 0, resident.stream>>>(
+          work, term, resident.segments.data(), segments, chunks);
+      check_launch("launching a step");
+    };
+    if constexpr (Geometry::kIsCubic) {
+      if (resident.cells() >= kFewestCellsForStrips)
+        return start(UpdateStrip<Geometry::kDimensions>{update, resident.field.texture(sizeof(double2)),
+                                                        resident.body.layout().grid});
+    }
+    return start(UpdateOneCell<Geometry>{update, resident.cells()});
+  }
+#endif
+  sum_chunks(resident.stream, resident.segments.data(), segments, term, chunks);
+  parallel_ranges(resident.cells(), 1 << 15, [&](int begin, int end) { update_on_host(begin, end, update); });
+}
 
 }  // namespace
 
@@ -143,7 +223,7 @@ void ExplicitSteps::take(std::span<const Step> steps, Totals& totals,
                          const std::function<void(const Step&)>& before) {
   const Body& body = resident_.body;
   const std::size_t sources = body.sources().size();
-  const std::size_t chunks = divide_up(resident_.contact_count(), kChunkTerms);
+  const std::size_t chunks = resident_.segment_count();
   const std::size_t most = 1 + kNumbersInARound / (sources + chunks);
   for (std::size_t first = 0; first < steps.size(); first += most) {
     const std::span round = steps.subspan(first, std::min(most, steps.size() - first));
@@ -156,43 +236,18 @@ void ExplicitSteps::take(std::span<const Step> steps, Totals& totals,
     chunks_.reserve(resident_.stream, round.size() * chunks);
     for (std::size_t index = 0; index < round.size(); ++index) {
       before(round[index]);
-      launch(round[index].length, values_.data() + index * sources, chunks_.data() + index * chunks);
+      resident_.with_stencil([&]<class Geometry>(const Stencil<Geometry>& stencil) {
+        const Update<Geometry> update{stencil, resident_.field.view(), values_.data() + index * sources,
+                                      round[index].length, next_.data()};
+        launch_step(resident_, update, chunks_.data() + index * chunks);
+      });
       std::swap(resident_.field, next_);
     }
     const std::vector<Exchange> sums = chunks_.read(round.size() * chunks);
-    for (std::size_t index = 0; index < round.size(); ++index) {
-      Exchange exchange = add_in_order(std::span(sums).subspan(index * chunks, chunks));
-      exchange += body.power(&values[index * sources]);
-      totals.heat += exchange.times(round[index].length);
-    }
+    for (std::size_t index = 0; index < round.size(); ++index)
+      resident_.add_heat(std::span(sums).subspan(index * chunks, chunks), &values[index * sources],
+                         round[index].length, totals);
   }
-}
-
-void ExplicitSteps::launch(double length, const double* values, Exchange* chunks) {
-  const Stream& stream = resident_.stream;
-  const Update update{resident_.stencil(), resident_.field.view(), values, length, next_.data()};
-  const ExchangeTerm<> term{update.stencil, resident_.contacts.data(), update.field, values};
-  const int contacts = resident_.contact_count();
-  const int cells = resident_.cells();
-#ifdef __CUDACC__
-  if (stream.is_gpu()) {
-    const auto start = [&](const auto& work, int threads) {
-      const int blocks = divide_up(contacts, kChunkTerms) + divide_up(threads, kBlockThreads);
-      step_kernel<<<blocks, kBlockThreads, 0, stream>>>(work, term, contacts, chunks);
-      check_launch("launching a step");
-    };
-    const int height = resident_.body.layout().grid.height;
-    if (cells < kFewestCellsForStrips) {
-      start(UpdateOneCell{update, cells}, cells);
-    } else {
-      start(UpdateStrip{update, resident_.field.texture(sizeof(double2)), height},
-            divide_up(height, kStripRows) * (update.stencil.pitch / 2));
-    }
-    return;
-  }
-#endif
-  sum_chunks(stream, contacts, term, chunks);
-  parallel_ranges(cells, 1 << 15, [&](int begin, int end) { update_on_host(begin, end, update); });
 }
 
 }  // namespace gridkiln::conduction

@@ -15,9 +15,6 @@ class ExplicitSteps {
   void take(std::span<const Step> steps, Totals& totals, const std::function<void(const Step&)>& before);
 
  private:
-  /// From the body's field to `next_`; and the sums over the contacts, by chunk.
-  void launch(double length, const double* values, Exchange* chunks);
-
   ResidentBody& resident_;
   Buffer<double> next_;
   Buffer<double> values_;

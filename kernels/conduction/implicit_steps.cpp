@@ -11,8 +11,9 @@ constexpr double kMiddle = 2 - std::numbers::sqrt2;
 constexpr double kLate = kMiddle / 2;
 constexpr double kEarly = (1 - kLate) / 2;
 
+template <class Matrix>
 struct AnchorTrapezoid {
-  CellMatrix matrix;
+  Matrix matrix;
   View field;
   const double* values;
   double* start;
@@ -21,10 +22,7 @@ struct AnchorTrapezoid {
     const double own = field[index];
     start[index] = own;
     if (!matrix.has(index)) return;
-    const Stencil& stencil = matrix.stencil;
-    anchor[index] =
-        own + stencil.gain(index, stencil.codes[index], own, stencil.around(index, field), values) /
-                  matrix.storage(index);
+    anchor[index] = own + matrix.stencil.gain(index, own, field, values) / matrix.storage(index);
   }
 };
 
@@ -47,12 +45,6 @@ struct MeanOverStep {
   }
 };
 
-struct Fill {
-  double* field;
-  double value;
-  GK_PORTABLE void operator()(int index) const { field[index] = value; }
-};
-
 /// At the start, the middle and the end. Fluxes and powers are shifted to bring their tables' heat exactly.
 std::array<std::vector<double>, 3> stage_values(const Body& body, const Step& step) {
   std::array stages{body.values_at(step.from), body.values_at(step.from + kMiddle * step.length),
@@ -70,13 +62,16 @@ std::array<std::vector<double>, 3> stage_values(const Body& body, const Step& st
 }  // namespace
 
 template <class At>
-Exchange ImplicitSteps::exchange(const At& field, const std::vector<double>& values) {
+void ImplicitSteps::add_heat(const At& field, const std::vector<double>& values, double seconds,
+                             Totals& totals) {
   values_.write(values);
-  Exchange total =
-      sum_(resident_.stream, resident_.contact_count(),
-           ExchangeTerm<At>{resident_.stencil(), resident_.contacts.data(), field, values_.data()});
-  total += resident_.body.power(values.data());
-  return total;
+  sums_.reserve(resident_.stream, resident_.segment_count());
+  resident_.with_stencil([&]<class Operator>(const Operator& stencil) {
+    sum_chunks(resident_.stream, resident_.segments.data(), resident_.segment_count(),
+               ExchangeTerm<Operator, At>{stencil, resident_.contacts.data(), field, values_.data()},
+               sums_.data());
+  });
+  resident_.add_heat(sums_.read(resident_.segment_count()), values.data(), seconds, totals);
 }
 
 void ImplicitSteps::take(const Step& step, Totals& totals) {
@@ -94,16 +89,20 @@ void ImplicitSteps::take_whole(const Step& step, Totals& totals) {
   const int cells = resident_.cells();
   start_.reserve(stream, cells);
   anchor_.reserve(stream, cells);
-  const CellMatrix matrix{resident_.stencil(), 1 / (kLate * step.length)};
+  const double shift = 1 / (kLate * step.length);
   const View field = resident_.field.view();
   const auto [first, middle, last] = stage_values(resident_.body, step);
   const auto solve_stage = [&](const std::vector<double>& values) {
     values_.write(values);
-    solver_.solve({values_.data(), matrix.shift, anchor_.view(), start_.view()}, totals);
+    solver_.solve({values_.data(), shift, anchor_.view(), start_.view()}, totals);
   };
 
   values_.assign(stream, first);
-  for_each(stream, cells, AnchorTrapezoid{matrix, field, values_.data(), start_.data(), anchor_.data()});
+  resident_.with_stencil([&]<class Operator>(const Operator& stencil) {
+    for_each(stream, cells,
+             AnchorTrapezoid<CellMatrix<Operator>>{
+                 {stencil, shift}, field, values_.data(), start_.data(), anchor_.data()});
+  });
   solve_stage(middle);
   for_each(stream, cells, AnchorBackward{field, start_.view(), anchor_.data()});
   solve_stage(last);
@@ -112,18 +111,18 @@ void ImplicitSteps::take_whole(const Step& step, Totals& totals) {
   std::vector<double> means = first;
   for (std::size_t source = 0; source < means.size(); ++source)
     means[source] += kEarly * (middle[source] - first[source]) + kLate * (last[source] - first[source]);
-  totals.heat += exchange(MeanOverStep{start_.view(), anchor_.view(), field}, means).times(step.length);
+  add_heat(MeanOverStep{start_.view(), anchor_.view(), field}, means, step.length, totals);
 }
 
 bool ImplicitSteps::settle(Totals& totals, const std::function<bool()>& is_stopped) {
   const std::vector<double> values = resident_.body.values_at(0);
   const std::optional<double> guess = resident_.body.surrounding_temperature(values.data());
   values_.assign(resident_.stream, values);
-  for_each(resident_.stream, resident_.cells(), Fill{resident_.field.data(), guess.value_or(0)});
+  for_each(resident_.stream, resident_.cells(), Fill<double>{resident_.field.data(), guess.value_or(0)});
   if (guess && !solver_.solve({values_.data()}, totals, is_stopped)) return false;
-  if (!guess && resident_.body.stencil().kind(resident_.body.layout().index(0, 0)).role == Role::free)
+  if (!guess && resident_.body.kind(resident_.body.layout().index({})).role == Role::free)
     throw SolveFailed("nothing fixes the temperature: later heaters cover every held cell");
-  totals.heat = exchange(resident_.field.view(), values);
+  add_heat(resident_.field.view(), values, 1, totals);
   return true;
 }
 

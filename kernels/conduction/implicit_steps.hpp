@@ -18,16 +18,15 @@ class ImplicitSteps {
  private:
   void take_whole(const Step& step, Totals& totals);
 
-  /// In W/m.
   template <class At>
-  Exchange exchange(const At& field, const std::vector<double>& values);
+  void add_heat(const At& field, const std::vector<double>& values, double seconds, Totals& totals);
 
   ResidentBody& resident_;
   Solver solver_;
   Buffer<double> values_;
   Buffer<double> start_;
   Buffer<double> anchor_;
-  Summer<Exchange> sum_;
+  Buffer<Exchange> sums_;
 };
 
 }  // namespace gridkiln::conduction

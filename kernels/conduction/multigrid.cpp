@@ -1,9 +1,7 @@
 #include "kernels/conduction/multigrid.hpp"
 
-#include <limits>
+#include <cmath>
 #include <utility>
-
-#include "kernels/conduction/coarsening.hpp"
 
 namespace gridkiln::conduction {
 namespace {
@@ -23,15 +21,8 @@ constexpr Weights kEven{0.8, 0.8};
 /// Where no node's links outweigh its storage by more than this, smoothing needs no coarser level.
 constexpr double kSmoothableRate = 2;
 
-struct NodeMatrix {
-  const int* first_link;
-  const int* neighbours;
-  const double* links;
-  const double* leaks;
-  const double* capacities;
+struct NodeMatrix : NodeGraph {
   double shift;
-
-  [[nodiscard]] GK_PORTABLE static bool has(int /*node*/) { return true; }
 
   [[nodiscard]] GK_PORTABLE double diagonal(int node) const {
     double sum = leaks[node] + shift * capacities[node];
@@ -56,11 +47,7 @@ struct NodeMatrix {
   }
 };
 
-template <class Level>
-NodeMatrix matrix_of(const Level& level, double shift) {
-  return {level.first_link.data(), level.neighbours.data(), level.links.data(),
-          level.leaks.data(),      level.capacities.data(), shift};
-}
+NodeMatrix matrix_of(const Network& level, double shift) { return {NodeGraph(level), shift}; }
 
 template <class Matrix>
 struct InvertDiagonal {
@@ -155,17 +142,36 @@ struct AddParts {
   }
 };
 
-double rate_of(double links, double capacity) {
-  return capacity > 0 ? links / capacity : std::numeric_limits<double>::infinity();
+GK_PORTABLE double rate_of(double links, double capacity) {
+  return capacity > 0 ? links / capacity : HUGE_VAL;
 }
 
-double fastest_rate_of(const Network& network) {
-  double fastest = 0;
-  for (int node = 0; node < network.nodes && fastest < std::numeric_limits<double>::infinity(); ++node) {
+/// Is added up like a sum.
+struct Greatest {
+  double value;
+  GK_PORTABLE void operator+=(const Greatest& other) { value = larger(value, other.value); }
+};
+
+template <class Graph>
+struct Rate {
+  Graph graph;
+  GK_PORTABLE Greatest operator()(int node) const {
+    if (!graph.has(node)) return {};
     double links = 0;
-    for (int link = network.first_link[node]; link < network.first_link[node + 1]; ++link)
-      links += network.links[link];
-    fastest = std::max(fastest, rate_of(links, network.capacities[node]));
+    graph.for_each_link(node, [&](int /*other*/, double link) { links += link; });
+    return Greatest{rate_of(links, graph.capacity(node))};
+  }
+};
+
+/// Of the cells. Cubic ones go by their kinds alone.
+double fastest_rate_of(const ResidentBody& resident) {
+  using Graded = CellGraph<Stencil<GradedCells>>;
+  if (const auto* graded = std::get_if<Stencil<GradedCells>>(&resident.stencil))
+    return Summer<Greatest>()(resident.stream, resident.cells(), Rate<Graded>{{*graded}}).value;
+  double fastest = 0;
+  for (const Kind& kind : resident.body.kinds()) {
+    if (kind.role == Role::free)
+      fastest = std::max(fastest, rate_of(resident.body.layout().sides() * kind.conductance, kind.capacity));
   }
   return fastest;
 }
@@ -182,38 +188,33 @@ Multigrid::Vectors::Vectors(const Stream& stream, int size)
       inverse_diagonal(buffers[3].view()) {}
 
 Multigrid::Level::Level(const Stream& stream, const Network& network)
-    : vectors(stream, network.nodes),
-      first_link(stream, network.first_link),
-      neighbours(stream, network.neighbours),
-      links(stream, network.links),
-      leaks(stream, network.leaks),
-      capacities(stream, network.capacities),
-      parents(stream, network.parents),
-      first_child(stream, network.first_child),
-      children(stream, network.children),
-      is_visited_twice(network.is_visited_twice),
-      fastest_rate(fastest_rate_of(network)) {}
+    : Network(network),
+      vectors(stream, nodes),
+      fastest_rate(Summer<Greatest>()(stream, nodes, Rate<NodeGraph>{NodeGraph(network)}).value) {}
+
+std::vector<Multigrid::Level> Multigrid::make_levels(const ResidentBody& resident) {
+  const bool is_square = std::holds_alternative<SquareStencil>(resident.stencil);
+  std::vector<Level> levels;
+  for (const Network& network : (is_square ? coarsen_in_blocks : coarsen_in_pairs)(resident))
+    levels.emplace_back(resident.stream, network);
+  return levels;
+}
 
 Multigrid::Multigrid(const ResidentBody& resident)
     : resident_(resident),
+      levels_(make_levels(resident)),
       finest_(resident.stream, resident.cells()),
-      parts_(resident.stream, kMostParts * kDirectNodes) {
-  for (const Kind& kind : resident.body.kinds()) {
-    if (kind.role == Role::free)
-      fastest_rate_ = std::max(fastest_rate_, rate_of(4 * kind.conductance, kind.capacity));
-  }
-  for (Network& network : coarsen(resident.body)) {
-    coarsest_ = std::move(network);
-    levels_.emplace_back(resident.stream, coarsest_);
-  }
-}
+      fastest_rate_(fastest_rate_of(resident)),
+      parts_(resident.stream, kMostParts * kDirectNodes) {}
 
 void Multigrid::set_shift(double shift) {
   if (std::exchange(shift_, shift) == shift) return;
   replay_.forget();
   const Stream& stream = resident_.stream;
-  for_each(stream, finest_.count,
-           InvertDiagonal<CellMatrix>{{resident_.stencil(), shift}, finest_.inverse_diagonal.data});
+  resident_.with_stencil([&]<class Operator>(const Operator& stencil) {
+    for_each_branchy(stream, finest_.count,
+                     InvertDiagonal<CellMatrix<Operator>>{{stencil, shift}, finest_.inverse_diagonal.data});
+  });
   depth_ = 0;
   for (double rate = fastest_rate_; depth_ < levels_.size() && rate > kSmoothableRate * shift; ++depth_) {
     const Level& level = levels_[depth_];
@@ -221,11 +222,15 @@ void Multigrid::set_shift(double shift) {
              InvertDiagonal<NodeMatrix>{matrix_of(level, shift), level.vectors.inverse_diagonal.data});
     rate = level.fastest_rate;
   }
-  if (depth_ == levels_.size()) inverse_.assign(stream, dense_inverse(coarsest_, shift));
+  if (depth_ == levels_.size()) inverse_.assign(stream, dense_inverse(levels_.back(), shift));
 }
 
 void Multigrid::apply() {
-  replay_.run(resident_.stream, [&] { cycle(CellMatrix{resident_.stencil(), shift_}, finest_, 0); });
+  replay_.run(resident_.stream, [&] {
+    resident_.with_stencil([&]<class Operator>(const Operator& stencil) {
+      cycle(CellMatrix<Operator>{stencil, shift_}, finest_, 0);
+    });
+  });
 }
 
 template <class Matrix>

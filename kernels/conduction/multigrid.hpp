@@ -1,7 +1,6 @@
 #pragma once
 
-#include "kernels/conduction/coarsening.hpp"
-#include "kernels/conduction/resident_body.hpp"
+#include "kernels/conduction/network.hpp"
 #include "kernels/device/for_each.hpp"
 
 namespace gridkiln::conduction {
@@ -15,9 +14,13 @@ class Multigrid {
       kVectorBytes + (4 + 2) * sizeof(double) + (2 + 3 * 4) * sizeof(int);
 
  public:
-  /// The levels have a third as many nodes as there are cells; fine mixtures take up to thrice that.
-  static constexpr std::size_t kCoarseBytesACell = divide_up<std::size_t>(kNodeBytes, 3);
-  static constexpr std::size_t kBytesACell = kVectorBytes + kCoarseBytesACell;
+  static constexpr std::size_t kBytesACell = kVectorBytes;  // beside the coarse levels
+
+  /// Blocks give a third as many nodes as there are cells, and fine mixtures up to thrice that. The figure
+  /// for pairs is the most that was measured.
+  static std::size_t coarse_bytes_a_cell(GridSize grid, bool is_cubic) {
+    return is_cubic && !grid.is_volume() ? divide_up<std::size_t>(kNodeBytes, 3) : 64;
+  }
 
   explicit Multigrid(const ResidentBody& resident);
 
@@ -43,30 +46,22 @@ class Multigrid {
     View inverse_diagonal;
   };
 
-  struct Level {
+  struct Level : Network {
     Level(const Stream& stream, const Network& network);
     Vectors vectors;
-    Buffer<int> first_link;
-    Buffer<int> neighbours;
-    Buffer<double> links;
-    Buffer<double> leaks;
-    Buffer<double> capacities;
-    Buffer<int> parents;
-    Buffer<int> first_child;
-    Buffer<int> children;
-    bool is_visited_twice;
     double fastest_rate;  // 1/s: the largest of a node's links over its capacity
   };
+
+  static std::vector<Level> make_levels(const ResidentBody& resident);
 
   template <class Matrix>
   void cycle(const Matrix& matrix, const Vectors& vectors, std::size_t coarser);
   void solve_level(std::size_t level);
 
   const ResidentBody& resident_;
+  std::vector<Level> levels_;  // first, so that what making them takes is free again for the vectors
   Vectors finest_;
   double fastest_rate_ = 0;
-  std::vector<Level> levels_;
-  Network coarsest_;
   Buffer<double> inverse_;
   Buffer<double> parts_;
   double shift_ = -1;

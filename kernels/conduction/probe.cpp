@@ -9,81 +9,142 @@ namespace {
 /// Exact at both ends, and for equal values.
 double blend(double from, double to, double share) { return share == 1 ? to : from + (to - from) * share; }
 
-struct Weighted {
-  double temperature;
-  double weight;
-};
+bool has_axis(unsigned axes, int axis) { return (axes >> axis & 1U) != 0; }
 
-Weighted mean(Weighted a, Weighted b) {
-  const double weight = a.weight + b.weight;
-  return {blend(a.temperature, b.temperature, b.weight / weight), weight};
+/// The cell that holds the point, or a solid one that it touches. A point on a curved surface may lie just
+/// off the staircase, and then the nearest serves.
+Cell solid_cell_at(const Body& body, Position position, std::size_t number) {
+  const GridSize grid = body.layout().grid;
+  Cell own;
+  for (int axis = 0; axis < grid.dimensions(); ++axis)
+    own[axis] = std::clamp(static_cast<int>(position[axis]), 0, grid[axis] - 1);
+  if (body.kind(body.layout().index(own)).is_solid()) return own;
+  const Box near = overlap({own.x - 1, own.y - 1, 3, 3, own.z - 1, 3}, Box::of(grid)).value_or(Box{});
+  std::optional<Cell> nearest;
+  double least = body.has_curved_surfaces() ? 1 : std::numeric_limits<double>::min();
+  for (std::int64_t row = 0; row < near.rows(); ++row) {
+    for (Cell cell = near.start_of_row(row); cell.x < near.end(0); ++cell.x) {
+      double square = 0;
+      for (int axis = 0; axis < grid.dimensions(); ++axis) {
+        const double gap = position[axis] - std::clamp(position[axis], 1.0 * cell[axis], cell[axis] + 1.0);
+        square += gap * gap;
+      }
+      if (square >= least || !body.kind(body.layout().index(cell)).is_solid()) continue;
+      least = square;
+      nearest = cell;
+    }
+  }
+  if (nearest) return *nearest;
+  const bool floats = body.kind(body.layout().index(own)).surface + 1 == std::ssize(body.surfaces());
+  throw BadGeometry(BadGeometry::List::probes, number,
+                    floats ? "this probe lies in solid that touches nothing that fixes a temperature"
+                           : "this probe lies in air or in a hole, where there is no temperature");
 }
 
-bool is_given_temperature(const Kind& edge) { return edge.resistance == 0; }
-
-/// Half a cell from a point at `inside`, on an edge.
-double on_surface(const Kind& cell, double inside, const Kind& edge, const double* values) {
-  if (is_given_temperature(edge)) return values[edge.source];
-  return inside + contact_flow(cell, inside, edge, values[edge.source]) * cell.resistance;
+unsigned upper_axes(Cell cell, Position position) {
+  unsigned axes = 0;
+  for (int axis = 0; axis < 3; ++axis) axes |= position[axis] < cell[axis] + 0.5 ? 0 : 1U << axis;
+  return axes;
 }
 
 }  // namespace
 
-Probe::Probe(const Body& body, Position position) {
-  const Layout& layout = body.layout();
-  const auto locate = [](double at, int side, double& towards) {
-    const int cell = std::clamp(static_cast<int>(at), 0, side - 1);
-    towards = std::min(1.0, 2 * std::abs(at - (cell + 0.5)));
-    return std::pair{cell, at < cell + 0.5 ? cell - 1 : cell + 1};
+struct Corner::Weighted {
+  double temperature = 0;
+  std::array<double, 3> weights = {};  // conductances for a unit of area, by axis
+};
+
+Corner::Corner(const Body& body, int index, unsigned upper)
+    : body_(&body), upper_(upper), count_(1U << body.layout().grid.dimensions()) {
+  for (unsigned cell = 0; cell < count_; ++cell) {
+    cells_[cell] = index;
+    bool would_be_solid = true;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!has_axis(cell, axis)) continue;
+      cells_[cell] += body.layout().offset(2 * axis + (has_axis(upper, axis) ? 1 : 0));
+      would_be_solid &= is_solid(1U << axis);
+    }
+    solid_ |= body.kind(cells_[cell]).is_solid() ? 1U << cell : 0;
+    is_convex_ &= (cell & (cell - 1)) == 0 || would_be_solid == is_solid(cell);
+  }
+}
+
+std::array<double, 8> Corner::gather(Cell cell, BoxView<const double> field) const {
+  std::array<double, 8> values{};
+  for (unsigned other = 0; other < count_; ++other) {
+    Cell at = cell;
+    for (int axis = 0; axis < 3; ++axis)
+      at[axis] += !has_axis(other, axis) ? 0 : has_axis(upper_, axis) ? 1 : -1;
+    if (is_solid(other)) values[other] = field[at];
+  }
+  return values;
+}
+
+double Corner::temperature(unsigned axes, const double* field, const double* values) const {
+  return from(0, axes, field, values).temperature;
+}
+
+double Corner::on_surface(unsigned cell, int axis, double inside, const double* values) const {
+  const Kind& beyond = body_->kind(cells_[cell ^ 1U << axis]);
+  if (beyond.resistance == 0) return values[beyond.source];
+  const int side = 2 * axis + (has_axis(upper_ ^ cell, axis) ? 1 : 0);
+  return inside +
+         body_->flow(cells_[cell], side, inside, 0, values) * body_->face(cells_[cell], side).resistance;
+}
+
+/// The last half cell is taken through solid if it can be. Otherwise each surface's condition carries the
+/// point on the others onward, and a given temperature prevails.
+Corner::Weighted Corner::from(unsigned cell, unsigned axes, const double* field, const double* values) const {
+  const Kind& kind = body_->kind(cells_[cell]);
+  Weighted result{kind.role == Role::free ? field[cell] : values[kind.source]};
+  const auto* graded = std::get_if<Stencil<GradedCells>>(&body_->stencil());
+  for (int axis = 0; axes == 0 && 1U << axis < count_; ++axis)
+    result.weights[axis] = graded != nullptr
+                               ? kind.conductivity[axis] / graded->at(cells_[cell]).intervals[axis]->width
+                               : kind.conductance;
+
+  int ways = 0;
+  for (int axis = 2; axis >= 0 && (ways == 0 || !is_convex_); --axis) {
+    if (!has_axis(axes, axis) || !is_solid(cell ^ 1U << axis)) continue;
+    const Weighted own = from(cell, axes ^ 1U << axis, field, values);
+    const Weighted other = from(cell ^ 1U << axis, axes ^ 1U << axis, field, values);
+    const double mean = blend(own.temperature, other.temperature,
+                              other.weights[axis] / (own.weights[axis] + other.weights[axis]));
+    result.temperature = blend(result.temperature, mean, 1.0 / ++ways);
+    for (int along = 0; along < 3; ++along)
+      result.weights[along] = (own.weights[along] + other.weights[along]) / 2;
+  }
+  if (ways > 0) return result;
+  const auto is_given = [&](int axis) {
+    return has_axis(axes, axis) && body_->kind(cells_[cell ^ 1U << axis]).resistance == 0;
   };
-  const auto [x, other_x] = locate(position.x, layout.grid.width, towards_x_);
-  const auto [y, other_y] = locate(position.y, layout.grid.height, towards_y_);
-  x_is_edge_ = other_x < 0 || other_x == layout.grid.width;
-  y_is_edge_ = other_y < 0 || other_y == layout.grid.height;
-  cells_ = {layout.index(x, y), layout.index(other_x, y), layout.index(x, other_y),
-            layout.index(other_x, other_y)};
-  for (std::size_t at = 0; at < cells_.size(); ++at) kinds_[at] = body.stencil().kind(cells_[at]);
+  const bool any_is_given = is_given(0) || is_given(1) || is_given(2);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!has_axis(axes, axis) || is_given(axis) != any_is_given) continue;
+    const Weighted inside = from(cell, axes ^ 1U << axis, field, values);
+    result = {blend(result.temperature, on_surface(cell, axis, inside.temperature, values), 1.0 / ++ways),
+              inside.weights};
+  }
+  return result;
+}
+
+Probe::Probe(const Body& body, Position position, std::size_t number)
+    : cell_(solid_cell_at(body, position, number)),
+      corner_(body, body.layout().index(cell_), upper_axes(cell_, position)) {
+  for (int axis = 0; axis < body.layout().grid.dimensions(); ++axis)
+    towards_[axis] = std::min(1.0, 2 * std::abs(position[axis] - (cell_[axis] + 0.5)));
 }
 
 double Probe::temperature(const double* field, const double* values) const {
-  constexpr int kOwn = 0;
-  constexpr int kAcrossX = 1;
-  constexpr int kAcrossY = 2;
-  constexpr int kDiagonal = 3;
-  const auto cell = [&](int at) {
-    return Weighted{kinds_[at].role == Role::free ? field[at] : values[kinds_[at].source],
-                    kinds_[at].conductance};
-  };
-  const auto face = [&](int at, int beyond, bool is_edge) {
-    if (!is_edge) return mean(cell(at), cell(beyond));
-    return Weighted{on_surface(kinds_[at], cell(at).temperature, kinds_[beyond], values), cell(at).weight};
-  };
-  const Weighted x_face = face(kOwn, kAcrossX, x_is_edge_);
-  const Weighted y_face = face(kOwn, kAcrossY, y_is_edge_);
-
-  double corner = 0;
-  if (!y_is_edge_) {
-    corner = mean(x_face, face(kAcrossY, kDiagonal, x_is_edge_)).temperature;
-  } else if (!x_is_edge_) {
-    corner = mean(y_face, face(kAcrossX, kDiagonal, true)).temperature;
-  } else {
-    // Each edge's condition carries the other's surface on to the corner. A given temperature prevails.
-    const bool x_prevails = is_given_temperature(kinds_[kAcrossX]);
-    const bool y_prevails = is_given_temperature(kinds_[kAcrossY]);
-    corner = blend(on_surface(kinds_[kOwn], y_face.temperature, kinds_[kAcrossX], values),
-                   on_surface(kinds_[kOwn], x_face.temperature, kinds_[kAcrossY], values),
-                   x_prevails == y_prevails ? 0.5 : static_cast<double>(y_prevails));
+  std::array<double, 8> points{};
+  std::size_t count = cells().size();
+  for (unsigned axes = 0; axes < count; ++axes) points[axes] = corner_.temperature(axes, field, values);
+  for (int axis = 0; count > 1; ++axis) {
+    count /= 2;
+    for (std::size_t at = 0; at < count; ++at)
+      points[at] = blend(points[2 * at], points[2 * at + 1], towards_[axis]);
   }
-  return blend(blend(cell(kOwn).temperature, x_face.temperature, towards_x_),
-               blend(y_face.temperature, corner, towards_x_), towards_y_);
-}
-
-double Probe::temperature_in(const Layout& layout, const double* grid, const double* values) const {
-  std::array<double, 4> field{};
-  for (std::size_t at = 0; at < cells_.size(); ++at) {
-    if (kinds_[at].role == Role::free) field[at] = grid[layout.place_in_grid(cells_[at])];
-  }
-  return temperature(field.data(), values);
+  return points[0];
 }
 
 }  // namespace gridkiln::conduction

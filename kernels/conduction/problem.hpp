@@ -1,10 +1,12 @@
 #pragma once
 
-// A plate of real materials, a metre deep, in SI units.
+// A body of real materials, in SI units. A plane section is a metre deep.
 #include <array>
-#include <cstdint>
+#include <functional>
 #include <limits>
+#include <optional>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "kernels/conduction/curve.hpp"
@@ -12,65 +14,162 @@
 
 namespace gridkiln::conduction {
 
+constexpr int kUnnamed = -1;
+
 struct Material {
-  double conductivity = 0;  // W/(m K)
-  double capacity = 0;      // J/(m³ K); unused in a steady problem
+  std::array<double, 3> conductivity = {};  // W/(m K), by axis
+  double capacity = 0;                      // J/(m³ K); unused in a steady problem
+  int number = 0;                           // the caller's, for pictures and files
+  int group = kUnnamed;                     // the cells of a group are measured together
   auto operator<=>(const Material&) const = default;
 };
 
-enum class EdgeKind : std::uint8_t { insulated, temperature, flux, convection };
+enum class ConditionKind : std::uint8_t { insulated, temperature, flux, convection };
 
-struct Edge {
-  EdgeKind kind = EdgeKind::insulated;
-  Curve value{};  // the temperature, the inward flux or the ambient temperature
-  double h = 0;   // W/(m² K)
+/// What holds on a surface: an edge, a part of one, or the faces of solid that touch a region of air.
+struct Condition {
+  ConditionKind kind = ConditionKind::insulated;
+  Curve value{};             // the temperature, the inward flux or the ambient temperature
+  double h = 0;              // W/(m² K)
+  bool is_measured = false;  // its faces' temperatures are wanted
 
   [[nodiscard]] bool fixes_temperature() const {
-    return kind == EdgeKind::temperature || kind == EdgeKind::convection;
+    return kind == ConditionKind::temperature || kind == ConditionKind::convection;
   }
 
-  /// From a cell's outer face to the edge's temperature, in m K/W.
-  [[nodiscard]] double resistance(double cell) const {
+  /// From a face to the condition's temperature, in K/W.
+  [[nodiscard]] double resistance(double area) const {
     if (!fixes_temperature()) return std::numeric_limits<double>::infinity();
-    return kind == EdgeKind::convection ? 1 / (h * cell) : 0;
+    return kind == ConditionKind::convection ? 1 / (h * area) : 0;
   }
 };
 
-enum Side : std::uint8_t { kLeft, kRight, kTop, kBottom };
+/// In cells from the first corner, so that the first centre is 0.5 along each axis.
+using Position = std::array<double, 3>;
 
-/// `Area` says which cells: a Region, or whatever one will be made from.
-template <class Area>
-struct MaterialRegion {
-  Area area;
-  Material material;
+/// Where a region, a part or a heater lies.
+struct Area {
+  Region cells;
+  /// Of a region with several fillings: for each cell of the grid, 0 or its filling's number from 1.
+  std::shared_ptr<const std::vector<std::uint16_t>> labels = nullptr;
+  /// Of a curved or slanting shape: its true area over that of the staircase, at the centre of a face across
+  /// `axis`, in metres from the grid's first corner.
+  std::function<double(const std::array<double, 3>& place, int axis)> share = nullptr;
 };
 
-template <class Area>
+/// Solid, or the number of a surface.
+using Filling = std::variant<Material, int>;
+
+// `Place` is an Area, or whatever one will be made from.
+
+template <class Place>
+struct FilledRegion {
+  Place place;
+  std::vector<Filling> fillings;
+};
+
+template <class Place>
+struct EdgePart {
+  Place place;
+  Side side = kLeft;
+  int surface = 0;
+};
+
+enum class HeaterKind : std::uint8_t {
+  temperature,
+  power_density,  // W/m³
+  power           // W, which the free cells share by volume, and add to what else they get
+};
+
+template <class Place>
 struct Heater {
-  Area area;
-  bool is_held = false;
-  Curve value{};  // the temperature if held, and otherwise W/m³
+  Place place;
+  HeaterKind kind = HeaterKind::temperature;
+  Curve value{};
+  int group = kUnnamed;
 };
 
-/// In cells from the top-left corner, so that the first centre is (0.5, 0.5).
-struct Position {
-  double x = 0;
-  double y = 0;
+/// The cells' sizes, in metres.
+struct Spacing {
+  std::array<std::vector<double>, 3> widths;  // by axis; one, if all are equal
+  std::optional<double> inner_radius =
+      std::nullopt;  // if x is a radius, and y the axis of a body of revolution
+
+  static Spacing cubic(double cell) { return {{{{cell}, {cell}, {cell}}}}; }
+  [[nodiscard]] double width(int axis, int index) const {
+    return widths[axis][widths[axis].size() > 1 ? index : 0];
+  }
 };
 
-/// Where regions overlap, or heaters, the later one wins.
-template <class Area>
-struct Plate {
+/// Where regions overlap, or parts, or heaters, the later one wins.
+template <class Place>
+struct BasicProblem {
   GridSize grid;
-  double cell = 0;  // m
-  Material material;
-  std::vector<MaterialRegion<Area>> material_regions = {};
-  std::vector<Heater<Area>> heaters = {};
-  std::array<Edge, 4> edges = {};  // by Side
+  Spacing spacing;
+  Filling filling;  // wherever no region lies
+  std::vector<FilledRegion<Place>> regions = {};
+  std::vector<Heater<Place>> heaters = {};
+  std::vector<Condition> surfaces = std::vector<Condition>(kMostSides);  // first those of the edges, by Side
+  std::vector<EdgePart<Place>> parts = {};
   std::vector<Position> probes = {};
+  bool is_steady = false;
+
+  /// Calls `visit` with each material, and with the number of each surface that fills cells.
+  template <class Visit>
+  void for_each_filling(Visit visit) const {
+    visit(filling);
+    for (const FilledRegion<Place>& region : regions) {
+      for (const Filling& one : region.fillings) visit(one);
+    }
+  }
+
+  [[nodiscard]] std::vector<Material> materials() const {
+    std::vector<Material> all;
+    for_each_filling([&](const Filling& one) {
+      if (const auto* material = std::get_if<Material>(&one)) all.push_back(*material);
+    });
+    return all;
+  }
+
+  [[nodiscard]] bool has_holes() const {
+    bool found = false;
+    for_each_filling([&](const Filling& one) { found |= std::holds_alternative<int>(one); });
+    return found;
+  }
+
+  /// Whether the cells are equal squares or cubes, and conduct alike in every direction.
+  [[nodiscard]] bool is_cubic() const {
+    bool alike = !spacing.inner_radius && spacing.widths[0].size() == 1;
+    for (int axis = 1; axis < grid.dimensions(); ++axis) {
+      alike &= spacing.widths[axis] == spacing.widths[0];
+      for (const Material& material : materials())
+        alike &= material.conductivity[axis] == material.conductivity[0];
+    }
+    return alike;
+  }
+
+  /// The same with `make(place)` for each place.
+  template <class Make>
+  [[nodiscard]] BasicProblem<Area> with_areas(Make make) const {
+    BasicProblem<Area> cut{grid, spacing, filling, {}, {}, surfaces, {}, probes, is_steady};
+    for (const auto& [place, fillings] : regions) cut.regions.push_back({make(place), fillings});
+    for (const auto& [place, kind, value, group] : heaters)
+      cut.heaters.push_back({make(place), kind, value, group});
+    for (const auto& [place, side, surface] : parts) cut.parts.push_back({make(place), side, surface});
+    return cut;
+  }
 };
 
-using Problem = Plate<Region>;
+using Problem = BasicProblem<Area>;
+
+/// A mistake that only the cells show. `index` counts in the problem's list of that name.
+struct BadGeometry : std::runtime_error {
+  enum class List : std::uint8_t { none, heaters, parts, probes };
+  BadGeometry(List in, std::size_t at, const std::string& cause)
+      : std::runtime_error(cause), list(in), index(at) {}
+  List list;
+  std::size_t index;
+};
 
 enum class Method : std::uint8_t { explicit_steps, implicit_steps, steady };
 
@@ -87,13 +186,14 @@ struct Step {
   bool is_sampled = false;  // at its start
 };
 
-/// Cells are numbered with ints, a ring of ghost cells included; and so are the solver's links between them.
+/// A device numbers its cells with ints, ghosts included; and so the solver's links between them.
 constexpr std::int64_t kMostCells = 2'000'000'000;
-constexpr std::int64_t kMostSolvedCells = kMostCells / 4;
+inline std::int64_t most_solved_cells(GridSize grid) {
+  return grid.is_volume() ? 350'000'000 : kMostCells / 4;
+}
 
 /// In seconds, an explicit step that makes every new temperature a weighted mean of old ones, wherever the
-/// materials lie. Infinite if no heat can be conducted.
-double stable_step(GridSize grid, double cell, std::span<const Material> materials,
-                   const std::array<Edge, 4>& edges);
+/// regions lie. Infinite if no heat can be conducted. The areas are not looked at.
+double stable_step(const Problem& problem);
 
 }  // namespace gridkiln::conduction

@@ -4,6 +4,8 @@
 
 #include "kernels/conduction/body.hpp"
 #include "kernels/device/buffer.hpp"
+#include "kernels/device/ordered_sum.hpp"
+#include "kernels/grid/padded.hpp"
 
 namespace gridkiln::conduction {
 
@@ -13,41 +15,47 @@ struct SolveFailed : std::runtime_error {
 
 /// Totals since the start.
 struct Totals {
-  Exchange heat{};  // J/m; W/m for a steady state
+  Exchange heat{};  // J; W for a steady state
   std::int64_t iterations = 0;
-  double residual = 0;  // the largest that a solve left, relative to its right-hand side
+  double residual = 0;                  // the largest that a solve left, relative to its right-hand side
+  std::vector<double> by_surface = {};  // J; none for a steady state
 };
 
 /// A body and its temperatures on a device.
 struct ResidentBody {
-  ResidentBody(Device device, const Body& of)
-      : body(of),
-        stream(device),
-        codes(stream, of.codes()),
-        kinds(stream, of.kinds()),
-        contacts(stream, of.contacts()),
-        field(stream, codes.size()) {}
+  /// In time, the contacts are listed a second time, surface by surface.
+  ResidentBody(Device device, const Body& of, Method method);
 
   [[nodiscard]] int cells() const { return static_cast<int>(codes.size()); }
-  [[nodiscard]] int contact_count() const { return static_cast<int>(contacts.size()); }
-  [[nodiscard]] Stencil stencil() const { return {codes.data(), kinds.data(), body.stencil().pitch}; }
+  [[nodiscard]] int segment_count() const { return static_cast<int>(segment_surfaces.size()); }
 
-  [[nodiscard]] double* corner() const { return field.data() + body.layout().index(0, 0); }
-  [[nodiscard]] std::size_t pitch_bytes() const { return body.layout().pitch * sizeof(double); }
+  /// Calls `use` with the stencil of the body's geometry.
+  template <class Use>
+  auto with_stencil(Use use) const {
+    return std::visit(use, stencil);
+  }
+
+  /// Adds what the contacts and heaters brought in `seconds`, given the sums over the segments and the
+  /// sources' values.
+  void add_heat(std::span<const Exchange> sums, const double* values, double seconds, Totals& totals) const;
 
   static constexpr std::size_t kBytesACell = sizeof(Code) + sizeof(double);
   const Body& body;
   Stream stream;
   Buffer<Code> codes;
   Buffer<Kind> kinds;
-  Buffer<Contact> contacts;
+  Buffer<Interval> intervals;
+  AnyStencil stencil;
   Buffer<double> field;
+  Buffer<Contact> contacts;
+  Buffer<Segment> segments;           // of the contacts
+  std::vector<int> segment_surfaces;  // -1 in the first list
 };
 
-/// The terms of the sum over the contacts.
-template <class At = View>
+/// The terms of the sums over the contacts.
+template <class Operator, class At = View>
 struct ExchangeTerm {
-  Stencil stencil;
+  Operator stencil;
   const Contact* contacts;
   At field;
   const double* values;
@@ -58,14 +66,13 @@ struct ExchangeTerm {
 };
 
 /// A field's matrix: the heat that each free cell loses, with `shift` times its capacity added.
+template <class Operator>
 struct CellMatrix {
-  Stencil stencil;
+  Operator stencil;
   double shift;
 
-  [[nodiscard]] GK_PORTABLE bool has(int index) const {
-    return is_plain(stencil.codes[index]) || stencil.kind(index).role == Role::free;
-  }
-  [[nodiscard]] GK_PORTABLE double storage(int index) const { return shift * stencil.kind(index).capacity; }
+  [[nodiscard]] GK_PORTABLE bool has(int index) const { return stencil.is_free(index); }
+  [[nodiscard]] GK_PORTABLE double storage(int index) const { return shift * stencil.capacity(index); }
   [[nodiscard]] GK_PORTABLE double diagonal(int index) const {
     return stencil.stiffness(index) + storage(index);
   }
@@ -73,8 +80,7 @@ struct CellMatrix {
   /// `own` is `at[index]`.
   template <class At>
   [[nodiscard]] GK_PORTABLE double times(int index, double own, const At& at) const {
-    return storage(index) * own -
-           stencil.face_flows(index, stencil.codes[index], own, stencil.around(index, at), nullptr);
+    return storage(index) * own - stencil.face_flows(index, own, at, nullptr);
   }
 };
 

@@ -22,37 +22,25 @@ std::vector<int> cells_of(const std::vector<Probe>& probes) {
 
 Simulation::Simulation(Device device, const Body& body, std::vector<Probe> probes, Method method,
                        SolverLimits limits)
-    : resident_(device, body),
+    : resident_(device, body, method),
       probes_(std::move(probes)),
       limits_(limits),
       probed_cells_(resident_.stream, cells_of(probes_)) {
   if (method == Method::explicit_steps) explicit_.emplace(resident_);
 }
 
-void Simulation::write(const double* field) {
-  const auto [width, height] = resident_.body.layout().grid;
-  resident_.stream.copy_rows(resident_.corner(), resident_.pitch_bytes(), field, width * sizeof(double),
-                             width * sizeof(double), height);
-}
-
-void Simulation::read(double* field) const {
-  const auto [width, height] = resident_.body.layout().grid;
-  resident_.stream.copy_rows(field, width * sizeof(double), resident_.corner(), resident_.pitch_bytes(),
-                             width * sizeof(double), height);
-  resident_.stream.wait();
-}
-
-std::uint64_t Simulation::device_bytes(GridSize grid, Method method) {
+std::uint64_t Simulation::device_bytes(GridSize grid, Method method, bool is_cubic) {
   std::uint64_t each = ResidentBody::kBytesACell;
-  each += method == Method::explicit_steps ? ExplicitSteps::kBytesACell : Solver::kBytesACell;
+  each += method == Method::explicit_steps
+              ? ExplicitSteps::kBytesACell
+              : Solver::kBytesACell + Multigrid::coarse_bytes_a_cell(grid, is_cubic);
   if (method == Method::implicit_steps) each += ImplicitSteps::kBytesACell;
   return Layout(grid).cells() * each;
 }
 
 std::uint64_t Simulation::host_bytes(GridSize grid, Method method) {
-  const std::uint64_t at_the_end = sizeof(Code) + 2 * sizeof(double);
-  return Layout(grid).cells() *
-         (method == Method::explicit_steps ? at_the_end : Multigrid::kCoarseBytesACell);
+  const bool coarsens = method != Method::explicit_steps && !grid.is_volume();
+  return Layout(grid).cells() * (coarsens ? Multigrid::coarse_bytes_a_cell(grid, true) : sizeof(Code));
 }
 
 std::vector<double> Simulation::advance(std::span<const Step> steps, Totals& totals) {

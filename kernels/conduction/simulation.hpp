@@ -15,13 +15,15 @@ class Simulation {
   Simulation(Device device, const Body& body, std::vector<Probe> probes, Method method, SolverLimits limits);
 
   /// What one takes on its device.
-  static std::uint64_t device_bytes(GridSize grid, Method method);
-  /// Beside that: the body with its first and last field, or the coarse levels while they are made.
+  static std::uint64_t device_bytes(GridSize grid, Method method, bool is_cubic);
+  /// Beside that: the body, or the coarse levels of a plane while they are made.
   static std::uint64_t host_bytes(GridSize grid, Method method);
 
-  /// The grid's cells, row after row. Held cells are read as they were written.
-  void write(const double* field);
-  void read(double* field) const;
+  /// For copying in and out, until the next step. Cells that are not free are read as they were written.
+  [[nodiscard]] PaddedCells<double> cells() const {
+    const Layout& layout = resident_.body.layout();
+    return {resident_.stream, resident_.field.data() + layout.index({}), layout.pitch, layout.layer};
+  }
 
   /// Returns the probes' temperatures, by sampled step and probe. Throws SolveFailed.
   std::vector<double> advance(std::span<const Step> steps, Totals& totals);

@@ -19,7 +19,7 @@ constexpr double kGainOfAFurtherRun = 1e-3;
 constexpr double kSmallestPlainSize = 0x1p-200;
 constexpr double kLargestPlainSize = 0x1p200;
 
-/// A plate that cools to 0 gets here at last, and subnormal numbers have too few digits to go on.
+/// A body that cools to 0 gets here at last, and subnormal numbers have too few digits to go on.
 constexpr double kNegligibleSize = 0x1p-900;
 
 struct Level {
@@ -28,8 +28,9 @@ struct Level {
 };
 
 /// r = b - A x, and the terms of the sums that make a Residual.
+template <class Matrix>
 struct ResidualTerms {
-  CellMatrix matrix;
+  Matrix matrix;
   Equations equations;
   View field;
   double unit;
@@ -37,8 +38,7 @@ struct ResidualTerms {
 
   template <class At>
   [[nodiscard]] GK_PORTABLE double gain(int index, const At& at) const {
-    const Stencil& stencil = matrix.stencil;
-    return stencil.gain(index, stencil.codes[index], at[index], stencil.around(index, at), equations.values);
+    return matrix.stencil.gain(index, at[index], at, equations.values);
   }
 
   GK_PORTABLE Sums<7> operator()(int index) const {
@@ -75,8 +75,9 @@ struct UpdateDirection {
 };
 
 /// q = A p, and the terms of p . q
+template <class Matrix>
 struct ApplyMatrix {
-  CellMatrix matrix;
+  Matrix matrix;
   View p;
   double* q;
   GK_PORTABLE double operator()(int index) const {
@@ -129,13 +130,13 @@ Solver::Solver(const ResidentBody& resident, SolverLimits limits)
       direction_(resident.stream, resident.cells()) {}
 
 Solver::Residual Solver::measure(const Equations& equations, double unit) {
-  const ResidualTerms term{{resident_.stencil(), equations.shift},
-                           equations,
-                           resident_.field.view(),
-                           unit,
-                           multigrid_.residual().data};
-  const auto [squares, right_side, scale, lost, moved, tied, size] =
-      sums_(resident_.stream, resident_.cells(), term).values;
+  const auto add_up = [&]<class Operator>(const Operator& stencil) {
+    return sums_(
+        resident_.stream, resident_.cells(),
+        ResidualTerms<CellMatrix<Operator>>{
+            {stencil, equations.shift}, equations, resident_.field.view(), unit, multigrid_.residual().data});
+  };
+  const auto [squares, right_side, scale, lost, moved, tied, size] = resident_.with_stencil(add_up).values;
   if (!std::isfinite(size + lost))
     throw SolveFailed("the heat flows are not finite: their sums overflow; check the job's units");
   return {std::sqrt(squares), std::sqrt(right_side), kRounding * std::sqrt(scale),
@@ -180,6 +181,9 @@ bool Solver::iterate(double shift, double unit, double target, std::int64_t& ite
   const View r = multigrid_.residual();
   const View q = multigrid_.scratch();
   const View p = direction_.view();
+  const auto apply = [&]<class Operator>(const Operator& stencil) {
+    return sum_(stream, cells, ApplyMatrix<CellMatrix<Operator>>{{stencil, shift}, p, q.data});
+  };
   for (double previous_rho = 0; iterations < limits_.iterations;) {
     if (is_stopped && is_stopped()) return false;
     multigrid_.apply();  // z = M^-1 r
@@ -187,9 +191,8 @@ bool Solver::iterate(double shift, double unit, double target, std::int64_t& ite
     const double rho = sum_(stream, cells, DotProduct{r, z});  // rho = r . z
     const double beta = previous_rho > 0 ? rho / previous_rho : 0;
     previous_rho = rho;
-    for_each(stream, cells, UpdateDirection{z, beta, p});              // p = z + beta p
-    const ApplyMatrix apply{{resident_.stencil(), shift}, p, q.data};  // q = A p
-    const double alpha = rho / sum_(stream, cells, apply);             // alpha = rho / (p . q)
+    for_each(stream, cells, UpdateDirection{z, beta, p});      // p = z + beta p
+    const double alpha = rho / resident_.with_stencil(apply);  // q = A p, alpha = rho / (p . q)
     if (!std::isfinite(alpha) || alpha <= 0) break;
     ++iterations;
     const UpdateSolution update{alpha, alpha / unit, p, q, x, r};  // x += alpha p, r -= alpha q

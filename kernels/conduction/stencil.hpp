@@ -1,46 +1,39 @@
 #pragma once
 
-// The finite-volume arithmetic, for both devices. Heat flows are in W per metre of depth.
-#include <cstdint>
+// The finite-volume arithmetic, for both devices and every geometry. Heat flows are in W.
+#include <variant>
 
-#include "kernels/grid/region.hpp"
-#include "kernels/math/portable.hpp"
+#include "kernels/conduction/geometry.hpp"
 
 namespace gridkiln::conduction {
 
-/// The grid inside a ring of ghost cells, which stand for the edges.
+/// The grid inside a shell of ghost cells, which stand for the edges.
 struct Layout {
   GridSize grid;
   std::int64_t pitch = 0;
+  std::int64_t layer = 0;
 
-  explicit Layout(GridSize size) : grid(size), pitch(round_up(size.width + 2, size.width < 256 ? 2 : 16)) {}
+  explicit Layout(GridSize size)
+      : grid(size),
+        pitch(round_up(size.width + 2, size.width < 256 ? 2 : 16)),
+        layer(pitch * (size.height + 2)) {}
 
-  [[nodiscard]] std::int64_t cells() const { return pitch * (grid.height + 2); }
-  [[nodiscard]] int index(int x, int y) const { return static_cast<int>((y + 1) * pitch + x + 1); }
-
-  /// Where a cell lies among the grid's cells alone, row after row.
-  [[nodiscard]] std::int64_t place_in_grid(int index) const {
-    return (index / pitch - 1) * grid.width + index % pitch - 1;
+  [[nodiscard]] std::int64_t cells() const { return layer * (grid.is_volume() ? grid.depth + 2 : 1); }
+  [[nodiscard]] int index(Cell cell) const {
+    return static_cast<int>((grid.is_volume() ? cell.z + 1 : 0) * layer + (cell.y + 1) * pitch + cell.x + 1);
   }
+  [[nodiscard]] Cell cell(int index) const {
+    return {static_cast<int>(index % pitch - 1), static_cast<int>(index % layer / pitch - 1),
+            grid.is_volume() ? static_cast<int>(index / layer - 1) : 0};
+  }
+  /// To the neighbour on a side.
+  [[nodiscard]] int offset(int side) const {
+    return static_cast<int>((side < kTop ? 1 : side < kFront ? pitch : layer) * (side % 2 == 0 ? -1 : 1));
+  }
+  [[nodiscard]] int sides() const { return 2 * grid.dimensions(); }
 };
 
-enum class Role : std::uint8_t {
-  free,    // its temperature is computed; its source is the power that it gets
-  fixed,   // a held cell, or the ghost of an edge; its source is its temperature
-  inflow,  // the ghost of a flux or insulated edge; its source is the flow through a face
-};
-
-/// What the cells of one material and one heater share, or the ghosts of one edge.
-struct Kind {
-  double conductance = 0;       // to a cell of the same kind, W/(m K)
-  double resistance = 0;        // from the centre to a face, m K/W
-  double capacity = 0;          // J/(m K)
-  double inverse_capacity = 0;  // 1 / capacity
-  int source = 0;               // an index into the values of a moment; source 0 is always 0
-  Role role = Role::free;
-};
-
-/// A cell's kind, and whether it is plain: free, with four neighbours of its own kind.
+/// A cell's kind, and whether it is plain: free, with only neighbours of its own kind.
 using Code = std::uint16_t;
 constexpr Code kPlain = 0x8000;
 constexpr int kMostKinds = kPlain;
@@ -48,82 +41,94 @@ constexpr int kMostKinds = kPlain;
 GK_PORTABLE bool is_plain(Code code) { return code >= kPlain; }
 GK_PORTABLE int kind_of(Code code) { return code & (kPlain - 1); }
 
-/// The harmonic mean, for two materials.
-GK_PORTABLE double conductance(const Kind& cell, const Kind& neighbour) {
-  if (cell.resistance == neighbour.resistance) return cell.conductance;
-  return neighbour.role == Role::inflow ? 0 : 1 / (cell.resistance + neighbour.resistance);
-}
-
 /// Into a cell at `own`, from a neighbour that is not free and whose source has the value `given`.
-GK_PORTABLE double contact_flow(const Kind& cell, double own, const Kind& neighbour, double given) {
-  return neighbour.role == Role::inflow ? given : conductance(cell, neighbour) * (given - own);
+template <class Geometry>
+GK_PORTABLE double contact_flow(const Geometry& here, const Kind& cell, double own, const Kind& neighbour,
+                                int side, double given) {
+  return neighbour.role == Role::inflow ? here.area(side) * neighbour.share * given
+                                        : here.link(cell, neighbour, side) * (given - own);
 }
 
-struct Neighbours {
-  double west;
-  double east;
-  double north;
-  double south;
-};
-
-GK_PORTABLE double plain_flow(const Kind& kind, double own, Neighbours near) {
-  return kind.conductance *
-         (((near.west - own) + (near.east - own)) + ((near.north - own) + (near.south - own)));
-}
-
-/// A plate's cells as a kernel sees them. In the fields, only free cells' values have a meaning.
+/// A body's cells as a kernel sees them, and the operator that the solver takes. In the fields, only free
+/// cells' values have a meaning.
+template <class Geometry>
 struct Stencil {
   const Code* codes;
   const Kind* kinds;
   int pitch;
+  int layer;
+  Geometry geometry = {};
 
   [[nodiscard]] GK_PORTABLE const Kind& kind(int index) const { return kinds[kind_of(codes[index])]; }
+  [[nodiscard]] GK_PORTABLE bool is_free(int index) const {
+    return is_plain(codes[index]) || kind(index).role == Role::free;
+  }
+  [[nodiscard]] GK_PORTABLE Geometry at(int index) const { return geometry.at(index, pitch, layer); }
+  [[nodiscard]] GK_PORTABLE int beside(int index, int side) const {
+    const int step = side < kTop ? 1 : side < kFront ? pitch : layer;
+    return side % 2 == 0 ? index - step : index + step;
+  }
+  [[nodiscard]] GK_PORTABLE double capacity(int index) const {
+    return kind(index).capacity * at(index).volume();
+  }
 
   template <class At>
-  [[nodiscard]] GK_PORTABLE Neighbours around(int index, const At& at) const {
-    return {at[index - 1], at[index + 1], at[index - pitch], at[index + pitch]};
+  [[nodiscard]] GK_PORTABLE Neighbours around(int index, const At& field) const {
+    return {{field[index - 1], field[index + 1], field[index - pitch], field[index + pitch],
+             geometry.is_volume() ? field[index - layer] : 0,
+             geometry.is_volume() ? field[index + layer] : 0}};
   }
 
   /// Into a free cell through its faces. Without `values`, every source is 0.
-  [[nodiscard]] GK_PORTABLE double face_flows(int index, Code code, double own, Neighbours near,
+  template <class At>
+  [[nodiscard]] GK_PORTABLE double face_flows(int index, double own, const At& field,
                                               const double* values) const {
+    const Code code = codes[index];
+    const Neighbours near = around(index, field);
     const Kind& cell = kinds[kind_of(code)];
-    if (is_plain(code)) return plain_flow(cell, own, near);
-    return (face_flow(cell, own, index - 1, near.west, values) +
-            face_flow(cell, own, index + 1, near.east, values)) +
-           (face_flow(cell, own, index - pitch, near.north, values) +
-            face_flow(cell, own, index + pitch, near.south, values));
+    const Geometry here = at(index);
+    if (is_plain(code)) return here.plain_flow(cell, own, near);
+    return over_sides([&](int side) {
+      const Kind& neighbour = kind(beside(index, side));
+      if (neighbour.role == Role::free) return here.link(cell, neighbour, side) * (near.values[side] - own);
+      return contact_flow(here, cell, own, neighbour, side, values != nullptr ? values[neighbour.source] : 0);
+    });
   }
 
   /// All that a free cell gains.
-  [[nodiscard]] GK_PORTABLE double gain(int index, Code code, double own, Neighbours near,
-                                        const double* values) const {
-    return face_flows(index, code, own, near, values) + values[kinds[kind_of(code)].source];
+  template <class At>
+  [[nodiscard]] GK_PORTABLE double gain(int index, double own, const At& field, const double* values) const {
+    return face_flows(index, own, field, values) + values[kind(index).source] * at(index).volume();
+  }
+
+  [[nodiscard]] GK_PORTABLE double link(int index, int side) const {
+    return at(index).link(kind(index), kind(beside(index, side)), side);
   }
 
   /// The sum of a free cell's conductances.
   [[nodiscard]] GK_PORTABLE double stiffness(int index) const {
-    const Kind& cell = kind(index);
-    return (conductance(cell, kind(index - 1)) + conductance(cell, kind(index + 1))) +
-           (conductance(cell, kind(index - pitch)) + conductance(cell, kind(index + pitch)));
+    return over_sides([&](int side) { return link(index, side); });
   }
 
  private:
-  [[nodiscard]] GK_PORTABLE double face_flow(const Kind& cell, double own, int other, double theirs,
-                                             const double* values) const {
-    const Kind& neighbour = kind(other);
-    if (neighbour.role == Role::free) return conductance(cell, neighbour) * (theirs - own);
-    return contact_flow(cell, own, neighbour, values != nullptr ? values[neighbour.source] : 0);
+  /// The order of this sum is part of the numerics version.
+  template <class Term>
+  [[nodiscard]] GK_PORTABLE double over_sides(const Term& term) const {
+    const double in_plane = (term(kLeft) + term(kRight)) + (term(kTop) + term(kBottom));
+    return geometry.is_volume() ? in_plane + (term(kFront) + term(kBack)) : in_plane;
   }
 };
 
-/// A face through which heat enters the plate's cells: on an edge, or between a free cell and a held one.
+using SquareStencil = Stencil<CubicCells<2>>;
+using AnyStencil = std::variant<SquareStencil, Stencil<CubicCells<3>>, Stencil<GradedCells>>;
+
+/// A face through which heat enters the body's cells: on a surface, or between a free cell and a held one.
 struct Contact {
   int cell;
-  int outside;
+  int side;
 };
 
-/// Over the contacts: what the edges bring, what the held cells bring, and the sum of the sizes of the
+/// Over the contacts: what the surfaces bring, what the held cells bring, and the sum of the sizes of the
 /// flows into free cells.
 struct Exchange {
   double edges;
@@ -140,19 +145,18 @@ struct Exchange {
   }
 };
 
-/// The first four kinds are the edges', by Side.
-constexpr int kEdgeKinds = 4;
-
 /// `own` is the field's value at the contact's cell.
-GK_PORTABLE Exchange exchange_at(const Stencil& stencil, Contact contact, double own, const double* values) {
+template <class Geometry>
+GK_PORTABLE Exchange exchange_at(const Stencil<Geometry>& stencil, Contact contact, double own,
+                                 const double* values) {
   const Kind& cell = stencil.kind(contact.cell);
-  const Kind& outside = stencil.kind(contact.outside);
+  const Kind& outside = stencil.kind(stencil.beside(contact.cell, contact.side));
   const bool is_held = cell.role != Role::free;
-  const double flow =
-      contact_flow(cell, is_held ? values[cell.source] : own, outside, values[outside.source]);
-  if (is_held) return {flow, -flow, 0};  // what crosses an edge into a held cell, its heater takes away
+  const double flow = contact_flow(stencil.at(contact.cell), cell, is_held ? values[cell.source] : own,
+                                   outside, contact.side, values[outside.source]);
+  if (is_held) return {flow, -flow, 0};  // what crosses a surface into a held cell, its heater takes away
   const double size = flow < 0 ? -flow : flow;
-  return stencil.codes[contact.outside] < kEdgeKinds ? Exchange{flow, 0, size} : Exchange{0, flow, size};
+  return outside.is_solid() ? Exchange{0, flow, size} : Exchange{flow, 0, size};
 }
 
 }  // namespace gridkiln::conduction

@@ -30,7 +30,7 @@ GK_VECTORISED void for_each_of_range(int begin, int end, const Body body) {
 }
 
 /// No call of `body(index)` may read what another writes.
-template <class Body>
+template <class Body, bool Vectorises = true>
 void for_each([[maybe_unused]] const Stream& stream, int count, const Body& body) {
   if (count == 0) return;
 #ifdef __CUDACC__
@@ -39,8 +39,27 @@ void for_each([[maybe_unused]] const Stream& stream, int count, const Body& body
     return check_launch("launching a kernel");
   }
 #endif
-  parallel_ranges(count, 1 << 13, [&](int begin, int end) { for_each_of_range(begin, end, body); });
+  parallel_ranges(count, Vectorises ? 1 << 13 : 1 << 11, [&](int begin, int end) {
+    if constexpr (Vectorises) {
+      for_each_of_range(begin, end, body);
+    } else {
+      for (int index = begin; index < end; ++index) body(index);
+    }
+  });
 }
+
+/// The same for a body that no CPU could vectorise, and that is not worth compiling for each width.
+template <class Body>
+void for_each_branchy(const Stream& stream, int count, const Body& body) {
+  for_each<Body, false>(stream, count, body);
+}
+
+template <class T>
+struct Fill {
+  T* values;
+  T value;
+  GK_PORTABLE void operator()(int index) const { values[index] = value; }
+};
 
 /// Queues the same launches again and again. A GPU takes them as one graph, which starts them far sooner.
 class Replay {

@@ -11,6 +11,20 @@ namespace gridkiln {
 
 constexpr int kChunkTerms = 8 * kBlockThreads;
 
+/// The terms of one chunk.
+struct Segment {
+  int begin;
+  int end;
+};
+
+/// A sum's terms, cut into chunks from the first on.
+struct EvenChunks {
+  int count;
+  GK_PORTABLE Segment operator[](int chunk) const {
+    return {chunk * kChunkTerms, smaller(count, (chunk + 1) * kChunkTerms)};
+  }
+};
+
 /// Several sums that are taken together.
 template <int Count>
 struct Sums {
@@ -24,15 +38,15 @@ struct Sums {
 #ifdef __CUDACC__
 /// By a whole block. The result is thread 0's.
 template <class Term>
-__device__ __forceinline__ auto sum_chunk_in_block(int chunk, int count, const Term& term) {
+__device__ __forceinline__ auto sum_chunk_in_block(Segment chunk, const Term& term) {
   using Sum = decltype(term(0));
   __shared__ Sum lanes[kBlockThreads];
   const int lane = threadIdx.x;
   Sum sum{};
 #pragma unroll
   for (int offset = 0; offset < kChunkTerms; offset += kBlockThreads) {
-    const int index = chunk * kChunkTerms + offset + lane;
-    if (index < count) sum += term(index);
+    const int index = chunk.begin + offset + lane;
+    if (index < chunk.end) sum += term(index);
   }
   lanes[lane] = sum;
   for (int half = kBlockThreads / 2; half > 0; half /= 2) {
@@ -44,19 +58,19 @@ __device__ __forceinline__ auto sum_chunk_in_block(int chunk, int count, const T
   return sum;
 }
 
-template <class Term, class Sum>
-__global__ void __launch_bounds__(kBlockThreads) sum_chunks_kernel(int count, Term term, Sum* chunks) {
-  const Sum sum = sum_chunk_in_block(blockIdx.x, count, term);
+template <class Segments, class Term, class Sum>
+__global__ void __launch_bounds__(kBlockThreads)
+    sum_chunks_kernel(Segments segments, Term term, Sum* chunks) {
+  const Sum sum = sum_chunk_in_block(segments[blockIdx.x], term);
   if (threadIdx.x == 0) chunks[blockIdx.x] = sum;
 }
 #endif
 
 template <class Term, class Sum>
-GK_VECTORISED void sum_chunk_on_host(int chunk, int count, const Term term, Sum* result) {
+GK_VECTORISED void sum_chunk_on_host(Segment chunk, const Term term, Sum* result) {
   std::array<Sum, kBlockThreads> lanes{};
-  const int end = smaller(count, (chunk + 1) * kChunkTerms);
-  for (int first = chunk * kChunkTerms; first < end; first += kBlockThreads) {
-    const int used = smaller(kBlockThreads, end - first);
+  for (int first = chunk.begin; first < chunk.end; first += kBlockThreads) {
+    const int used = smaller(kBlockThreads, chunk.end - first);
     GK_INDEPENDENT_ITERATIONS
     for (int lane = 0; lane < used; ++lane) lanes[lane] += term(first + lane);
   }
@@ -67,19 +81,19 @@ GK_VECTORISED void sum_chunk_on_host(int chunk, int count, const Term term, Sum*
 }
 
 /// Leaves the sum of each chunk in `chunks`, on the stream's device. `term(index)` may also write.
-template <class Term, class Sum>
-void sum_chunks([[maybe_unused]] const Stream& stream, int count, const Term& term, Sum* chunks) {
-  if (count == 0) return;
-  const int chunk_count = divide_up(count, kChunkTerms);
+template <class Segments, class Term, class Sum>
+void sum_chunks([[maybe_unused]] const Stream& stream, Segments segments, int chunk_count, const Term& term,
+                Sum* chunks) {
+  if (chunk_count == 0) return;
 #ifdef __CUDACC__
   if (stream.is_gpu()) {
-    sum_chunks_kernel<<<chunk_count, kBlockThreads, 0, stream>>>(count, term, chunks);
+    sum_chunks_kernel<<<chunk_count, kBlockThreads, 0, stream>>>(segments, term, chunks);
     return check_launch("launching a sum");
   }
 #endif
   parallel_ranges(chunk_count, 4, [&](std::int64_t begin, std::int64_t end) {
     for (auto chunk = static_cast<int>(begin); chunk < end; ++chunk)
-      sum_chunk_on_host(chunk, count, term, chunks + chunk);
+      sum_chunk_on_host(segments[chunk], term, chunks + chunk);
   });
 }
 
@@ -98,7 +112,7 @@ class Summer {
   Sum operator()(const Stream& stream, int count, const Term& term) {
     const int chunk_count = divide_up(count, kChunkTerms);
     chunks_.reserve(stream, chunk_count);
-    sum_chunks(stream, count, term, chunks_.data());
+    sum_chunks(stream, EvenChunks{count}, chunk_count, term, chunks_.data());
     return add_in_order<Sum>(chunks_.read(chunk_count));
   }
 

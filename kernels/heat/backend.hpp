@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "kernels/device/buffer.hpp"
+#include "kernels/grid/padded.hpp"
 #include "kernels/heat/layout.hpp"
 #include "kernels/heat/problem.hpp"
 
 namespace gridkiln::heat {
 
 /// The operations on a batch of fields that each device implements. Simulation decides their order.
-/// They may run asynchronously; `read` and `finish` wait.
+/// They may run asynchronously; `finish` waits.
 template <class Real>
 class Backend {
  public:
@@ -31,15 +32,8 @@ class Backend {
     return 2 * layout.cells() * sizeof(Real) + layout.held_words() * sizeof(std::uint32_t);
   }
 
-  /// `cells` has one member's rows, unpadded.
-  void write(int member, const Real* cells) {
-    stream_.copy_rows(corner(member), layout_.pitch * sizeof(Real), cells, row_bytes(), row_bytes(),
-                      layout_.grid.height);
-  }
-  void read(int member, Real* cells) {
-    stream_.copy_rows(cells, row_bytes(), corner(member), layout_.pitch * sizeof(Real), row_bytes(),
-                      layout_.grid.height);
-    stream_.wait();
+  [[nodiscard]] PaddedCells<Real> cells(int member) const {
+    return {stream_, field_.data() + layout_.index(member, {}), layout_.pitch, layout_.layer()};
   }
 
   /// Held cells change by `release_all`, `paint` for each heater, then `hold_ghosts`.
@@ -47,7 +41,7 @@ class Backend {
   virtual void paint(int member, const Region& region, Real temperature, bool hold) = 0;
   virtual void hold_ghosts() = 0;
 
-  /// The steps a pass that run fastest, at most kHalo.
+  /// The steps a pass that run fastest, at most the layout's halo.
   [[nodiscard]] virtual int best_depth() const = 0;
 
   /// Makes room for the probe rows of the passes up to the next `finish`.
@@ -67,10 +61,6 @@ class Backend {
   Buffer<Real> field_;
   Buffer<Real> next_;
   Buffer<std::uint32_t> held_;
-
- private:
-  [[nodiscard]] Real* corner(int member) const { return field_.data() + layout_.index(member, 0, 0); }
-  [[nodiscard]] std::size_t row_bytes() const { return layout_.grid.width * sizeof(Real); }
 };
 
 /// Lets tests reach each GPU variant with small grids.
@@ -81,10 +71,14 @@ struct GpuOverrides {
 };
 
 template <class Real>
-std::unique_ptr<Backend<Real>> make_cpu_backend(const Layout& layout, std::span<const Problem> problems);
-
+std::unique_ptr<Backend<Real>> make_cpu_plane(const Layout& layout, std::span<const Problem> problems);
 template <class Real>
-std::unique_ptr<Backend<Real>> make_gpu_backend(Device device, const Layout& layout,
-                                                std::span<const Problem> problems, GpuOverrides overrides);
+std::unique_ptr<Backend<Real>> make_cpu_volume(const Layout& layout, std::span<const Problem> problems);
+template <class Real>
+std::unique_ptr<Backend<Real>> make_gpu_plane(Device device, const Layout& layout,
+                                              std::span<const Problem> problems, GpuOverrides overrides);
+template <class Real>
+std::unique_ptr<Backend<Real>> make_gpu_volume(Device device, const Layout& layout,
+                                               std::span<const Problem> problems, GpuOverrides overrides);
 
 }  // namespace gridkiln::heat

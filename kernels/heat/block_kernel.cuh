@@ -81,7 +81,7 @@ __global__ void __launch_bounds__(kWarpSize* kBlockWarps)
 #pragma unroll
   for (int row = 0; row < kBlockWarpRows; ++row) {
     reader.next(rows[row]);
-    const std::int64_t bit = pass.layout.held_bit(member, x, smaller(y + row, box.y + box.height + margin));
+    const std::int64_t bit = pass.layout.index(member, {x, smaller(y + row, box.y + box.height + margin)});
     const unsigned bits = __ldg(pass.held + (bit >> 5)) >> (bit & 31) & 0xfU;
     held.add(row, bits);
     any_held |= bits;
@@ -98,7 +98,7 @@ __global__ void __launch_bounds__(kWarpSize* kBlockWarps)
     const bool wanted = y + row >= box.y && y + row < box.y + box.height;
 #pragma unroll
     for (int cell = 0; cell < kBlockLaneCells; cell += kTexelCells<Real>) {
-      store_texel_if(wanted, pass.out + pass.layout.index(member, x + cell, y + row), rows[row] + cell);
+      store_texel_if(wanted, pass.out + pass.layout.index(member, {x + cell, y + row}), rows[row] + cell);
     }
   }
 }

@@ -14,6 +14,13 @@ using Texel = uint4;
 template <class Real>
 constexpr int kTexelCells = sizeof(Texel) / sizeof(Real);
 
+template <class Real>
+__device__ __forceinline__ Texel as_texel(const Real* cells) {
+  Texel bits;
+  memcpy(&bits, cells, sizeof bits);
+  return bits;
+}
+
 /// Reads consecutive cells of one row after another, from a starting cell downward.
 template <class Real>
 struct RowReader {
@@ -36,8 +43,7 @@ struct RowReader {
 /// until the copy's last use, too late to hide its latency.
 template <class Real>
 __device__ __forceinline__ void detach_texel(Real* to, const Real* from, unsigned zero) {
-  Texel bits;
-  memcpy(&bits, from, sizeof bits);
+  Texel bits = as_texel(from);
   bits = {bits.x | zero, bits.y | zero, bits.z | zero, bits.w | zero};
   memcpy(to, &bits, sizeof bits);
 }
@@ -46,8 +52,7 @@ __device__ __forceinline__ void detach_texel(Real* to, const Real* from, unsigne
 /// a branch, which splits the unrolled loop around it.
 template <class Real>
 __device__ __forceinline__ void store_texel_if(bool wanted, Real* to, const Real* cells) {
-  Texel bits;
-  memcpy(&bits, cells, sizeof bits);
+  const Texel bits = as_texel(cells);
   asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global.v4.u32 [%1], {%2, %3, %4, %5}; }" ::"r"(
                    static_cast<unsigned>(wanted)),
                "l"(to), "r"(bits.x), "r"(bits.y), "r"(bits.z), "r"(bits.w));

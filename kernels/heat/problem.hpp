@@ -21,6 +21,8 @@ struct Edges {
   Edge right;
   Edge top;
   Edge bottom;
+  Edge front = {};
+  Edge back = {};
 };
 
 constexpr std::int64_t kForever = std::numeric_limits<std::int64_t>::max();

@@ -10,9 +10,11 @@ std::unique_ptr<Backend<Real>> make_backend([[maybe_unused]] Device device, cons
                                             std::span<const Problem> problems,
                                             [[maybe_unused]] GpuOverrides overrides) {
 #ifdef GRIDKILN_CUDA
-  if (device.is_gpu()) return make_gpu_backend<Real>(device, layout, problems, overrides);
+  if (device.is_gpu())
+    return (layout.grid.is_volume() ? make_gpu_volume<Real> : make_gpu_plane<Real>)(device, layout, problems,
+                                                                                    overrides);
 #endif
-  return make_cpu_backend<Real>(layout, problems);
+  return (layout.grid.is_volume() ? make_cpu_volume<Real> : make_cpu_plane<Real>)(layout, problems);
 }
 
 }  // namespace

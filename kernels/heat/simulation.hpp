@@ -16,9 +16,8 @@ class Simulation {
  public:
   Simulation(Device device, GridSize grid, std::vector<Problem> problems, GpuOverrides overrides = {});
 
-  /// Copy one member's rows in and out.
-  void write(int member, const Real* cells) { backend_->write(member, cells); }
-  void read(int member, Real* cells) { backend_->read(member, cells); }
+  /// For copying in and out, until the next step.
+  [[nodiscard]] PaddedCells<Real> cells(int member) const { return backend_->cells(member); }
 
   /// Takes what was written as state `state`, and stamps the heaters onto it.
   void start(std::int64_t state);

@@ -13,7 +13,7 @@ static __global__ void find_holding_tiles(bool* holding, const std::uint32_t* he
   const int words = divide_up(box.width + 2 * kStripDepth, 32) + 1;
   unsigned found = 0;
   for (int row = threadIdx.x; row < box.height + 2 * kStripDepth; row += blockDim.x) {
-    const std::int64_t bit = layout.held_bit(member, box.x - kStripDepth, box.y - kStripDepth + row);
+    const std::int64_t bit = layout.index(member, {box.x - kStripDepth, box.y - kStripDepth + row});
     for (int word = 0; word < words; ++word) found |= held[bit / 32 + word];
   }
   const bool any = __syncthreads_or(found != 0) != 0;
@@ -84,8 +84,8 @@ __device__ __forceinline__ void walk_strip(const PassArguments<Real>& pass, Tile
   const unsigned rows_to_store = x >= tile.box.x && x < tile.box.x + tile.box.width ? tile.box.height : 0;
   const Real k = pass.k[blockIdx.y];
   RowReader<Real> reader = pass.reader(tile.member, x, top);
-  Real* out = pass.out + layout.index(tile.member, x, top - kStripDepth);
-  HeldReader held_reader(pass.held, layout.held_bit(tile.member, x, top), layout.pitch);
+  Real* out = pass.out + layout.index(tile.member, {x, top - kStripDepth});
+  HeldReader held_reader(pass.held, layout.index(tile.member, {x, top}), layout.pitch);
 
   Real ahead[kStripPhases][kCells];
 #pragma unroll

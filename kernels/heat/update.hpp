@@ -12,4 +12,10 @@ GK_PORTABLE Real update(Real centre, Real north, Real south, Real west, Real eas
   return std::fma(k, std::fma(Real{-4}, centre, (north + south) + (west + east)), centre);
 }
 
+template <class Real>
+GK_PORTABLE Real update(Real centre, Real north, Real south, Real west, Real east, Real front, Real back,
+                        Real k) {
+  return std::fma(k, std::fma(Real{-6}, centre, ((north + south) + (west + east)) + (front + back)), centre);
+}
+
 }  // namespace gridkiln::heat

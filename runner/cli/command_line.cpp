@@ -25,6 +25,7 @@ struct Arguments {
   std::string log_level = "info";
   std::string log_format = "text";
   std::string name;  // of a folder or a filter
+  std::string preview;
   bool as_json = false;
   bool reruns = false;
 };
@@ -129,11 +130,14 @@ ExitCode parse_and_run(int argc, char** argv) {
   add_run_options(run, arguments);
   add_shard(run, arguments.run.shard);
 
-  CLI::App& plan = *app.add_subcommand("plan", "Check jobs and show their state, without running or writing");
+  CLI::App& plan = *app.add_subcommand("plan", "Check jobs and show their state, without running them");
   add_job_options(plan, arguments.request);
   add_shard(plan, arguments.run.shard);
   add_trust(plan, arguments.run.trust);
   plan.add_flag("--json", arguments.as_json, "Print JSON");
+  plan.add_option("--preview", arguments.preview,
+                  "Draw each simulation's geometry and cells into this folder")
+      ->type_name("DIR");
 
   CLI::App& verify = *app.add_subcommand("verify", "Check finished folders against their manifests");
   verify.add_option("DIR", arguments.name, "An output folder, or a tree of them")
@@ -175,7 +179,8 @@ ExitCode parse_and_run(int argc, char** argv) {
   log::configure(arguments.log_level, arguments.log_format == "json");
   set_thread_count(arguments.run.threads > 0 ? arguments.run.threads : usable_cpus());
   if (run.parsed()) return run_command(arguments.request, arguments.run);
-  if (plan.parsed()) return plan_command(arguments.request, arguments.run, arguments.as_json);
+  if (plan.parsed())
+    return plan_command(arguments.request, arguments.run, arguments.as_json, arguments.preview);
   if (verify.parsed()) return verify_command(arguments.name, arguments.reruns, arguments.run);
   if (filters.parsed()) return filters_command(arguments.name);
   if (schema.parsed()) return schema_command();

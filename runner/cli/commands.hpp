@@ -31,7 +31,8 @@ struct SubmitOptions {
 };
 
 ExitCode run_command(const LoadRequest& request, const RunOptions& options);
-ExitCode plan_command(const LoadRequest& request, const RunOptions& options, bool is_json);
+ExitCode plan_command(const LoadRequest& request, const RunOptions& options, bool is_json,
+                      const std::string& preview_folder);
 ExitCode verify_command(const std::string& folder, bool reruns, const RunOptions& options);
 ExitCode submit_command(const LoadRequest& request, const RunOptions& run, const SubmitOptions& submit);
 ExitCode filters_command(const std::string& name);

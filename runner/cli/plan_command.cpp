@@ -1,10 +1,14 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 
 #include "kernels/device/parallel.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/system/log.hpp"
 #include "runner/base/text/characters.hpp"
 #include "runner/base/text/json.hpp"
+#include "runner/base/text/strings.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/cli/commands.hpp"
 #include "runner/engine/plan.hpp"
@@ -32,6 +36,7 @@ std::string as_json(const Surveyed& jobs) {
                {"items_done", found.items_done},
                {"memory_bytes", found.memory},
                {"disk_bytes", found.disk}};
+    if (!found.cells.empty()) entry["cells"] = found.cells;
     if (found.time_step)
       entry.update({{"steps", found.steps}, {"time_step", Json::parse(number_text(*found.time_step))}});
     text += "  " + on_one_line(entry);
@@ -41,6 +46,7 @@ std::string as_json(const Surveyed& jobs) {
 
 std::string remarks(const Survey& found) {
   std::string text = found.reason.empty() ? "" : "  (" + found.reason + ")";
+  if (!found.cells.empty()) text += fmt::format("  ({} cells)", fmt::join(found.cells, " by "));
   if (!found.time_step) return text;
   return fmt::format("{}  ({} steps of {})", text, found.steps, with_prefix(*found.time_step, "s"));
 }
@@ -71,7 +77,8 @@ std::string as_table(const Surveyed& jobs) {
 
 }  // namespace
 
-ExitCode plan_command(const LoadRequest& request, const RunOptions& options, bool is_json) {
+ExitCode plan_command(const LoadRequest& request, const RunOptions& options, bool is_json,
+                      const std::string& preview_folder) {
   const std::vector<Job> jobs = job_format().load(request);
   const PlanOptions plan_options{.shard = options.shard,
                                  .tolerates_stale = true,
@@ -85,6 +92,15 @@ ExitCode plan_command(const LoadRequest& request, const RunOptions& options, boo
     });
     if (options.shard) std::erase_if(surveyed, [](const auto& entry) { return entry.second.items == 0; });
     print(is_json ? as_json(surveyed) : as_table(surveyed));
+    for (const PlannedJob& planned : plan) {
+      if (preview_folder.empty()) break;
+      if (planned.is_waiting)
+        log::warn("{}: it waits for another job's results, and is not drawn", planned.job->name);
+      if (!planned.is_waiting)
+        kind_of(*planned.job)
+            .preview(*planned.job,
+                     absolute_path(preview_folder, working_directory()) + "/" + planned.job->name);
+    }
     return ExitCode::done;
   });
 }

@@ -114,6 +114,7 @@ class FixedMap final : public Type {
         fail(node->where, fmt::format("{} needs {}, {}", key, quote(field.key), field.type->describe()));
       }
     }
+    if (rules_.adjust) rules_.adjust(map);
     if (!map.is_broken && rules_.check) {
       if (const std::string mistake = rules_.check(map); !mistake.empty()) fail(node->where, mistake);
     }

@@ -34,6 +34,7 @@ struct Node {
   bool is_broken = false;   // it, or something in it, has been reported as wrong
   bool has_files = false;   // it is a file, or holds one
   bool is_rebuilt = false;  // made for one override, so not worth remembering
+  bool is_implied = false;  // not written for its key, but filled in from a default or a short form
 
   [[nodiscard]] bool is_scalar() const { return kind >= Kind::text; }
   [[nodiscard]] const Entry* entry(std::string_view key) const;

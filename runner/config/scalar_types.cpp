@@ -151,6 +151,18 @@ class Flag final : public Type {
   }
 };
 
+class AnyName final : public Type {
+ public:
+  NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
+    if (node->kind == Node::Kind::empty) return refuse(*node, key, resolver, kNullHint);
+    if (node->text.empty()) return refuse(*node, key, resolver);
+    resolver.warn_if_odd(node->where, node->text);
+    return node;
+  }
+  [[nodiscard]] std::string describe() const override { return "a name"; }
+  [[nodiscard]] Schema schema(SchemaPart /*part*/) const override { return any_scalar(); }
+};
+
 class PlainName final : public Type {
  public:
   NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
@@ -226,6 +238,7 @@ TypePtr word_or(std::vector<std::string> words, TypePtr other) {
   return std::make_shared<Word>(std::move(words), std::move(other));
 }
 TypePtr flag() { return std::make_shared<Flag>(); }
+TypePtr any_name() { return std::make_shared<AnyName>(); }
 TypePtr plain_name() { return std::make_shared<PlainName>(); }
 TypePtr input_file() { return std::make_shared<PathType>(PathType::Use::file); }
 TypePtr list_file() { return std::make_shared<PathType>(PathType::Use::list); }

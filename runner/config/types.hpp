@@ -91,6 +91,17 @@ TypePtr one_of(std::vector<std::string> words);
 /// One of `words`, or else a value of `other`.
 TypePtr word_or(std::vector<std::string> words, TypePtr other);
 
+/// Takes a value as the type for its form, of which each may be null. An empty value counts as a map.
+struct Forms {
+  TypePtr scalar = nullptr;
+  TypePtr map = nullptr;
+  TypePtr list = nullptr;
+};
+TypePtr by_form(Forms forms);
+
+/// Any text of the user's choice.
+TypePtr any_name();
+
 /// Text that can name a file or folder.
 TypePtr plain_name();
 
@@ -136,6 +147,8 @@ struct MapRules {
   bool needs_alternative = false;
   std::string bare_key = {};  // a bare scalar is short for {bare_key: scalar}
   MapCheck check = nullptr;
+  /// Changes what depends on several keys, in a map that may be partly broken.
+  std::function<void(Node& resolved)> adjust = nullptr;
 };
 
 TypePtr map_with(std::vector<Key> fields, MapRules rules = {});

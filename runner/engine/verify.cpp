@@ -86,8 +86,15 @@ void compare_outputs(const std::string& folder, const PlannedJob& rerun, const M
     }
   }
   if (fresh.format == 0) findings.differences.emplace_back("the rerun did not finish");
+  // A later version may find more results, and a run that went on from an earlier version's checkpoint fewer.
+  const auto sorted = [](const Results& results) {
+    auto flat = flattened(results);
+    std::ranges::sort(flat);
+    return flat;
+  };
+  const bool has_results = std::ranges::includes(sorted(fresh.results), sorted(stored.results));
   // A rerun leaves out the items that it cannot compare, and so counts others.
-  if (fresh.is_done && !rerun.has_items && flattened(fresh.results) != flattened(stored.results)) {
+  if (fresh.is_done && !rerun.has_items && !has_results) {
     findings.differences.emplace_back("the manifest's results are not those of the rerun");
   }
 }

@@ -13,7 +13,7 @@ class JobKind : public config::Section {
   explicit JobKind(Section section) : Section(std::move(section)) {}
   virtual ~JobKind() = default;
 
-  // Planning, which writes nothing.
+  // Planning, which writes nothing to the job's folder.
 
   /// Where it looks for inputs, beyond the files that its settings name.
   [[nodiscard]] virtual std::vector<LocatedPath> places_searched(const Job& /*job*/) const { return {}; }
@@ -25,6 +25,9 @@ class JobKind : public config::Section {
   virtual void prepare(PlannedJob& planned, const std::shared_ptr<const FolderView>& view, CheckCache& cache,
                        Diagnostics& diagnostics) const = 0;
   [[nodiscard]] virtual Survey survey(const PlannedJob& planned, const PlanOptions& options) const = 0;
+
+  /// Draws the job's geometry into files whose paths start with `stem`, if it has one.
+  virtual void preview(const Job& /*job*/, const std::string& /*stem*/) const {}
 
   // Running.
 

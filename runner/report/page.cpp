@@ -15,6 +15,7 @@ h3{font-size:15px;margin:18px 0 6px}h1,h3,p,li,pre,.text{overflow-wrap:anywhere}
 .note,figcaption,footer{color:#59636e;font-size:13px}footer{margin-top:28px}.failed{color:#b42318}
 figure{margin:0}svg{display:block;max-width:100%;height:auto;font-size:12px}svg text{fill:#1c2128}
 .rule{fill:none;stroke:#59636e}.grid{stroke:#e6eaef}.curve{fill:none;stroke-width:1.5;stroke-linejoin:round}
+.isotherm{fill:none;stroke-opacity:.75}.legend .swatch{height:12px;outline:1px solid #59636e}
 svg .probe{fill:#fff;stroke:#000;stroke-width:3;font-weight:600;paint-order:stroke;stroke-linejoin:round}
 img{display:block;outline:1px solid #d8dee4}img[src^="data:image/png"],.cells{image-rendering:pixelated}
 .row{display:flex;flex-wrap:wrap;gap:8px}figcaption{margin-top:3px}

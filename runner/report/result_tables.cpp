@@ -18,6 +18,7 @@ constexpr std::size_t kLongestResultName = 60;
 Results by_title(const Results& results) {
   Results joined;
   for (const ResultGroup& group : results) {
+    if (group.entry) continue;
     const auto known = std::ranges::find(joined, group.title, &ResultGroup::title);
     if (known != joined.end()) {
       known->values.insert(known->values.end(), group.values.begin(), group.values.end());
@@ -42,6 +43,28 @@ Html table(const ResultGroup& group, std::span<const Result> rows, int digits) {
         with_unit(row.label.empty() ? row.name : row.label, row.unit == unit ? "" : row.unit);
     html.add(R"(<tr><td>{}</td><td class="number">{}</td></tr>)", clipped(label, kLongestResultName),
              result_text(row.text(), digits));
+  }
+  return html.add("</table>\n");
+}
+
+/// A row for each group, and a column for each result of the fullest.
+Html entry_table(std::span<const ResultGroup> groups, int digits) {
+  const ResultGroup& fullest =
+      *std::ranges::max_element(groups, {}, [](const ResultGroup& group) { return group.values.size(); });
+  Html html;
+  html.add("<table><thead><tr><th>{}</th>", fullest.title);
+  for (const Result& column : fullest.values)
+    html.add(R"(<th class="number">{}</th>)",
+             with_unit(column.label.empty() ? column.name : column.label, column.unit));
+  html.add("</tr></thead>");
+  for (const ResultGroup& group : groups) {
+    html.add("<tr><td>{}</td>", clipped(group.entry.value_or(""), kLongestResultName));
+    for (const Result& column : fullest.values) {
+      const auto found = std::ranges::find(group.values, column.name, &Result::name);
+      html.add(R"(<td class="number">{}</td>)",
+               found != group.values.end() ? result_text(found->text(), digits) : "");
+    }
+    html.add("</tr>");
   }
   return html.add("</table>\n");
 }
@@ -72,6 +95,16 @@ Html result_tables(const Results& results, int digits) {
       tables.add("{}",
                  table(group, shown.subspan(first, std::min(kRowsATable, shown.size() - first)), digits));
     notes.add("{}", first_few_note(shown.size(), group.values.size(), "value", kManifestFile));
+  }
+  for (auto first = results.begin(); first != results.end();) {
+    const std::span groups(first, std::find_if(first + 1, results.end(), [&](const ResultGroup& next) {
+                             return !first->entry || next.key != first->key;
+                           }));
+    first += std::ssize(groups);
+    if (!groups[0].entry) continue;
+    const std::span shown = groups.first(std::min(kMostInGroup, groups.size()));
+    tables.add("{}", entry_table(shown, digits));
+    notes.add("{}", first_few_note(shown.size(), groups.size(), "row", kManifestFile));
   }
   return notes.add(R"(<div class="row results">{}</div>)", tables);
 }

@@ -107,6 +107,11 @@ Results read_results(const Json& stored) {
     if (value.is_object()) {
       results.push_back({restore_bytes(key)});
       for (const auto& [name, number] : value.items()) add_result(results.back(), name, number);
+      for (const auto& [name, numbers] : value.items()) {
+        if (!numbers.is_object()) continue;
+        results.push_back({.key = restore_bytes(key), .entry = restore_bytes(name)});
+        for (const auto& [inner, number] : numbers.items()) add_result(results.back(), inner, number);
+      }
     } else {
       if (results.empty() || !results.back().key.empty()) results.emplace_back();
       add_result(results.back(), key, value);
@@ -123,7 +128,15 @@ Json results_json(const Results& results) {
     for (const Result& result : group.values)
       (group.key.empty() ? members : values)
           .emplace_back(with_stand_ins(result.name), Json::parse(result.text()));
-    if (!group.key.empty()) members.emplace_back(with_stand_ins(group.key), std::move(values));
+    if (group.key.empty()) continue;
+    const std::string key = with_stand_ins(group.key);
+    if (!group.entry || members.empty() || members.back().first != key)
+      members.emplace_back(key, Json::object());
+    Json& own = members.back().second;
+    if (group.entry)
+      own.get_ref<Json::object_t&>().emplace_back(with_stand_ins(*group.entry), std::move(values));
+    else
+      own = std::move(values);
   }
   return members;
 }

@@ -1,5 +1,7 @@
 #include "runner/store/results.hpp"
 
+#include "runner/base/text/strings.hpp"
+
 namespace gridkiln {
 
 std::string Result::text() const {

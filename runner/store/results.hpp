@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -23,10 +24,12 @@ struct ResultGroup {
   std::vector<Result> values = {};
   std::string title = {};      // groups of one title share a table
   bool is_diagnostic = false;  // it tells how the answer was found, and is no part of it
+  std::optional<std::string> entry =
+      std::nullopt;  // its name among the groups of one key, which share a table
 
-  /// As in probes.door.
+  /// As in probes.door, or surfaces.room.min.
   [[nodiscard]] std::string path_of(const Result& result) const {
-    return key.empty() ? result.name : key + "." + result.name;
+    return key.empty() ? result.name : key + "." + (entry ? *entry + "." : "") + result.name;
   }
 };
 

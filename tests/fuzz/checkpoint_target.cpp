@@ -9,12 +9,13 @@ namespace {
 
 constexpr std::string_view kCells = "0123456789abcdefghijklmn";
 
-Field small_field() { return {{3, 2}, Precision::float32}; }
+constexpr GridSize kGrid{3, 2};
 
 std::optional<Checkpoint> load(std::string_view bytes) {
-  Field field = small_field();
-  std::optional<Checkpoint> checkpoint = load_checkpoint(scratch_file("saved", bytes), field);
-  insist(!checkpoint || field.bytes() == kCells, "the cells are those that were saved");
+  const std::string path = scratch_file("saved", bytes);
+  std::optional<Checkpoint> checkpoint = load_checkpoint(path, kCells.size());
+  insist(!checkpoint || checkpoint_cells(path, kGrid, Precision::float32).whole().bytes() == kCells,
+         "the cells are those that were saved");
   return checkpoint;
 }
 
@@ -31,8 +32,8 @@ bool read(std::string_view bytes) {
 
 FuzzTarget checkpoint_target() {
   const std::string folder = parent_of(scratch_file("saved", ""));
-  Field field = small_field();
-  kCells.copy(static_cast<char*>(field.data()), field.size());
+  const Field field(kGrid, Precision::float32);
+  kCells.copy(static_cast<char*>(field.whole().cells), field.size());
   save_checkpoint(folder,
                   {"ab12", 37, {-1.5, 1e30}, {{"probes.csv", {120, "cd34"}}, {"temperature.h5", {1, "ef"}}}},
                   field);

@@ -1,9 +1,11 @@
 import inspect
 import os
+import shutil
 import subprocess
 
+import h5py
 import pytest
-from harness import IS_SANITIZED, PROGRAM, Project, image_job
+from harness import IS_SANITIZED, PROGRAM, Project, devices, image_job
 
 LONG_SIMULATIONS = "full-size simulations take minutes with sanitizers"
 SAME_PROGRAM = "it runs nothing that the other tests do not"
@@ -70,3 +72,20 @@ def batch(project):
     project.add_images("in/a.png", "in/b.bmp", "in/deep/c.png")
     project.write(image_job()).run()
     return project
+
+
+@pytest.fixture(params=devices())
+def solve(request, project):
+    """Gives a job's results and its last field, having checked that it conserved heat."""
+
+    def run(job):
+        shutil.rmtree(project / "out", ignore_errors=True)
+        project.write({"conduction": job}).run(f"--device={request.param}")
+        results = project.manifest()["results"]
+        balance = results["energy_balance"]
+        assert abs(balance["edges"] + balance["heaters"] - balance["stored"]) <= 1e-6 * balance["moved"]
+        assert balance["error"] <= 1e-6
+        with h5py.File(project.out / "temperature.h5") as file:
+            return results, file["temperature"][-1]
+
+    return run

@@ -1,65 +1,26 @@
 """Conduction's values, against published cases, analytic solutions and SciPy."""
 
 import re
-import shutil
 
-import h5py
 import numpy as np
 import pytest
+from bodies import COPPER, MIXED, plate, rect
 from conduction_reference import Equations
-from harness import ROOT, devices
-
-FOAM = {"conductivity": 0.02, "density": 30, "heat_capacity": 1400}
-COPPER = {"conductivity": 200, "density": 8900, "heat_capacity": 385}
-UNIT = {"conductivity": 1, "density": 1, "heat_capacity": 1}
-
-
-def rect(x, y, width, height, **more):
-    return {"rect": {"x": x, "y": y, "width": width, "height": height}, **more}
-
-
-def plate(width, height, cell, material=UNIT, **more):
-    return {"size": {"width": width, "height": height}, "cell": cell, "material": material, **more}
-
-
-MIXED = plate(
-    0.37,
-    0.23,
-    0.01,
-    FOAM,
-    regions=[rect(0.05, 0.07, 0.4, 0.01, material=COPPER), rect(0.1, 0, 0.03, 0.2, material=COPPER)],
-    heaters=[rect(0.11, 0.1, 0.1, 0.05, power_density=2e4), rect(0.18, 0.13, 0.04, 0.1, temperature=35)],
-    boundary={
-        "left": {"temperature": 10},
-        "right": {"convection": {"h": 25, "ambient": -5}},
-        "top": {"flux": 40},
-        "bottom": {"convection": {"h": 8, "ambient": 20}},
-    },
-)
-
-
-@pytest.fixture(params=devices())
-def solve(request, project):
-    """Gives a job's results and its last field, having checked that it conserved heat."""
-
-    def run(job):
-        shutil.rmtree(project / "out", ignore_errors=True)
-        project.write({"conduction": job}).run(f"--device={request.param}")
-        results = project.manifest()["results"]
-        balance = results["energy_balance"]
-        assert abs(balance["edges"] + balance["heaters"] - balance["stored"]) <= 1e-6 * balance["moved"]
-        assert balance["error"] <= 1e-6
-        with h5py.File(project.out / "temperature.h5") as file:
-            return results, file["temperature"][-1]
-
-    return run
-
+from harness import ROOT
 
 ROOF = {"A": 7.1, "B": 0.8, "C": 7.9, "D": 6.3, "E": 0.8, "F": 16.4, "G": 16.3, "H": 16.8, "I": 18.3}
 PUBLISHED = {
     "nafems_t3": {"B": (36.60, 0.02)},
     "nafems_t4": {"E": (18.25, 0.02)},
     "iso10211": {name: (value, 0.1) for name, value in {**ROOF, "flow": 9.5}.items()},
+    "iso10211_case3": {
+        "lower room heat_flow": (46.09, 0.46),
+        "upper room heat_flow": (13.89, 0.13),
+        "outside heat_flow": (-59.98, 0.59),
+        "lower room min": (11.32, 0.1),
+        "upper room min": (11.11, 0.1),
+    },
+    "iso10211_case4": {"inside heat_flow": (0.54, 0.0054), "outside max": (0.805, 0.005)},
 }
 
 
@@ -68,10 +29,14 @@ def test_a_published_case_passes_with_the_values_in_the_manual(project, case):
     project.call("run", ROOT / f"configs/{case}.yaml", "--out=out")
     results = project.manifest(f"out/{case}")["results"]
     computed = {**results["probes"], "flow": results["heat_flow"]["bottom"]}
+    for surface, values in results["surfaces"].items():
+        computed |= {f"{surface} {key}": value for key, value in values.items()}
     page = (ROOT / "docs/validation.md").read_text().split(f"configs/{case}.yaml")[-1]
     for name, (expected, tolerance) in PUBLISHED[case].items():
         assert computed[name] == pytest.approx(expected, abs=tolerance)
-        row = re.search(rf"^\| {name}\b.*\| ([\d.]+) \| ([\d.]+) \|$", page, re.MULTILINE)
+        row = re.search(
+            rf"^\| {name}\b.*\| (-?[\d.]+) \| (-?[\d.]+) \|$", page.replace("`", ""), re.MULTILINE
+        )
         assert (float(row[1]), row[2]) == (expected, f"{computed[name]:.3f}")
 
 

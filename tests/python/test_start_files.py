@@ -3,7 +3,9 @@
 import h5py
 import numpy as np
 import pytest
+import tifffile
 import xarray as xr
+from PIL import Image
 
 FIELD = 280 + 0.25 * np.arange(24.0).reshape(4, 6)
 SERIES = np.stack([FIELD - 2, FIELD - 1, FIELD])
@@ -172,6 +174,37 @@ def test_axes_that_make_no_plane_are_refused(project):
         (plain(SERIES[:0]), "(0, 4, 6), which holds no values"),
         (plain(FIELD.T), "it is 4 by 6, and the grid is 6 by 4; its x and y may be swapped"),
     )
+
+
+def test_coordinates_that_are_not_their_axis_own_count_too(project):
+    indexed = NAMED[-1, ::-1].rename(y="j", x="i")
+    indexed = indexed.assign_coords(y=("j", indexed.j.values), x=("i", indexed.i.values)).drop_vars(
+        ["i", "j"]
+    )
+    assert_read(project, {"auxiliary": netcdf(indexed)})
+
+
+def test_a_time_that_was_never_written_is_refused(project):
+    import h5netcdf
+
+    def cut_off(path):
+        with h5netcdf.File(path, "w") as file:
+            file.dimensions = {"time": None, "y": 4, "x": 6}
+            values = file.create_variable("temperature", ("time", "y", "x"), "f8")
+            file.resize_dimension("time", 2)
+            values[0] = FIELD
+
+    assert_refused(project, (cut_off, "never written"))
+
+
+def test_an_image_is_a_start_if_it_is_gray_and_has_every_value(project):
+    Image.fromarray(np.full((4, 6), 51, np.uint8)).save(project / "gray.gif")
+    project.write(heat("gray", "gray.gif")).run()
+    assert last_snapshot(project, "gray") == pytest.approx(np.full((4, 6), 0.2))
+    tifffile.imwrite(
+        project / "map.tif", with_holes(-9999).astype("f4"), extratags=[(42113, "s", 0, "-9999")]
+    )
+    assert "x 4, y 1" in project.write(heat("map", "map.tif")).run(code=2).stderr
 
 
 def test_common_compression_is_read(project):

@@ -75,3 +75,42 @@ def test_vtk_sees_every_snapshot_at_its_time_and_place(
         assert image.GetBounds() == (xs[0], xs[-1], ys[0], ys[-1], 0, 0)
         values = vtk_to_numpy(image.GetPointData().GetArray("temperature"))
         assert values.dtype == precision and np.array_equal(values, field.ravel())
+
+
+@pytest.mark.parametrize("cell", [0.25, {"min": 0.1, "max": 0.5, "growth": 2}], ids=["equal", "graded"])
+@pytest.mark.parametrize("every", [1, 0.01])
+@pytest.mark.parametrize(
+    "size", [(1.5, 1, 0.75), (1, 0.1, 0.75), (1, 1, 0.1), (0.1, 0.1, 1), (1.5, 1)], ids=str
+)
+def test_vtk_sees_volumes_and_graded_cells_with_all_their_fields(project, reader, size, cell, every):
+    from vtkmodules.util.numpy_support import vtk_to_numpy
+
+    lengths = [max(length, 0.25) if cell == 0.25 else length for length in size]
+    job = {
+        "size": dict(zip(("width", "height", "depth"), lengths, strict=False)),
+        "origin": {"x": -1},
+        "cell": cell,
+    }
+    job["regions"] = [
+        {"rect": {"x": -0.5, "y": 0, "width": 9, "height": 9}, "material": {**MATERIAL, "density": 2}}
+    ] * (size[0] >= 1)
+    job |= {"material": MATERIAL, "duration": 0.03, "initial": {"noise": {}}}
+    job["record"] = {
+        "snapshots": {"fields": ["heat_flux", "material"], **({"every": every} if every < 1 else {})}
+    }
+    project.write({"conduction": job}).run()
+    with h5py.File(project.out / "temperature.h5") as file:
+        stored = {name: file[name][:] for name in ("temperature", "heat_flux_y", "material")}
+        places = np.meshgrid(file.get("z", [0]), file["y"], file["x"], indexing="ij")
+    reader.SetFileName(str(project.out / "temperature.h5"))
+    reader.UpdateInformation()
+    assert reader.GetNumberOfSteps() == len(stored["temperature"])
+    for step in range(len(stored["temperature"])):
+        reader.SetStep(step)
+        reader.Update()
+        grid = reader.GetOutput()
+        points = np.array([grid.GetPoint(number) for number in range(grid.GetNumberOfPoints())])
+        assert points[:, : len(size)] == pytest.approx(np.reshape(places[::-1], (3, -1)).T[:, : len(size)])
+        for name, values in stored.items():
+            expected = values if name == "material" else values[step]
+            assert np.array_equal(vtk_to_numpy(grid.GetPointData().GetArray(name)), expected.ravel())

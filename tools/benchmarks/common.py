@@ -40,6 +40,19 @@ def timed(*command: str | Path, watch: Callable[[], None] | None = None, code: i
         return Timed(seconds, ended[2].ru_maxrss * 1024, log.read())
 
 
+def peak_memory(job: Path, *options: str) -> tuple[int, int]:
+    """The most bytes that a run has on the GPU, with its CUDA context, and on the host."""
+    used = [0]
+
+    def watch() -> None:
+        query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits", "--id=0"]
+        used.append(int(subprocess.check_output(query)) << 20)
+        time.sleep(0.02)
+
+    host = timed(GRIDKILN, "run", job, "--device=gpu", *options, watch=watch).peak_bytes
+    return max(used), host
+
+
 def write_job(folder: Path, job: Json) -> Path:
     """Its results go to folder/out/job."""
     (folder / "job.yaml").write_text(json.dumps(job))

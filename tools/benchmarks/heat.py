@@ -11,12 +11,11 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import heat_peers
 import numpy as np
-from common import GRIDKILN, PROGRAMS, Json, Table, manifest, run_rows, timed, write_job
+from common import GRIDKILN, PROGRAMS, Json, Table, manifest, peak_memory, run_rows, timed, write_job
 from PIL import Image
 
 LARGE = 16384
@@ -59,17 +58,17 @@ def rate(folder: Path, heat: Json, *options: str, repeats: int = 1) -> float:
         timed(GRIDKILN, "run", write_job(folder, {"heat": heat}), *(options or ["--device=gpu"]))
         seconds.append(float(manifest(folder / "out/job")["run"]["compute_seconds"]))
         shutil.rmtree(folder / "out")
-    return (
-        int(heat["grid"]["width"] * heat["grid"]["height"] * heat["steps"]) / statistics.median(seconds) / 1e9
-    )
+    return int(math.prod(heat["grid"].values()) * heat["steps"]) / statistics.median(seconds) / 1e9
 
 
 @functools.cache
-def textbook(side: int, precision: str = "float32") -> float:
-    steps = max(100, 10**10 // side**2)
+def textbook(side: int, precision: str = "float32", dimensions: int = 2) -> float:
+    steps = max(100, 10**10 // side**dimensions)
     return (
         float(
-            subprocess.check_output([PROGRAMS / "textbook_heat", *map(str, (side, side, steps, precision))])
+            subprocess.check_output(
+                [PROGRAMS / "textbook_heat", *map(str, (side, dimensions, steps, precision))]
+            )
         )
         / 1e9
     )
@@ -188,20 +187,10 @@ def cpu(table: Table, folder: Path) -> None:
 
 def memory(table: Table, folder: Path) -> None:
     def peaks(side: int) -> tuple[int, int]:
-        used = [0]
-
-        def watch() -> None:
-            query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits", "--id=0"]
-            used.append(int(subprocess.check_output(query)) << 20)
-            time.sleep(0.05)
-
         steps = 18000 if side == LARGE else 1_000_000
         record = {"snapshots": {"every": steps // 3}, "frames": {"every": steps // 3}}
         job = write_job(folder, {"heat": room(side, side, steps, record=record)})
-        host = timed(
-            GRIDKILN, "run", job, "--device=gpu", "--force", "--checkpoint-every=0.5s", watch=watch
-        ).peak_bytes
-        return max(used), host
+        return peak_memory(job, "--force", "--checkpoint-every=0.5s")
 
     # A tiny job shows what the CUDA context takes.
     (context, _), (device, host), field = peaks(64), peaks(LARGE), 4 * LARGE**2

@@ -2,12 +2,12 @@
 # library, which links them.
 set(layers
     "kernels/math:"
-    "kernels/grid:kernels/math"
     "kernels/device:kernels/math"
+    "kernels/grid:kernels/device"
     "kernels/filters:kernels/device"
     "kernels/codec:kernels/filters"
-    "kernels/heat:kernels/device,kernels/grid"
-    "kernels/conduction:kernels/device,kernels/grid"
+    "kernels/heat:kernels/grid"
+    "kernels/conduction:kernels/grid"
     "runner/base:kernels/device"
     "runner/formats:runner/base,kernels/filters"
     "runner/config:runner/base"

@@ -49,6 +49,7 @@ class DirectColour final : public ImageReader {
     if (page.placement.display.width == 0) page.placement.display = {0, 0, width, height};
     stored_ = page.format;
     model_ = page.model == ColourModel::indexed && options_.keeps_indices ? ColourModel::direct : page.model;
+    if (model_ == ColourModel::white_is_zero && options_.keeps_polarity) model_ = ColourModel::direct;
     transform_.reset();
     if (model_ == ColourModel::indexed) describe_palette(page);
     if (model_ >= ColourModel::cmyk) set_colours(page.format, 3);

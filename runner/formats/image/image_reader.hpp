@@ -22,6 +22,7 @@ class File;
 struct ReadOptions {
   int level = 0;
   bool keeps_indices = false;
+  bool keeps_polarity = false;      // of white-is-zero samples, which labels need
   std::string target_profile = {};  // empty for no conversion
 };
 
@@ -70,8 +71,10 @@ class ImageReader {
 const std::string& srgb_profile();
 std::string read_profile(const std::string& path);
 
-/// The only page of a file, upright. Whole samples that are all gray and opaque give one channel, whatever
-/// the header says. Throws OutOfMemory before it allocates too much.
+/// The pixels of the page whose header was just read. Whole samples that are all gray and opaque give one
+/// channel, whatever the header says. Throws OutOfMemory before it allocates too much.
+Raster read_upright(ImageReader& reader, const Page& page);
+/// The same for the only page of a file.
 Raster read_still_image(const std::string& path);
 
 /// Bit for bit and page for page, however they are encoded. Throws if one cannot be read.

@@ -34,17 +34,13 @@ void keep_first_channel(Raster& picture) {
 
 }  // namespace
 
-Raster read_still_image(const std::string& path) {
-  const std::unique_ptr<ImageReader> reader = ImageReader::open(path);
-  if (reader->page_count() > 1)
-    throw ImageError("it has " + std::to_string(reader->page_count()) + " pages, and one is needed");
-  const Page page = reader->next_page();
+Raster read_upright(ImageReader& reader, const Page& page) {
   require_host_memory(page.format.bytes() * (page.orientation == 1 ? 1 : 2));
   Raster picture(page.format);
   picture.bits = page.bits;
   if (const std::optional<double> no_data = page.metadata.no_data)
     picture.no_data = is_whole(page.format.type) ? *no_data : as_stored(*no_data, page.format.type);
-  reader->read_pixels(picture.bytes.data());
+  reader.read_pixels(picture.bytes.data());
   if (page.orientation != 1) {
     const std::vector<std::uint8_t> stored = picture.bytes;
     picture.format.size = upright_size(page.format.size, page.orientation);
@@ -52,6 +48,13 @@ Raster read_still_image(const std::string& path) {
   }
   if (is_gray_in_colour(picture)) keep_first_channel(picture);
   return picture;
+}
+
+Raster read_still_image(const std::string& path) {
+  const std::unique_ptr<ImageReader> reader = ImageReader::open(path);
+  if (reader->page_count() > 1)
+    throw ImageError("it has " + std::to_string(reader->page_count()) + " pages, and one is needed");
+  return read_upright(*reader, reader->next_page());
 }
 
 }  // namespace gridkiln

@@ -1,5 +1,6 @@
 // What the `conduction` section may say. checks.cpp has the rules that span several keys.
 #include "runner/jobs/simulation/keys.hpp"
+#include "runner/base/mapped.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/config/schema.hpp"
 #include "runner/jobs/conduction/settings.hpp"
@@ -44,54 +45,147 @@ class Quantity final : public Type {
                                       "[seconds, value] in ascending times; linear between, level outside")});
 };
 
-TypePtr material() {
-  return map_with({required("conductivity", positive(), "W/(m K)"),
-                   optional("density", positive(), "kg/m³; not needed for a steady state"),
-                   optional("heat_capacity", positive(), "J/(kg K); not needed for a steady state")});
+TypePtr by_axis(const TypePtr& value, const std::string& help) {
+  return map_with({required("x", value, help), required("y", value, help),
+                   optional("z", value, help + "; in three dimensions")});
 }
 
-TypePtr edge(const TypePtr& quantity) {
-  const TypePtr convection = map_with({required("h", positive(), "the heat transfer coefficient, W/(m² K)"),
-                                       required("ambient", quantity, "the temperature of the surroundings")});
-  return word_or(
-      {"insulated"},
-      map_with(
-          {optional("temperature", quantity, "of the surface"), optional("flux", quantity, "W/m², inward"),
-           optional("convection", convection, "exchange with the surroundings")},
-          {.alternatives = {"temperature", "flux", "convection"}, .needs_alternative = true}));
+TypePtr properties() {
+  return map_with(
+      {required("conductivity", by_form({positive(), by_axis(positive(), "W/(m K) along that axis")}),
+                "W/(m K), or one for each axis"),
+       optional("density", positive(), "kg/m³; not needed for a steady state"),
+       optional("heat_capacity", positive(), "J/(kg K); not needed for a steady state")});
 }
 
-std::string check_heater(const Node& heater) {
-  const bool is_held = heater.find("temperature") != nullptr;
-  if (is_held != (heater.find("power_density") != nullptr)) return "";
-  return is_held ? "a heater takes only one of temperature, power_density"
-                 : "a heater needs one of temperature, power_density";
+std::string check_cells(const Node& cell) {
+  const auto has = [&](const char* key) { return cell.find(key) != nullptr; };
+  const bool is_graded = has("min") || has("max") || has("growth");
+  if (is_graded ? !has("min") || !has("max") || has("x") || has("y") || has("z") : !has("x") || !has("y"))
+    return "cell must be a number, or {min, max, growth}, or {x, y, z}";
+  return is_graded && cell["max"].number() < cell["min"].number() ? "the max of cell may not be below its min"
+                                                                  : "";
+}
+
+TypePtr cells() {
+  const auto side = [](const char* axis) {
+    return optional(axis, positive(), "the side of equal cells along that axis, m");
+  };
+  return by_form(
+      {positive(),
+       map_with({optional("min", positive(), "m; the most that graded cells measure beside a shape's side"),
+                 optional("max", positive(), "m; the most that they measure anywhere"),
+                 optional("growth", number({1, 10}),
+                          "the most that they grow from one to the next; 1.25 by default"),
+                 side("x"), side("y"), side("z")},
+                {.check = check_cells})});
+}
+
+std::vector<Key> condition_keys(const TypePtr& quantity) {
+  const TypePtr convection = map_with({optional("h", positive(), "the heat transfer coefficient, W/(m² K)"),
+                                       optional("resistance", positive(), "1/h, in m² K/W"),
+                                       required("ambient", quantity, "the temperature of the surroundings")},
+                                      {.alternatives = {"h", "resistance"}, .needs_alternative = true});
+  return {optional("temperature", quantity, "of the surface"), optional("flux", quantity, "W/m², inward"),
+          optional("convection", convection, "exchange with the surroundings")};
+}
+
+std::string check_condition(const Node& condition) {
+  const bool is_open = condition.find("flux") != nullptr || condition.find("convection") != nullptr;
+  if (is_open != (condition.find("temperature") != nullptr)) return "";
+  return is_open ? "a surface with a temperature takes neither flux nor convection"
+                 : "a surface needs one of temperature, flux, convection";
+}
+
+/// Of a record that must have exactly one of `keys`.
+std::string check_one_of(const Node& record, const std::string& what, const std::vector<std::string>& keys) {
+  const auto count =
+      std::ranges::count_if(keys, [&](const std::string& key) { return record.find(key) != nullptr; });
+  return count == 1 ? "" : what + (count == 0 ? " needs one of " : " takes only one of ") + join(keys, ", ");
+}
+
+std::string check_region(const Node& region) {
+  const bool has_labels = region.find("labels") != nullptr;
+  if (has_labels != (region.find("materials") != nullptr))
+    return has_labels ? R"(labels need "materials", a map from their numbers)"
+                      : R"(only labels take "materials"; a shape takes one "material")";
+  if (has_labels) return check_one_of(region, "a region", {"material", "surface", "materials"});
+  return check_one_of(region, "a region", {"material", "surface"});
+}
+
+/// The axis of a body of revolution is no surface, so a condition for all sides passes it over.
+void adjust_sides(Node& section) {
+  drop_implied_sides(section, "size");
+  if (!has_edge_on_axis(section)) return;
+  change_sides(section, [](std::vector<Entry>& sides) {
+    if (!sides.empty() && sides[kLeft].value->is_implied)
+      sides[kLeft].value = make_text(sides[kLeft].where, "insulated");
+  });
 }
 
 }  // namespace
 
+bool is_axisymmetric(const Node& section) {
+  const Node* geometry = section.find("geometry");
+  return geometry != nullptr && geometry->text == "axisymmetric";
+}
+
+double origin_of(const Node& section, int axis) {
+  const Node* origin = section.find("origin");
+  const Node* place = origin != nullptr ? origin->valid(kAxisNames[axis]) : nullptr;
+  return place != nullptr ? place->number() : 0;
+}
+
 TypePtr conduction_section() {
   const LengthTypes metres{number(), positive(), number(), positive()};
   const TypePtr quantity = std::make_shared<Quantity>();
-  const TypePtr region = shaped(metres, {required("material", material(), "what the shape is made of")});
-  const TypePtr heater = shaped(metres,
-                                {optional("temperature", quantity, "holds the shape's cells at this"),
-                                 optional("power_density", quantity, "W/m³")},
-                                check_heater);
+  const TypePtr material = by_form({any_name(), properties()});
+  const Key name =
+      optional("name", any_name(), "under which its results are given; entries of one name count as one");
+  std::vector<Key> conditions = condition_keys(quantity);
+  const TypePtr surface = word_or({"insulated"}, map_with(conditions, {.check = check_condition}));
+  conditions.push_back(name);
+  const TypePtr edge = word_or({"insulated"}, map_with(conditions, {.check = check_condition}));
+  const TypePtr parts = list_of(shaped(metres, conditions, {.check = check_condition, .is_required = false}));
+  const TypePtr region =
+      shaped(metres,
+             {name, optional("material", material, "what the shape is made of; void for a hole"),
+              optional("surface", surface,
+                       "makes it air or coolant, with this condition on the solid that it touches"),
+              optional("materials", dictionary_of(material), "for each number of the labels")},
+             {.check = check_region, .takes_labels = true});
+  const TypePtr heater =
+      shaped(metres,
+             {name, optional("temperature", quantity, "holds the shape's cells at this"),
+              optional("power_density", quantity, "W/m³"),
+              optional("power", quantity, "W in all, or W/m in a plane; it adds to other heaters")},
+             {[](const Node& given) {
+               return check_one_of(given, "a heater", {"temperature", "power_density", "power"});
+             }});
   const TypePtr solver = map_with(
       {defaulted("tolerance", number({1e-15, 0.1}), "1e-9", "the relative residual at which a solve stops"),
        defaulted("max_iterations", whole_number(1, 1'000'000), "500",
                  "a solve that needs more fails the job")});
+  const TypePtr origin = map_with(
+      mapped(kAxisNames, [](const char* axis) { return optional(axis, number(), "m; 0 by default"); }));
+  const Key fields =
+      optional("fields", list_of(one_of({"temperature", "heat_flux", "material"}), {.takes_bare_item = true}),
+               "What is stored for each cell; the temperature always is.");
   return map_with(
-      {required("size", map_with({required("width", positive(), "m"), required("height", positive(), "m")}),
-                "whole numbers of cells"),
-       required("cell", positive(), "the side of a cell, m"),
-       required("material", material(), "wherever no region lies"),
-       defaulted("regions", list_of(region), "[]", "other materials; where they overlap, the later one wins"),
+      {optional("geometry", one_of({"plane", "axisymmetric"}),
+                "axisymmetric makes x a radius, and y the axis"),
+       optional("origin", origin, "where the first corner lies"),
+       required("size", extents(positive(), "In metres."), "whole numbers of cells, unless they are graded"),
+       required("cell", cells(),
+                "the side of a cell in m, or one for each axis, or the limits of graded cells"),
+       optional("materials", dictionary_of(properties()), "materials by name"),
+       required("material", material, "wherever no region lies"),
+       defaulted("regions", list_of(region), "[]",
+                 "other materials, air and holes; where they overlap, the later one wins"),
        defaulted("heaters", list_of(heater), "[]",
                  "held or powered cells; where they overlap, the later one wins"),
-       defaulted("boundary", boundary(edge(quantity)), "insulated",
-                 "one condition for all edges, or one for each"),
+       defaulted("boundary", boundary(edge, by_form({edge, edge, parts})), "insulated",
+                 "one condition for all sides, or for each a condition or a list of parts"),
        optional("initial", initial(metres), "the temperatures at the start; required with duration"),
        optional("duration", number({1e-30, 1e17}), "s"),
        defaulted("steady", flag(), "false", "solve for the steady state, in place of a duration"),
@@ -101,8 +195,9 @@ TypePtr conduction_section() {
        defaulted("solver", solver, "{}", "for steady and implicit"),
        defaulted("temperature_unit", one_of({"degC", "K"}), "degC", "a label on the outputs"),
        defaulted("probes", dictionary_of(point(metres)), "{}", "named points, m"),
-       defaulted("record", recording(positive(), number({0, kUnbounded})), "{}",
-                 "what is written, and when, in seconds")});
+       defaulted("record", recording(positive(), number({0, kUnbounded}), metres.position, {fields}), "{}",
+                 "what is written, and when, in seconds")},
+      {.adjust = adjust_sides});
 }
 
 }  // namespace gridkiln::config

@@ -4,9 +4,9 @@
 #include <set>
 
 #include "kernels/conduction/simulation.hpp"
-#include "runner/base/mapped.hpp"
+#include "runner/base/files/paths.hpp"
 #include "runner/base/system/resources.hpp"
-#include "runner/base/text/units.hpp"
+#include "runner/jobs/conduction/outline.hpp"
 #include "runner/jobs/conduction/results.hpp"
 #include "runner/jobs/conduction/settings.hpp"
 #include "runner/jobs/simulation/kind.hpp"
@@ -16,13 +16,8 @@ namespace {
 
 using conduction::Method;
 
-constexpr double kExpectedImbalance = 1e-6;
-
 /// A slice's steps are listed, so a fast slice may not grow without end.
 constexpr std::int64_t kMostStepsInSlice = 1 << 16;
-
-double* cells_of(Field& field) { return static_cast<double*>(field.data()); }
-const double* cells_of(const Field& field) { return static_cast<const double*>(field.data()); }
 
 /// In the order in which checkpoints keep them.
 template <class Visit>
@@ -36,8 +31,26 @@ void for_each_total(conduction::Totals& totals, Visit visit) {
 
 /// A job cut into cells, and its totals so far.
 struct Solid {
-  Solid(const ConductionSettings& of, const conduction::Problem& problem) : settings(of), body(problem) {
-    for (const conduction::Position position : problem.probes) probes.emplace_back(body, position);
+  /// Throws conduction::BadGeometry.
+  Solid(const ConductionSettings& of, RegionMaker& regions, const FileNamer& locate)
+      : settings(of),
+        problem(of.problem.with_areas(
+            [&](const PlacedShape& place) { return area_of(place.shape, regions, locate); })),
+        body(problem) {
+    for (const conduction::Position position : problem.probes)
+      probes.emplace_back(body, position, probes.size());
+    for (auto& region : problem.regions) region.place = {};  // labels are as large as the body
+    if (!problem.is_steady) totals.by_surface.resize(body.surfaces().size());
+  }
+
+  [[nodiscard]] conduction::Area area_of(const Shape& shape, RegionMaker& regions,
+                                         const FileNamer& locate) const {
+    const auto* labels = std::get_if<Labels>(&shape);
+    if (labels == nullptr)
+      return {regions(shape, settings.mesh(), locate), nullptr, face_share(shape, settings.mesh())};
+    return {{Box::of(settings.grid)},
+            std::make_shared<const std::vector<std::uint16_t>>(
+                read_labels(locate(labels->file.path), labels->values, settings.grid))};
   }
 
   [[nodiscard]] std::vector<double> values_at(std::int64_t state) const {
@@ -45,10 +58,27 @@ struct Solid {
   }
 
   const ConductionSettings& settings;
+  conduction::Problem problem;
   conduction::Body body;
   std::vector<conduction::Probe> probes;
   conduction::Totals totals;
 };
+
+void check_start(const conduction::Body& body, const Field& start, const LocatedPath& file,
+                 Diagnostics& diagnostics) {
+  for (const Box& slab : start.slabs()) {
+    const auto cells = start.read(slab).as<const double>();
+    for (std::int64_t row = 0; row < slab.rows(); ++row) {
+      for (Cell cell = slab.start_of_row(row); cell.x < slab.width; ++cell.x) {
+        if (!std::isnan(cells[cell]) || body.kind(body.layout().index(cell)).role != conduction::Role::free)
+          continue;
+        return diagnostics.add(
+            file.where, fmt::format("cannot use {} as the start: it has no value for the solid cell at {}",
+                                    display_path(file.path), cell_text(cell, start.grid())));
+      }
+    }
+  }
+}
 
 class ConductionStepper final : public Stepper {
  public:
@@ -60,13 +90,13 @@ class ConductionStepper final : public Stepper {
         simulation_(context.device(), solid.body, solid.probes, solid.settings.method,
                     solid.settings.solver) {}
 
-  void write(int /*member*/, const Field& field) override {
-    if (!is_steady_) simulation_.write(cells_of(field));
+  void write(int /*member*/, const Slab& slab) override {
+    simulation_.cells().write(slab.as<const double>());
   }
 
-  void read(int /*member*/, Field& field) override {
-    simulation_.read(cells_of(field));
-    solid_.body.hold(cells_of(field), solid_.values_at(state_).data());
+  void read(int /*member*/, const Slab& slab) override {
+    simulation_.cells().read(slab.as<double>());
+    solid_.body.hold(slab.as<double>(), solid_.values_at(state_).data());
   }
 
   void start(std::int64_t state) override {
@@ -109,9 +139,10 @@ class ConductionModel final : public Model {
   [[nodiscard]] const SimulationSettings& settings() const override { return settings_; }
 
   [[nodiscard]] std::vector<Shape> shapes() const override {
-    std::vector<Shape> all =
-        mapped(settings_.plate.material_regions, &conduction::MaterialRegion<Shape>::area);
-    for (const auto& heater : settings_.plate.heaters) all.push_back(heater.area);
+    std::vector<Shape> all;
+    for (const auto& region : settings_.problem.regions) all.push_back(region.place.shape);
+    for (const auto& heater : settings_.problem.heaters) all.push_back(heater.place.shape);
+    for (const auto& part : settings_.problem.parts) all.push_back(part.place.shape);
     return all;
   }
 
@@ -124,17 +155,18 @@ class ConductionModel final : public Model {
         if (time > 0 && time < end) all.push_back(value);
       }
     };
-    for (const auto& heater : settings_.plate.heaters) {
-      if (heater.is_held) add(heater.value);
+    for (const auto& heater : settings_.problem.heaters) {
+      if (heater.kind == conduction::HeaterKind::temperature) add(heater.value);
     }
-    for (const conduction::Edge& edge : settings_.plate.edges) {
-      if (edge.fixes_temperature()) add(edge.value);
+    for (const conduction::Condition& surface : settings_.problem.surfaces) {
+      if (surface.fixes_temperature()) add(surface.value);
     }
     return all;
   }
 
   [[nodiscard]] std::uint64_t stepping_bytes(int /*members*/) const override {
-    return conduction::Simulation::device_bytes(settings_.grid, settings_.method);
+    return conduction::Simulation::device_bytes(settings_.grid, settings_.method,
+                                                settings_.problem.is_cubic());
   }
   [[nodiscard]] std::uint64_t host_bytes() const override {
     return conduction::Simulation::host_bytes(settings_.grid, settings_.method);
@@ -144,21 +176,37 @@ class ConductionModel final : public Model {
     return is_steady() ? std::nullopt : std::optional(settings_.time_step);
   }
 
-  void check_limits() const override {
-    const conduction::Plate<Shape>& plate = settings_.plate;
-    std::set<conduction::Material> materials{plate.material};
-    for (const auto& region : plate.material_regions) materials.insert(region.material);
-    conduction::require_few_kinds(materials.size());
-    if (materials.size() * (1 + plate.heaters.size()) <= conduction::kMostCellKinds) return;
-    // Only the cells can tell which heaters lie on which materials.
-    require_host_memory(conduction::Layout(settings_.grid).cells() * sizeof(conduction::Code));
-    RegionMaker regions(settings_.grid);
-    const conduction::Body body(problem(regions, std::identity{}));
+  void check_cells(Diagnostics& diagnostics) const override {
+    const auto& problem = settings_.problem;
+    const std::vector<conduction::Material> materials = problem.materials();
+    const std::size_t kinds = std::set(materials.begin(), materials.end()).size();
+    conduction::require_few_kinds(kinds);
+    const bool has_power = std::ranges::count(problem.heaters, conduction::HeaterKind::power,
+                                              &conduction::Heater<PlacedShape>::kind) != 0;
+    if (!settings_.has_holes && problem.parts.empty() && !has_power &&
+        kinds * (1 + problem.heaters.size()) <= conduction::kMostCellKinds - 2)
+      return;
+    require_host_memory(conduction::Layout(settings_.grid).cells() *
+                        (sizeof(conduction::Code) + sizeof(int)));
+    try {
+      RegionMaker regions;
+      const Solid solid(settings_, regions, std::identity{});
+      if (const auto* file = std::get_if<LocatedPath>(&settings_.initial);
+          file != nullptr && settings_.has_holes)
+        check_start(solid.body, make_start(settings_, regions, std::identity{}).field, *file, diagnostics);
+    } catch (const conduction::BadGeometry& mistake) {
+      using enum conduction::BadGeometry::List;
+      diagnostics.add(mistake.list == heaters  ? problem.heaters[mistake.index].place.where
+                      : mistake.list == parts  ? problem.parts[mistake.index].place.where
+                      : mistake.list == probes ? settings_.probe_places[mistake.index]
+                                               : settings_.where,
+                      mistake.what());
+    }
   }
 
   void set_up(RegionMaker& regions, const FileNamer& locate) override {
-    solid_.emplace(settings_, problem(regions, locate));
-    fill_start_ = [this, &regions, locate](Field& field) { fill_start(settings_, regions, locate, field); };
+    solid_.emplace(settings_, regions, locate);
+    make_start_ = [this, &regions, locate] { return make_start(settings_, regions, locate).field; };
   }
 
   std::unique_ptr<Stepper> make_stepper(std::span<Model* const> /*batch*/,
@@ -166,65 +214,72 @@ class ConductionModel final : public Model {
     return std::make_unique<ConductionStepper>(solid_.value(), context);
   }
 
-  [[nodiscard]] std::vector<double> totals() const override {
+  [[nodiscard]] RunningTotals totals() const override {
     conduction::Totals copy = solid_.value().totals;
-    std::vector<double> kept;
-    for_each_total(copy, [&](const auto& total) { kept.push_back(static_cast<double>(total)); });
+    RunningTotals kept{{}, copy.by_surface};
+    for_each_total(copy, [&](const auto& total) { kept.whole.push_back(static_cast<double>(total)); });
     return kept;
   }
 
-  void resume(const std::vector<double>& kept) override {
-    auto next = kept.begin();
+  void resume(const RunningTotals& kept) override {
+    auto next = kept.whole.begin();
     for_each_total(solid_.value().totals,
                    [&]<class Number>(Number& total) { total = static_cast<Number>(*next++); });
+    solid_.value().totals.by_surface = kept.by_surface;
+  }
+
+  [[nodiscard]] Drawing drawing() const override {
+    Drawing drawing = settings_.drawing;
+    drawing.at = [&body = solid_.value().body, &surfaces = settings_.surfaces,
+                  floating = static_cast<int>(drawing.fillings) - 1](Cell cell) -> Drawing::Mark {
+      const int index = body.layout().index(cell);
+      const conduction::Kind& kind = body.kind(index);
+      if (kind.is_solid()) return {body.material(index).number, kind.source != 0};
+      return {kind.surface < std::ssize(surfaces) ? surfaces[kind.surface].entry : floating};
+    };
+    return drawing;
+  }
+
+  [[nodiscard]] std::vector<Field> derived_fields(const Field& temperatures,
+                                                  std::int64_t state) const override {
+    std::vector<Field> fluxes;
+    for (int axis = 0; settings_.recording.has_heat_flux && axis < settings_.grid.dimensions(); ++axis) {
+      fluxes.emplace_back(settings_.grid, Precision::float64,
+                          [&solid = solid_.value(), &temperatures, state, axis](const Slab& slab) {
+                            conduction::heat_flux(solid.body, axis,
+                                                  temperatures.read(slab.box, 1).as<const double>(),
+                                                  solid.values_at(state).data(), slab.as<double>());
+                          });
+    }
+    return fluxes;
   }
 
   Conclusion conclude(const Field& last) override {
     const Solid& solid = solid_.value();
     const std::vector<double> values = solid.values_at(settings_.last_state());
-    Conclusion conclusion;
-    for (const conduction::Probe& probe : solid.probes)
-      conclusion.probes.push_back(probe.temperature_in(solid.body.layout(), cells_of(last), values.data()));
-    const EnergyBalance balance = energy_balance(last);
-    conclusion.more = conduction_results(settings_, solid.body.edge_flows(cells_of(last), values.data()),
-                                         balance, solid.totals);
-    if (balance.error > kExpectedImbalance) {
-      conclusion.warnings.push_back("heat is conserved only to " + with_prefix(100 * balance.error, "%") +
-                                    " of the heat moved, which rounding the temperatures partly hides; "
-                                    "measure them from a nearer zero");
+    const std::optional<Field> start = is_steady() ? std::nullopt : std::optional(make_start_());
+    conduction::Measures measures(solid.body, solid.problem, values);
+    std::vector<double> probes(solid.probes.size());
+    for (const Box& slab : last.slabs()) {
+      const auto cells = last.read(slab, 1).as<const double>();
+      measures.add(slab, cells);
+      if (start) measures.add_change(start->read(slab).as<const double>(), cells);
+      for (std::size_t number = 0; number < probes.size(); ++number) {
+        if (slab.has(solid.probes[number].cell()))
+          probes[number] = solid.probes[number].temperature_in(cells, values.data());
+      }
     }
+    Conclusion conclusion = conduction_results(settings_, solid.body, measures, solid.totals);
+    conclusion.probes = std::move(probes);
     return conclusion;
   }
 
  private:
   [[nodiscard]] bool is_steady() const { return settings_.method == Method::steady; }
 
-  [[nodiscard]] conduction::Problem problem(RegionMaker& regions, const FileNamer& locate) const {
-    const conduction::Plate<Shape>& plate = settings_.plate;
-    conduction::Problem cut{plate.grid, plate.cell, plate.material, {}, {}, plate.edges, plate.probes};
-    for (const auto& region : plate.material_regions)
-      cut.material_regions.push_back({regions(region.area, locate), region.material});
-    for (const auto& heater : plate.heaters)
-      cut.heaters.push_back({regions(heater.area, locate), heater.is_held, heater.value});
-    return cut;
-  }
-
-  [[nodiscard]] EnergyBalance energy_balance(const Field& last) const {
-    std::array<double, 2> stored{};
-    if (!is_steady()) {
-      Field start(settings_.grid, settings_.precision);
-      fill_start_(start);
-      stored = solid_.value().body.stored_heat(cells_of(start), cells_of(last));
-    }
-    const conduction::Exchange heat = solid_.value().totals.heat;
-    const double moved = (heat.gross + stored[1]) / 2;
-    const double error = moved > 0 ? std::abs(heat.edges + heat.heaters - stored[0]) / moved : 0;
-    return {heat.edges, heat.heaters, stored[0], moved, error};
-  }
-
   const ConductionSettings& settings_;
   std::optional<Solid> solid_;
-  std::function<void(Field&)> fill_start_;
+  std::function<Field()> make_start_;
 };
 
 }  // namespace

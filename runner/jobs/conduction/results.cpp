@@ -3,36 +3,124 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runner/jobs/simulation/field.hpp"
+#include "runner/base/text/units.hpp"
+#include "runner/jobs/simulation/keys.hpp"
 
 namespace gridkiln {
+namespace {
 
-Results conduction_results(const ConductionSettings& settings, const std::array<double, 4>& flows,
-                           const EnergyBalance& balance, const conduction::Totals& totals) {
-  using namespace conduction;
-  Results results{
-      {"heat_flow",
-       {{"left", flows[kLeft]}, {"right", flows[kRight]}, {"top", flows[kTop]}, {"bottom", flows[kBottom]}}},
-      {"energy_balance",
-       {{"edges", balance.edges},
-        {"heaters", balance.heaters},
-        {"stored", balance.stored},
-        {"moved", balance.moved},
-        {"error", balance.error}}}};
+using conduction::Statistics;
+
+constexpr double kExpectedImbalance = 1e-6;
+
+std::vector<Result> temperatures_of(const Statistics& found) {
+  if (found.weight == 0) return {};
+  return {{"min", found.min}, {"max", found.max}, {"mean", found.mean()}};
+}
+
+struct SurfaceTotal {
+  std::string name;
+  double heat_flow = 0;
+  double energy = 0;
+  Statistics temperatures = {};
+};
+
+/// The sides first. A part counts under its side and under its own name.
+std::vector<SurfaceTotal> surface_totals(const ConductionSettings& settings,
+                                         const conduction::Measures& measures,
+                                         const conduction::Totals& totals) {
+  std::vector<SurfaceTotal> all;
+  std::map<std::string, std::size_t> places;
+  const auto total_for = [&](const std::string& name) -> SurfaceTotal& {
+    const auto [found, is_new] = places.emplace(name, all.size());
+    return is_new ? all.emplace_back(SurfaceTotal{name}) : all[found->second];
+  };
+  for (int side = 0; side < 2 * settings.grid.dimensions(); ++side) total_for(config::kSides[side]);
+  for (std::size_t number = 0; number < settings.surfaces.size(); ++number) {
+    const SurfaceName& surface = settings.surfaces[number];
+    const std::string side = surface.side ? config::kSides[*surface.side] : "";
+    for (const std::string& name : {side, surface.name == side ? "" : surface.name}) {
+      if (name.empty()) continue;
+      SurfaceTotal& total = total_for(name);
+      total.heat_flow += measures.heat_flows[number];
+      total.energy += totals.by_surface.empty() ? 0 : totals.by_surface[number];
+      total.temperatures += measures.surfaces[number];
+    }
+  }
+  return all;
+}
+
+ResultGroup side_flows(const ConductionSettings& settings, const conduction::Measures& measures) {
+  ResultGroup flows{"heat_flow"};
+  for (int side = 0; side < 2 * settings.grid.dimensions(); ++side)
+    flows.values.push_back({config::kSides[side], 0.0});
+  for (std::size_t number = 0; number < settings.surfaces.size(); ++number) {
+    if (const std::optional<Side> side = settings.surfaces[number].side)
+      std::get<double>(flows.values[*side].value) += measures.heat_flows[number];
+  }
+  return flows;
+}
+
+}  // namespace
+
+Conclusion conduction_results(const ConductionSettings& settings, const conduction::Body& body,
+                              const conduction::Measures& measures, const conduction::Totals& totals) {
+  Conclusion found;
+  if (!body.intervals().empty()) found.mean = measures.whole.mean();
+  // Half the sum of all that was given and taken, by contacts, heaters and cells.
+  const double moved = (totals.heat.gross + measures.stored_sizes) / 2;
+  const double error =
+      moved > 0 ? std::abs(totals.heat.edges + totals.heat.heaters - measures.stored) / moved : 0;
+  Results& results = found.more;
+  results = {side_flows(settings, measures),
+             {"energy_balance",
+              {{"edges", totals.heat.edges},
+               {"heaters", totals.heat.heaters},
+               {"stored", measures.stored},
+               {"moved", moved},
+               {"error", error}}}};
+  if (settings.method != conduction::Method::explicit_steps)
+    results.push_back({"solver", {{"iterations", totals.iterations}, {"residual", totals.residual}}});
+  if (settings.method != conduction::Method::steady)
+    results.push_back({"", {{"steps", settings.steps}, {"time_step", settings.time_step}}});
+  for (int number = 0; const SurfaceTotal& total : surface_totals(settings, measures, totals)) {
+    ResultGroup& group = results.emplace_back(
+        ResultGroup{.key = "surfaces", .values = temperatures_of(total.temperatures), .entry = total.name});
+    if (number++ >= 2 * settings.grid.dimensions() && group.values.empty())
+      found.warnings.push_back("the surface " + quote(total.name) + " touches no solid");
+    group.values.insert(group.values.begin(), {"heat_flow", total.heat_flow});
+    if (!totals.by_surface.empty()) group.values.push_back({"energy", total.energy});
+  }
+  for (std::size_t number = 0; number < settings.groups.size(); ++number) {
+    results.push_back({.key = "regions",
+                       .values = temperatures_of(measures.groups[number]),
+                       .entry = settings.groups[number]});
+    if (results.back().values.empty())
+      found.warnings.push_back("no solid cell of " + quote(settings.groups[number]) +
+                               " is left, so it has no results");
+  }
   for (const ResultGroup& group : results) {
     for (const Result& result : group.values) {
-      if (!std::isfinite(std::get<double>(result.value)))
+      if (const auto* value = std::get_if<double>(&result.value); value != nullptr && !std::isfinite(*value))
         throw NotFinite(settings.recording.axes, settings.last_state());
     }
   }
-  if (settings.method != Method::explicit_steps)
-    results.push_back({"solver", {{"iterations", totals.iterations}, {"residual", totals.residual}}});
-  if (settings.method != Method::steady)
-    results.push_back({"", {{"steps", settings.steps}, {"time_step", settings.time_step}}});
-  return results;
+  if (body.floating_cells() > 0)
+    found.warnings.push_back(
+        "solid that touches nothing that fixes a temperature is NaN, and counts in no result: " +
+        counted(body.floating_cells(), "cell"));
+  if (error > kExpectedImbalance) {
+    found.warnings.push_back(
+        "heat is conserved only to " + with_prefix(100 * error, "%") +
+        " of the heat moved, which rounding the temperatures partly hides; measure them from a nearer zero");
+  }
+  return found;
 }
 
 void describe_conduction_results(const Job& job, Results& results) {
+  const auto& settings = settings_of<ConductionSettings>(job);
+  const char* watts = settings.is_section() ? "W/m" : "W";
+  const char* joules = settings.is_section() ? "J/m" : "J";
   const auto call = [](ResultGroup& group, const char* title, const char* unit, bool is_diagnostic) {
     group.title = title;
     group.is_diagnostic = is_diagnostic;
@@ -43,13 +131,19 @@ void describe_conduction_results(const Job& job, Results& results) {
     }
   };
   for (ResultGroup& group : results) {
-    if (group.key == "heat_flow") call(group, "heat flow inward", "W/m", false);
+    if (group.key == "heat_flow") call(group, "heat flow inward", watts, false);
     if (group.key == "energy_balance")
-      call(group, "energy balance",
-           settings_of<ConductionSettings>(job).method == conduction::Method::steady ? "W/m" : "J/m", true);
+      call(group, "energy balance", settings.problem.is_steady ? watts : joules, true);
     if (group.key == "solver" ||
         (group.key.empty() && std::ranges::count(group.values, "steps", &Result::name) != 0))
       call(group, "solver", "", true);
+    if (group.key != "surfaces") continue;
+    // A sweep's page has the sides' flows already, and no room for all this.
+    group.is_diagnostic = std::ranges::count(config::kSides, group.entry.value_or("")) != 0;
+    for (Result& result : group.values) {
+      if (result.name == "heat_flow") result = {result.name, result.value, watts, "heat flow inward"};
+      if (result.name == "energy") result.unit = joules;
+    }
   }
 }
 

@@ -8,7 +8,6 @@
 namespace gridkiln::config {
 namespace {
 
-using conduction::Curve;
 using conduction::Method;
 
 /// A duration has this many digits in ticks.
@@ -17,69 +16,18 @@ constexpr int kTickDigits = 18;
 /// On a coarse grid a stable step is far too long to be accurate.
 constexpr std::int64_t kFewestExplicitSteps = 1000;
 
-Curve read_curve(const Node& node, bool is_steady) {
-  if (node.is_scalar()) return Curve(node.number());
-  std::vector<Curve::Point> points;
-  for (const NodePtr& row : node["table"].items)
-    points.push_back({row->items[0]->number(), row->items[1]->number()});
-  return is_steady ? Curve(points.back()[1]) : Curve(std::move(points));
+double stable_step(const conduction::BasicProblem<PlacedShape>& problem) {
+  return conduction::stable_step(
+      problem.with_areas([](const PlacedShape& /*place*/) { return conduction::Area{}; }));
 }
 
-conduction::Material read_material(const Node& material, bool is_steady) {
-  return {material["conductivity"].number(),
-          is_steady ? 0 : material["density"].number() * material["heat_capacity"].number()};
-}
-
-conduction::Edge read_edge(const Node& edge, bool is_steady) {
-  using enum conduction::EdgeKind;
-  if (const Node* given = edge.find("temperature")) return {temperature, read_curve(*given, is_steady)};
-  if (const Node* given = edge.find("flux")) return {flux, read_curve(*given, is_steady)};
-  const Node* air = edge.find("convection");
-  if (air == nullptr) return {};
-  return {convection, read_curve((*air)["ambient"], is_steady), (*air)["h"].number()};
-}
-
-conduction::Plate<Shape> read_plate(const Node& section, bool is_steady) {
-  const double cell = section["cell"].number();
-  const Ruler ruler(cell);
-  const auto whole_cells = [&](const Node& length) {
-    return static_cast<int>(ruler(length.number()) / ruler.cell());
-  };
-  const auto in_cells = [&](const Node& length) {
-    return whole_cells(length) +
-           static_cast<double>(ruler(length.number()) % ruler.cell()) / static_cast<double>(ruler.cell());
-  };
-  conduction::Plate<Shape> plate{
-      {whole_cells(section["size"]["width"]), whole_cells(section["size"]["height"])},
-      cell,
-      read_material(section["material"], is_steady)};
-  for (const NodePtr& region : section["regions"].items)
-    plate.material_regions.push_back(
-        {read_shape_in_metres(*region, cell), read_material((*region)["material"], is_steady)});
-  for (const NodePtr& heater : section["heaters"].items) {
-    const Node* held = heater->find("temperature");
-    plate.heaters.push_back({read_shape_in_metres(*heater, cell), held != nullptr,
-                             read_curve(held != nullptr ? *held : (*heater)["power_density"], is_steady)});
+double a_given_temperature(const conduction::BasicProblem<PlacedShape>& problem) {
+  for (const conduction::Condition& surface : problem.surfaces) {
+    if (surface.fixes_temperature()) return surface.value.at(0);
   }
-  for (std::size_t side = 0; side < kSides.size(); ++side)
-    plate.edges[side] = read_edge(section["boundary"][kSides[side]], is_steady);
-  for (const Entry& probe : section["probes"].entries)
-    plate.probes.push_back({in_cells((*probe.value)["x"]), in_cells((*probe.value)["y"])});
-  return plate;
-}
-
-double stable_step(const conduction::Plate<Shape>& plate) {
-  std::vector<conduction::Material> materials{plate.material};
-  for (const auto& region : plate.material_regions) materials.push_back(region.material);
-  return conduction::stable_step(plate.grid, plate.cell, materials, plate.edges);
-}
-
-double a_given_temperature(const conduction::Plate<Shape>& plate) {
-  for (const conduction::Edge& edge : plate.edges) {
-    if (edge.fixes_temperature()) return edge.value.at(0);
-  }
-  const auto held = std::ranges::find(plate.heaters, true, &conduction::Heater<Shape>::is_held);
-  return held != plate.heaters.end() ? held->value.at(0) : 0;
+  const auto held = std::ranges::find(problem.heaters, conduction::HeaterKind::temperature,
+                                      &conduction::Heater<PlacedShape>::kind);
+  return held != problem.heaters.end() ? held->value.at(0) : 0;
 }
 
 int decimals_needed(const Schedule& schedule, int tick_exponent) {
@@ -90,7 +38,7 @@ int decimals_needed(const Schedule& schedule, int tick_exponent) {
   return places;
 }
 
-void read_times(const Node& section, ConductionSettings& settings) {
+void read_times(const Node& section, const Mesh& mesh, ConductionSettings& settings) {
   const double duration = section["duration"].number();
   const int tick_exponent = Decimal::of(duration).magnitude() - kTickDigits;
   // A time above 0 has a tick at least.
@@ -100,7 +48,7 @@ void read_times(const Node& section, ConductionSettings& settings) {
   };
   const std::int64_t last = ticks(duration);
   Recording& recording = settings.recording =
-      read_recording(section, last, [&](const Node& time) { return ticks(time.number()); });
+      read_recording(section, mesh, last, [&](const Node& time) { return ticks(time.number()); });
   recording.axes.tick_exponent = tick_exponent;
   if (recording.frames) recording.frame_decimals = decimals_needed(*recording.frames, tick_exponent);
 
@@ -108,7 +56,7 @@ void read_times(const Node& section, ConductionSettings& settings) {
   std::int64_t longest = given != nullptr ? ticks(given->number()) : last;
   settings.method = section["method"].text == "implicit" ? Method::implicit_steps : Method::explicit_steps;
   if (settings.method == Method::explicit_steps)
-    longest = std::min({longest, ticks(stable_step(settings.plate)), last / kFewestExplicitSteps});
+    longest = std::min({longest, ticks(stable_step(settings.problem)), last / kFewestExplicitSteps});
   settings.timeline = Timeline(recording, std::max<std::int64_t>(longest, 1));
   const Timeline::Count count = settings.timeline.count_to(last);
   settings.steps = count.steps;
@@ -117,35 +65,25 @@ void read_times(const Node& section, ConductionSettings& settings) {
 
 }  // namespace
 
-Shape read_shape_in_metres(const Node& shaped, double cell) {
-  const auto& [kind, where, shape] = shaped.entries[0];
-  if (kind == "mask") return LocatedPath{shape->text, shape->where};
-  const auto length = [&node = *shape](const char* key) { return node[key].number(); };
-  if (kind == "circle") return Circle{length("x"), length("y"), length("radius"), cell};
-  if (kind == "point") return cell_at(length("x"), length("y"), cell);
-  return cells_in_rectangle(length("x"), length("y"), length("width"), length("height"), cell);
-}
-
-ConductionSettings read_conduction(const Node& section) {
-  const bool is_steady = section.find("duration") == nullptr;
+ConductionSettings read_conduction(const Node& section, const Mesh& mesh) {
   ConductionSettings settings;
-  settings.plate = read_plate(section, is_steady);
-  settings.grid = settings.plate.grid;
+  read_problem(section, mesh, settings);
+  settings.where = section.where;
+  settings.grid = mesh.grid;
+  settings.grid_place = section["cell"].where;
   settings.precision = Precision::float64;
   settings.solver = {section["solver"]["tolerance"].number(), section["solver"]["max_iterations"].whole()};
-  if (is_steady) {
+  if (settings.problem.is_steady) {
     settings.steps = 1;
-    settings.initial = a_given_temperature(settings.plate);  // so that it does not widen the colour range
-    settings.recording = read_recording(section, 1, nullptr);
+    settings.initial = a_given_temperature(settings.problem);  // so that it does not widen the colour range
+    settings.recording = read_recording(section, mesh, 1, nullptr);
   } else {
-    const double cell = settings.plate.cell;
-    read_initial(
-        section["initial"], [&](const Node& shaped) { return read_shape_in_metres(shaped, cell); }, settings);
-    read_times(section, settings);
+    read_initial(section["initial"], settings);
+    read_times(section, mesh, settings);
   }
   Recording& recording = settings.recording;
-  recording.axes = {settings.plate.cell, recording.axes.tick_exponent, is_steady,
-                    section["temperature_unit"].text};
+  recording.axes.is_steady = settings.problem.is_steady;
+  recording.axes.temperature_unit = section["temperature_unit"].text;
   recording.final_spans_itself = !recording.range;
   return settings;
 }

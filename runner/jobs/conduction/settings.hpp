@@ -2,28 +2,63 @@
 
 #include "runner/config/types.hpp"
 #include "runner/jobs/conduction/timeline.hpp"
+#include "runner/jobs/simulation/drawing.hpp"
 
 namespace gridkiln {
 
+struct PlacedShape {
+  Shape shape;
+  Location where;
+};
+
+/// What is known of a conduction::Condition beside its physics.
+struct SurfaceName {
+  std::string name = {};                    // the user's, if any
+  std::optional<Side> side = std::nullopt;  // of an edge or a part
+  int entry = 0;                            // in the legend
+};
+
 struct ConductionSettings : SimulationSettings {
-  conduction::Plate<Shape> plate;  // in a steady job, each table is its last value
+  conduction::BasicProblem<PlacedShape> problem;  // in a steady job, each table is its last value
+  std::vector<SurfaceName> surfaces;              // as in the problem
+  std::vector<std::string> groups;                // the names of solid regions and heaters
+  std::vector<Location> probe_places;
+  Location where;
+  Drawing drawing;  // without `at`; a Material's number is its entry
   conduction::Method method = conduction::Method::steady;
   conduction::SolverLimits solver;
   Timeline timeline;     // unless steady
   double time_step = 0;  // s; the longest
+
+  /// Whether flows and energies are for a metre of depth.
+  [[nodiscard]] bool is_section() const { return !grid.is_volume() && !problem.spacing.inner_radius; }
 };
 
 namespace config {
 
-/// For the checks. Each takes resolved nodes, whose lengths are at most kLongestSide cells.
-ConductionSettings read_conduction(const Node& section);
-Shape read_shape_in_metres(const Node& shaped, double cell);
+constexpr const char* kVoid = "void";
 
 TypePtr conduction_section();
 
 /// See Section::read.
 std::shared_ptr<const ConductionSettings> check_and_read_conduction(const Node& section,
                                                                     Diagnostics& diagnostics);
+
+// The steps of that. These take a resolved section that may be partly broken.
+
+bool is_axisymmetric(const Node& section);
+double origin_of(const Node& section, int axis);
+inline bool has_edge_on_axis(const Node& section) {
+  return is_axisymmetric(section) && origin_of(section, 0) == 0;
+}
+
+/// Checks the size, the cells and whatever has a place among them. Nothing after a mistake.
+std::optional<Mesh> check_and_read_mesh(const Node& section, Diagnostics& diagnostics);
+
+// These take one that has passed the checks.
+
+void read_problem(const Node& section, const Mesh& mesh, ConductionSettings& settings);
+ConductionSettings read_conduction(const Node& section, const Mesh& mesh);
 
 }  // namespace config
 }  // namespace gridkiln

@@ -3,7 +3,9 @@
 #include "kernels/heat/layout.hpp"
 #include "kernels/heat/simulation.hpp"
 #include "runner/base/mapped.hpp"
+#include "runner/base/text/strings.hpp"
 #include "runner/jobs/heat/settings.hpp"
+#include "runner/jobs/simulation/keys.hpp"
 #include "runner/jobs/simulation/kind.hpp"
 
 namespace gridkiln {
@@ -15,10 +17,10 @@ class HeatStepper final : public Stepper {
   HeatStepper(Device device, GridSize grid, std::vector<heat::Problem> problems)
       : simulation_(device, grid, std::move(problems)) {}
 
-  void write(int member, const Field& field) override {
-    simulation_.write(member, static_cast<const Real*>(field.data()));
+  void write(int member, const Slab& slab) override {
+    simulation_.cells(member).write(slab.as<const Real>());
   }
-  void read(int member, Field& field) override { simulation_.read(member, static_cast<Real*>(field.data())); }
+  void read(int member, const Slab& slab) override { simulation_.cells(member).read(slab.as<Real>()); }
   void start(std::int64_t state) override { simulation_.start(state); }
   std::vector<double> advance(std::int64_t target, std::span<const std::int64_t> sampled) override {
     const std::vector<Real> values = simulation_.advance(target, sampled);
@@ -43,8 +45,7 @@ class HeatModel final : public Model {
 
   [[nodiscard]] std::vector<double> imposed_temperatures() const override {
     std::vector<double> all = mapped(settings_.heaters, &Patch::temperature);
-    const heat::Edges& edges = settings_.edges;
-    for (const heat::Edge& edge : {edges.left, edges.right, edges.top, edges.bottom}) {
+    for (const heat::Edge& edge : edges()) {
       if (edge.kind == heat::EdgeKind::fixed) all.push_back(edge.temperature);
     }
     return all;
@@ -69,7 +70,7 @@ class HeatModel final : public Model {
     problem_ = {settings_.k, settings_.edges, {}, settings_.probes};
     for (const TimedPatch& heater : settings_.heaters)
       problem_.heaters.push_back(
-          {regions(heater.shape, locate), heater.temperature, heater.from, heater.until});
+          {regions(heater.shape, settings_.mesh(), locate), heater.temperature, heater.from, heater.until});
   }
 
   std::unique_ptr<Stepper> make_stepper(std::span<Model* const> batch, const RunContext& context) override {
@@ -82,14 +83,48 @@ class HeatModel final : public Model {
 
   Conclusion conclude(const Field& last) override {
     Conclusion conclusion;
-    last.visit([&](const auto* cells) {
-      for (const Cell probe : settings_.probes)
-        conclusion.probes.push_back(cells[std::int64_t{probe.y} * settings_.grid.width + probe.x]);
-    });
+    for (const Cell probe : settings_.probes)
+      conclusion.probes.push_back(
+          last.read(Box::of(probe)).visit([&](auto cells) -> double { return cells[probe]; }));
     return conclusion;
   }
 
+  [[nodiscard]] Drawing drawing() const override {
+    Drawing drawing{{{"free cells"}}};
+    for (const TimedPatch& heater : settings_.heaters)
+      drawing.legend.push_back({fmt::format("heaters.{}", drawing.legend.size() - 1),
+                                "held at " + number_text(heater.temperature)});
+    const auto first_edge = static_cast<int>(drawing.legend.size());
+    for (int side = 0; side < 2 * settings_.grid.dimensions(); ++side) {
+      const heat::Edge edge = edges()[side];
+      const bool is_fixed = edge.kind == heat::EdgeKind::fixed;
+      drawing.legend.push_back(
+          {config::kSides[side],
+           is_fixed                                ? "at " + number_text(edge.temperature)
+           : edge.kind == heat::EdgeKind::periodic ? "periodic"
+                                                   : "insulated",
+           edge.kind == heat::EdgeKind::insulated ? Drawing::Look::nothing : Drawing::Look::surface});
+    }
+    drawing.at = [this, first_edge](Cell cell) -> Drawing::Mark {
+      for (int axis = 0; axis < 3; ++axis) {
+        if (cell[axis] < 0 || cell[axis] >= settings_.grid[axis])
+          return {first_edge + 2 * axis + (cell[axis] < 0 ? 0 : 1)};
+      }
+      const auto covers = [&](const heat::Heater& heater) {
+        return heater.region.box.has(cell) && heater.region.view().has(cell);
+      };
+      const auto& heaters = problem_.heaters;
+      return {static_cast<int>(heaters.rend() - std::find_if(heaters.rbegin(), heaters.rend(), covers))};
+    };
+    return drawing;
+  }
+
  private:
+  [[nodiscard]] std::array<heat::Edge, kMostSides> edges() const {
+    const heat::Edges& all = settings_.edges;
+    return {all.left, all.right, all.top, all.bottom, all.front, all.back};
+  }
+
   const HeatSettings& settings_;
   heat::Problem problem_;
 };

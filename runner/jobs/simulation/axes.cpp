@@ -31,9 +31,4 @@ std::optional<std::int64_t> Axes::state_at(std::string_view time) const {
   return static_cast<std::int64_t>(*ticks);
 }
 
-double Axes::position(std::int64_t index) const {
-  const Decimal side = Decimal::of(cell);
-  return Decimal{side.digits * (10 * index + 5), side.exponent - 1}.to_double();
-}
-
 }  // namespace gridkiln

@@ -5,17 +5,19 @@
 #include <string>
 #include <string_view>
 
+#include "runner/jobs/simulation/mesh.hpp"
+
 namespace gridkiln {
 
 /// What a simulation's cells and states stand for. `heat` counts both. `conduction` has metres and seconds,
 /// and numbers a state by its time in ticks, which are so short that a typed time is a whole number of them.
 struct Axes {
-  double cell = 0;  // m; 0 where cells and steps are counted
+  Mesh mesh{};
   int tick_exponent = 0;
   bool is_steady = false;  // its solution is state 1, and is labelled with time 0
   std::string temperature_unit = {};
 
-  [[nodiscard]] bool is_physical() const { return cell > 0; }
+  [[nodiscard]] bool is_physical() const { return mesh.is_physical; }
 
   /// In steps or seconds; exact.
   [[nodiscard]] std::string time_text(std::int64_t state) const;
@@ -26,11 +28,6 @@ struct Axes {
 
   /// The state of a time in steps or seconds, if there is one.
   [[nodiscard]] std::optional<std::int64_t> state_at(std::string_view time) const;
-
-  /// Of the centre of a row or column, in metres: the double nearest to the exact decimal.
-  [[nodiscard]] double position(std::int64_t index) const;
-
-  bool operator==(const Axes&) const = default;
 };
 
 }  // namespace gridkiln

@@ -40,8 +40,7 @@ class Batch {
 
   void run() {
     const std::int64_t start = members_[0]->resumed_at().value_or(0);
-    for (int index = 0; index < std::ssize(members_); ++index)
-      stepper_->write(index, members_[index]->field());
+    for (int index = 0; index < std::ssize(members_); ++index) members_[index]->upload(*stepper_, index);
     stepper_->start(start);
     if (!members_[0]->resumed_at()) record_if_due();
 
@@ -141,11 +140,10 @@ class Batch {
   void download() {
     wait_for_writing();
     if (std::exchange(downloaded_, stepper_->state()) == stepper_->state()) return;
-    for (int index = 0; index < std::ssize(members_); ++index)
-      stepper_->read(index, members_[index]->field());
+    for (int index = 0; index < std::ssize(members_); ++index) members_[index]->download(*stepper_, index);
   }
 
-  /// The files are written while the next steps are taken.
+  /// Copies are written to the files while the next steps are taken.
   void record_if_due() {
     const std::int64_t state = stepper_->state();
     if (next_recorded_state(settings_.recording, state) != state) return;
@@ -155,15 +153,15 @@ class Batch {
           [&](std::int64_t /*index*/, Recorder& recorder, Field& field) { recorder.record(state, field); });
     };
     // With one CPU for both, a second thread gains nothing.
-    if (thread_count() == 1 && !context_.device().is_gpu()) return write();
+    if (!members_[0]->has_copy() || (thread_count() == 1 && !context_.device().is_gpu())) return write();
     writing_ = std::async(std::launch::async, write);
   }
 
   void checkpoint() {
     const Stopwatch clock;
     download();
-    for_each_member([&](std::int64_t index, Recorder& recorder, Field& field) {
-      recorder.checkpoint(stepper_->state(), field, members_[index]->model().totals());
+    for_each_member([&](std::int64_t /*index*/, Recorder& recorder, Field& field) {
+      recorder.checkpoint(stepper_->state(), field);
     });
     checkpoint_cost_ = clock.seconds();
     if (all_failed()) return;

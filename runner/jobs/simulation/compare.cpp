@@ -1,27 +1,29 @@
 #include "runner/jobs/simulation/kind.hpp"
 
+#include <algorithm>
+
 #include "runner/base/files/digest.hpp"
 #include "runner/base/files/paths.hpp"
-#include "runner/base/system/resources.hpp"
 #include "runner/formats/csv.hpp"
 #include "runner/formats/image/image_formats.hpp"
 #include "runner/formats/image/image_reader.hpp"
-#include "runner/jobs/simulation/recording/temperature_file.hpp"
+#include "runner/jobs/simulation/recording/stored_field.hpp"
 
 namespace gridkiln {
 namespace {
 
 bool have_same_snapshots(const std::string& first, const std::string& second) {
   const StoredSeries series = describe_snapshots(first);
-  const StoredSeries other = describe_snapshots(second);
-  if (series.grid != other.grid || series.count != other.count) return false;
-  require_host_memory(2 * series.grid.cells() * sizeof(double));
-  Field ours(series.grid, Precision::float64);
-  Field theirs(series.grid, Precision::float64);
-  for (std::int64_t index = 0; index < series.count; ++index) {
-    read_snapshot(first, index, ours);
-    read_snapshot(second, index, theirs);
-    if (ours.bytes() != theirs.bytes()) return false;
+  if (series != describe_snapshots(second)) return false;
+  for (const std::string& dataset : series.datasets) {
+    for (std::int64_t index = 0; index < (dataset == "material" ? 1 : series.count); ++index) {
+      const Field ours = stored_field(first, series.grid, Precision::float64, index, dataset);
+      const Field theirs = stored_field(second, series.grid, Precision::float64, index, dataset);
+      const auto differs = [&](const Box& slab) {
+        return ours.read(slab).bytes() != theirs.read(slab).bytes();
+      };
+      if (std::ranges::any_of(ours.slabs(), differs)) return false;
+    }
   }
   return true;
 }

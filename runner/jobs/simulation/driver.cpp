@@ -32,7 +32,8 @@ void require_memory(const Model& model, int members, Device device) {
     if (const std::size_t available = free_gpu_memory(device); stepping > available)
       throw OutOfMemory("GPU", stepping, available);
   }
-  require_host_memory(members * model.host_bytes() + (device.is_gpu() ? 0 : stepping));
+  const std::uint64_t copy = members > 1 ? model.settings().field_bytes() : 0;
+  require_host_memory(members * (model.host_bytes() + copy) + (device.is_gpu() ? 0 : stepping));
 }
 
 /// How many of `wanted` simulations to run at once. Throws if even one does not fit.
@@ -45,8 +46,11 @@ int batch_size(const Model& model, std::size_t wanted, Device device) {
     try {
       require_memory(model, members, device);
       return members;
-    } catch (const OutOfMemory&) {
-      if (members == 1) throw;
+    } catch (const OutOfMemory& error) {
+      if (members > 1) continue;
+      const SimulationSettings& settings = model.settings();
+      throw std::runtime_error(fmt::format("{}: a {} grid does not fit: {}", settings.grid_place.to_string(),
+                                           size_text(settings.grid), error.what()));
     }
   }
 }
@@ -54,13 +58,13 @@ int batch_size(const Model& model, std::size_t wanted, Device device) {
 /// Returns the candidates whose folders another run has. It waits for a folder only when it holds no other.
 std::vector<Candidate> open_and_run(std::span<Candidate> candidates, const RunContext& context) {
   const bool is_alone = candidates.size() == 1;
-  RegionMaker regions(candidates[0].model->settings().grid);
+  RegionMaker regions;
   std::vector<std::unique_ptr<Member>> members(candidates.size());
   std::vector<char> is_open(candidates.size());
   parallel_for(std::ssize(candidates), [&](std::int64_t index) {
     members[index] =
         std::make_unique<Member>(candidates[index].task, std::move(candidates[index].model), context);
-    is_open[index] = members[index]->open(is_alone, regions, is_alone ? thread_count() : 1) ? 1 : 0;
+    is_open[index] = members[index]->open(is_alone, regions) ? 1 : 0;
   });
   // A kill between two members' checkpoints leaves them at different states.
   std::map<std::optional<std::int64_t>, std::vector<Member*>, std::greater<>> by_start;

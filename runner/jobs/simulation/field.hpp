@@ -1,10 +1,10 @@
 #pragma once
 
-#include <memory>
-#include <span>
+#include <functional>
 #include <stdexcept>
 #include <string_view>
 
+#include "kernels/device/memory.hpp"
 #include "runner/jobs/simulation/settings.hpp"
 
 namespace gridkiln {
@@ -12,37 +12,77 @@ namespace gridkiln {
 /// With a pixel for each cell.
 inline ImageSize picture_size(GridSize grid) { return {grid.width, grid.height}; }
 
-/// A grid of temperatures on the host, row after row.
+/// Some cells on the host, which it does not own.
+struct Slab {
+  Box box;
+  Precision precision = Precision::float32;
+  void* cells = nullptr;
+
+  [[nodiscard]] std::string_view bytes() const {
+    return {static_cast<const char*>(cells), box.cells() * cell_bytes(precision)};
+  }
+  template <class Real>
+  [[nodiscard]] BoxView<Real> as() const {
+    return {box, static_cast<Real*>(cells)};
+  }
+
+  /// Calls `use` with a BoxView of floats or doubles.
+  template <class Use>
+  auto visit(Use use) const {
+    return precision == Precision::float32 ? use(as<float>()) : use(as<double>());
+  }
+};
+
+/// A grid of values that may lie on a device or in a file, or be made when they are asked for. It is read in
+/// slabs: some whole rows of a plane, or layers of a volume. So the host need not hold it all.
 class Field {
  public:
-  /// The cells start uninitialised.
-  Field(GridSize grid, Precision precision)
-      : grid_(grid), precision_(precision), storage_(new double[divide_up(size(), sizeof(double))]) {}
+  using Filler = std::function<void(const Slab& slab)>;
+
+  /// Is read by way of a room in `place`, and by one thread at a time.
+  Field(GridSize grid, Precision precision, Filler fill, Place place = Place::host)
+      : grid_(grid), precision_(precision), fill_(std::move(fill)), place_(place) {}
+  /// Lies whole on the host, where its slabs may be written. The cells start uninitialised.
+  Field(GridSize grid, Precision precision) : Field(grid, precision, nullptr) { make_room(size()); }
 
   [[nodiscard]] GridSize grid() const { return grid_; }
   [[nodiscard]] Precision precision() const { return precision_; }
   [[nodiscard]] std::size_t size() const { return grid_.cells() * cell_bytes(precision_); }
-  [[nodiscard]] void* data() { return storage_.get(); }
-  [[nodiscard]] const void* data() const { return storage_.get(); }
-  [[nodiscard]] std::string_view bytes() const {
-    return {reinterpret_cast<const char*>(storage_.get()), size()};
-  }
 
-  /// Calls `use` with a pointer to the cells, as float or double.
-  template <class Use>
-  auto visit(Use use) {
-    return precision_ == Precision::float32 ? use(static_cast<float*>(data())) : use(storage_.get());
+  /// That along which slabs follow each other.
+  [[nodiscard]] int axis() const { return grid_.dimensions() - 1; }
+  /// The rows or layers in a slab of the usual size.
+  [[nodiscard]] int slab_thickness() const;
+
+  /// The rows or layers in a range, clipped to the grid. Valid until the next read.
+  [[nodiscard]] Slab read(int begin, int end) const;
+  [[nodiscard]] Slab read(const Box& slab, int margin = 0) const {
+    return read(slab.begin(axis()) - margin, slab.end(axis()) + margin);
   }
-  template <class Use>
-  auto visit(Use use) const {
-    const double* cells = storage_.get();
-    return precision_ == Precision::float32 ? use(reinterpret_cast<const float*>(cells)) : use(cells);
-  }
+  [[nodiscard]] Slab whole() const { return read(0, grid_[axis()]); }
+  /// The same for a range of the cells' numbers.
+  [[nodiscard]] std::string_view bytes(std::int64_t first, std::int64_t end) const;
+
+  /// In order, each as thick as a multiple of `unit`.
+  [[nodiscard]] std::vector<Box> slabs(int unit = 1) const;
+  /// Calls `use(number, bytes)` for each block of that many cells, several at once.
+  void for_each_block(std::int64_t cells,
+                      const std::function<void(std::int64_t, std::string_view)>& use) const;
+
+  /// Into a slab of the same precision.
+  void copy_to(const Slab& slab) const;
+  /// As a plane. That of a plane shares its cells, as any copy does.
+  [[nodiscard]] Field slice(Slice slice) const;
 
  private:
+  void make_room(std::size_t bytes) const;
+  [[nodiscard]] std::int64_t cells_in_layer() const { return grid_.cells() / grid_[axis()]; }
+
   GridSize grid_;
   Precision precision_;
-  std::unique_ptr<double[]> storage_;
+  Filler fill_;
+  Place place_;
+  mutable std::shared_ptr<Memory> room_;
 };
 
 /// Trying again cannot help.
@@ -53,6 +93,7 @@ struct NotFinite : std::runtime_error {
             (axes.is_physical() ? "check the job's units" : "scale them down, or use precision: float64")) {}
 };
 
+/// Of the cells that are not NaN.
 struct FieldSummary {
   bool is_finite = true;  // if not, the rest means nothing
   double min = 0;
@@ -63,6 +104,7 @@ struct FieldSummary {
 /// The same bits for any thread count.
 FieldSummary summarise(const Field& field);
 
-bool is_finite(const Field& field);
+/// With holes, NaN counts as finite.
+bool is_finite(const Slab& slab, bool has_holes);
 
 }  // namespace gridkiln

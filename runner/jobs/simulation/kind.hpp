@@ -19,6 +19,7 @@ class SimulationKind final : public JobKind {
   void prepare(PlannedJob& planned, const std::shared_ptr<const FolderView>& view, CheckCache& cache,
                Diagnostics& diagnostics) const override;
   [[nodiscard]] Survey survey(const PlannedJob& planned, const PlanOptions& options) const override;
+  void preview(const Job& job, const std::string& stem) const override;
   /// Skips the simulations that are done, and runs the rest in batches of the same shape.
   void run(std::vector<Task> tasks, const RunContext& context) const override;
 

@@ -1,26 +1,34 @@
 #include "runner/jobs/simulation/member.hpp"
 
+#include "kernels/device/parallel.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/job/kind.hpp"
 #include "runner/jobs/simulation/kind.hpp"
-#include "runner/jobs/simulation/recording/temperature_file.hpp"
+#include "runner/jobs/simulation/recording/stored_field.hpp"
 #include "runner/store/folder_state.hpp"
 
 namespace gridkiln {
+namespace {
+
+/// A large field is copied only if it is a plane, is recorded on the way, and leaves the host room.
+bool is_worth_a_copy(const SimulationSettings& settings) {
+  constexpr std::uint64_t kSmallField = 64 << 20;
+  if (settings.field_bytes() <= kSmallField) return true;
+  const bool is_recorded_often = settings.recording.frames || settings.recording.snapshots.count() > 1;
+  return !settings.grid.is_volume() && is_recorded_often && settings.field_bytes() <= free_host_memory() / 4;
+}
+
+}  // namespace
 
 Member::Member(Task task, std::unique_ptr<Model> model, const RunContext& context)
-    : task_(task),
-      model_(std::move(model)),
-      settings_(model_->settings()),
-      context_(context),
-      field_(settings_.grid, settings_.precision) {}
+    : task_(task), model_(std::move(model)), settings_(model_->settings()), context_(context) {}
 
-bool Member::open(bool waits, RegionMaker& regions, int frames_at_once) {
+bool Member::open(bool is_alone, RegionMaker& regions) {
   try {
     Claim& claim = claim_.emplace(*task_.planned, context_);
-    is_busy_ = !claim.acquire(waits);
+    is_busy_ = !claim.acquire(is_alone);
     if (is_busy_) {
       *task_.outcome = Outcome::stopped;
       return false;
@@ -31,7 +39,7 @@ bool Member::open(bool waits, RegionMaker& regions, int frames_at_once) {
       *task_.outcome = Outcome::done;
       return false;
     }
-    set_up(regions, frames_at_once);
+    set_up(is_alone, regions);
     return true;
   } catch (const std::exception& error) {
     fail(error);
@@ -40,31 +48,62 @@ bool Member::open(bool waits, RegionMaker& regions, int frames_at_once) {
   }
 }
 
-void Member::set_up(RegionMaker& regions, int frames_at_once) {
+void Member::set_up(bool is_alone, RegionMaker& regions) {
   Claim& claim = claim_.value();
   const Identity& identity = task_.planned->identity;
   claim.begin();
   has_begun_ = true;
-  Recorder& recorder =
-      recorder_.emplace(claim.folder(), claim.view(),
-                        Recorder::Setup{settings_.recording, settings_.grid, settings_.precision,
-                                        identity.job, sha256(identity.text()), frames_at_once});
+  Recorder& recorder = recorder_.emplace(
+      claim.folder(), claim.view(), *model_,
+      Recorder::Setup{identity.job, sha256(identity.text()), is_alone ? thread_count() : 1});
   model_->set_up(regions, locate_);
-  if (const std::optional<Checkpoint> checkpoint = recorder.resume(field_, model_->totals().size())) {
-    resumed_at_ = checkpoint->state;
-    model_->resume(checkpoint->totals);
-    log::info("{}: resuming from {}", name(), settings_.recording.axes.moment(checkpoint->state));
-    return;
+  if (const auto resumed = recorder.resume()) {
+    const auto& [checkpoint, cells] = *resumed;
+    resumed_at_ = checkpoint.state;
+    field_ = cells;
+    model_->resume(checkpoint.totals);
+    log::info("{}: resuming from {}", name(), settings_.recording.axes.moment(checkpoint.state));
+  } else {
+    const Start start = first_state(regions);
+    field_ = start.field;
+    recorder.start(start.range, disk_need(settings_));
   }
-  recorder.start(fill_first_state(regions), disk_need(settings_));
+  has_copy_ = !is_alone || is_worth_a_copy(settings_);
+  if (!has_copy_) return;
+  const Field copy(settings_.grid, settings_.precision);
+  field_->copy_to(copy.whole());
+  field_ = copy;
 }
 
-/// Returns the range that frames have by default.
-TemperatureRange Member::fill_first_state(RegionMaker& regions) {
-  TemperatureRange range = fill_start(settings_, regions, locate_, field_);
+/// With the range that frames have by default.
+Start Member::first_state(RegionMaker& regions) {
+  Start start = make_start(settings_, regions, locate_);
   for (const double temperature : model_->imposed_temperatures())
-    range = {std::min(range[0], temperature), std::max(range[1], temperature)};
-  return range;
+    start.range = {std::min(start.range[0], temperature), std::max(start.range[1], temperature)};
+  return start;
+}
+
+void Member::upload(Stepper& stepper, int index) {
+  const Field& first = field_.value();
+  if (!settings_.recording.axes.is_steady) {
+    for (const Box& slab : first.slabs()) stepper.write(index, first.read(slab));
+  }
+  if (has_copy_) return;
+  field_.emplace(
+      settings_.grid, settings_.precision, [&stepper, index](const Slab& slab) { stepper.read(index, slab); },
+      context_.device().is_gpu() ? Place::pinned : Place::host);
+}
+
+void Member::download(Stepper& stepper, int index) {
+  if (has_copy_) stepper.read(index, field_.value().whole());
+}
+
+std::string Member::make_report(const Field& last, FieldSummary summary, const Results& results,
+                                std::span<const Record> records, report::Gathered& gathered) {
+  Claim& claim = claim_.value();
+  return report::simulation_page({name(), claim.folder().path(), claim.job_json(), settings_, last, summary,
+                                  described(results), records, [&] { return model_->drawing(); }},
+                                 gathered);
 }
 
 /// From the other outputs: a lost page must not cost hours of computing.
@@ -72,12 +111,12 @@ void Member::mend_report(RegionMaker& regions) {
   Claim& claim = claim_.value();
   const Recording& recording = settings_.recording;
   report::Gathered gathered(recording);
-  gathered.frame_range = recording.range ? *recording.range : fill_first_state(regions);
-  read_snapshot(claim.folder().path(kTemperatureFile), recording.snapshots.count() - 1, field_);
-  claim.replace_report(report::simulation_page(
-      {name(), claim.folder().path(), claim.job_json(), settings_, field_, summarise(field_),
-       described(claim.view().manifest->results), claim.view().manifest->records},
-      gathered));
+  gathered.frame_range = recording.range ? *recording.range : first_state(regions).range;
+  if (recording.axes.is_physical()) model_->set_up(regions, locate_);
+  const Field last = stored_field(claim.folder().path(kTemperatureFile), settings_.grid, settings_.precision,
+                                  recording.snapshots.count() - 1);
+  claim.replace_report(make_report(last, summarise(last), claim.view().manifest->results,
+                                   claim.view().manifest->records, gathered));
   log::info("{}: wrote {} again", name(), display_path(claim.folder().path(kReportFile)));
 }
 
@@ -111,24 +150,23 @@ void Member::report_failure() {
 }
 
 void Member::write_results(double compute_seconds) {
-  const FieldSummary summary = summarise(field_);
-  const Conclusion conclusion = model_->conclude(field_);
+  const Field& last = field_.value();
+  const FieldSummary summary = summarise(last);
+  const Conclusion conclusion = model_->conclude(last);
   for (const std::string& warning : conclusion.warnings) log::warn("{}: {}", name(), warning);
   recorder_.value().add_probe_rows(std::array{settings_.last_state()}, conclusion.probes.data(), 0);
-  Results results{{"", {{"min", summary.min}, {"max", summary.max}, {"mean", summary.mean}}}, {"probes"}};
+  Results results{
+      {"", {{"min", summary.min}, {"max", summary.max}, {"mean", conclusion.mean.value_or(summary.mean)}}},
+      {"probes"}};
   for (std::size_t index = 0; index < conclusion.probes.size(); ++index)
     results.back().values.push_back({settings_.recording.probe_names[index], conclusion.probes[index]});
   results.insert(results.end(), conclusion.more.begin(), conclusion.more.end());
-  recorder_.value().finish(field_, summary);
+  recorder_.value().finish(last, summary);
   Claim& claim = claim_.value();
   const std::vector<Record> records{{.outputs = recorder_.value().outputs()},
                                     claim.warnings(conclusion.warnings)};
-  const auto make_report = [&] {
-    return report::simulation_page({name(), claim.folder().path(), claim.job_json(), settings_, field_,
-                                    summary, described(results), records},
-                                   recorder_.value().for_report());
-  };
-  claim.finish(make_report, records, results, compute_seconds);
+  claim.finish([&] { return make_report(last, summary, results, records, recorder_.value().for_report()); },
+               records, results, compute_seconds);
 }
 
 void Member::finish(double compute_seconds) {

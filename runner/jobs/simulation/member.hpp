@@ -9,22 +9,22 @@
 
 namespace gridkiln {
 
-/// One simulation of a batch: its folder, its host copy of the field, and its outcome.
+/// One simulation of a batch: its folder, its field, and its outcome.
 /// A member that fails drops out, and the others go on.
 class Member {
  public:
   Member(Task task, std::unique_ptr<Model> model, const RunContext& context);
 
   /// Takes the folder, and resumes or sets up the start. False if there is nothing to run: the outcome is
-  /// set then, or `is_busy()` says that another run has the folder.
-  bool open(bool waits, RegionMaker& regions, int frames_at_once);
+  /// set then, or `is_busy()` says that another run has the folder. Only a member that is alone waits for it.
+  bool open(bool is_alone, RegionMaker& regions);
   [[nodiscard]] bool is_busy() const { return is_busy_; }
 
   /// Does `action(recorder, field)` unless the member has failed, and fails it if that throws.
   template <class Action>
   void attempt(Action action) {
     try {
-      if (!has_failed_) action(recorder_.value(), field_);
+      if (!has_failed_) action(recorder_.value(), field_.value());
     } catch (const std::exception& error) {
       fail(error);
     }
@@ -41,13 +41,22 @@ class Member {
   [[nodiscard]] const std::string& name() const { return task_.planned->job->name; }
   [[nodiscard]] Model& model() { return *model_; }
   [[nodiscard]] std::optional<std::int64_t> resumed_at() const { return resumed_at_; }
-  [[nodiscard]] Field& field() { return field_; }
+
+  /// Whether it has a copy of the field on the host, which can be recorded while the next steps are taken.
+  /// Without one it reads the stepper, and only on the stepper's thread.
+  [[nodiscard]] bool has_copy() const { return has_copy_; }
+  /// Gives the stepper, which must outlive the run, the first state as its member `index`.
+  void upload(Stepper& stepper, int index);
+  /// Brings its copy up to date.
+  void download(Stepper& stepper, int index);
 
  private:
-  void set_up(RegionMaker& regions, int frames_at_once);
-  TemperatureRange fill_first_state(RegionMaker& regions);
+  void set_up(bool is_alone, RegionMaker& regions);
+  Start first_state(RegionMaker& regions);
   void mend_report(RegionMaker& regions);
   [[nodiscard]] Results described(Results results) const;
+  [[nodiscard]] std::string make_report(const Field& last, FieldSummary summary, const Results& results,
+                                        std::span<const Record> records, report::Gathered& gathered);
   void write_results(double compute_seconds);
   void report_failure();
 
@@ -60,7 +69,8 @@ class Member {
   bool has_begun_ = false;
   bool is_busy_ = false;
   std::optional<Recorder> recorder_;
-  Field field_;
+  std::optional<Field> field_;
+  bool has_copy_ = false;
   std::optional<std::int64_t> resumed_at_;
   std::atomic<bool> has_failed_ = false;
   std::string error_;

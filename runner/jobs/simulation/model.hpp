@@ -4,6 +4,8 @@
 #include <span>
 
 #include "runner/job/run_context.hpp"
+#include "runner/jobs/simulation/drawing.hpp"
+#include "runner/jobs/simulation/recording/checkpoint.hpp"
 #include "runner/jobs/simulation/start.hpp"
 
 namespace gridkiln {
@@ -13,8 +15,8 @@ class Stepper {
  public:
   virtual ~Stepper() = default;
 
-  virtual void write(int member, const Field& field) = 0;
-  virtual void read(int member, Field& field) = 0;
+  virtual void write(int member, const Slab& slab) = 0;
+  virtual void read(int member, const Slab& slab) = 0;
 
   /// Takes what was written as state `state`.
   virtual void start(std::int64_t state) = 0;
@@ -34,6 +36,7 @@ class Stepper {
 /// What is known of the last state beyond its cells.
 struct Conclusion {
   std::vector<double> probes;
+  std::optional<double> mean = std::nullopt;  // by volume, where that is not the mean of the cells
   Results more = {};
   std::vector<std::string> warnings = {};
 };
@@ -54,8 +57,8 @@ class Model {
   /// What `members` such simulations take on the device that steps them.
   [[nodiscard]] virtual std::uint64_t stepping_bytes(int members) const = 0;
 
-  /// What one takes on the host beside that.
-  [[nodiscard]] virtual std::uint64_t host_bytes() const { return settings().field_bytes(); }
+  /// What one takes on the host beside that, and beside any copy of its field.
+  [[nodiscard]] virtual std::uint64_t host_bytes() const { return 0; }
 
   /// Whether the two can advance in the same kernel launches.
   [[nodiscard]] virtual bool can_share_a_batch(const Model& /*other*/) const { return false; }
@@ -63,8 +66,9 @@ class Model {
   /// The longest step in seconds, where the steps are not the user's own.
   [[nodiscard]] virtual std::optional<double> time_step() const { return std::nullopt; }
 
-  /// Throws std::runtime_error for what `set_up` would refuse. Cheap, unless the job comes near a limit.
-  virtual void check_limits() const {}
+  /// Reports what `set_up` would refuse, and cuts the job into cells if only they can tell. May throw what
+  /// that does.
+  virtual void check_cells(Diagnostics& /*diagnostics*/) const {}
 
   /// `regions` and what `locate` refers to must outlive the run.
   virtual void set_up(RegionMaker& regions, const FileNamer& locate) = 0;
@@ -73,8 +77,16 @@ class Model {
   virtual std::unique_ptr<Stepper> make_stepper(std::span<Model* const> batch, const RunContext& context) = 0;
 
   /// Running totals, which a checkpoint keeps beside the field.
-  [[nodiscard]] virtual std::vector<double> totals() const { return {}; }
-  virtual void resume(const std::vector<double>& /*totals*/) {}
+  [[nodiscard]] virtual RunningTotals totals() const { return {}; }
+  virtual void resume(const RunningTotals& /*totals*/) {}
+
+  [[nodiscard]] virtual Drawing drawing() const = 0;
+
+  /// What snapshots hold beside the temperatures, which these read: see `series_of`.
+  [[nodiscard]] virtual std::vector<Field> derived_fields(const Field& /*temperatures*/,
+                                                          std::int64_t /*state*/) const {
+    return {};
+  }
 
   virtual Conclusion conclude(const Field& last) = 0;
 };

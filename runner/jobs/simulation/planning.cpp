@@ -1,11 +1,15 @@
 #include "runner/jobs/simulation/kind.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "runner/base/files/paths.hpp"
 #include "runner/job/kind.hpp"
 #include "runner/jobs/simulation/model.hpp"
+#include "runner/jobs/simulation/page/geometry_figure.hpp"
 #include "runner/jobs/simulation/recording/frames.hpp"
+#include "runner/jobs/simulation/recording/temperature_file.hpp"
 #include "runner/store/folder_state.hpp"
 
 namespace gridkiln {
@@ -13,18 +17,23 @@ namespace {
 
 void check_files(const PlannedJob& planned, const Model& model, CheckCache& cache, Diagnostics& diagnostics) {
   const SimulationSettings& settings = model.settings();
-  const auto check = [&](const LocatedPath& file, const std::string& use, auto read) {
-    if (planned.identity.file(file.path).sha256.empty()) return;
-    check_named_file(
-        file, " as " + use, size_text(settings.grid), [&] { read(file.path, settings.grid); }, cache,
-        diagnostics);
+  const auto check = [&](const LocatedPath& file, const std::string& use, const std::string& key,
+                         const std::function<void()>& read) {
+    if (!planned.identity.file(file.path).sha256.empty())
+      check_named_file(file, " as " + use, size_text(settings.grid) + key, read, cache, diagnostics);
   };
   if (const auto* file = std::get_if<LocatedPath>(&settings.initial))
-    check(*file, "the start", check_initial_file);
+    check(*file, "the start", settings.has_holes ? " with holes" : "",
+          [&] { read_start_file(file->path, settings); });
   std::vector<Shape> shapes = model.shapes();
   for (const Patch& patch : settings.initial_regions) shapes.push_back(patch.shape);
   for (const Shape& shape : shapes) {
-    if (const auto* file = std::get_if<LocatedPath>(&shape)) check(*file, "a mask", read_mask);
+    if (const auto* file = std::get_if<LocatedPath>(&shape))
+      check(*file, "a mask", "", [&] { read_mask(file->path, settings.grid); });
+    if (const auto* labels = std::get_if<Labels>(&shape)) {
+      check(labels->file, "labels", fmt::format(" {}", fmt::join(labels->values, ",")),
+            [&] { read_labels(labels->file.path, labels->values, settings.grid); });
+    }
   }
 }
 
@@ -43,9 +52,9 @@ std::vector<std::string> existing_outputs(const std::string& folder, const Recor
   return names;
 }
 
-void check_limits(const PlannedJob& planned, const Model& model, Diagnostics& diagnostics) {
+void check_cells(const PlannedJob& planned, const Model& model, Diagnostics& diagnostics) {
   try {
-    if (!planned.is_waiting) model.check_limits();
+    if (!planned.is_waiting) model.check_cells(diagnostics);
   } catch (const OutOfMemory&) {
     return;  // no mistake in the job
   } catch (const std::runtime_error& error) {
@@ -61,7 +70,7 @@ void SimulationKind::prepare(PlannedJob& planned, const std::shared_ptr<const Fo
 
   const std::unique_ptr<const Model> model = make_model(*planned.job);
   check_files(planned, *model, cache, diagnostics);
-  if (diagnostics.empty()) check_limits(planned, *model, diagnostics);
+  if (diagnostics.empty()) check_cells(planned, *model, diagnostics);
   if (planned.ownership.kind == Ownership::Kind::foreign || !view->exists) return;
   std::set<std::string> owned = owned_files(*view);
   for (const std::string& file : outputs_of_lost_manifest(planned, *view)) owned.insert(file);
@@ -77,6 +86,8 @@ Survey SimulationKind::survey(const PlannedJob& planned, const PlanOptions& opti
                .disk = static_cast<std::uint64_t>(std::min(disk_need(model->settings()).most, 1e19)),
                .steps = model->settings().steps,
                .time_step = model->time_step()};
+  for (int axis = 0; axis < model->settings().grid.dimensions(); ++axis)
+    found.cells.push_back(model->settings().grid[axis]);
   if (planned.ownership.kind != Ownership::Kind::ours) return found;
   const FolderView view = inspect_folder(planned.job->output);
   found.state = JobState::partial;
@@ -92,6 +103,16 @@ Survey SimulationKind::survey(const PlannedJob& planned, const PlanOptions& opti
   return found;
 }
 
+void SimulationKind::preview(const Job& job, const std::string& stem) const {
+  const std::unique_ptr<Model> model = make_model(job);
+  RegionMaker regions;
+  model->set_up(regions, std::identity{});
+  make_folders(parent_of(stem));
+  for (const auto& [ending, bytes] :
+       report::preview_files(job.name, model->drawing(), model->settings().recording))
+    write_atomically(stem + ending, bytes, parent_of(stem));
+}
+
 DiskNeed disk_need(const SimulationSettings& settings) {
   constexpr double kBestDeflate = 1032;
   constexpr double kSmallestImage = 67;
@@ -99,9 +120,12 @@ DiskNeed disk_need(const SimulationSettings& settings) {
   constexpr double kLongestNumber = 24;
   const Recording& recording = settings.recording;
   const auto field = static_cast<double>(settings.field_bytes());
-  const auto snapshots = static_cast<double>(recording.snapshots.count());
-  const double picture = 3.0 * static_cast<double>(frame_size(settings.grid, recording.max_size).pixels());
-  const double frame = recording.colormap ? picture : field;
+  const auto snapshots =
+      static_cast<double>(recording.snapshots.count()) * static_cast<double>(series_of(settings).size()) +
+      (recording.has_material ? 0.5 : 0);
+  const double picture =
+      3.0 * static_cast<double>(frame_size(settings.mesh(), recording.slice, recording.max_size).pixels());
+  const double frame = recording.colormap ? picture : field / settings.grid[recording.slice.axis];
   const double frames = recording.frames ? static_cast<double>(recording.frames->count()) : 0;
   const double numbers = recording.probe_names.empty()
                              ? 0
@@ -109,9 +133,10 @@ DiskNeed disk_need(const SimulationSettings& settings) {
                                    static_cast<double>(recording.probe_names.size() + 1);
   const double least = snapshots * (sizeof(double) + field / (recording.compresses ? kBestDeflate : 1)) +
                        frames * std::max(kSmallestImage, frame / kBestDeflate) + numbers * kShortestNumber;
-  // Two checkpoints are kept while a third is written.
-  return {least, std::max(least, snapshots * field + frames * frame + picture + numbers * kLongestNumber +
-                                     3 * field)};
+  // Two checkpoints are kept while a third is written. Plain chunks lie in the spool and in the file.
+  const double copies = is_chunked(recording) && !recording.compresses ? 2 : 1;
+  return {least, std::max(least, copies * snapshots * field + frames * frame + picture +
+                                     numbers * kLongestNumber + 3 * field)};
 }
 
 }  // namespace gridkiln

@@ -37,25 +37,31 @@ struct Recording {
   Axes axes;
   Schedule snapshots;
   bool compresses = false;
+  bool has_heat_flux = false;
+  bool has_material = false;
   std::optional<Schedule> frames;
   int frame_decimals = 0;                                // the places that the frames' times need
   std::optional<Colormap> colormap = Colormap::inferno;  // without one, frames are float TIFFs
   std::optional<TemperatureRange> range;
   bool final_spans_itself = false;  // final.png has a range of its own
   int max_size = 0;
+  Slice slice;  // of the frames and final.png
   Schedule probes;
   std::vector<std::string> probe_names;
-  std::vector<std::array<double, 2>> probe_places;  // as they were written
+  std::vector<Point> probe_places;  // as they were written
 };
 
 struct SimulationSettings : Settings {
   GridSize grid;
+  Location grid_place;     // of the key that decides how many cells there are
+  bool has_holes = false;  // whose cells are NaN
   Precision precision = Precision::float32;
   std::int64_t steps = 0;
   std::variant<double, Noise, LocatedPath> initial;
   std::vector<Patch> initial_regions;
   Recording recording;
 
+  [[nodiscard]] const Mesh& mesh() const { return recording.axes.mesh; }
   [[nodiscard]] std::int64_t last_state() const { return recording.snapshots.last; }
   [[nodiscard]] std::uint64_t field_bytes() const { return grid.cells() * cell_bytes(precision); }
 };

@@ -5,153 +5,183 @@
 namespace gridkiln {
 namespace {
 
-using config::Decimal;
-using config::Wide;
 using UnsignedWide = unsigned __int128;
 
-/// A 256-bit number, for squares of lengths in very small units.
-struct Square {
-  UnsignedWide high = 0;
+/// A signed 256-bit number, for products of lengths.
+struct Product {
+  Length high = 0;
   UnsignedWide low = 0;
 
-  Square operator+(Square other) const {
+  Product operator+(Product other) const {
     const UnsignedWide sum = low + other.low;
     return {high + other.high + (sum < low ? 1 : 0), sum};
   }
-  auto operator<=>(const Square&) const = default;
+  auto operator<=>(const Product&) const = default;
 };
 
-Square square(Wide value) {
-  const auto size = static_cast<UnsignedWide>(value < 0 ? -value : value);
-  const UnsignedWide top = size >> 64U;
-  const UnsignedWide bottom = static_cast<std::uint64_t>(size);
-  const UnsignedWide cross = top * bottom;
-  return Square{top * top, bottom * bottom} + Square{cross >> 63U, cross << 65U};
+Product times(Length first, Length second) {
+  const auto low_half = [](Length value) { return Length{static_cast<std::uint64_t>(value)}; };
+  const auto shifted = [](Length value) {
+    return Product{value >> 64, static_cast<UnsignedWide>(value) << 64U};
+  };
+  const Product ends{(first >> 64) * (second >> 64), static_cast<UnsignedWide>(low_half(first)) *
+                                                         static_cast<UnsignedWide>(low_half(second))};
+  return ends + shifted((first >> 64) * low_half(second)) + shifted(low_half(first) * (second >> 64));
 }
 
-class ExactCircle {
- public:
-  explicit ExactCircle(Circle circle)
-      : ruler_(circle.cell > 0 ? circle.cell : 1),
-        first_centre_(circle.cell > 0 ? ruler_.cell() / 2 : 0),
-        x_(ruler_(circle.x) - first_centre_),
-        y_(ruler_(circle.y) - first_centre_),
-        limit_(square(ruler_(circle.radius))) {}
+/// The last index from `inside` towards `outside` for which `holds`, which does for the first and not the
+/// second.
+template <class Holds>
+int furthest(int inside, int outside, Holds holds) {
+  while (std::abs(outside - inside) > 1) {
+    const int middle = inside + (outside - inside) / 2;
+    (holds(middle) ? inside : outside) = middle;
+  }
+  return inside;
+}
 
-  [[nodiscard]] bool covers(int x, int y) const {
-    return square(x * ruler_.cell() - x_) + square(y * ruler_.cell() - y_) <= limit_;
+Box narrowed(const Box& box, const Mesh& mesh, int axis, double from, double length) {
+  const Length begin = mesh.ruler(from);
+  return box.with(axis, mesh[axis].first_centre_from(begin),
+                  mesh[axis].first_centre_from(begin + mesh.ruler(length)));
+}
+
+class ExactRound {
+ public:
+  ExactRound(const Round& round, const Mesh& mesh)
+      : mesh_(mesh), axis_(round.axis), limit_(times(mesh.ruler(round.radius), mesh.ruler(round.radius))) {
+    for (int axis = 0; axis < 3; ++axis) {
+      centre_[axis] = mesh.ruler(round.centre[axis]);
+      nearest_[axis] = mesh[axis].nearest_centre(centre_[axis]);
+    }
   }
 
-  [[nodiscard]] Cell nearest_cell(GridSize grid) const {
-    const auto nearest = [&](Wide position, int side) {
-      return static_cast<int>(std::clamp<Wide>((position + ruler_.cell() / 2) / ruler_.cell(), 0, side - 1));
+  /// Along an axis on which it is curved, through the cell that is nearest to its centre.
+  [[nodiscard]] std::pair<int, int> run(int axis) const { return run(axis, nearest_); }
+  [[nodiscard]] std::pair<int, int> run(int axis, Cell through) const {
+    const auto holds = [&](int index) {
+      through[axis] = index;
+      return covers(through);
     };
-    return {nearest(x_, grid.width), nearest(y_, grid.height)};
+    if (!holds(nearest_[axis])) return {};
+    return {furthest(nearest_[axis], -1, holds), furthest(nearest_[axis], mesh_.grid[axis], holds) + 1};
   }
 
  private:
-  Ruler ruler_;
-  Wide first_centre_;
-  Wide x_;  // from the first centre
-  Wide y_;
-  Square limit_;
+  [[nodiscard]] bool covers(Cell cell) const {
+    Product square;
+    for (int axis = 0; axis < 3; ++axis) {
+      const Length distance = mesh_[axis].centre(cell[axis]) - centre_[axis];
+      if (axis_ != axis) square = square + times(distance, distance);
+    }
+    return square <= limit_;
+  }
+
+  const Mesh& mesh_;
+  std::optional<int> axis_;
+  Product limit_;
+  std::array<Length, 3> centre_{};
+  Cell nearest_;
 };
 
-int divide_down(Wide value, Wide divisor) {
-  return static_cast<int>((value - wrap_around(value, divisor)) / divisor);
-}
-
-/// The half-open run within [0, side) for which `covered` holds, around `inside`, for which it does.
-template <class Covered>
-std::pair<int, int> run_around(int inside, int side, Covered covered) {
-  const auto furthest = [&](int outside) {
-    int reached = inside;
-    while (std::abs(outside - reached) > 1) {
-      const int middle = reached + (outside - reached) / 2;
-      (covered(middle) ? reached : outside) = middle;
-    }
-    return reached;
-  };
-  return {furthest(-1), furthest(side) + 1};
-}
-
-/// The runs of cells that a circle covers; it must cover one.
-class CircleRows {
+class ExactPolygon {
  public:
-  CircleRows(Circle circle, GridSize grid)
-      : exact_(circle), grid_(grid), nearest_(exact_.nearest_cell(grid)) {}
+  ExactPolygon(const Polygon& polygon, const Mesh& mesh) : mesh_(mesh) {
+    for (const auto& [x, y] : polygon.corners) corners_.push_back({mesh.ruler(x), mesh.ruler(y)});
+  }
 
-  [[nodiscard]] std::pair<int, int> columns(int y) const {
-    return run_around(nearest_.x, grid_.width, [&](int x) { return exact_.covers(x, y); });
+  [[nodiscard]] Runs operator()(int row, int /*z*/) const {
+    const Length y = mesh_[1].centre(row);
+    std::vector<int> crossings;
+    for (std::size_t at = 0; at < corners_.size(); ++at) {
+      const auto ends =
+          std::ranges::minmax(corners_[at], corners_[(at + 1) % corners_.size()], {}, &Corner::y);
+      if (y < ends.min.y || y >= ends.max.y) continue;
+      const Product reach = times(y - ends.min.y, ends.max.x - ends.min.x);
+      const auto is_before = [&](int x) {
+        return times(mesh_[0].centre(x) - ends.min.x, ends.max.y - ends.min.y) < reach;
+      };
+      crossings.push_back(furthest(-1, mesh_.grid.width, is_before) + 1);
+    }
+    std::ranges::sort(crossings);
+    Runs runs;
+    for (std::size_t at = 0; at < crossings.size(); at += 2) {
+      if (crossings[at] < crossings[at + 1]) runs.emplace_back(crossings[at], crossings[at + 1]);
+    }
+    return runs;
   }
 
   [[nodiscard]] Box box() const {
-    const auto [top, bottom] =
-        run_around(nearest_.y, grid_.height, [&](int y) { return exact_.covers(nearest_.x, y); });
-    const auto [left, right] = columns(nearest_.y);
-    return {left, top, right - left, bottom - top};
+    const auto [top, bottom] = std::ranges::minmax(corners_, {}, &Corner::y);
+    Cell first{mesh_.grid.width, mesh_.grid.height};
+    Cell end;
+    for (int y = mesh_[1].first_centre_from(top.y); y < mesh_[1].first_centre_from(bottom.y); ++y) {
+      const Runs runs = (*this)(y, 0);
+      if (runs.empty()) continue;
+      first = {std::min(first.x, runs.front().first), std::min(first.y, y)};
+      end = {std::max(end.x, runs.back().second), y + 1};
+    }
+    return Box::of(mesh_.grid).with(0, first.x, end.x).with(1, first.y, end.y);
   }
 
  private:
-  ExactCircle exact_;
-  GridSize grid_;
-  Cell nearest_;
+  struct Corner {
+    Length x;
+    Length y;
+  };
+  const Mesh& mesh_;
+  std::vector<Corner> corners_;
 };
 
 }  // namespace
 
-Ruler::Ruler(double cell) : unit_(Decimal::of(cell).magnitude() - 26), cell_((*this)(cell)) {}
-
-Wide Ruler::operator()(double length) const { return Decimal::of(length).truncated_to(unit_).value_or(0); }
-
-std::optional<Box> clip(Box box, GridSize grid) {
-  const int x = std::max(box.x, 0);
-  const int y = std::max(box.y, 0);
-  const int right = std::min(box.x + box.width, grid.width);
-  const int bottom = std::min(box.y + box.height, grid.height);
-  if (right <= x || bottom <= y) return std::nullopt;
-  return Box{x, y, right - x, bottom - y};
+const LocatedPath* file_of(const Shape& shape) {
+  const auto* labels = std::get_if<Labels>(&shape);
+  return labels != nullptr ? &labels->file : std::get_if<LocatedPath>(&shape);
 }
 
-Box cells_in_rectangle(double x, double y, double width, double height, double cell) {
-  const Ruler ruler(cell);
-  const auto first_from = [&](Wide edge) { return -divide_down(ruler.cell() / 2 - edge, ruler.cell()); };
-  const Cell corner{first_from(ruler(x)), first_from(ruler(y))};
-  return {corner.x, corner.y, first_from(ruler(x) + ruler(width)) - corner.x,
-          first_from(ruler(y) + ruler(height)) - corner.y};
-}
-
-Box cell_at(double x, double y, double cell) {
-  const Ruler ruler(cell);
-  return {divide_down(ruler(x), ruler.cell()), divide_down(ruler(y), ruler.cell()), 1, 1};
-}
-
-bool covers_a_cell(Circle circle, GridSize grid) {
-  const ExactCircle exact(circle);
-  const Cell nearest = exact.nearest_cell(grid);
-  return exact.covers(nearest.x, nearest.y);
-}
-
-std::int64_t count_cells(Circle circle, GridSize grid) {
-  const CircleRows rows(circle, grid);
-  const Box box = rows.box();
-  std::int64_t count = 0;
-  for (int y = box.y; y < box.y + box.height; ++y) {
-    const auto [begin, end] = rows.columns(y);
-    count += end - begin;
+std::optional<Box> box_around(const Shape& shape, const Mesh& mesh) {
+  Box box = Box::of(mesh.grid);
+  if (const auto* point = std::get_if<Point>(&shape)) {
+    const auto cell = [&](int axis) { return mesh[axis].cell_at(mesh.ruler((*point)[axis])); };
+    box = Box::of(Cell{cell(0), cell(1), cell(2)});
+  } else if (const auto* block = std::get_if<Block>(&shape)) {
+    for (int axis = 0; axis < block->dimensions; ++axis)
+      box = narrowed(box, mesh, axis, block->corner[axis], block->size[axis]);
+  } else if (const auto* round = std::get_if<Round>(&shape)) {
+    const ExactRound exact(*round, mesh);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (round->axis != axis) {
+        const auto [begin, end] = exact.run(axis);
+        box = box.with(axis, begin, end);
+      } else if (round->length) {
+        box = narrowed(box, mesh, axis, round->centre[axis], *round->length);
+      }
+    }
+  } else {
+    box = ExactPolygon(std::get<Polygon>(shape), mesh).box();
   }
-  return count;
+  return overlap(box, Box::of(mesh.grid));
 }
 
-Region rasterise(Circle circle, GridSize grid) {
-  const CircleRows rows(circle, grid);
-  const Box box = rows.box();
-  std::vector<std::uint8_t> bits(box.bitmap_pitch() * box.height);
-  for (int row = 0; row < box.height; ++row) {
-    const auto [begin, end] = rows.columns(box.y + row);
-    for (int x = begin; x < end; ++x) box.add(bits.data(), x - box.x, row);
-  }
-  return {box, std::make_shared<const std::vector<std::uint8_t>>(std::move(bits))};
+RowCutter rows_of(const Shape& shape, const Mesh& mesh, const Box& box) {
+  if (const auto* polygon = std::get_if<Polygon>(&shape)) return ExactPolygon(*polygon, mesh);
+  const auto* round = std::get_if<Round>(&shape);
+  if (round == nullptr) return [box](int /*y*/, int /*z*/) { return Runs{{box.x, box.end(0)}}; };
+  return [exact = ExactRound(*round, mesh), box](int y, int z) {
+    const auto [begin, end] = exact.run(0, {0, y, z});
+    return begin < end ? Runs{{std::max(begin, box.x), std::min(end, box.end(0))}} : Runs{};
+  };
+}
+
+Region rasterise(const Shape& shape, const Mesh& mesh) {
+  const Box box = box_around(shape, mesh).value();
+  if (std::holds_alternative<Point>(shape) || std::holds_alternative<Block>(shape)) return {box};
+  return Region::drawn(box, is_prism(shape), [runs = rows_of(shape, mesh, box)](Cell first, auto add) {
+    for (const auto& [begin, end] : runs(first.y, first.z)) {
+      for (int x = begin; x < end; ++x) add(x);
+    }
+  });
 }
 
 }  // namespace gridkiln

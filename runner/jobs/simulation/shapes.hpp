@@ -1,53 +1,65 @@
 #pragma once
 
+// A shape covers the cells whose centres it holds. Shapes of the plane run through the whole depth.
 #include <optional>
 #include <variant>
 
 #include "kernels/grid/region.hpp"
-#include "runner/config/decimal.hpp"
 #include "runner/config/job.hpp"
+#include "runner/jobs/simulation/mesh.hpp"
 
 namespace gridkiln {
 
-/// Lengths as the decimals that were typed, in whole units of about 10^-25 of a cell; finer digits are
-/// dropped. Lengths of up to 10^10 cells fit.
-class Ruler {
- public:
-  explicit Ruler(double cell);
-  [[nodiscard]] config::Wide operator()(double length) const;
-  [[nodiscard]] config::Wide cell() const { return cell_; }
-
- private:
-  int unit_;
-  config::Wide cell_;
+/// A rect or a box, without its upper sides.
+struct Block {
+  Point corner = {};
+  Point size = {};
+  int dimensions = 2;
 };
 
-/// The cells whose centres have dx² + dy² <= radius², taking the numbers as the decimals that were typed.
-struct Circle {
-  double x = 0;
-  double y = 0;
+/// A sphere, a cylinder or a circle, with its rim.
+struct Round {
+  Point centre = {};
   double radius = 0;
-  double cell = 0;  // if lengths are metres from the grid's corner; 0 if they are cells from the first centre
+  std::optional<int> axis = 2;                  // along which it is straight; a sphere has none
+  std::optional<double> length = std::nullopt;  // of a cylinder, from `centre` on
 };
 
-/// A rectangle, which may reach outside the grid; a circle; or the path of a mask image.
-using Shape = std::variant<Box, Circle, LocatedPath>;
+/// By the even-odd rule. Like a rect, it has its left and top sides.
+struct Polygon {
+  std::vector<std::array<double, 2>> corners;
+};
 
-/// The part inside the grid, if there is one.
-std::optional<Box> clip(Box box, GridSize grid);
+/// The cells of an image that have one of some stored numbers.
+struct Labels {
+  LocatedPath file;
+  std::vector<std::int64_t> values;
+};
 
-/// The cells whose centres lie in a half-open rectangle of metres.
-Box cells_in_rectangle(double x, double y, double width, double height, double cell);
+/// A Point covers the cell that it lies in, and a path is that of a mask.
+using Shape = std::variant<Point, Block, Round, Polygon, LocatedPath, Labels>;
 
-/// The cell that a point lies in, in metres.
-Box cell_at(double x, double y, double cell);
+/// Null unless it is a mask or labels.
+const LocatedPath* file_of(const Shape& shape);
 
-bool covers_a_cell(Circle circle, GridSize grid);
+// These take no shape that has a file.
 
-/// The circle must cover a cell.
-std::int64_t count_cells(Circle circle, GridSize grid);
+/// The least box around its cells; nothing if it covers none.
+std::optional<Box> box_around(const Shape& shape, const Mesh& mesh);
 
-/// The circle must cover a cell.
-Region rasterise(Circle circle, GridSize grid);
+/// It must cover a cell.
+Region rasterise(const Shape& shape, const Mesh& mesh);
+
+/// The runs of cells, from a first to an end, that it covers in rows of its box.
+using Runs = std::vector<std::pair<int, int>>;
+using RowCutter = std::function<Runs(int y, int z)>;
+RowCutter rows_of(const Shape& shape, const Mesh& mesh, const Box& box);
+
+inline bool is_prism(const Shape& shape) {
+  const auto* block = std::get_if<Block>(&shape);
+  const auto* round = std::get_if<Round>(&shape);
+  return std::holds_alternative<Polygon>(shape) || (block != nullptr && block->dimensions == 2) ||
+         (round != nullptr && round->axis == 2 && !round->length);
+}
 
 }  // namespace gridkiln

@@ -1,34 +1,22 @@
 #pragma once
 
-// From settings to what the kernels take: regions of cells, and the first state.
-#include <map>
-#include <mutex>
-
+// The first state.
 #include "runner/jobs/simulation/field.hpp"
+#include "runner/jobs/simulation/regions.hpp"
 
 namespace gridkiln {
 
-/// Each of these throws std::runtime_error, with the cause, for a file that does not suit the grid.
-Region read_mask(const std::string& path, GridSize grid);
-void read_initial_file(const std::string& path, Field& field);
+/// Cells without a value are NaN if the job has holes, and otherwise refused. Throws std::runtime_error, with
+/// the cause, for a file that does not suit the grid.
+Field read_start_file(const std::string& path, const SimulationSettings& settings);
 
-/// Of an image, reads only the header.
-void check_initial_file(const std::string& path, GridSize grid);
-
-/// Turns shapes into regions of one grid. Members of a batch share each mask's bitmap. Thread-safe.
-class RegionMaker {
- public:
-  explicit RegionMaker(GridSize grid) : grid_(grid) {}
-  Region operator()(const Shape& shape, const FileNamer& locate);
-
- private:
-  GridSize grid_;
-  std::mutex mutex_;
-  std::map<std::string, Region> masks_;
+/// State 0, without the heaters.
+struct Start {
+  Field field;
+  TemperatureRange range;  // of the temperatures given for it
 };
 
-/// Fills in state 0, without the heaters. Returns the range of the temperatures given for it.
-TemperatureRange fill_start(const SimulationSettings& settings, RegionMaker& regions, const FileNamer& locate,
-                            Field& field);
+/// `settings` must outlive it.
+Start make_start(const SimulationSettings& settings, RegionMaker& regions, const FileNamer& locate);
 
 }  // namespace gridkiln

@@ -1,13 +1,13 @@
 #include "kernels/conduction/simulation.hpp"
 
 #include <cmath>
-#include <random>
 
 #include "kernels/device/memory.hpp"
 #include "kernels/device/parallel.hpp"
 #include "runner/base/files/digest.hpp"
 #include "runner/base/files/files.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/dice.hpp"
 
 using namespace gridkiln;
 using namespace conduction;
@@ -15,40 +15,65 @@ using namespace conduction;
 namespace {
 
 constexpr SolverLimits kLimits{1e-9, 500};
-constexpr Material kInsulation{0.023, 1e5};
-constexpr Material kMetal{230, 2e6};
+constexpr Material kInsulation{{0.023, 0.023, 0.023}, 1e5};
+constexpr Material kMetal{{230, 230, 230}, 2e6};
 
 using Pattern = std::function<bool(int x, int y)>;
 
-Region region_of(GridSize grid, const Pattern& has) {
-  const Box box{0, 0, grid.width, grid.height};
-  std::vector<std::uint8_t> bits(box.bitmap_pitch() * grid.height);
-  for (int y = 0; y < grid.height; ++y) {
-    for (int x = 0; x < grid.width; ++x) {
-      if (has(x, y)) box.add(bits.data(), x, y);
+Area area_where(GridSize grid, const std::function<bool(Cell)>& has) {
+  return {Region::drawn(Box::of(grid), false, [&](Cell cell, const auto& add) {
+    for (; cell.x < grid.width; ++cell.x) {
+      if (has(cell)) add(cell.x);
     }
-  }
-  return {box, std::make_shared<const std::vector<std::uint8_t>>(std::move(bits))};
+  })};
 }
 
-Problem wall(GridSize grid, const Pattern& is_metal) {
-  Problem problem{grid, 0.002, kInsulation, {{region_of(grid, is_metal), kMetal}}};
-  problem.edges[kLeft] = {EdgeKind::convection, Curve(20), 7.7};
-  problem.edges[kRight] = {EdgeKind::temperature, Curve(-5)};
+/// In a volume, each layer has the pattern a little further along.
+Area area_of(GridSize grid, const Pattern& has) {
+  return area_where(grid, [&](Cell cell) { return has(cell.x + cell.z / 3, cell.y + cell.z / 2); });
+}
+
+Problem wall(GridSize grid, Area metal) {
+  Problem problem{grid, Spacing::cubic(0.002), kInsulation, {{std::move(metal), {kMetal}}}};
+  problem.surfaces[kLeft] = {ConditionKind::convection, Curve(20), 7.7};
+  problem.surfaces[kRight] = {ConditionKind::temperature, Curve(-5)};
   return problem;
 }
+Problem wall(GridSize grid, const Pattern& is_metal) { return wall(grid, area_of(grid, is_metal)); }
 
-/// Has every kind of cell and edge.
+/// Has every kind of cell and edge that version 0.1.0 had.
 Problem busy_plate(GridSize grid) {
   Problem problem = wall(grid, [](int x, int y) { return x % 67 < 30 && y % 41 > 12; });
-  problem.edges[kTop] = {EdgeKind::flux, Curve({{0, 100}, {0.02, -300}})};
-  problem.heaters = {
-      {region_of(grid, [](int x, int y) { return x % 97 > 20 && x % 97 < 40 && y % 53 < 20; }), false,
-       Curve(1e6)},
-      {region_of(grid, [](int x, int y) { return x % 131 > 35 && x % 131 < 42 && y % 59 < 7; }), true,
-       Curve({{0, 30}, {1, 90}})}};
-  problem.probes = {{0, 0}, {grid.width / 3.0, grid.height * 0.7}};
+  problem.surfaces[kTop] = {ConditionKind::flux, Curve({{0, 100}, {0.02, -300}})};
+  problem.heaters = {{area_of(grid, [](int x, int y) { return x % 97 > 20 && x % 97 < 40 && y % 53 < 20; }),
+                      HeaterKind::power_density, Curve(1e6)},
+                     {area_of(grid, [](int x, int y) { return x % 131 > 35 && x % 131 < 42 && y % 59 < 7; }),
+                      HeaterKind::temperature, Curve({{0, 30}, {1, 90}})}};
+  problem.probes = {{0, 0, 0}, {grid.width / 3.0, grid.height * 0.7, 0}};
   return problem;
+}
+
+/// The same with a channel of coolant and a heater in watts.
+Problem busy_body(GridSize grid) {
+  Problem problem = busy_plate(grid);
+  problem.surfaces.push_back({ConditionKind::convection, Curve(3), 400});
+  problem.regions.push_back(
+      {area_where(grid, [](Cell cell) { return cell.x % 50 > 44 && cell.y % 20 > 15; }), {kMostSides}});
+  problem.heaters.push_back({{{{0, 0, 9, 5}}}, HeaterKind::power, Curve(1e-3)});
+  return problem;
+}
+
+/// Along x, the cells widen by turns up to `ratio` times.
+Problem graded(Problem problem, double ratio) {
+  problem.spacing.widths[0].clear();
+  for (int x = 0; x < problem.grid.width; ++x)
+    problem.spacing.widths[0].push_back(0.002 * (1 + (ratio - 1) * std::abs(x % 32 - 16) / 16));
+  return problem;
+}
+
+/// From 0 to 9.
+std::size_t scatter(Cell cell) {
+  return testing::Dice((cell.z * 1000ULL + cell.y) * 1000 + cell.x).below(10);
 }
 
 struct Run {
@@ -58,7 +83,8 @@ struct Run {
         field(problem.grid.cells()) {
     for (std::size_t cell = 0; cell < field.size(); ++cell)
       field[cell] = static_cast<double>(cell * 7919 % 1009) / 50;
-    simulation.write(field.data());
+    if (!problem.is_steady) totals.by_surface.resize(body.surfaces().size());
+    simulation.cells().write({Box::of(problem.grid), field.data()});
   }
 
   [[nodiscard]] std::vector<Probe> probes_of(const Problem& problem) const {
@@ -76,7 +102,7 @@ struct Run {
   }
 
   [[nodiscard]] std::string digest() {
-    simulation.read(field.data());
+    simulation.cells().read({Box::of(body.layout().grid), field.data()});
     std::vector<double> all = field;
     all.insert(all.end(), samples.begin(), samples.end());
     all.insert(all.end(), {totals.heat.edges, totals.heat.heaters, totals.heat.gross, totals.residual});
@@ -90,11 +116,11 @@ struct Run {
   Totals totals;
 };
 
-void check_steps(Device device, Method method, GridSize grid, int steps, double length,
+void check_steps(Device device, Method method, const Problem& problem, int steps, double length,
                  const std::string& digest) {
   for (const int threads : {1, 3}) {
     set_thread_count(threads);
-    Run run(device, busy_plate(grid), method);
+    Run run(device, problem, method);
     const int split = threads == 1 ? 0 : 1;
     run.take(0, split, length);
     run.take(split, steps - split, length);
@@ -105,19 +131,19 @@ void check_steps(Device device, Method method, GridSize grid, int steps, double 
 }  // namespace
 
 TEST_ON_BOTH_DEVICES("conduction: explicit steps give their stored digests, however they are split") {
-  check_steps(device, Method::explicit_steps, {1, 1}, 9, 0.005, "93b3bf828ed72e41");
-  check_steps(device, Method::explicit_steps, {1, 77}, 9, 0.005, "03d478cf06146a1e");
-  check_steps(device, Method::explicit_steps, {597, 43}, 21, 0.005, "dd7553e3554632e5");
-  check_steps(device, Method::explicit_steps, {1299, 811}, 5, 0.005, "ef306b4220ee62e1");
-  check_steps(device, Method::explicit_steps, {44, 23003}, 3, 0.005, "3373c6a936fd0286");
+  check_steps(device, Method::explicit_steps, busy_plate({1, 1}), 9, 0.005, "93b3bf828ed72e41");
+  check_steps(device, Method::explicit_steps, busy_plate({1, 77}), 9, 0.005, "03d478cf06146a1e");
+  check_steps(device, Method::explicit_steps, busy_plate({597, 43}), 21, 0.005, "dd7553e3554632e5");
+  check_steps(device, Method::explicit_steps, busy_plate({1299, 811}), 5, 0.005, "ef306b4220ee62e1");
+  check_steps(device, Method::explicit_steps, busy_plate({44, 23003}), 3, 0.005, "3373c6a936fd0286");
 }
 
 TEST_ON_BOTH_DEVICES(
     "conduction: implicit steps give their stored digests, with all, some or none of the levels") {
-  check_steps(device, Method::implicit_steps, {1, 1}, 2, 1, "0f7389b9cb340664");
-  check_steps(device, Method::implicit_steps, {149, 61}, 2, 100, "ceb657ef646530f1");
-  check_steps(device, Method::implicit_steps, {149, 61}, 2, 0.15, "c3891ceb101544b1");
-  check_steps(device, Method::implicit_steps, {149, 61}, 2, 0.01, "72671235c5c4b9f1");
+  check_steps(device, Method::implicit_steps, busy_plate({1, 1}), 2, 1, "0f7389b9cb340664");
+  check_steps(device, Method::implicit_steps, busy_plate({149, 61}), 2, 100, "ceb657ef646530f1");
+  check_steps(device, Method::implicit_steps, busy_plate({149, 61}), 2, 0.15, "c3891ceb101544b1");
+  check_steps(device, Method::implicit_steps, busy_plate({149, 61}), 2, 0.01, "72671235c5c4b9f1");
 }
 
 TEST_ON_BOTH_DEVICES("conduction: a steady state gives its stored digest") {
@@ -127,21 +153,56 @@ TEST_ON_BOTH_DEVICES("conduction: a steady state gives its stored digest") {
 }
 
 TEST_ON_BOTH_DEVICES("conduction: no layout of a 10,000-fold contrast needs many iterations") {
-  std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed): the same layouts in every run
   const std::vector<std::pair<std::string, Pattern>> layouts{
       {"layers of one cell", [](int /*x*/, int y) { return y % 3 == 1; }},
       {"foils", [](int x, int y) { return x % 37 == 5 || (y % 50 == 7 && x % 100 < 80); }},
       {"gaps in metal", [](int x, int /*y*/) { return x != 43 && x != 66; }},
       {"diagonals", [](int x, int y) { return (x + y) % 11 < 2; }},
       {"a serpentine", [](int x, int y) { return y % 4 == 1 || x == (y % 8 > 1 && y % 8 < 5 ? 2 : 128); }},
-      {"islands", [&](int /*x*/, int /*y*/) { return random() % 10 < 3; }},
-      {"a sponge", [&](int /*x*/, int /*y*/) { return random() % 10 < 6; }}};
+      {"islands", [](int x, int y) { return scatter({x, y}) < 3; }},
+      {"a sponge", [](int x, int y) { return scatter({x, y}) < 6; }}};
   for (const auto& layout : layouts) {
     CAPTURE(layout.first);
     Run run(device, wall({131, 97}, layout.second), Method::steady);
     REQUIRE(run.simulation.settle(run.totals, nullptr));
     CHECK(run.totals.iterations <= 30);
     CHECK(run.totals.residual < 1e-8);
+    CHECK(std::abs(run.totals.heat.edges) < 1e-7 * run.totals.heat.gross);
+  }
+}
+
+TEST_ON_BOTH_DEVICES("conduction: bodies as built give their stored digests, by every method") {
+  using enum Method;
+  check_steps(device, explicit_steps, busy_body({67, 45, 7}), 5, 0.003, "A");
+  check_steps(device, explicit_steps, busy_body({131, 70, 117}), 3, 0.003, "B");
+  check_steps(device, explicit_steps, graded(busy_body({67, 45, 7}), 3), 5, 0.003, "C");
+  check_steps(device, implicit_steps, busy_body({67, 45, 7}), 2, 100, "D");
+  check_steps(device, implicit_steps, graded(busy_body({149, 61}), 30), 2, 0.15, "E");
+  Problem problem = graded(busy_body({83, 61, 19}), 100);
+  problem.is_steady = true;
+  Run run(device, problem, steady);
+  REQUIRE(run.simulation.settle(run.totals, nullptr));
+  CHECK(run.digest() == "F");
+}
+
+TEST_ON_BOTH_DEVICES("conduction: nor do long cells, grain or pores in a volume") {
+  const GridSize grid{40, 36, 32};
+  const Problem sponge = wall(grid, area_where(grid, [](Cell cell) { return scatter(cell) < 3; }));
+  const Problem layers = wall(grid, [](int x, int y) { return x % 17 == 5 || y % 9 == 4; });
+  std::vector<std::pair<std::string, Problem>> cases{{"a sponge", sponge}, {"graded", graded(layers, 100)},
+                                                     {"flat", layers},     {"needles", layers},
+                                                     {"grain", layers},    {"pores", sponge}};
+  cases[2].second.spacing.widths[2] = {2e-5};
+  cases[3].second.spacing.widths[1] = {0.2};
+  cases[4].second.filling = Material{{0.023, 230, 0.023}};
+  cases[5].second.surfaces.emplace_back();
+  cases[5].second.regions[0].fillings = {kMostSides};
+  for (auto& named : cases) {
+    CAPTURE(named.first);
+    named.second.is_steady = true;
+    Run run(device, named.second, Method::steady);
+    REQUIRE(run.simulation.settle(run.totals, nullptr));
+    CHECK(run.totals.iterations <= 40);
     CHECK(std::abs(run.totals.heat.edges) < 1e-7 * run.totals.heat.gross);
   }
 }
@@ -183,7 +244,7 @@ TEST_ON_BOTH_DEVICES("a simulation takes the memory that is estimated for it") {
     Run run(device, problem, method);
     method == Method::steady ? void(run.simulation.settle(run.totals, nullptr)) : run.take(1, 1, 1e-3);
     const auto held = static_cast<double>(Memory::bytes_held(place) - before);
-    CHECK(held / static_cast<double>(Simulation::device_bytes(problem.grid, method)) ==
+    CHECK(held / static_cast<double>(Simulation::device_bytes(problem.grid, method, true)) ==
           doctest::Approx(1).epsilon(0.015));
   }
 }

@@ -22,25 +22,32 @@ struct PlainLoop {
     stamp();
   }
 
-  [[nodiscard]] Real at(int x, int y) const { return cells[static_cast<std::size_t>(y) * grid.width + x]; }
+  [[nodiscard]] Real at(Cell cell) const { return cells[Box::of(grid).offset_of(cell)]; }
+
+  [[nodiscard]] Real beside(Cell cell, int axis, int towards, const heat::Edge& edge) const {
+    Cell other = cell;
+    other[axis] += towards;
+    if (other[axis] >= 0 && other[axis] < grid[axis]) return at(other);
+    if (edge.kind == heat::EdgeKind::fixed) return static_cast<Real>(edge.temperature);
+    other[axis] -= towards * grid[axis];
+    return at(edge.kind == heat::EdgeKind::periodic ? other : cell);
+  }
+
+  [[nodiscard]] Real stepped(Cell cell) const {
+    const heat::Edges& edges = problem.edges;
+    const Real c = at(cell);
+    Real around = (beside(cell, 1, -1, edges.top) + beside(cell, 1, 1, edges.bottom)) +
+                  (beside(cell, 0, -1, edges.left) + beside(cell, 0, 1, edges.right));
+    if (grid.is_volume()) around += beside(cell, 2, -1, edges.front) + beside(cell, 2, 1, edges.back);
+    return std::fma(static_cast<Real>(problem.k), std::fma(Real(grid.is_volume() ? -6 : -4), c, around), c);
+  }
 
   void step() {
-    const auto beyond = [](const heat::Edge& edge, Real self, Real far) {
-      if (edge.kind == heat::EdgeKind::fixed) return static_cast<Real>(edge.temperature);
-      return edge.kind == heat::EdgeKind::periodic ? far : self;
-    };
-    const int right = grid.width - 1;
-    const int bottom = grid.height - 1;
     std::vector<Real> next;
     next.reserve(cells.size());
-    for (int y = 0; y <= bottom; ++y) {
-      for (int x = 0; x <= right; ++x) {
-        const Real c = at(x, y);
-        const Real n = y > 0 ? at(x, y - 1) : beyond(problem.edges.top, c, at(x, bottom));
-        const Real s = y < bottom ? at(x, y + 1) : beyond(problem.edges.bottom, c, at(x, 0));
-        const Real w = x > 0 ? at(x - 1, y) : beyond(problem.edges.left, c, at(right, y));
-        const Real e = x < right ? at(x + 1, y) : beyond(problem.edges.right, c, at(0, y));
-        next.push_back(std::fma(static_cast<Real>(problem.k), std::fma(Real{-4}, c, (n + s) + (w + e)), c));
+    for (int z = 0; z < grid.layers(); ++z) {
+      for (int y = 0; y < grid.height; ++y) {
+        for (int x = 0; x < grid.width; ++x) next.push_back(stepped({x, y, z}));
       }
     }
     cells.swap(next);
@@ -49,13 +56,11 @@ struct PlainLoop {
   }
 
   void stamp() {
+    const Box all = Box::of(grid);
     for (const heat::Heater& heater : problem.heaters) {
       if (state < heater.from || state >= heater.until) continue;
-      for (int row = 0; row < heater.region.box.height; ++row) {
-        heater.region.for_each_cell_of_row(row, [&](int x, int y) {
-          cells[static_cast<std::size_t>(y) * grid.width + x] = static_cast<Real>(heater.temperature);
-        });
-      }
+      heater.region.for_each_cell(
+          all, [&](Cell cell) { cells[all.offset_of(cell)] = static_cast<Real>(heater.temperature); });
     }
   }
 };
@@ -63,13 +68,13 @@ struct PlainLoop {
 inline heat::Heater random_heater(Dice& dice, GridSize grid, int steps) {
   heat::Heater heater;
   Box& box = heater.region.box;
-  box.x = dice.between(0, 2) == 0 ? 0 : dice.between(0, grid.width - 1);
-  box.y = dice.between(0, 2) == 0 ? 0 : dice.between(0, grid.height - 1);
-  const int longest = dice.between(0, 1) == 0 ? 3 : grid.width + grid.height;
-  box.width = std::min(dice.between(1, longest), grid.width - box.x);
-  box.height = std::min(dice.between(1, longest), grid.height - box.y);
-  if (dice.between(0, 1) == 0) {
-    std::vector<std::uint8_t> bits(box.bitmap_pitch() * box.height);
+  const int longest = dice.one_in(2) ? 3 : grid.width + grid.height + grid.depth;
+  for (int axis = 0; axis < 3; ++axis) {
+    const int from = dice.one_in(3) ? 0 : dice.between(0, grid[axis] - 1);
+    box = box.with(axis, from, std::min(from + dice.between(1, longest), grid[axis]));
+  }
+  if (dice.one_in(2)) {
+    std::vector<std::uint8_t> bits(RegionView::pitch(box) * (dice.one_in(2) ? box.height : box.rows()));
     for (std::uint8_t& byte : bits)
       byte = static_cast<std::uint8_t>(dice.between(0, 255) & dice.between(0, 255));
     heater.region.bitmap = std::make_shared<const std::vector<std::uint8_t>>(std::move(bits));
@@ -82,7 +87,8 @@ inline heat::Heater random_heater(Dice& dice, GridSize grid, int steps) {
 
 inline heat::Problem random_problem(Dice& dice, GridSize grid, int steps, int probes) {
   heat::Problem problem;
-  problem.k = dice.between(0, 2) == 0 ? 0.25 : dice.uniform(0.01, 0.25);
+  const double most = 0.5 / grid.dimensions();
+  problem.k = dice.one_in(3) ? most : dice.uniform(0.01, most);
   const auto choose_pair = [&](heat::Edge& low, heat::Edge& high) {
     const bool periodic = dice.between(0, 2) == 0;
     for (heat::Edge* edge : {&low, &high}) {
@@ -93,11 +99,13 @@ inline heat::Problem random_problem(Dice& dice, GridSize grid, int steps, int pr
   };
   choose_pair(problem.edges.left, problem.edges.right);
   choose_pair(problem.edges.top, problem.edges.bottom);
+  if (grid.is_volume()) choose_pair(problem.edges.front, problem.edges.back);
   for (int left = dice.between(0, 4); left > 0; --left)
     problem.heaters.push_back(random_heater(dice, grid, steps));
   for (int probe = 0; probe < probes; ++probe) {
-    problem.probes.push_back(
-        {dice.between(0, grid.width - 1), probe == 0 ? 0 : dice.between(0, grid.height - 1)});
+    problem.probes.push_back({dice.between(0, grid.width - 1),
+                              probe == 0 ? 0 : dice.between(0, grid.height - 1),
+                              dice.between(0, grid.layers() - 1)});
   }
   return problem;
 }

@@ -23,10 +23,10 @@ template <class Real>
 std::vector<Real> after(std::int64_t steps, Device device, GridSize grid, const Problem& problem,
                         std::vector<Real> cells) {
   Simulation<Real> simulation(device, grid, {problem});
-  simulation.write(0, cells.data());
+  simulation.cells(0).write({Box::of(grid), cells.data()});
   simulation.start(0);
   simulation.advance(steps);
-  simulation.read(0, cells.data());
+  simulation.cells(0).read({Box::of(grid), cells.data()});
   return cells;
 }
 
@@ -40,7 +40,7 @@ std::vector<Real> random_cells(Dice& dice, GridSize grid, double scale = 1) {
 /// A random batch, advanced in random legs with random probe readings.
 template <class Real>
 void compare_with_plain_loop(Device device, Dice& dice, GridSize grid, GpuOverrides overrides) {
-  const int steps = dice.between(0, 70);
+  const int steps = dice.between(0, grid.is_volume() ? 23 : 70);
   std::vector<Problem> problems;
   std::vector<PlainLoop<Real>> loops;
   for (int member = dice.between(1, 3); member > 0; --member)
@@ -48,7 +48,7 @@ void compare_with_plain_loop(Device device, Dice& dice, GridSize grid, GpuOverri
   Simulation<Real> simulation(device, grid, problems, overrides);
   for (const Problem& problem : problems) {
     const std::vector<Real> start = random_cells<Real>(dice, grid);
-    simulation.write(static_cast<int>(loops.size()), start.data());
+    simulation.cells(static_cast<int>(loops.size())).write({Box::of(grid), start.data()});
     loops.emplace_back(grid, problem, start);
   }
   simulation.start(0);
@@ -61,14 +61,14 @@ void compare_with_plain_loop(Device device, Dice& dice, GridSize grid, GpuOverri
       if (state % every == 0) sampled.push_back(state);
       for (PlainLoop<Real>& loop : loops) {
         for (const Cell probe : state % every == 0 ? loop.problem.probes : std::vector<Cell>{})
-          expected.push_back(loop.at(probe.x, probe.y));
+          expected.push_back(loop.at(probe));
         loop.step();
       }
     }
     REQUIRE(same_bits(simulation.advance(target, sampled), expected));
     std::vector<Real> cells(grid.cells());
     for (int member = 0; member < std::ssize(loops); ++member) {
-      simulation.read(member, cells.data());
+      simulation.cells(member).read({Box::of(grid), cells.data()});
       REQUIRE(same_bits(cells, loops[member].cells));
     }
   } while (simulation.state() < steps);
@@ -91,6 +91,32 @@ TEST_ON_BOTH_DEVICES("random sizes, edges, heaters and schedules give the bits o
     (seed % 4 < 2 ? compare_with_plain_loop<float> : compare_with_plain_loop<double>)(device, dice, grid,
                                                                                       overrides);
   }
+}
+
+TEST_ON_BOTH_DEVICES("so do volumes, with random faces too") {
+  const std::vector<GridSize> awkward{{1, 1, 1},    {1, 1, 9},   {9, 1, 1},    {1, 9, 2},   {121, 25, 9},
+                                      {241, 49, 5}, {3, 2, 300}, {1100, 3, 4}, {61, 97, 33}};
+  for (int seed = 0; seed < 90; ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    const GridSize random{dice.between(1, seed % 3 == 0 ? 9 : 140), dice.between(1, seed % 5 == 0 ? 9 : 55),
+                          dice.between(1, seed % 7 == 0 ? 70 : 14)};
+    const GridSize grid = seed < 2 * std::ssize(awkward) ? awkward[seed / 2] : random;
+    GpuOverrides overrides;
+    if (seed % 3 == 1) overrides.texture_cells = Layout(grid, 1).layer() * dice.between(40, 60);
+    set_thread_count(1 + seed % 3);
+    (seed % 2 == 0 ? compare_with_plain_loop<float> : compare_with_plain_loop<double>)(device, dice, grid,
+                                                                                       overrides);
+  }
+}
+
+TEST_ON_BOTH_DEVICES("a warm cell in a volume gives k to each of six neighbours") {
+  std::vector<float> start(125);
+  start[62] = 1;
+  std::vector<float> expected(125);
+  expected[62] = 0.25;
+  for (const int beside : {61, 63, 57, 67, 37, 87}) expected[beside] = 0.125;
+  CHECK(after(1, device, {5, 5, 5}, {0.125, {}, {}, {}}, start) == expected);
 }
 
 TEST_ON_BOTH_DEVICES("a single warm cell goes 1, 0, 0.25") {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kernels/heat/backend.hpp"
+#include "kernels/heat/columns.hpp"
 #include "tests/support/dice.hpp"
 
 using namespace gridkiln;
@@ -74,8 +75,31 @@ TEST_CASE("launches take every tile once, of tapered tilings too") {
   CHECK(tapered > 0);
 }
 
+TEST_CASE("columns cover every cell of a batch once, and each is read through one texture window") {
+  testing::Dice dice(5);
+  for (int round = 0; round < 60; ++round) {
+    const Layout layout({dice.between(1, 300), dice.between(1, 70), dice.between(1, 200)},
+                        dice.between(1, 3));
+    const Columns columns(layout, dice.one_in(2) ? 4 : 8, dice.between(1, 140),
+                          layout.layer() * dice.between(40, 900));
+    std::vector<std::uint8_t> covered(layout.grid.cells() * layout.members);
+    for (unsigned number = 0; number < columns.count; ++number) {
+      const auto [member, box] = columns[number];
+      const std::int64_t first = layout.layer_of(member, box.z - kVolumeHalo);
+      REQUIRE(first / columns.window_stride < kMostWindows);
+      REQUIRE(first % columns.window_stride + box.depth + 2 * kVolumeHalo <= columns.window_layers);
+      std::uint8_t* counts = &covered[member * layout.grid.cells()];
+      Region{box}.for_each_cell(box, [&](Cell cell) { ++counts[Box::of(layout.grid).offset_of(cell)]; });
+    }
+    REQUIRE(std::ranges::count(covered, 1) == std::ssize(covered));
+  }
+}
+
 TEST_CASE("indices go beyond 32 bits") {
   const Layout layout({60000, 60000}, 1);
-  CHECK(layout.index(0, 59999, 59999) > 3'600'000'000);
+  CHECK(layout.index(0, {59999, 59999}) > 3'600'000'000);
   CHECK(static_cast<double>(Backend<float>::bytes(layout)) < 2.05 * 4 * 3.6e9);
+  const Layout volume({2048, 2048, 2048}, 1);
+  CHECK(volume.index(0, {2047, 2047, 2047}) > 1LL << 33);
+  CHECK(Backend<float>::bytes(volume) < 2.2 * 4 * 0x1p33);
 }

@@ -1,5 +1,7 @@
 #include "runner/jobs/simulation/page/frame_strip.hpp"
 
+#include <cstring>
+
 #include "kernels/device/parallel.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/stopwatch.hpp"
@@ -29,12 +31,20 @@ bool FrameStrip::frames_span_themselves() const {
 }
 
 FrameStrip::Entry FrameStrip::entry_of(const PixelView& frame, TemperatureRange range) const {
-  const ImageSize shown = fitted(frame.format.size, kFrameBox);
-  if (recording_.colormap) return {embedded(reduced_bytes(frame, kFrameBox), shown)};
-  const Field small = reduced_field(frame, kFrameBox);
-  if (!frames_span_themselves()) return {embedded(coloured(small, {.range = range}), shown)};
-  const FieldSummary own = summarise(small);
-  return {embedded(coloured(small, {.range = {own.min, own.max}}), shown),
+  if (recording_.colormap)
+    return {embedded(reduced_bytes(frame, kFrameBox), fitted(frame.format.size, kFrameBox))};
+  const Mesh& mesh = recording_.axes.mesh;
+  const std::size_t row = frame.format.row_bytes();
+  const Field plane(recording_.slice.size(mesh.grid),
+                    frame.format.type == SampleType::float32 ? Precision::float32 : Precision::float64,
+                    [&](const Slab& slab) {
+                      std::memcpy(slab.cells, static_cast<const char*>(frame.pixels) + slab.box.y * row,
+                                  slab.bytes().size());
+                    });
+  if (!frames_span_themselves())
+    return {field_picture(plane, mesh, recording_.slice, {.range = range}, kFrameBox)};
+  const FieldSummary own = summarise(plane);
+  return {field_picture(plane, mesh, recording_.slice, {.range = {own.min, own.max}}, kFrameBox),
           range_text({own.min, own.max}, recording_.axes)};
 }
 

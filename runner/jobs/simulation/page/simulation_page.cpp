@@ -3,6 +3,7 @@
 #include "runner/base/text/json.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/base/text/units.hpp"
+#include "runner/jobs/simulation/page/geometry_figure.hpp"
 #include "runner/jobs/simulation/page/probe_curves.hpp"
 #include "runner/jobs/simulation/recording/frames.hpp"
 #include "runner/report/page.hpp"
@@ -10,54 +11,50 @@
 namespace gridkiln::report {
 namespace {
 
-std::string temperature_title(const Axes& axes) {
-  return axes.is_physical() ? "temperature (" + temperature_symbol(axes) + ")" : "temperature";
-}
-
-/// Cells are counted at their centres, and metres from the edge.
-Scale length_scale(int cells, const Axes& axes) {
-  return axes.is_physical() ? Scale{0, cells * axes.cell} : Scale{-0.5, cells - 0.5, true};
-}
-
 std::string summary_of(const SimulationSettings& settings) {
   const Axes& axes = settings.recording.axes;
-  const std::string cells = fmt::format("{} × {} cells", settings.grid.width, settings.grid.height);
-  if (!axes.is_physical()) return cells + ", " + counted(settings.steps, "step") + ".";
-  return fmt::format(
-      "{} of {} m, {}", cells, rounded(axes.cell, 9),
-      axes.is_steady ? "solved for the steady state." : "for " + axes.moment(settings.last_state()) + ".");
+  if (!axes.is_physical()) return cells_text(axes.mesh) + ", " + counted(settings.steps, "step") + ".";
+  return cells_text(axes.mesh) + (axes.is_steady ? ", solved for the steady state."
+                                                 : ", for " + axes.moment(settings.last_state()) + ".");
 }
 
 /// `png` is final.png, or empty if that is still to be read.
-Picture field_picture(const FinishedSimulation& simulation, const Colouring& colouring, std::string png) {
-  const ImageSize grid = picture_size(simulation.settings.grid);
-  const ImageSize shown = fitted(grid, kFieldBox);
-  const ImageSize stored = frame_size(simulation.settings.grid, simulation.settings.recording.max_size);
-  if (stored == grid || stored.pixels() >= shown.pixels()) {
+Picture final_picture(const FinishedSimulation& simulation, const Field& plane, const Colouring& colouring,
+                      std::string png) {
+  const Recording& recording = simulation.settings.recording;
+  const Mesh& mesh = recording.axes.mesh;
+  const ImageSize shown = shown_size(mesh, recording.slice, kFieldBox);
+  const ImageSize stored = frame_size(mesh, recording.slice, recording.max_size);
+  if (stored == picture_size(plane.grid()) || stored.pixels() >= shown.pixels()) {
     if (png.empty()) png = read_file(simulation.folder + "/" + kFinalImage, kLargestCopy + 1);
     if (png.size() <= kLargestCopy) return {data_uri(png, "png"), shown};
   }
-  return embedded(coloured(reduced_field(view_of(simulation.last), kFieldBox), colouring), shown);
+  return field_picture(plane, mesh, recording.slice, colouring, kFieldBox);
 }
 
-Html last_state(const FinishedSimulation& simulation, const Colouring& colouring, Picture picture) {
-  constexpr int kPlainlyEnlarged = 3;
+/// Also sets the page's icon.
+Html last_state(const FinishedSimulation& simulation, const Colouring& colouring, std::string png,
+                Report& page) {
   constexpr double kPlainlyStretched = 1.1;
-  const ImageSize grid = picture_size(simulation.settings.grid);
-  const Axes& axes = simulation.settings.recording.axes;
   const Recording& recording = simulation.settings.recording;
-  std::vector<Marker> probes;
-  probes.reserve(recording.probe_places.size());
-  for (const auto& [x, y] : recording.probe_places)
-    probes.push_back({recording.probe_names[probes.size()], x, y});
-
-  const auto [least_zoom, most_zoom] =
-      std::minmax({1.0 * picture.shown.width / grid.width, 1.0 * picture.shown.height / grid.height});
-  Html html = field_figure({std::move(picture), most_zoom >= kPlainlyEnlarged, colouring,
-                            length_scale(grid.width, axes), length_scale(grid.height, axes),
-                            axes.is_physical() ? "m" : "cells", temperature_title(axes), probes});
-  if (most_zoom > kPlainlyStretched * least_zoom)
-    html.add(R"(<p class="note">The shorter side is stretched, so that it can be seen.</p>)");
+  const Mesh& mesh = recording.axes.mesh;
+  Html html;
+  bool is_stretched = false;
+  for (const Slice slice : shown_slices(recording)) {
+    const Field plane = simulation.last.slice(slice);
+    const bool is_first = slice.axis == recording.slice.axis;
+    if (is_first) page.icon = field_picture(plane, mesh, slice, colouring, kIconBox);
+    const Picture picture = is_first ? final_picture(simulation, plane, colouring, std::exchange(png, {}))
+                                     : field_picture(plane, mesh, slice, colouring, kFieldBox);
+    const auto [least_zoom, most_zoom] =
+        std::minmax({picture.shown.width / static_cast<double>(mesh[slice.across()].extent()),
+                     picture.shown.height / static_cast<double>(mesh[slice.down()].extent())});
+    is_stretched |= most_zoom > kPlainlyStretched * least_zoom;
+    if (mesh.grid.is_volume()) html.add("<h3>{}</h3>", slice_title(mesh, slice));
+    html.add("{}", field_figure({recording, slice, plane, picture, colouring}));
+  }
+  if (is_stretched) html.add(R"(<p class="note">The shorter side is stretched, so that it can be seen.</p>)");
+  if (mesh.is_physical) html.add(R"(<p class="note">Isotherms lie at the marks of the bar.</p>)");
   const auto [low, high] = colouring.range;
   const double slack = high / 256 - low / 256;  // what no colour would show, such as rounding to float32
   if (low < high && (simulation.summary.min < low - slack || simulation.summary.max > high + slack))
@@ -85,12 +82,11 @@ std::string simulation_page(const FinishedSimulation& simulation, Gathered& gath
                             final_range(recording, gathered.frame_range, simulation.summary)};
   Report page{.title = simulation.name, .summary = summary_of(settings)};
   page.add_warnings(WarningList(simulation.records));
-  page.add_section("Temperature at " + recording.axes.moment(settings.last_state()), [&] {
-    page.icon = embedded(coloured(reduced_field(view_of(simulation.last), kIconBox), colouring),
-                         fitted(picture_size(settings.grid), kIconBox));
-    return last_state(simulation, colouring,
-                      field_picture(simulation, colouring, std::move(gathered.final_image)));
-  });
+  page.add_section("Temperature at " + recording.axes.moment(settings.last_state()),
+                   [&] { return last_state(simulation, colouring, std::move(gathered.final_image), page); });
+  if (recording.axes.is_physical())
+    page.add_section("Materials and surfaces",
+                     [&] { return geometry_figures(simulation.drawing(), recording); });
   page.add_section("Frames", [&] { return gathered.strip.html(simulation.folder, gathered.frame_range); });
   page.add_section("Probes", [&] { return probes(simulation, gathered.curves); });
   page.add_section("Results", [&] {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runner/jobs/simulation/drawing.hpp"
 #include "runner/jobs/simulation/page/frame_strip.hpp"
 #include "runner/jobs/simulation/page/probe_curves.hpp"
 #include "runner/store/manifest.hpp"
@@ -28,6 +29,7 @@ struct FinishedSimulation {
   FieldSummary summary;
   Results results;
   std::span<const Record> records;  // for their warnings
+  std::function<Drawing()> drawing;
 };
 
 std::string simulation_page(const FinishedSimulation& simulation, Gathered& gathered);

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view kPrefix = "checkpoint-";
 constexpr std::size_t kBlockBytes = std::size_t{16} << 20U;
-constexpr std::size_t kLongestHeader = 4096;
+constexpr std::size_t kLongestHeader = 1 << 20;
 constexpr std::size_t kDigestLength = 64;
 
 /// Padded, so that names sort by state.
@@ -19,17 +19,10 @@ std::string path_for(const std::string& folder, std::int64_t state) {
   return fmt::format("{}/{}{:019}", folder, kPrefix, state);
 }
 
-/// Calls `transfer(offset, size)` on each block and hashes it. The digest covers the header and the
-/// blocks' digests, so that threads share the hashing and it keeps up with the disk.
-template <class Transfer>
-std::string transfer_blocks(const std::string& header, const Field& field, Transfer transfer) {
-  std::vector<std::string> digests(divide_up(field.size(), kBlockBytes));
-  parallel_for(std::ssize(digests), [&](std::int64_t number) {
-    const std::string_view block = field.bytes().substr(number * kBlockBytes, kBlockBytes);
-    transfer(number * kBlockBytes, block.size());
-    digests[number] = sha256(block);
-  });
-  return sha256(header + join(digests, ""));
+/// The digest covers the header and the blocks' digests, so that threads share the hashing and it keeps up
+/// with the disk.
+std::string whole_digest(const std::string& header, const std::vector<std::string>& blocks) {
+  return sha256(header + join(blocks, ""));
 }
 
 }  // namespace
@@ -42,18 +35,22 @@ void save_checkpoint(const std::string& folder, const Checkpoint& checkpoint, co
                        {"spools", nlohmann::json::object()}};
   for (const auto& [name, mark] : checkpoint.spools)
     facts["spools"][name] = {{"size", mark.size}, {"sha256", mark.sha256}};
-  if (!checkpoint.totals.empty()) facts["tallies"] = checkpoint.totals;
+  if (!checkpoint.totals.whole.empty()) facts["tallies"] = checkpoint.totals.whole;
+  if (!checkpoint.totals.by_surface.empty()) facts["by_surface"] = checkpoint.totals.by_surface;
   const std::string header = facts.dump() + "\n";
   const std::string path = path_for(folder, checkpoint.state);
 
   PendingFile pending(folder, path);
   const File& file = pending.file();
   file.write_at(0, header);
-  const std::string digest = transfer_blocks(header, field, [&](std::size_t offset, std::size_t size) {
-    file.write_at(header.size() + offset, field.bytes().substr(offset, size));
-    file.start_sync(header.size() + offset, size);
-  });
-  file.write_at(header.size() + field.size(), digest);
+  std::vector<std::string> digests(divide_up(field.size(), kBlockBytes));
+  field.for_each_block(static_cast<std::int64_t>(kBlockBytes / cell_bytes(field.precision())),
+                       [&](std::int64_t number, std::string_view block) {
+                         file.write_at(header.size() + number * kBlockBytes, block);
+                         file.start_sync(header.size() + number * kBlockBytes, block.size());
+                         digests[number] = sha256(block);
+                       });
+  file.write_at(header.size() + field.size(), whole_digest(header, digests));
   pending.commit();
   sync_folder(folder);
 
@@ -72,17 +69,20 @@ std::vector<std::string> list_checkpoints(const std::string& folder) {
   return paths;
 }
 
-std::optional<Checkpoint> load_checkpoint(const std::string& path, Field& field) {
+std::optional<Checkpoint> load_checkpoint(const std::string& path, std::size_t field_bytes) {
   std::string header = read_file(path, kLongestHeader);
   header.resize(header.find('\n') + 1);
   const File file(path, File::Mode::read);
-  if (file.size() != header.size() + field.size() + kDigestLength) return std::nullopt;
+  if (file.size() != header.size() + field_bytes + kDigestLength) return std::nullopt;
   std::string stored(kDigestLength, '\0');
-  file.read_at(header.size() + field.size(), stored.data(), stored.size());
-  const std::string digest = transfer_blocks(header, field, [&](std::size_t offset, std::size_t size) {
-    file.read_at(header.size() + offset, static_cast<char*>(field.data()) + offset, size);
+  file.read_at(header.size() + field_bytes, stored.data(), stored.size());
+  std::vector<std::string> digests(divide_up(field_bytes, kBlockBytes));
+  parallel_for(std::ssize(digests), [&](std::int64_t number) {
+    std::string block(std::min(kBlockBytes, field_bytes - number * kBlockBytes), '\0');
+    file.read_at(header.size() + number * kBlockBytes, block.data(), block.size());
+    digests[number] = sha256(block);
   });
-  if (digest != stored) return std::nullopt;
+  if (whole_digest(header, digests) != stored) return std::nullopt;
   try {
     const auto facts = nlohmann::json::parse(header);
     if (facts.at("format") != kFormat) return std::nullopt;
@@ -92,11 +92,21 @@ std::optional<Checkpoint> load_checkpoint(const std::string& path, Field& field)
       if (!mark.at("size").is_number_unsigned()) return std::nullopt;
       checkpoint.spools[name] = {mark.at("size"), mark.at("sha256")};
     }
-    checkpoint.totals = facts.value("tallies", std::vector<double>{});
+    checkpoint.totals = {facts.value("tallies", std::vector<double>{}),
+                         facts.value("by_surface", std::vector<double>{})};
     return checkpoint;
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
   }
+}
+
+Field checkpoint_cells(const std::string& path, GridSize grid, Precision precision) {
+  return {grid, precision, [path, whole = Box::of(grid)](const Slab& slab) {
+            const File file(path, File::Mode::read);
+            const std::size_t from_the_end =
+                (whole.cells() - whole.offset_of(slab.box.start_of_row(0))) * cell_bytes(slab.precision);
+            file.read_at(file.size() - kDigestLength - from_the_end, slab.cells, slab.bytes().size());
+          }};
 }
 
 }  // namespace gridkiln

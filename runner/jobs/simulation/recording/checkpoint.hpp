@@ -9,12 +9,17 @@
 
 namespace gridkiln {
 
+struct RunningTotals {
+  std::vector<double> whole = {};
+  std::vector<double> by_surface = {};  // none in a checkpoint of version 0.1.0
+};
+
 struct Checkpoint {
   std::string identity;  // the digest of the job's
   std::int64_t state = 0;
   TemperatureRange range = {};
   std::map<std::string, SpoolMark> spools = {};
-  std::vector<double> totals = {};
+  RunningTotals totals = {};
 };
 
 /// Keeps the newest earlier checkpoint and removes the others, once this one is on the disk.
@@ -23,7 +28,10 @@ void save_checkpoint(const std::string& folder, const Checkpoint& checkpoint, co
 /// Their paths, the newest first.
 std::vector<std::string> list_checkpoints(const std::string& folder);
 
-/// Fills `field`. Gives nothing if the file is damaged or for another size.
-std::optional<Checkpoint> load_checkpoint(const std::string& path, Field& field);
+/// Gives nothing if the file is damaged, or is for a field of another size.
+std::optional<Checkpoint> load_checkpoint(const std::string& path, std::size_t field_bytes);
+
+/// Of one that could be loaded.
+Field checkpoint_cells(const std::string& path, GridSize grid, Precision precision);
 
 }  // namespace gridkiln

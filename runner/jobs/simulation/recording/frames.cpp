@@ -1,34 +1,58 @@
 #include "runner/jobs/simulation/recording/frames.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <span>
 
 #include "kernels/device/parallel.hpp"
 
 namespace gridkiln {
 namespace {
 
-/// Where pixel `index` of `pixels` starts among `cells`.
-int first_cell(std::int64_t index, int pixels, int cells) { return static_cast<int>(index * cells / pixels); }
+bool has_square_cells(const Mesh& mesh, Slice slice) {
+  return !mesh.is_graded() && mesh[slice.across()].cell == mesh[slice.down()].cell;
+}
 
-/// The mean of the cells under each pixel of row `row`.
 template <class Real>
-void average_row(const Real* cells, GridSize grid, ImageSize frame, std::int64_t row,
-                 std::vector<double>& means) {
-  const int top = first_cell(row, frame.height, grid.height);
-  const int bottom = first_cell(row + 1, frame.height, grid.height);
-  if (frame == picture_size(grid)) {
-    std::copy_n(cells + row * grid.width, grid.width, means.begin());
-    return;
-  }
-  for (int column = 0, left = 0; column < frame.width; ++column) {
-    const int right = first_cell(column + 1, frame.width, grid.width);
-    const double weight = 1 / (static_cast<double>(right - left) * (bottom - top));
-    double mean = 0;
-    for (std::int64_t y = top; y < bottom; ++y) {
-      for (int x = left; x < right; ++x) mean += cells[y * grid.width + x] * weight;
+double mean_under(BoxView<Real> cells, Footprint across, Footprint down) {
+  if (across.end - across.begin == 1 && down.end - down.begin == 1) return cells[{across.begin, down.begin}];
+  const double count =
+      1.0 * divide_up(across.end - across.begin, across.step) * divide_up(down.end - down.begin, down.step);
+  const double weight = 1 / count;
+  double mean = 0;
+  std::int64_t empty = 0;
+  for (int y = down.begin; y < down.end; y += down.step) {
+    const Real* row = &cells[{0, y}];
+    for (int x = across.begin; x < across.end; x += across.step) {
+      empty += std::isnan(row[x]) ? 1 : 0;
+      mean += std::isnan(row[x]) ? 0 : row[x] * weight;
     }
-    means[column] = mean;
-    left = right;
+  }
+  const double share = 1 - static_cast<double>(empty) / count;
+  return share >= 0.5 ? mean / share : std::nan("");
+}
+
+/// Calls `use(row, means)` for each row of pixels, in no fixed order.
+template <class Use>
+void for_each_row_of_means(const Field& plane, const PixelMap& pixels, Use use) {
+  const std::vector<Footprint>& rows = pixels.rows;
+  for (std::size_t first = 0, end = 1; first < rows.size(); first = end++) {
+    while (end < rows.size() && rows[end].end - rows[first].begin <= plane.slab_thickness()) ++end;
+    const Slab slab = plane.read(rows[first].begin, rows[end - 1].end);
+    const std::int64_t cells_a_row = std::max<std::int64_t>(
+        slab.box.cells() / static_cast<std::int64_t>(end - first), std::ssize(pixels.columns));
+    parallel_ranges(static_cast<std::int64_t>(end - first), row_grain(cells_a_row),
+                    [&](std::size_t begin, std::size_t stop) {
+                      std::vector<double> means(pixels.columns.size());
+                      for (std::size_t row = first + begin; row < first + stop; ++row) {
+                        slab.visit([&](auto cells) {
+                          std::ranges::transform(pixels.columns, means.begin(), [&](Footprint column) {
+                            return mean_under(cells, column, rows[row]);
+                          });
+                        });
+                        use(row, means);
+                      }
+                    });
   }
 }
 
@@ -48,37 +72,84 @@ std::string frame_name(const Recording& recording, std::int64_t state) {
   return std::string(kFramesFolder) + "/" + digits + (recording.colormap ? ".png" : ".tif");
 }
 
-ImageSize frame_size(GridSize grid, int max_size) {
-  const std::int64_t longer = std::max(grid.width, grid.height);
-  if (longer <= max_size) return picture_size(grid);
-  const auto shrink = [&](std::int64_t side) {
-    return std::max(1, static_cast<int>((side * max_size + longer / 2) / longer));
+PixelMap PixelMap::by_number(GridSize plane, ImageSize size, int most_samples) {
+  const auto along = [&](std::int64_t cells, int pixels) {
+    std::vector<Footprint> all;
+    for (int pixel = 0; pixel < pixels; ++pixel) {
+      const auto begin = static_cast<int>(pixel * cells / pixels);
+      const auto end = static_cast<int>((pixel + 1) * cells / pixels);
+      all.push_back({begin, end, 1 + (end - begin - 1) / most_samples});
+    }
+    return all;
   };
-  return {shrink(grid.width), shrink(grid.height)};
+  return {along(plane.width, std::min(size.width, plane.width)),
+          along(plane.height, std::min(size.height, plane.height))};
+}
+
+PixelMap PixelMap::by_place(const Mesh& mesh, Slice slice, ImageSize size) {
+  const auto along = [](const MeshAxis& axis, int pixels) {
+    std::vector<Footprint> all;
+    for (int pixel = 0; pixel < pixels; ++pixel) {
+      const int cell = axis.cell_at(axis.origin + axis.extent() / (2 * pixels) * (2 * pixel + 1));
+      all.push_back({cell, cell + 1});
+    }
+    return all;
+  };
+  return {along(mesh[slice.across()], size.width), along(mesh[slice.down()], size.height)};
+}
+
+PixelMap PixelMap::of(const Mesh& mesh, Slice slice, ImageSize size, int most_samples) {
+  return has_square_cells(mesh, slice) ? by_number(slice.size(mesh.grid), size, most_samples)
+                                       : by_place(mesh, slice, size);
+}
+
+ImageSize frame_size(const Mesh& mesh, Slice slice, int max_size) {
+  const MeshAxis& across = mesh[slice.across()];
+  const MeshAxis& down = mesh[slice.down()];
+  Length pixel = across.width(0);
+  for (const MeshAxis* axis : {&across, &down}) {
+    for (int cell = 0; cell < (axis->faces ? axis->count : 1); ++cell)
+      pixel = std::min(pixel, axis->width(cell));
+  }
+  const Length longer = divide_up(std::max(across.extent(), down.extent()), pixel);
+  const auto side = [&](const MeshAxis& axis) {
+    const Length pixels = divide_up(axis.extent(), pixel);
+    return std::max(
+        1, static_cast<int>(longer <= max_size ? pixels : (pixels * max_size + longer / 2) / longer));
+  };
+  return {side(across), side(down)};
 }
 
 TemperatureRange final_range(const Recording& recording, TemperatureRange frames, const FieldSummary& last) {
   return recording.final_spans_itself ? TemperatureRange{last.min, last.max} : frames;
 }
 
-Raster colour_frame(const Field& field, Colormap colormap, TemperatureRange range, int max_size) {
-  const ImageSize size = frame_size(field.grid(), max_size);
-  Raster frame({.size = size, .channels = 3, .colours = 3});
+Field averaged(const Field& plane, const PixelMap& pixels) {
+  Field small({pixels.size().width, pixels.size().height}, Precision::float64);
+  auto* cells = static_cast<double*>(small.whole().cells);
+  for_each_row_of_means(plane, pixels, [&](std::size_t row, std::span<const double> means) {
+    std::ranges::copy(means, cells + row * means.size());
+  });
+  return small;
+}
+
+Raster colour_frame(const Field& plane, const PixelMap& pixels, Colormap colormap, TemperatureRange range) {
+  Raster frame({.size = pixels.size(), .channels = 3, .colours = 3});
   // Halves, because the span of two finite numbers need not be finite.
   const double low = range[0] / 2;
   const double span = range[1] / 2 - low;
   const Palette palette{colormap, colormap_table(colormap).data()};
-  parallel_ranges(size.height, row_grain(field.grid().width), [&](std::int64_t begin, std::int64_t end) {
-    std::vector<double> means(size.width);
-    for (std::int64_t row = begin; row < end; ++row) {
-      field.visit([&](const auto* cells) { average_row(cells, field.grid(), size, row, means); });
-      std::uint8_t* out = &frame.bytes[row * size.width * 3];
-      for (const double mean : means) {
-        const Rgb colour =
-            palette(span > 0 ? static_cast<float>(std::clamp((mean / 2 - low) / span, 0.0, 1.0)) : 0.0F);
-        for (const float part : {colour.red, colour.green, colour.blue})
-          *out++ = static_cast<std::uint8_t>(quantise(part, 255));
-      }
+  const bool has_white = colormap == Colormap::gray || colormap == Colormap::classic;
+  const Rgb empty = has_white ? Rgb{0.7F, 0.8F, 0.9F} : Rgb{1, 1, 1};
+  for_each_row_of_means(plane, pixels, [&](std::size_t row, std::span<const double> means) {
+    std::uint8_t* out = &frame.bytes[row * means.size() * 3];
+    for (const double mean : means) {
+      const Rgb colour =
+          std::isnan(mean)
+              ? empty
+              : palette(span > 0 ? static_cast<float>(std::clamp((mean / 2 - low) / span, 0.0, 1.0)) : 0.0F);
+      for (const float part : {colour.red, colour.green, colour.blue})
+        *out++ = static_cast<std::uint8_t>(quantise(part, 255));
     }
   });
   return frame;

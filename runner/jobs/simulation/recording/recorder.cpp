@@ -37,15 +37,15 @@ std::int64_t next_recorded_state(const Recording& recording, std::int64_t state)
   return recording.frames ? std::min(snapshot, recording.frames->next(state)) : snapshot;
 }
 
-Recorder::Recorder(OutputFolder& folder, const FolderView& view, Setup setup)
+Recorder::Recorder(OutputFolder& folder, const FolderView& view, const Model& model, Setup setup)
     : folder_(folder),
+      model_(model),
+      settings_(model.settings()),
+      recording_(settings_.recording),
       setup_(std::move(setup)),
-      snapshots_(
-          folder,
-          {setup_.grid, setup_.precision, setup_.recording.snapshots, setup_.recording.axes, setup_.job},
-          setup_.recording.compresses),
+      snapshots_(folder, {settings_, setup_.job, [&model] { return model.drawing(); }}),
       probes_(folder, kProbesFile),
-      for_report_(setup_.recording) {
+      for_report_(recording_) {
   view.for_each_record([&](const Record& record) {
     for (const FileDigest& output : record.outputs) {
       const std::string& name = output.path;
@@ -56,10 +56,16 @@ Recorder::Recorder(OutputFolder& folder, const FolderView& view, Setup setup)
   });
 }
 
-std::optional<Checkpoint> Recorder::resume(Field& field, std::size_t totals) {
+std::optional<std::pair<Checkpoint, Field>> Recorder::resume() {
+  const RunningTotals kept = model_.totals();
+  const auto has_totals = [&](const RunningTotals& found) {
+    return found.whole.size() == kept.whole.size() &&
+           (found.by_surface.empty() || found.by_surface.size() == kept.by_surface.size());
+  };
   for (const std::string& path : list_checkpoints(folder_.work_path())) {
-    std::optional<Checkpoint> checkpoint = load_checkpoint(path, field);
-    if (checkpoint && checkpoint->totals.size() == totals && take_over(*checkpoint)) return checkpoint;
+    const std::optional<Checkpoint> checkpoint = load_checkpoint(path, settings_.field_bytes());
+    if (checkpoint && has_totals(checkpoint->totals) && take_over(*checkpoint))
+      return std::pair{*checkpoint, checkpoint_cells(path, settings_.grid, settings_.precision)};
     log::warn("{}{}; going back further", display_path(path),
               checkpoint ? " does not match the files written up to it" : " is damaged");
     try_to_remove(path);
@@ -68,20 +74,19 @@ std::optional<Checkpoint> Recorder::resume(Field& field, std::size_t totals) {
 }
 
 bool Recorder::take_over(const Checkpoint& checkpoint) {
-  const Recording& recording = setup_.recording;
   if (checkpoint.identity != setup_.identity || checkpoint.state < 0 ||
-      checkpoint.state > recording.snapshots.last)
+      checkpoint.state > recording_.snapshots.last)
     return false;
   const auto resumes = [&](Spool& spool, const char* name) {
     return checkpoint.spools.contains(name) && spool.resume(checkpoint.spools.at(name));
   };
   if (!resumes(snapshots_.spool(), kTemperatureFile)) return false;
-  if (!recording.probe_names.empty() && !resumes(probes_, kProbesFile)) return false;
+  if (!recording_.probe_names.empty() && !resumes(probes_, kProbesFile)) return false;
   range_ = checkpoint.range;
-  if (!recording.frames) return true;
-  const Schedule& frames = *recording.frames;
+  if (!recording_.frames) return true;
+  const Schedule& frames = *recording_.frames;
   for (std::int64_t index = 0; index < frames.count() && frames[index] <= checkpoint.state; ++index) {
-    const std::string name = frame_name(recording, frames[index]);
+    const std::string name = frame_name(recording_, frames[index]);
     const auto [first, last] = earlier_outputs_.equal_range(name);
     const auto intact = std::find_if(
         first, last, [&](const auto& noted) { return has_digest(folder_.path(name), noted.second); });
@@ -92,73 +97,84 @@ bool Recorder::take_over(const Checkpoint& checkpoint) {
 }
 
 void Recorder::start(TemperatureRange range, DiskNeed need) {
-  range_ = setup_.recording.range.value_or(range);
+  range_ = recording_.range.value_or(range);
   snapshots_.spool().discard_earlier();
   probes_.discard_earlier();
   require_disk(folder_.path(), need);
   snapshots_.start();
-  if (setup_.recording.probe_names.empty()) return;
+  if (recording_.probe_names.empty()) return;
   probes_.start();
-  probes_.append(probe_header(setup_.recording));
-  for_report_.curves.emplace(setup_.recording);
+  probes_.append(probe_header(recording_));
+  for_report_.curves.emplace(recording_);
+}
+
+Raster Recorder::coloured(const Field& plane, TemperatureRange range) const {
+  const Mesh& mesh = settings_.mesh();
+  return colour_frame(
+      plane, PixelMap::of(mesh, recording_.slice, frame_size(mesh, recording_.slice, recording_.max_size)),
+      recording_.colormap.value_or(Colormap::inferno), range);
+}
+
+void Recorder::record_frame(std::int64_t state, const Field& plane) {
+  const std::string name = frame_name(recording_, state);
+  if (!recording_.colormap) {
+    const report::PixelView cells = report::view_of(plane);
+    write_image(name, cells.format, cells.pixels);
+    return for_report_.strip.offer(state, cells, range_);
+  }
+  // Encoding is the slow part and needs only the small frame, so several go on while the field moves on.
+  auto encode = [this, name, state, frame = coloured(plane, range_)] {
+    write_image(name, frame.format, frame.bytes.data());
+    for_report_.strip.offer(state, {frame.format, frame.bytes.data()}, range_);
+  };
+  frames_.push_back(
+      std::async(setup_.frames_at_once > 1 ? std::launch::async : std::launch::deferred, std::move(encode)));
+  wait_for_frames(setup_.frames_at_once - 1);
 }
 
 void Recorder::record(std::int64_t state, const Field& field) {
-  const Recording& recording = setup_.recording;
-  if (!is_finite(field)) throw NotFinite(recording.axes, state);
-  if (recording.frames && recording.frames->has(state)) {
-    const std::string name = frame_name(recording, state);
-    if (recording.colormap) {
-      // Encoding is the slow part and needs only the small frame, so several go on while the field moves on.
-      auto encode = [this, name, state,
-                     frame = colour_frame(field, *recording.colormap, range_, recording.max_size)] {
-        write_image(name, frame.format, frame.bytes.data());
-        for_report_.strip.offer(state, {frame.format, frame.bytes.data()}, range_);
-      };
-      frames_.push_back(std::async(setup_.frames_at_once > 1 ? std::launch::async : std::launch::deferred,
-                                   std::move(encode)));
-      wait_for_frames(setup_.frames_at_once - 1);
-    } else {
-      const report::PixelView cells = report::view_of(field);
-      write_image(name, cells.format, cells.pixels);
-      for_report_.strip.offer(state, cells, range_);
-    }
+  const auto require_finite = [&](const Slab& slab) {
+    if (!is_finite(slab, settings_.has_holes)) throw NotFinite(recording_.axes, state);
+  };
+  if (recording_.frames && recording_.frames->has(state)) {
+    const Field plane = field.slice(recording_.slice);
+    for (const Box& slab : plane.slabs()) require_finite(plane.read(slab));
+    record_frame(state, plane);
   }
-  if (recording.snapshots.has(state)) snapshots_.append(field);
+  if (!recording_.snapshots.has(state)) return;
+  snapshots_.append(field, require_finite);
+  for (const Field& derived : model_.derived_fields(field, state)) snapshots_.append(derived);
 }
 
 void Recorder::add_probe_rows(std::span<const std::int64_t> states, const double* values,
                               std::size_t stride) {
-  const std::size_t probes = setup_.recording.probe_names.size();
+  const std::size_t probes = recording_.probe_names.size();
   if (probes == 0) return;
   std::string rows;
   for (std::size_t row = 0; row < states.size(); ++row) {
-    append_probe_row(rows, setup_.recording.axes, states[row], {values + row * stride, probes},
-                     setup_.precision);
+    append_probe_row(rows, recording_.axes, states[row], {values + row * stride, probes},
+                     settings_.precision);
     if (for_report_.curves) for_report_.curves->add_state(states[row], values + row * stride);
   }
   probes_.append(rows);
 }
 
-void Recorder::checkpoint(std::int64_t state, const Field& field, std::vector<double> totals) {
+void Recorder::checkpoint(std::int64_t state, const Field& field) {
   wait_for_frames(0);
-  Checkpoint checkpoint{setup_.identity, state, range_, {}, std::move(totals)};
+  Checkpoint checkpoint{setup_.identity, state, range_, {}, model_.totals()};
   checkpoint.spools[kTemperatureFile] = snapshots_.spool().mark();
-  if (!setup_.recording.probe_names.empty()) checkpoint.spools[kProbesFile] = probes_.mark();
+  if (!recording_.probe_names.empty()) checkpoint.spools[kProbesFile] = probes_.mark();
   if (exists(folder_.path(kFramesFolder))) sync_folder(folder_.path(kFramesFolder));
   folder_.sync_journal();
   save_checkpoint(folder_.work_path(), checkpoint, field);
 }
 
 void Recorder::finish(const Field& field, const FieldSummary& summary) {
-  const Recording& recording = setup_.recording;
   for_report_.frame_range = range_;
-  const TemperatureRange range = final_range(recording, range_, summary);
-  const Raster frame =
-      colour_frame(field, recording.colormap.value_or(Colormap::inferno), range, recording.max_size);
+  const Raster frame = coloured(field.slice(recording_.slice), final_range(recording_, range_, summary));
   write_image(kFinalImage, frame.format, frame.bytes.data());
   wait_for_frames(0);
-  if (!recording.probe_names.empty()) remember(probes_.publish());
+  if (!recording_.probe_names.empty()) remember(probes_.publish());
   remember(snapshots_.publish());
   snapshots_.spool().close();
 }

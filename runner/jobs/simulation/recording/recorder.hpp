@@ -3,6 +3,7 @@
 #include <deque>
 #include <future>
 
+#include "runner/jobs/simulation/model.hpp"
 #include "runner/jobs/simulation/page/simulation_page.hpp"
 #include "runner/jobs/simulation/recording/checkpoint.hpp"
 #include "runner/jobs/simulation/recording/snapshot_writer.hpp"
@@ -20,18 +21,17 @@ std::int64_t next_recorded_state(const Recording& recording, std::int64_t state)
 class Recorder {
  public:
   struct Setup {
-    Recording recording;
-    GridSize grid;
-    Precision precision = Precision::float32;
     std::string job;       // JSON, for temperature.h5
     std::string identity;  // its digest
     int frames_at_once = 1;
   };
 
-  Recorder(OutputFolder& folder, const FolderView& view, Setup setup);
+  /// `model` must outlive it.
+  Recorder(OutputFolder& folder, const FolderView& view, const Model& model, Setup setup);
 
-  /// Loads the newest checkpoint whose files are all intact, and that has as many totals as the job keeps.
-  std::optional<Checkpoint> resume(Field& field, std::size_t totals);
+  /// The newest checkpoint whose files are all intact, and that has the totals that the model keeps, with its
+  /// cells.
+  std::optional<std::pair<Checkpoint, Field>> resume();
 
   /// `range` is for frames whose settings give none. Throws if the disk has no room for `need`.
   void start(TemperatureRange range, DiskNeed need);
@@ -42,7 +42,7 @@ class Recorder {
   /// Row `i` starts at `values[i * stride]`. Throws NotFinite.
   void add_probe_rows(std::span<const std::int64_t> states, const double* values, std::size_t stride);
 
-  void checkpoint(std::int64_t state, const Field& field, std::vector<double> totals);
+  void checkpoint(std::int64_t state, const Field& field);
 
   /// Publishes the rest, once the last state and its probe row are recorded.
   void finish(const Field& field, const FieldSummary& summary);
@@ -55,11 +55,16 @@ class Recorder {
 
  private:
   bool take_over(const Checkpoint& checkpoint);
+  [[nodiscard]] Raster coloured(const Field& plane, TemperatureRange range) const;
+  void record_frame(std::int64_t state, const Field& plane);
   void write_image(const std::string& name, const PixelFormat& format, const void* pixels);
   void remember(FileDigest output);
   void wait_for_frames(std::size_t at_most);
 
   OutputFolder& folder_;
+  const Model& model_;
+  const SimulationSettings& settings_;
+  const Recording& recording_;
   Setup setup_;
   SnapshotWriter snapshots_;
   Spool probes_;

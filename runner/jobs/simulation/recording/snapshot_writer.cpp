@@ -20,41 +20,37 @@ void write_with_hdf5(const PendingFile& pending, Write write) {
 
 }  // namespace
 
-SnapshotWriter::SnapshotWriter(OutputFolder& folder, SnapshotSeries series, bool compresses)
-    : folder_(folder),
-      series_(std::move(series)),
-      compresses_(compresses),
-      spool_(folder, kTemperatureFile) {}
+SnapshotWriter::SnapshotWriter(OutputFolder& folder, SnapshotSeries series)
+    : folder_(folder), series_(std::move(series)), spool_(folder, kTemperatureFile) {}
 
 void SnapshotWriter::start() {
   spool_.start();
-  if (compresses_) return;
+  const SimulationSettings& settings = series_.settings;
+  if (is_chunked(settings.recording)) return;
   const PendingFile skeleton = folder_.create(kTemperatureFile);
   std::uint64_t offset = 0;
   write_with_hdf5(skeleton, [&](const std::string& path) { offset = write_plain_skeleton(path, series_); });
-  if (skeleton.file().size() !=
-      offset + series_.states.count() * series_.grid.cells() * cell_bytes(series_.precision)) {
+  if (skeleton.file().size() != offset + settings.recording.snapshots.count() * settings.field_bytes()) {
     throw std::logic_error("this HDF5 library does not put the snapshots at the end of the file");
   }
   skeleton.file().for_each_block([&](std::uint64_t /*at*/, std::string_view block) { spool_.append(block); },
                                  offset);
 }
 
-void SnapshotWriter::append(const Field& field) {
-  if (!compresses_) {
-    spool_.append(field.bytes());
-    return;
-  }
-  const GridSize chunk = chunk_size(series_.grid);
-  const std::int64_t across = divide_up(series_.grid.width, chunk.width);
-  const std::int64_t count = across * divide_up(series_.grid.height, chunk.height);
-  std::vector<std::string> chunks;
-  for (std::int64_t first = 0; first < count; first += std::ssize(chunks)) {
-    chunks.resize(std::min<std::int64_t>(count - first, 4L * thread_count()));
-    parallel_for(std::ssize(chunks), [&](std::int64_t index) {
-      const std::int64_t number = first + index;
-      chunks[index] = compress_chunk(field, {static_cast<int>(number % across) * chunk.width,
-                                             static_cast<int>(number / across) * chunk.height});
+void SnapshotWriter::append(const Field& field, const std::function<void(const Slab&)>& check) {
+  const Recording& recording = series_.settings.recording;
+  const GridSize chunk = chunk_size(field.grid());
+  for (const Box& box : field.slabs(is_chunked(recording) ? chunk[field.axis()] : 1)) {
+    const Slab slab = field.read(box);
+    if (check) check(slab);
+    if (!is_chunked(recording)) {
+      spool_.append(slab.bytes());
+      continue;
+    }
+    const std::vector<Box> parts = chunks_in(box, chunk);
+    std::vector<std::string> chunks(parts.size());
+    parallel_for(std::ssize(parts), [&](std::int64_t index) {
+      chunks[index] = encode_chunk(slab, parts[index], chunk, recording.compresses);
     });
     for (const std::string& bytes : chunks) {
       const auto length = static_cast<std::uint32_t>(bytes.size());
@@ -64,11 +60,11 @@ void SnapshotWriter::append(const Field& field) {
 }
 
 FileDigest SnapshotWriter::publish() {
-  if (!compresses_) return spool_.publish();
+  if (!is_chunked(series_.settings.recording)) return spool_.publish();
   PendingFile pending = folder_.create(kTemperatureFile);
   std::uint64_t offset = 0;
   write_with_hdf5(pending, [&](const std::string& path) {
-    write_compressed(path, series_, [&] {
+    write_chunked(path, series_, [&] {
       std::uint32_t length = 0;
       offset += spool_.file().read_at(offset, &length, sizeof length);
       std::string bytes(length, '\0');

@@ -5,21 +5,22 @@
 
 namespace gridkiln {
 
-/// Builds temperature.h5 by appending to a spool. Uncompressed, the spool is the file itself: its
-/// skeleton, then the snapshots. Compressed, it holds each chunk after its length, to be assembled last.
+/// Builds temperature.h5 by appending to a spool. As a rule the spool is the file itself: its
+/// skeleton, then the snapshots. If the file has chunks, it holds each chunk after its length, to be
+/// assembled last.
 class SnapshotWriter {
  public:
-  SnapshotWriter(OutputFolder& folder, SnapshotSeries series, bool compresses);
+  SnapshotWriter(OutputFolder& folder, SnapshotSeries series);
 
   [[nodiscard]] Spool& spool() { return spool_; }
   void start();
-  void append(const Field& field);
+  /// Takes each of `series_of` in turn. `check` sees each slab before it is written.
+  void append(const Field& field, const std::function<void(const Slab&)>& check = nullptr);
   FileDigest publish();
 
  private:
   OutputFolder& folder_;
   SnapshotSeries series_;
-  bool compresses_;
   Spool spool_;
 };
 

@@ -4,10 +4,13 @@
 #include <zlib.h>
 
 #include <array>
+#include <span>
 
 #include "runner/base/files/files.hpp"
+#include "runner/base/text/json.hpp"
 #include "runner/base/version.hpp"
-#include "runner/formats/hdf5.hpp"
+#include "runner/formats/hdf5_writing.hpp"
+#include "runner/jobs/simulation/recording/vtk_view.hpp"
 
 namespace gridkiln {
 namespace {
@@ -17,206 +20,139 @@ using hdf5::Handle;
 
 constexpr int kDeflateLevel = 4;
 
-hid_t cell_type(Precision precision) {
-  return precision == Precision::float32 ? H5T_IEEE_F32LE : H5T_IEEE_F64LE;
+/// In a dataset's order: time, if there is one, then z in a volume, y and x.
+std::vector<hsize_t> indices(std::optional<hsize_t> time, Cell along, int dimensions) {
+  std::vector<hsize_t> all;
+  if (time) all.push_back(*time);
+  for (int axis = dimensions - 1; axis >= 0; --axis) all.push_back(along[axis]);
+  return all;
 }
 
-/// Times in the objects would make two runs' files differ.
-Handle timeless(hid_t property_class) {
-  Handle properties(H5Pcreate(property_class));
-  check(H5Pset_obj_track_times(properties, false));
-  return properties;
+std::vector<hsize_t> shape_for(std::optional<hsize_t> times, GridSize grid) {
+  return indices(times, {grid.width, grid.height, grid.depth}, grid.dimensions());
 }
 
-Handle space(const std::vector<hsize_t>& shape) {
-  return Handle(shape.empty() ? H5Screate(H5S_SCALAR)
-                              : H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
-}
-
-Handle part(hid_t dataset, const hsize_t* start, const hsize_t* count) {
-  Handle selection(H5Dget_space(dataset));
-  check(H5Sselect_hyperslab(selection, H5S_SELECT_SET, start, nullptr, count, nullptr));
-  return selection;
-}
-
-Handle group(hid_t parent, const char* name) {
-  return Handle(H5Gcreate2(parent, name, H5P_DEFAULT, timeless(H5P_GROUP_CREATE), H5P_DEFAULT));
-}
-
-void set_attribute(hid_t object, const char* name, hid_t type, const std::vector<hsize_t>& shape,
-                   const void* values) {
-  check(
-      H5Awrite(Handle(H5Acreate2(object, name, type, space(shape), H5P_DEFAULT, H5P_DEFAULT)), type, values));
-}
-
-template <class Number>
-hid_t number_type() {
-  return std::is_integral_v<Number> ? H5T_STD_I64LE : H5T_IEEE_F64LE;
-}
-
-template <class Number>
-void set_numbers(hid_t object, const char* name, const std::vector<Number>& values) {
-  set_attribute(object, name, number_type<Number>(),
-                values.size() == 1 ? std::vector<hsize_t>{} : std::vector<hsize_t>{values.size()},
-                values.data());
-}
-
-void set_text(hid_t object, const char* name, const std::string& text) {
-  const Handle type(H5Tcopy(H5T_C_S1));
-  check(H5Tset_size(type, H5T_VARIABLE));
-  check(H5Tset_cset(type, H5T_CSET_UTF8));
-  const char* characters = text.c_str();
-  set_attribute(object, name, type, {}, static_cast<const void*>(&characters));
-}
-
-/// Written in blocks, so that memory does not grow with the number of snapshots.
-template <class ValueAt>
-void add_scale(hid_t file, hid_t temperature, unsigned dimension, const char* unit, hsize_t size,
-               ValueAt value_at) {
-  using Number = decltype(value_at(0));
-  const char* name = std::array{"time", "y", "x"}[dimension];
-  const Handle scale(H5Dcreate2(file, name, number_type<Number>(), space({size}), H5P_DEFAULT,
-                                timeless(H5P_DATASET_CREATE), H5P_DEFAULT));
-  std::vector<Number> block;
-  for (hsize_t start = 0; start < size; start += block.size()) {
-    const hsize_t count = std::min<hsize_t>(size - start, 1 << 16);
-    block.resize(count);
-    for (hsize_t at = 0; at < count; ++at) block[at] = value_at(static_cast<std::int64_t>(start + at));
-    check(H5Dwrite(scale, number_type<Number>(), space({count}), part(scale, &start, &count), H5P_DEFAULT,
-                   block.data()));
+Handle make_dataset(hid_t file, const std::string& name, hid_t type, std::optional<hsize_t> times,
+                    const SimulationSettings& settings) {
+  const Handle properties = hdf5::timeless(H5P_DATASET_CREATE);
+  check(H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER));
+  if (is_chunked(settings.recording)) {
+    const std::vector<hsize_t> chunk =
+        shape_for(times ? std::optional<hsize_t>(1) : std::nullopt, chunk_size(settings.grid));
+    check(H5Pset_chunk(properties, static_cast<int>(chunk.size()), chunk.data()));
   }
-  set_text(scale, "units", unit);
-  check(H5DSset_scale(scale, name));
-  check(H5DSattach_scale(temperature, scale, dimension));
-}
-
-void add_scales(hid_t file, hid_t temperature, const SnapshotSeries& series,
-                const std::vector<hsize_t>& shape) {
-  const Axes& axes = series.axes;
-  if (!axes.is_physical()) {
-    add_scale(file, temperature, 0, "step", shape[0],
-              [&](std::int64_t index) { return series.states[index]; });
-    for (const unsigned dimension : {1U, 2U})
-      add_scale(file, temperature, dimension, "cell", shape[dimension],
-                [](std::int64_t index) { return index; });
-    return;
+  if (settings.recording.compresses) {
+    check(H5Pset_shuffle(properties));
+    check(H5Pset_deflate(properties, kDeflateLevel));
   }
-  add_scale(file, temperature, 0, "s", shape[0],
-            [&](std::int64_t index) { return axes.time(series.states[index]); });
-  for (const unsigned dimension : {1U, 2U})
-    add_scale(file, temperature, dimension, "m", shape[dimension],
-              [&](std::int64_t index) { return axes.position(index); });
-  set_text(temperature, "units", axes.temperature_unit);
+  return hdf5::dataset(file, name, type, shape_for(times, settings.grid), properties);
 }
 
-/// VTK's reader wants no time axis for one snapshot, and no y axis for one row.
-void add_vtk_points(hid_t file, hid_t points, Precision precision, const std::vector<hsize_t>& shape) {
-  std::vector<hsize_t> wanted = shape;
-  if (shape[1] == 1) wanted.erase(wanted.begin() + 1);
-  if (shape[0] == 1) wanted.erase(wanted.begin());
-  if (wanted == shape) {
-    check(H5Lcreate_hard(file, "temperature", points, "temperature", H5P_DEFAULT, H5P_DEFAULT));
-    return;
-  }
-  const Handle properties = timeless(H5P_DATASET_CREATE);
-  // "." is this file, under whatever name.
-  check(H5Pset_virtual(properties, space(wanted), ".", "/temperature", space(shape)));
-  const Handle dataset(H5Dcreate2(points, "temperature", cell_type(precision), space(wanted), H5P_DEFAULT,
-                                  properties, H5P_DEFAULT));
-}
-
-/// The same data again, without a copy, as ParaView and VTK expect it.
-void add_vtk_view(hid_t file, const SnapshotSeries& series, const std::vector<hsize_t>& shape) {
-  const Handle view = group(file, "VTKHDF");
-  set_numbers<std::int64_t>(view, "Version", {2, 0});
-  constexpr std::string_view kType = "ImageData";
-  const Handle fixed_text(H5Tcopy(H5T_C_S1));
-  check(H5Tset_size(fixed_text, kType.size()));
-  check(H5Tset_strpad(fixed_text, H5T_STR_NULLPAD));
-  set_attribute(view, "Type", fixed_text, {}, kType.begin());
-  set_numbers<std::int64_t>(view, "WholeExtent", {0, series.grid.width - 1, 0, series.grid.height - 1, 0, 0});
-  const double spacing = series.axes.is_physical() ? series.axes.cell : 1;
-  set_numbers<double>(view, "Origin", {series.axes.position(0), series.axes.position(0), 0});
-  set_numbers<double>(view, "Spacing", {spacing, spacing, spacing});
-  set_numbers<double>(view, "Direction", {1, 0, 0, 0, 1, 0, 0, 0, 1});
-  const Handle steps = group(view, "Steps");
-  set_numbers<std::int64_t>(steps, "NSteps", {series.states.count()});
-  check(H5Lcreate_hard(file, "time", steps, "Values", H5P_DEFAULT, H5P_DEFAULT));
-  add_vtk_points(file, group(view, "PointData"), series.precision, shape);
-}
-
-/// Creates everything but the snapshots, and calls `fill` with /temperature.
-void write_file(const std::string& path, const SnapshotSeries& series, bool compressed,
-                const std::function<void(hid_t)>& fill) {
-  const auto lock = hdf5::lock();
-  Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), hdf5::file_access()));
-  {
-    set_numbers<std::int64_t>(file, "format", {kFormat});
-    set_numbers<std::int64_t>(file, "numerics", {kNumerics});
-    set_text(file, "job", series.job);
-    const Handle properties = timeless(H5P_DATASET_CREATE);
-    check(H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER));
-    if (compressed) {
-      const GridSize chunk = chunk_size(series.grid);
-      const std::array<hsize_t, 3> shape{1, static_cast<hsize_t>(chunk.height),
-                                         static_cast<hsize_t>(chunk.width)};
-      check(H5Pset_chunk(properties, 3, shape.data()));
-      check(H5Pset_shuffle(properties));
-      check(H5Pset_deflate(properties, kDeflateLevel));
+/// The first `timed` of the datasets have a time axis.
+void add_scales(hid_t file, const std::vector<Handle>& datasets, std::size_t timed,
+                const Recording& recording) {
+  const Axes& axes = recording.axes;
+  const Mesh& mesh = axes.mesh;
+  const auto add = [&](const std::string& name, const char* unit, hsize_t size, std::optional<int> dimension,
+                       auto value_at) {
+    const Handle scale = hdf5::list(file, name, size, value_at);
+    hdf5::set_text(scale, "units", unit);
+    check(H5DSset_scale(scale, name.c_str()));
+    for (std::size_t number = 0; dimension && number < datasets.size(); ++number) {
+      if (const int own = *dimension - (number < timed ? 0 : 1); own >= 0)
+        check(H5DSattach_scale(datasets[number], scale, own));
     }
-    const std::vector<hsize_t> shape{static_cast<hsize_t>(series.states.count()),
-                                     static_cast<hsize_t>(series.grid.height),
-                                     static_cast<hsize_t>(series.grid.width)};
-    const Handle temperature(H5Dcreate2(file, "temperature", cell_type(series.precision), space(shape),
-                                        H5P_DEFAULT, properties, H5P_DEFAULT));
-    add_scales(file, temperature, series, shape);
-    add_vtk_view(file, series, shape);
+  };
+  const Schedule& states = recording.snapshots;
+  if (axes.is_physical())
+    add("time", "s", states.count(), 0, [&](std::int64_t index) { return axes.time(states[index]); });
+  if (!axes.is_physical())
+    add("time", "step", states.count(), 0, [&](std::int64_t index) { return states[index]; });
+  for (int axis = mesh.grid.dimensions() - 1, dimension = 1; axis >= 0; --axis, ++dimension) {
+    const std::string name = kAxisNames[axis];
+    const int cells = mesh.grid[axis];
+    if (axes.is_physical())
+      add(name, "m", cells, dimension,
+          [&](std::int64_t index) { return mesh.centre(axis, static_cast<int>(index)); });
+    if (!axes.is_physical()) add(name, "cell", cells, dimension, [](std::int64_t index) { return index; });
+    if (mesh.is_graded())
+      add(name + "_faces", "m", cells + 1, std::nullopt,
+          [&](std::int64_t index) { return mesh.face(axis, static_cast<int>(index)); });
+  }
+}
+
+void write_materials(hid_t material, const Drawing& drawing, GridSize grid) {
+  std::vector<std::string> names;
+  for (std::size_t entry = 0; entry < drawing.fillings; ++entry)
+    names.push_back(with_stand_ins(drawing.legend[entry].name));
+  hdf5::set_texts(material, "names", names);
+  std::vector<std::int32_t> numbers;
+  for (const Box& part : chunks_in(Box::of(grid), chunk_size(grid))) {
+    numbers.resize(part.cells());
+    for_each_row(part, [&](Cell cell) {
+      for (; cell.x < part.end(0); ++cell.x) numbers[part.offset_of(cell)] = drawing.at(cell).entry;
+    });
+    const std::vector<hsize_t> count = indices({}, {part.width, part.height, part.depth}, grid.dimensions());
+    check(H5Dwrite(
+        material, H5T_NATIVE_INT32, hdf5::space(count),
+        hdf5::part(material, indices({}, part.start_of_row(0), grid.dimensions()).data(), count.data()),
+        H5P_DEFAULT, numbers.data()));
+  }
+}
+
+/// Creates everything but the snapshots, and calls `fill` with their datasets.
+void write_file(const std::string& path, const SnapshotSeries& series,
+                const std::function<void(std::span<const Handle>)>& fill) {
+  const SimulationSettings& settings = series.settings;
+  const Recording& recording = settings.recording;
+  const auto lock = hdf5::lock();
+  Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, hdf5::timeless(H5P_FILE_CREATE), hdf5::file_access()));
+  {
+    hdf5::set_numbers<std::int64_t>(file, "format", {kFormat});
+    hdf5::set_numbers<std::int64_t>(file, "numerics", {kNumerics});
+    hdf5::set_text(file, "job", series.job);
+    std::vector<std::string> names = series_of(settings);
+    const std::size_t timed = names.size();
+    std::vector<Handle> datasets;
+    datasets.reserve(timed + 1);
+    for (const std::string& name : names)
+      datasets.push_back(
+          make_dataset(file, name, settings.precision == Precision::float32 ? H5T_IEEE_F32LE : H5T_IEEE_F64LE,
+                       recording.snapshots.count(), settings));
+    if (recording.has_material) {
+      datasets.push_back(
+          make_dataset(file, names.emplace_back("material"), H5T_STD_I32LE, std::nullopt, settings));
+      write_materials(datasets.back(), series.drawing(), settings.grid);
+    }
+    add_scales(file, datasets, timed, recording);
+    for (std::size_t number = 0; recording.axes.is_physical() && number < timed; ++number)
+      hdf5::set_text(datasets[number], "units", number == 0 ? recording.axes.temperature_unit : "W m-2");
+    add_vtk_view(file, recording, names);
     check(H5Fflush(file, H5F_SCOPE_LOCAL));
-    fill(temperature);
+    fill(std::span(datasets).first(timed));
   }
   file.close();
 }
 
-struct OpenSeries {
-  explicit OpenSeries(const std::string& path)
-      : file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, hdf5::file_access())),
-        dataset(H5Dopen2(file, "temperature", H5P_DEFAULT)) {
-    const Handle extent(H5Dget_space(dataset));
-    if (check(H5Sget_simple_extent_ndims(extent)) == 3)
-      check(H5Sget_simple_extent_dims(extent, shape.data(), nullptr));
-    if (std::ranges::count(shape, 0) != 0 || std::max(shape[1], shape[2]) > INT_MAX) {
-      throw hdf5::Error("its /temperature is not a series of (time, y, x)");
-    }
-  }
-
-  std::unique_lock<std::mutex> lock = hdf5::lock();
-  Handle file;
-  Handle dataset;
-  std::array<hsize_t, 3> shape{};
-};
-
-template <class Read>
-auto read_series(const std::string& path, Read read) {
-  try {
-    return read(OpenSeries(path));
-  } catch (const hdf5::Error& error) {
-    if (error.code != 0) throw FileError("read", path, error.code);
-    throw;
-  }
-}
-
 }  // namespace
+
+std::vector<std::string> series_of(const SimulationSettings& settings) {
+  std::vector<std::string> names{"temperature"};
+  for (int axis = 0; settings.recording.has_heat_flux && axis < settings.grid.dimensions(); ++axis)
+    names.push_back(std::string("heat_flux_") + kAxisNames[axis]);
+  return names;
+}
 
 std::uint64_t write_plain_skeleton(const std::string& path, const SnapshotSeries& series) {
   haddr_t offset = 0;
-  write_file(path, series, false, [&](hid_t temperature) {
+  write_file(path, series, [&](std::span<const Handle> datasets) {
     // The first write places the dataset, after everything else.
-    const std::array<hsize_t, 3> origin{0, 0, 0};
-    const std::array<hsize_t, 3> one{1, 1, 1};
+    const std::array<hsize_t, 4> origin{};
+    const std::array<hsize_t, 4> one{1, 1, 1, 1};
     const double zero = 0;
-    check(H5Dwrite(temperature, H5T_NATIVE_DOUBLE, space({}), part(temperature, origin.data(), one.data()),
-                   H5P_DEFAULT, &zero));
-    offset = H5Dget_offset(temperature);
+    check(H5Dwrite(datasets[0], H5T_NATIVE_DOUBLE, hdf5::space({}),
+                   hdf5::part(datasets[0], origin.data(), one.data()), H5P_DEFAULT, &zero));
+    offset = H5Dget_offset(datasets[0]);
   });
   return offset;
 }
@@ -224,64 +160,62 @@ std::uint64_t write_plain_skeleton(const std::string& path, const SnapshotSeries
 GridSize chunk_size(GridSize grid) {
   constexpr int kCells = 1 << 18;
   // Even shares leave little padding.
-  const int width = divide_up(grid.width, divide_up(grid.width, kCells));
-  return {width, divide_up(grid.height, divide_up(grid.height, kCells / width))};
+  const auto share = [](int side, int most) { return divide_up(side, divide_up(side, most)); };
+  const int width = share(grid.width, kCells);
+  const int height = share(grid.height, kCells / width);
+  return {width, height, grid.is_volume() ? share(grid.depth, kCells / width / height) : 0};
 }
 
-std::string compress_chunk(const Field& field, Cell corner) {
-  const GridSize grid = field.grid();
-  const GridSize chunk = chunk_size(grid);
-  const std::size_t size = cell_bytes(field.precision());
-  const int columns = std::min(chunk.width, grid.width - corner.x);
-  std::vector<Bytef> shuffled(chunk.cells() * size);
-  for (std::int64_t row = 0; row < std::min(chunk.height, grid.height - corner.y); ++row) {
-    const char* from = &field.bytes()[((corner.y + row) * grid.width + corner.x) * size];
-    for (std::size_t byte = 0; byte < size; ++byte) {
-      Bytef* to = &shuffled[byte * chunk.cells() + row * chunk.width];
-      for (int column = 0; column < columns; ++column) to[column] = from[column * size + byte];
+std::vector<Box> chunks_in(const Box& slab, GridSize chunk) {
+  std::vector<Box> all;
+  for (int z = slab.z; z < slab.end(2); z += chunk.layers()) {
+    for (int y = slab.y; y < slab.end(1); y += chunk.height) {
+      for (int x = slab.x; x < slab.end(0); x += chunk.width)
+        all.push_back(overlap({x, y, chunk.width, chunk.height, z, chunk.layers()}, slab).value_or(Box{}));
     }
   }
-  uLongf length = compressBound(shuffled.size());
-  std::string deflated(length, '\0');
-  if (compress2(reinterpret_cast<Bytef*>(deflated.data()), &length, shuffled.data(), shuffled.size(),
-                kDeflateLevel) != Z_OK) {
-    throw std::bad_alloc();
+  return all;
+}
+
+std::string encode_chunk(const Slab& slab, const Box& part, GridSize chunk, bool compresses) {
+  const std::size_t size = cell_bytes(slab.precision);
+  const Box padded{part.x, part.y, chunk.width, chunk.height, part.z, chunk.layers()};
+  std::string bytes(chunk.cells() * size, '\0');
+  for (std::int64_t row = 0; row < part.rows(); ++row) {
+    const Cell first = part.start_of_row(row);
+    const char* from = &slab.bytes()[slab.box.offset_of(first) * size];
+    if (!compresses) std::copy_n(from, part.width * size, &bytes[padded.offset_of(first) * size]);
+    for (std::size_t byte = 0; compresses && byte < size; ++byte) {
+      char* to = &bytes[byte * chunk.cells() + padded.offset_of(first)];
+      for (int column = 0, columns = part.width; column < columns; ++column)
+        to[column] = from[column * size + byte];
+    }
   }
+  if (!compresses) return bytes;
+  uLongf length = compressBound(bytes.size());
+  std::string deflated(length, '\0');
+  if (compress2(reinterpret_cast<Bytef*>(deflated.data()), &length,
+                reinterpret_cast<const Bytef*>(bytes.data()), bytes.size(), kDeflateLevel) != Z_OK)
+    throw std::bad_alloc();
   deflated.resize(length);
   return deflated;
 }
 
-void write_compressed(const std::string& path, const SnapshotSeries& series,
-                      const std::function<std::string()>& next_chunk) {
-  const GridSize chunk = chunk_size(series.grid);
-  write_file(path, series, true, [&](hid_t temperature) {
-    std::array<hsize_t, 3> corner{};
-    auto& [time, y, x] = corner;
-    for (time = 0; std::cmp_less(time, series.states.count()); ++time) {
-      for (y = 0; std::cmp_less(y, series.grid.height); y += chunk.height) {
-        for (x = 0; std::cmp_less(x, series.grid.width); x += chunk.width) {
+void write_chunked(const std::string& path, const SnapshotSeries& series,
+                   const std::function<std::string()>& next_chunk) {
+  const GridSize grid = series.settings.grid;
+  const std::vector<Box> chunks = chunks_in(Box::of(grid), chunk_size(grid));
+  write_file(path, series, [&](std::span<const Handle> datasets) {
+    for (std::int64_t time = 0; time < series.settings.recording.snapshots.count(); ++time) {
+      for (const Handle& dataset : datasets) {
+        for (const Box& chunk : chunks) {
           const std::string bytes = next_chunk();
-          check(H5Dwrite_chunk(temperature, H5P_DEFAULT, 0, corner.data(), bytes.size(), bytes.data()));
+          check(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0,
+                               indices(time, chunk.start_of_row(0), grid.dimensions()).data(), bytes.size(),
+                               bytes.data()));
         }
       }
     }
-  });
-}
-
-StoredSeries describe_snapshots(const std::string& path) {
-  return read_series(path, [](const OpenSeries& series) {
-    return StoredSeries{{static_cast<int>(series.shape[2]), static_cast<int>(series.shape[1])},
-                        static_cast<std::int64_t>(series.shape[0])};
-  });
-}
-
-void read_snapshot(const std::string& path, std::int64_t index, Field& field) {
-  const std::array<hsize_t, 3> start{static_cast<hsize_t>(index), 0, 0};
-  const std::array<hsize_t, 3> count{1, static_cast<hsize_t>(field.grid().height),
-                                     static_cast<hsize_t>(field.grid().width)};
-  read_series(path, [&](const OpenSeries& series) {
-    check(H5Dread(series.dataset, cell_type(field.precision()), space({count.begin(), count.end()}),
-                  part(series.dataset, start.data(), count.data()), H5P_DEFAULT, field.data()));
   });
 }
 

@@ -3,39 +3,40 @@
 // The layout of temperature.h5. HDF5 cannot survive a kill, so it only ever works on temporary files.
 #include <functional>
 
+#include "runner/jobs/simulation/drawing.hpp"
 #include "runner/jobs/simulation/field.hpp"
 
 namespace gridkiln {
 
 struct SnapshotSeries {
-  GridSize grid;
-  Precision precision = Precision::float32;
-  Schedule states;
-  Axes axes;
-  std::string job;  // JSON
+  const SimulationSettings& settings;
+  std::string job;                   // JSON
+  std::function<Drawing()> drawing;  // for /material
 };
+
+/// The datasets with a time axis: the temperature, and then the heat flux along each axis if that is
+/// recorded.
+std::vector<std::string> series_of(const SimulationSettings& settings);
+
+/// Whether the snapshots lie in chunks, and not one after another at the file's end.
+inline bool is_chunked(const Recording& recording) {
+  return recording.compresses || recording.has_heat_flux || recording.has_material;
+}
 
 /// Writes a file that lacks only the snapshots, and returns the offset from which they fill its end.
 std::uint64_t write_plain_skeleton(const std::string& path, const SnapshotSeries& series);
 
-/// Compressed snapshots are cut into chunks of this size, from the top left, padded with zeros.
+/// A snapshot is cut into chunks of this size, from the first corner, padded with zeros.
 GridSize chunk_size(GridSize grid);
 
-/// Shuffled and deflated, as the dataset's filters would do it.
-std::string compress_chunk(const Field& field, Cell corner);
+/// Those that start in a slab, in the order of their cells, clipped to it.
+std::vector<Box> chunks_in(const Box& slab, GridSize chunk);
 
-/// Writes a whole file from compressed chunks, which `next_chunk` gives by snapshot, row and column.
-void write_compressed(const std::string& path, const SnapshotSeries& series,
-                      const std::function<std::string()>& next_chunk);
+/// As the dataset's filters would store it: as it is, or shuffled and deflated.
+std::string encode_chunk(const Slab& slab, const Box& part, GridSize chunk, bool compresses);
 
-struct StoredSeries {
-  GridSize grid;
-  std::int64_t count = 0;
-};
-
-StoredSeries describe_snapshots(const std::string& path);
-
-/// Converts to the field's precision. The sizes must agree.
-void read_snapshot(const std::string& path, std::int64_t index, Field& field);
+/// Writes a whole file from chunks, which `next_chunk` gives by snapshot, dataset and place.
+void write_chunked(const std::string& path, const SnapshotSeries& series,
+                   const std::function<std::string()>& next_chunk);
 
 }  // namespace gridkiln

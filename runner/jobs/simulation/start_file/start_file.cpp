@@ -4,16 +4,19 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <numeric>
 
 #include "runner/base/files/files.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/mapped.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/base/text/characters.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/formats/hdf5_reading.hpp"
 #include "runner/jobs/simulation/start_file/packing.hpp"
-#include "runner/jobs/simulation/start_file/stored_plane.hpp"
+#include "runner/jobs/simulation/start_file/stored_grid.hpp"
 
 namespace gridkiln {
 namespace {
@@ -61,88 +64,101 @@ hdf5::Handle open_start_dataset(hid_t file) {
   return object;
 }
 
-void require_plane_size(const StoredPlane& plane, GridSize grid) {
-  if (std::cmp_equal(plane.x.length, grid.width) && std::cmp_equal(plane.y.length, grid.height)) return;
-  const bool is_turned =
-      std::cmp_equal(plane.x.length, grid.height) && std::cmp_equal(plane.y.length, grid.width);
-  throw std::runtime_error(fmt::format("it is {} by {}, and the grid is {}{}", plane.x.length, plane.y.length,
-                                       size_text(grid), is_turned ? "; its x and y may be swapped" : ""));
+void require_size(const StoredGrid& stored, GridSize grid) {
+  const auto has = [&](int side, int axis) { return std::cmp_equal(stored.sides[side].length, grid[axis]); };
+  const int last = grid.dimensions() - 1;
+  if (has(0, 0) && has(1, 1) && has(last, last)) return;
+  const bool is_turned = has(0, last) && has(last, 0);
+  throw std::runtime_error(fmt::format(
+      "it is {}, and the grid is {}{}",
+      join(mapped(stored.sides, [](const auto& side) { return std::to_string(side.length); }), " by "),
+      size_text(grid), is_turned ? fmt::format("; its x and {} may be swapped", kAxisNames[last]) : ""));
 }
 
-/// How many lines to read at once: a few megabytes, in whole chunks so that each is decoded once.
-hsize_t band_lines(hid_t dataset, const StoredPlane::Side& slow, const StoredPlane::Side& fast) {
+/// How much of the slowest side to read at once: a few megabytes, in whole chunks so that each is decoded
+/// once.
+hsize_t band_thickness(hid_t dataset, const StoredGrid::Side& slow, hsize_t layer) {
   std::array<hsize_t, H5S_MAX_RANK> chunk{};
   const hdf5::Handle properties(H5Dget_create_plist(dataset));
   if (H5Pget_layout(properties) == H5D_CHUNKED)
     hdf5::check(H5Pget_chunk(properties, H5S_MAX_RANK, chunk.data()));
   const hsize_t unit = std::max<hsize_t>(chunk[slow.axis], 1);
-  return std::min(slow.length, std::max<hsize_t>((1U << 18U) / fast.length / unit, 1) * unit);
+  return std::max<hsize_t>((1U << 18U) / layer / unit, 1) * unit;
 }
 
-/// Calls `use` with each cell's index in the grid and its stored number, in the file's order.
+/// Calls `use` with each cell of a box and its stored number, in the file's order.
 template <class Use>
-void for_each_stored(hid_t dataset, const StoredPlane& plane, Use use) {
-  const bool is_by_rows = plane.y.axis < plane.x.axis;
-  const StoredPlane::Side& slow = is_by_rows ? plane.y : plane.x;
-  const StoredPlane::Side& fast = is_by_rows ? plane.x : plane.y;
-  const auto place = [](const StoredPlane::Side& side, hsize_t at) {
-    return side.is_reversed ? side.length - 1 - at : at;
-  };
-  const hsize_t lines = band_lines(dataset, slow, fast);
-  require_host_memory(lines * fast.length * sizeof(double));
-  std::vector<double> band(lines * fast.length);
-  std::vector<hsize_t> start = plane.corner;
+void for_each_stored(hid_t dataset, const StoredGrid& stored, const Box& box, Use use) {
+  const std::vector<StoredGrid::Side>& sides = stored.sides;
+  std::vector<int> order(sides.size());  // from the fastest
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, std::greater(), [&](int axis) { return sides[axis].axis; });
+  const int slow = order.back();
+  const hsize_t layer = box.cells() / (box.end(slow) - box.begin(slow));
+  const auto thickness = static_cast<int>(
+      std::min<hsize_t>(band_thickness(dataset, sides[slow], layer), box.end(slow) - box.begin(slow)));
+  require_host_memory(thickness * layer * sizeof(double));
+  std::vector<double> numbers;
+  std::vector<hsize_t> start = stored.corner;
   std::vector<hsize_t> count(start.size(), 1);
-  count[fast.axis] = fast.length;
-  for (hsize_t first = 0; first < slow.length; first += lines) {
-    start[slow.axis] = first;
-    count[slow.axis] = std::min(lines, slow.length - first);
-    hdf5::read_block(dataset, start, count, band.data());
-    for (hsize_t line = 0; line < count[slow.axis]; ++line) {
-      const hsize_t across = place(slow, first + line);
-      for (hsize_t at = 0; at < fast.length; ++at) {
-        const hsize_t along = place(fast, at);
-        use(is_by_rows ? across * plane.x.length + along : along * plane.x.length + across,
-            band[line * fast.length + at]);
+  for (int begin = box.begin(slow); begin < box.end(slow); begin += thickness) {
+    const Box band = box.with(slow, begin, std::min(box.end(slow), begin + thickness));
+    Cell first;
+    Cell step;
+    for (const int axis : order) {
+      const StoredGrid::Side& side = sides[axis];
+      start[side.axis] = side.is_reversed ? side.length - band.end(axis) : band.begin(axis);
+      count[side.axis] = band.end(axis) - band.begin(axis);
+      first[axis] = side.is_reversed ? band.end(axis) - 1 : band.begin(axis);
+      step[axis] = side.is_reversed ? -1 : 1;
+    }
+    numbers.resize(band.cells());
+    hdf5::read_block(dataset, start, count, numbers.data());
+    Cell cell = first;
+    for (const double number : numbers) {
+      use(cell, number);
+      for (const int axis : order) {
+        cell[axis] += step[axis];
+        if (band.has(cell)) break;
+        cell[axis] = first[axis];
       }
     }
   }
 }
 
-/// Calls `use` with each cell's index in the grid and its temperature.
+/// Calls `use(dataset, stored)`.
 template <class Use>
-void for_each_temperature(hid_t dataset, GridSize grid, Use use) {
-  const StoredPlane plane = find_plane(dataset, hdf5::has_attribute(dataset, "MATLAB_class"));
-  require_plane_size(plane, grid);
-  const Packing packing(dataset);
-  std::size_t missing = 0;
-  hsize_t first = 0;
-  const char* first_cause = nullptr;
-  for_each_stored(dataset, plane, [&](hsize_t index, double stored) {
-    const char* cause = packing.why_missing(stored);
-    if (cause == nullptr) {
-      use(index, packing.unpack(stored));
-    } else if (missing++ == 0 || index < first) {
-      first = index;
-      first_cause = cause;
-    }
-  });
-  if (missing == 0) return;
-  throw std::runtime_error(
-      fmt::format("its /temperature has no value for {}: the first, at x {}, y {}, {}; give every cell one",
-                  counted(missing, "cell"), first % plane.x.length, first / plane.x.length, first_cause));
-}
-
-template <class Use>
-void read_start_values(const std::string& path, GridSize grid, Use use) {
+void with_start_dataset(const std::string& path, GridSize grid, Use use) {
   try {
     const auto lock = hdf5::lock();
     const hdf5::Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, hdf5::file_access()));
-    for_each_temperature(open_start_dataset(file), grid, use);
+    const hdf5::Handle dataset = open_start_dataset(file);
+    const StoredGrid stored =
+        find_grid(dataset, grid.dimensions(), hdf5::has_attribute(dataset, "MATLAB_class"));
+    require_size(stored, grid);
+    use(dataset, stored);
   } catch (const hdf5::Error& error) {
     if (error.code != 0) throw FileError("read", path, error.code);
     throw std::runtime_error(std::string("HDF5 cannot read it: ") + error.what());
   }
+}
+
+void require_every_value(hid_t dataset, const StoredGrid& stored, GridSize grid) {
+  const Packing packing(dataset);
+  const Box whole = Box::of(grid);
+  std::size_t missing = 0;
+  Cell first;
+  const char* first_cause = nullptr;
+  for_each_stored(dataset, stored, whole, [&](Cell cell, double number) {
+    const char* cause = packing.why_missing(number);
+    if (cause == nullptr || (missing++ > 0 && whole.offset_of(cell) > whole.offset_of(first))) return;
+    first = cell;
+    first_cause = cause;
+  });
+  if (missing == 0) return;
+  throw std::runtime_error(
+      fmt::format("its /temperature has no value for {}: the first, at {}, {}; give every cell one",
+                  counted(missing, "cell"), cell_text(first, grid), first_cause));
 }
 
 }  // namespace
@@ -164,15 +180,28 @@ bool is_hdf5_start(const std::string& path) {
   return false;
 }
 
-void check_hdf5_start(const std::string& path, GridSize grid) {
-  read_start_values(path, grid, [](hsize_t /*index*/, double /*value*/) {});
-}
-
-void read_hdf5_start(const std::string& path, Field& field) {
-  field.visit([&]<class Real>(Real* cells) {
-    read_start_values(path, field.grid(),
-                      [&](hsize_t index, double value) { cells[index] = static_cast<Real>(value); });
+Field read_hdf5_start(const std::string& path, const SimulationSettings& settings) {
+  const GridSize grid = settings.grid;
+  with_start_dataset(path, grid, [&](hid_t dataset, const StoredGrid& stored) {
+    if (!settings.has_holes) require_every_value(dataset, stored, grid);
   });
+  const auto fill = [path, grid](const Slab& slab) {
+    with_start_dataset(path, grid, [&](hid_t dataset, const StoredGrid& stored) {
+      const Packing packing(dataset);
+      slab.visit([&]<class Real>(BoxView<Real> view) {
+        for_each_stored(dataset, stored, slab.box, [&](Cell cell, double number) {
+          view[cell] = static_cast<Real>(packing.why_missing(number) == nullptr ? packing.unpack(number)
+                                                                                : std::nan(""));
+        });
+      });
+    });
+  };
+  if (grid.is_volume()) return {grid, settings.precision, fill};
+  // Planes are often stored by columns, and each slab would then read the whole file.
+  require_host_memory(settings.field_bytes());
+  Field plane(grid, settings.precision);
+  fill(plane.whole());
+  return plane;
 }
 
 }  // namespace gridkiln

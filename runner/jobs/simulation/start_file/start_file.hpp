@@ -9,9 +9,7 @@ namespace gridkiln {
 /// False for what may be an image. Refuses by name the formats that people take for HDF5.
 bool is_hdf5_start(const std::string& path);
 
-/// Goes through the values, to find missing ones, without keeping them.
-void check_hdf5_start(const std::string& path, GridSize grid);
-
-void read_hdf5_start(const std::string& path, Field& field);
+/// See read_start_file. A volume stays in its file, and is read again when it is asked for.
+Field read_hdf5_start(const std::string& path, const SimulationSettings& settings);
 
 }  // namespace gridkiln

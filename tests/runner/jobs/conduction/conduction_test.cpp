@@ -79,14 +79,12 @@ TEST_CASE("unphysical conduction input is named with its place and cause") {
 TEST_CASE("shapes in metres cover the cells whose centres they hold, in the decimals typed") {
   const auto covered = [](const std::string& shape) {
     const ConductionSettings settings = settings_of(transient("heaters: [{" + shape + ", temperature: 1}]"));
-    const Shape& area = settings.plate.heaters[0].area;
-    const auto* circle = std::get_if<Circle>(&area);
-    const Box box = circle != nullptr ? rasterise(*circle, settings.grid).box : std::get<Box>(area);
+    const Box box = box_around(settings.problem.heaters[0].place.shape, settings.mesh()).value();
     return std::array{box.x, box.y, box.width, box.height};
   };
   // In doubles, 0.05 + 0.1 is above 0.15 and 3.5 * 0.1 above 0.35.
   CHECK(covered("rect: {x: 0.05, y: 0, width: 0.1, height: 0.3}") == std::array{0, 0, 1, 3});
-  CHECK(covered("rect: {x: 0.15, y: -0.1, width: 0.2, height: 0.2}") == std::array{1, -1, 2, 2});
+  CHECK(covered("rect: {x: 0.15, y: -0.1, width: 0.2, height: 0.2}") == std::array{1, 0, 2, 1});
   CHECK(covered("point: {x: 0.3, y: 0.29}") == std::array{3, 2, 1, 1});
   CHECK(covered("circle: {x: 0.35, y: 0.15, radius: 0.1}") == std::array{2, 0, 3, 3});
   CHECK(covered("circle: {x: 0.35, y: 0.15, radius: 0.0999999}") == std::array{3, 1, 1, 1});
@@ -129,7 +127,7 @@ TEST_CASE("overrides reach into edges and tables") {
   const std::string yaml = transient("boundary: {convection: {h: 5, ambient: {table: [[0, 1], [2, 3]]}}}");
   const ConductionSettings settings = settings_of(
       yaml, {"conduction.boundary.convection.ambient.table.1.1=7", "conduction.boundary.top.convection.h=9"});
-  CHECK(settings.plate.edges[conduction::kLeft].value.at(2) == 7);
-  CHECK(settings.plate.edges[conduction::kLeft].h == 5);
-  CHECK(settings.plate.edges[conduction::kTop].h == 9);
+  CHECK(settings.problem.surfaces[kLeft].value.at(2) == 7);
+  CHECK(settings.problem.surfaces[kLeft].h == 5);
+  CHECK(settings.problem.surfaces[kTop].h == 9);
 }

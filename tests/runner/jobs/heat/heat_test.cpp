@@ -2,7 +2,7 @@
 #include "runner/base/files/files.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/formats/image/image_reader.hpp"
-#include "runner/jobs/simulation/recording/temperature_file.hpp"
+#include "runner/jobs/simulation/recording/stored_field.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -14,15 +14,13 @@ namespace {
 Field last_snapshot(const Sandbox& sandbox, Precision precision) {
   const std::string path = sandbox.path("out/job/temperature.h5");
   const StoredSeries series = describe_snapshots(path);
-  Field field(series.grid, precision);
-  read_snapshot(path, series.count - 1, field);
-  return field;
+  return stored_field(path, series.grid, precision, series.count - 1);
 }
 
 /// Of the values, and not of the files, whose bytes depend on the libraries' versions.
 std::string digest_of_results(const Sandbox& sandbox) {
   const Raster picture = read_still_image(sandbox.path("out/job/final.png"));
-  return sha256(std::string(last_snapshot(sandbox, Precision::float64).bytes()) +
+  return sha256(std::string(last_snapshot(sandbox, Precision::float64).whole().bytes()) +
                 read_file(sandbox.path("out/job/probes.csv")) +
                 std::string(as_bytes(picture.bytes.data(), picture.bytes.size())))
       .substr(0, 16);
@@ -47,8 +45,8 @@ heat:
     - {rect: {x: 400, y: 800, width: 100, height: 100}, temperature: 0.0001}
 )",
                       device) == ExitCode::done);
-  Field field = last_snapshot(sandbox, Precision::float32);
-  const auto* cells = static_cast<const float*>(field.data());
+  const Field field = last_snapshot(sandbox, Precision::float32);
+  const auto* cells = static_cast<const float*>(field.whole().cells);
   CHECK(std::abs(cells[450 * 1024 + 300] - 0.881876) < 1e-6);
   CHECK(std::abs(cells[800 * 1024 + 199] - 0.281453) < 1e-6);
   CHECK(cells[100 * 1024 + 100] == 0.50005F);

@@ -15,14 +15,13 @@ TEST_CASE("a checkpoint gives back its bits, and any flipped bit or cut spoils i
     const GridSize grid{7, 3};
     Field field(grid, precision);
     const std::string cells = dice.bytes(field.size());
-    cells.copy(static_cast<char*>(field.data()), field.size());
+    cells.copy(static_cast<char*>(field.whole().cells), field.size());
     const Checkpoint saved{"ab", 999'999'999'999'999, {-0.1, 1.0 / 3}, {{"probes.csv", {1ULL << 40U, "cd"}}}};
     save_checkpoint(sandbox.path("."), saved, field);
     const std::string path = list_checkpoints(sandbox.path("."))[0];
 
-    Field loaded(grid, precision);
-    const Checkpoint found = load_checkpoint(path, loaded).value();
-    CHECK(loaded.bytes() == cells);
+    const Checkpoint found = load_checkpoint(path, field.size()).value();
+    CHECK(checkpoint_cells(path, grid, precision).whole().bytes() == cells);
     CHECK((found.identity == saved.identity && found.state == saved.state && found.range == saved.range));
     CHECK(found.spools.at("probes.csv").size == 1ULL << 40U);
 
@@ -32,7 +31,7 @@ TEST_CASE("a checkpoint gives back its bits, and any flipped bit or cut spoils i
       flipped[at] = static_cast<char>(flipped[at] ^ (1 << dice.below(8)));
       for (const std::string& bytes : {flipped, whole.substr(0, at)}) {
         sandbox.write("damaged", bytes);
-        REQUIRE_FALSE(load_checkpoint(sandbox.path("damaged"), loaded));
+        REQUIRE_FALSE(load_checkpoint(sandbox.path("damaged"), field.size()));
       }
     }
   }

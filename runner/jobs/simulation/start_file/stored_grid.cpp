@@ -1,4 +1,4 @@
-#include "runner/jobs/simulation/start_file/stored_plane.hpp"
+#include "runner/jobs/simulation/start_file/stored_grid.hpp"
 
 #include <fmt/format.h>
 #include <hdf5_hl.h>
@@ -13,6 +13,7 @@
 #include "runner/base/text/characters.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/formats/hdf5_reading.hpp"
+#include "runner/jobs/simulation/mesh.hpp"
 #include "runner/jobs/simulation/start_file/packing.hpp"
 
 namespace gridkiln {
@@ -69,21 +70,55 @@ std::string last_name_of(hid_t object) {
   return split(path.data(), '/').back();
 }
 
-StoredAxis describe_axis(hid_t dataset, unsigned index, hsize_t length, const std::string& label) {
-  StoredAxis axis{length, label, role_of_name(label), first_scale(dataset, index)};
-  if (!axis.coordinates) return axis;
-  const hid_t scale = *axis.coordinates;
-  const std::string given = hdf5::text_of(scale, "NAME");
-  const bool is_bare = given.starts_with("This is a netCDF dimension but not a netCDF variable");
-  const std::string name = is_bare || given.empty() ? last_name_of(scale) : given;
-  if (axis.name.empty()) axis.name = name;
+AxisRole role_of_coordinates(hid_t scale, const std::string& name) {
   for (const AxisRole role :
        {role_of_name(hdf5::text_of(scale, "axis")), role_of_name(hdf5::text_of(scale, "standard_name")),
         role_of_name(name), role_of_name(last_name_of(scale)),
         role_of_units(hdf5::text_of(scale, "units"))}) {
-    if (axis.role == AxisRole::unknown) axis.role = role;
+    if (role != AxisRole::unknown) return role;
+  }
+  return AxisRole::unknown;
+}
+
+/// CF's auxiliary coordinates: a variable such as y(j), which the dataset's attribute names.
+void take_auxiliary(hid_t dataset, const std::string& dimension, StoredAxis& axis) {
+  const hdf5::Handle file(H5Iget_file_id(dataset));
+  for (const std::string& name : split(hdf5::text_of(dataset, "coordinates"), ' ')) {
+    if (name.empty() || H5Lexists(file, name.c_str(), H5P_DEFAULT) <= 0 ||
+        !hdf5::outside_source(file, name.c_str()).empty())
+      continue;
+    hdf5::Handle variable(H5Oopen(file, name.c_str(), H5P_DEFAULT));
+    if (H5Iget_type(variable) != H5I_DATASET || hdf5::shape_of(variable).size() != 1) continue;
+    const std::optional<hdf5::Handle> along = first_scale(variable, 0);
+    const AxisRole role = role_of_coordinates(variable, name);
+    if (!along || last_name_of(*along) != dimension || role == AxisRole::unknown ||
+        (axis.role != AxisRole::unknown && axis.role != role))
+      continue;
+    axis.role = role;
+    axis.coordinates.emplace(std::move(variable));
+    return;
+  }
+}
+
+StoredAxis describe_axis(hid_t dataset, unsigned index, hsize_t length, const std::string& label) {
+  StoredAxis axis{length, label, role_of_name(label), first_scale(dataset, index)};
+  if (!axis.coordinates) return axis;
+  const hid_t scale = *axis.coordinates;
+  const std::string dimension = last_name_of(scale);
+  const std::string given = hdf5::text_of(scale, "NAME");
+  const bool is_bare = given.starts_with("This is a netCDF dimension but not a netCDF variable");
+  const std::string name = is_bare || given.empty() ? dimension : given;
+  if (axis.name.empty()) axis.name = name;
+  if (axis.role == AxisRole::unknown) axis.role = role_of_coordinates(scale, name);
+  // netCDF extends a variable only as far as it was written, and shows the rest as missing.
+  const std::vector<hsize_t> shape = hdf5::shape_of(scale);
+  if (hdf5::has_attribute(scale, "_Netcdf4Dimid") && shape.size() == 1 && shape[0] > length) {
+    throw std::runtime_error(
+        fmt::format("its /temperature was written for only {} of the {} values of {}; give every cell one",
+                    length, shape[0], visible(name)));
   }
   if (is_bare) axis.coordinates.reset();
+  if (is_bare || axis.role == AxisRole::unknown) take_auxiliary(dataset, dimension, axis);
   return axis;
 }
 
@@ -117,11 +152,12 @@ AxisOrder order_of(const StoredAxis& axis) {
 }
 
 /// The axis with that role, or else the last one that is free to take it. In a vertical section that is z.
-StoredPlane::Side take_side(std::vector<StoredAxis>& axes, AxisRole role) {
-  const char* name = role == AxisRole::x ? "x" : "y";
+StoredGrid::Side take_side(std::vector<StoredAxis>& axes, int side, int dimensions) {
+  const AxisRole role = std::array{AxisRole::x, AxisRole::y, AxisRole::z}[side];
+  const char* name = kAxisNames[side];
   if (std::ranges::count(axes, role, &StoredAxis::role) > 1)
     refuse_axes(axes, fmt::format("with more than one {} axis", name));
-  for (const AxisRole wanted : {role, AxisRole::unknown, AxisRole::z}) {
+  for (const AxisRole wanted : {role, AxisRole::unknown, dimensions == 2 ? AxisRole::z : role}) {
     for (std::size_t index = axes.size(); index-- > 0;) {
       StoredAxis& axis = axes[index];
       if (axis.role != wanted) continue;
@@ -133,12 +169,13 @@ StoredPlane::Side take_side(std::vector<StoredAxis>& axes, AxisRole role) {
       return {index, axis.length, order == AxisOrder::falling};
     }
   }
-  refuse_axes(axes, "and both a y and an x axis are needed");
+  refuse_axes(axes, dimensions == 2 ? "and both a y and an x axis are needed"
+                                    : "and a z, a y and an x axis are needed");
 }
 
 }  // namespace
 
-StoredPlane find_plane(hid_t dataset, bool is_column_major) {
+StoredGrid find_grid(hid_t dataset, int dimensions, bool is_column_major) {
   const std::vector<hsize_t> shape = hdf5::shape_of(dataset);
   std::vector<std::string> labels = hdf5::texts_of(dataset, "DIMENSION_LABELS");
   labels.resize(shape.size());
@@ -148,24 +185,25 @@ StoredPlane find_plane(hid_t dataset, bool is_column_major) {
     axes.push_back(describe_axis(dataset, index, shape[index], labels[index]));
   if (std::ranges::count(shape, 0) != 0) refuse_axes(axes, "which holds no values");
 
-  StoredPlane plane;
-  if (is_column_major) plane.y = take_side(axes, AxisRole::y);
-  plane.x = take_side(axes, AxisRole::x);
-  if (!is_column_major) plane.y = take_side(axes, AxisRole::y);
-  plane.corner.resize(axes.size());
+  StoredGrid grid{std::vector<StoredGrid::Side>(dimensions), std::vector<hsize_t>(axes.size())};
+  for (int turn = 0; turn < dimensions; ++turn) {
+    const int side = is_column_major && turn < 2 ? 1 - turn : turn;
+    grid.sides[side] = take_side(axes, side, dimensions);
+  }
 
   const bool names_time = std::ranges::count(axes, AxisRole::time, &StoredAxis::role) != 0;
   bool has_series = false;
   for (std::size_t index = 0; index < axes.size(); ++index) {
     const StoredAxis& axis = axes[index];
-    if (index == plane.x.axis || index == plane.y.axis || axis.length == 1) continue;
+    if (std::ranges::count(grid.sides, index, &StoredGrid::Side::axis) != 0 || axis.length == 1) continue;
     if (has_series || axis.role != (names_time ? AxisRole::time : AxisRole::unknown))
-      refuse_axes(axes, "and only time, y and x may be longer than 1; select one plane");
+      refuse_axes(axes, dimensions == 2 ? "and only time, y and x may be longer than 1; select one plane"
+                                        : "and only time, z, y and x may be longer than 1");
     has_series = true;
     // Times that start again are those of runs that were joined, whose end is still the last.
-    plane.corner[index] = order_of(axis) == AxisOrder::falling ? 0 : axis.length - 1;
+    grid.corner[index] = order_of(axis) == AxisOrder::falling ? 0 : axis.length - 1;
   }
-  return plane;
+  return grid;
 }
 
 }  // namespace gridkiln

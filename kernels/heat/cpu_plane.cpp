@@ -1,11 +1,12 @@
-// The CPU path. A thread walks down a tile and keeps two rows of each time level in its cache.
+// The CPU path in two dimensions. A thread walks down a tile and keeps two rows of each time level in its
+// cache.
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <utility>
 
 #include "kernels/device/parallel.hpp"
-#include "kernels/heat/backend.hpp"
+#include "kernels/heat/cpu_fields.hpp"
 #include "kernels/heat/tiling.hpp"
 #include "kernels/heat/update.hpp"
 
@@ -146,37 +147,15 @@ GK_VECTORISED void run_tile(const TilePass<float>& tile) { step_tile(tile); }
 GK_VECTORISED void run_tile(const TilePass<double>& tile) { step_tile(tile); }
 
 template <class Real>
-class CpuBackend final : public Backend<Real> {
+class CpuPlane final : public CpuFields<Real> {
  public:
-  CpuBackend(const Layout& layout, std::span<const Problem> problems)
-      : Backend<Real>({}, layout, problems), tiling_(choose_tiling(layout)) {}
-
-  void paint(int member, const Region& region, Real temperature, bool hold) override {
-    // Rows share no word of held bits, since ghosts lie between them.
-    for_each_row(region.box.height, region.box.width, [&](int row) {
-      region.for_each_cell_of_row(row, [&](int x, int y) {
-        field_.data()[layout_.index(member, x, y)] = temperature;
-        if (hold) set_held(member, {x, y});
-      });
-    });
-  }
-
-  void hold_ghosts() override {
-    for (int member = 0; member < layout_.members; ++member) {
-      for (std::int64_t number = 0; number < layout_.ghosts(); ++number) {
-        const Cell ghost = layout_.ghost(number);
-        if (is_ghost_held(held_.data(), layout_, member, problems_[member].edges, ghost))
-          set_held(member, ghost);
-      }
-    }
-  }
+  CpuPlane(const Layout& layout, std::span<const Problem> problems)
+      : CpuFields<Real>(layout, problems), tiling_(choose_tiling(layout)) {}
 
   [[nodiscard]] int best_depth() const override { return kDepth; }
 
-  void expect_samples(std::size_t rows) override { samples_.reserve(rows * row_of_samples()); }
-
   void pass(int depth, std::uint32_t sampled) override {
-    refresh_ghosts();
+    this->refresh_ghosts(kHalo);
     if (sampled != 0) sample_probes(sampled);
     const std::int64_t grain = row_grain(tiling_.tile.cells());
     parallel_ranges(tiling_.count, grain, [&](std::int64_t begin, std::int64_t end) {
@@ -187,8 +166,6 @@ class CpuBackend final : public Backend<Real> {
     });
     std::swap(field_, next_);
   }
-
-  std::vector<Real> finish() override { return std::exchange(samples_, {}); }
 
  private:
   static Tiling choose_tiling(const Layout& layout) {
@@ -201,45 +178,9 @@ class CpuBackend final : public Backend<Real> {
     return {layout, {width, rows}};
   }
 
-  void set_held(int member, Cell cell) {
-    const std::int64_t bit = layout_.held_bit(member, cell.x, cell.y);
-    held_.data()[bit / 32] |= 1U << bit % 32;
-  }
-
-  void refresh_ghosts() {
-    const int padded_rows = layout_.grid.height + 2 * kHalo;
-    const auto refresh_rows = [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t row = begin; row < end; ++row) {
-        refresh_ghost_row(static_cast<int>(row / padded_rows), static_cast<int>(row % padded_rows) - kHalo);
-      }
-    };
-    parallel_ranges(std::int64_t{padded_rows} * layout_.members, 512, refresh_rows);
-  }
-
-  void refresh_ghost_row(int member, int y) {
-    const Edges& edges = problems_[member].edges;
-    const int width = layout_.grid.width;
-    Real* const row = &field_.data()[layout_.index(member, 0, y)];
-    int source_y = y;
-    if (const Edge* const fixed = fold(source_y, layout_.grid.height, edges.top, edges.bottom)) {
-      std::fill_n(row, width, static_cast<Real>(fixed->temperature));
-    } else if (source_y != y) {
-      std::copy_n(&field_.data()[layout_.index(member, 0, source_y)], width, row);
-    }
-    for (int step = 0; step < kHalo; ++step) {
-      for (const int x : {-1 - step, width + step}) {
-        int source_x = x;
-        const Edge* const fixed = fold(source_x, width, edges.left, edges.right);
-        row[x] = fixed != nullptr ? static_cast<Real>(fixed->temperature) : row[source_x];
-      }
-    }
-  }
-
-  [[nodiscard]] std::size_t row_of_samples() const { return problems_.size() * problems_[0].probes.size(); }
-
   void sample_probes(std::uint32_t sampled) {
     const std::size_t first = samples_.size();
-    const std::size_t stride = row_of_samples();
+    const std::size_t stride = this->row_of_samples();
     const std::size_t probes = problems_[0].probes.size();
     samples_.resize(first + std::popcount(sampled) * stride);
     parallel_ranges(static_cast<std::int64_t>(stride), 16, [&](std::int64_t begin, std::int64_t end) {
@@ -256,15 +197,9 @@ class CpuBackend final : public Backend<Real> {
   }
 
   [[nodiscard]] TilePass<Real> pass_over(int member, Box box, int depth) {
-    const std::int64_t corner = layout_.index(member, box.x, box.y);
-    return {&field_.data()[corner],
-            &next_.data()[corner],
-            layout_.held_bit(member, box.x, box.y),
-            held_.data(),
-            layout_.pitch,
-            {box.width, box.height},
-            depth,
-            static_cast<Real>(problems_[member].k)};
+    const std::int64_t corner = layout_.index(member, {box.x, box.y});
+    return {&field_.data()[corner], &next_.data()[corner],   corner, held_.data(),
+            layout_.pitch,          {box.width, box.height}, depth,  static_cast<Real>(problems_[member].k)};
   }
 
   using Backend<Real>::layout_;
@@ -272,18 +207,18 @@ class CpuBackend final : public Backend<Real> {
   using Backend<Real>::field_;
   using Backend<Real>::next_;
   using Backend<Real>::held_;
+  using CpuFields<Real>::samples_;
   Tiling tiling_;
-  std::vector<Real> samples_;
 };
 
 }  // namespace
 
 template <class Real>
-std::unique_ptr<Backend<Real>> make_cpu_backend(const Layout& layout, std::span<const Problem> problems) {
-  return std::make_unique<CpuBackend<Real>>(layout, problems);
+std::unique_ptr<Backend<Real>> make_cpu_plane(const Layout& layout, std::span<const Problem> problems) {
+  return std::make_unique<CpuPlane<Real>>(layout, problems);
 }
 
-template std::unique_ptr<Backend<float>> make_cpu_backend(const Layout&, std::span<const Problem>);
-template std::unique_ptr<Backend<double>> make_cpu_backend(const Layout&, std::span<const Problem>);
+template std::unique_ptr<Backend<float>> make_cpu_plane(const Layout&, std::span<const Problem>);
+template std::unique_ptr<Backend<double>> make_cpu_plane(const Layout&, std::span<const Problem>);
 
 }  // namespace gridkiln::heat

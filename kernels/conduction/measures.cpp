@@ -1,0 +1,185 @@
+#include "kernels/conduction/measures.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "kernels/conduction/probe.hpp"
+
+namespace gridkiln::conduction {
+namespace {
+
+/// What one row adds to some of a list's entries.
+class RowShares {
+ public:
+  void add(int entry, const Statistics& more) {
+    // Only the latest are looked at, or a row with many entries would take their square.
+    const auto end = shares_.rbegin() + std::min<std::ptrdiff_t>(std::ssize(shares_), kMostSides);
+    const auto found =
+        std::find_if(shares_.rbegin(), end, [&](const auto& share) { return share.first == entry; });
+    if (found != end) {
+      found->second += more;
+    } else {
+      shares_.emplace_back(entry, more);
+    }
+  }
+  void add_to(std::span<Statistics> list) const {
+    for (const auto& [entry, share] : shares_) list[entry] += share;
+  }
+
+ private:
+  std::vector<std::pair<int, Statistics>> shares_;
+};
+
+std::int64_t row_number(const Box& box, Cell cell) {
+  return std::int64_t{cell.z - box.z} * box.height + (cell.y - box.y);
+}
+
+}  // namespace
+
+void Statistics::operator+=(const Statistics& other) {
+  *this = {std::min(min, other.min), std::max(max, other.max), sum + other.sum, weight + other.weight};
+}
+
+double Statistics::mean() const { return std::clamp(sum / weight, min, max); }
+
+Measures::Measures(const Body& body, const Problem& problem, std::vector<double> values)
+    : heat_flows(body.surfaces().size()),
+      surfaces(body.surfaces().size()),
+      body_(body),
+      values_(std::move(values)) {
+  const auto make_room = [&](int group) {
+    heaters_.resize(std::max<std::size_t>(heaters_.size(), group + 1));
+  };
+  for (const Material& material : problem.materials()) make_room(material.group);
+  for (const Heater<Area>& heater : problem.heaters) {
+    if (heater.group == kUnnamed) continue;
+    make_room(heater.group);
+    heaters_[heater.group].push_back(heater.place.cells);
+    in_heaters_.emplace_back();
+  }
+  in_regions_.resize(heaters_.size());
+}
+
+Statistics Measures::measure_face(Cell cell, int side, BoxView<const double> field) const {
+  const int index = body_.layout().index(cell);
+  const unsigned across = 1U << side / 2;
+  const unsigned all = (1U << body_.layout().grid.dimensions()) - 1;
+  Statistics face;
+  for (unsigned upper = 0; upper <= all; ++upper) {
+    if (((upper & across) != 0) != (side % 2 != 0)) continue;
+    const Corner corner(body_, index, upper);
+    const std::array<double, 8> near = corner.gather(cell, field);
+    const double area = body_.face(index, side).area * body_.kind(index + body_.layout().offset(side)).share;
+    if ((upper & ~across) == 0)
+      face += Statistics::of(corner.temperature(across, near.data(), values_.data()), area);
+    face += Statistics::of(corner.temperature(all, near.data(), values_.data()), 0);
+  }
+  return face;
+}
+
+void Measures::add(const Box& slab, BoxView<const double> field) {
+  const Layout& layout = body_.layout();
+  const std::vector<Contact>& contacts = body_.contacts();
+  for (; next_contact_ < contacts.size() && slab.has(layout.cell(contacts[next_contact_].cell));
+       ++next_contact_) {
+    const auto [index, side] = contacts[next_contact_];
+    const Kind& outside = body_.kind(index + layout.offset(side));
+    if (!outside.is_solid())
+      heat_flows[outside.surface] += body_.flow(index, side, field[layout.cell(index)], 0, values_.data());
+  }
+
+  struct Row {
+    RowShares surfaces;
+    RowShares groups;
+    Statistics whole;
+  };
+  std::vector<Row> rows(slab.rows());
+  const bool is_graded = !body_.intervals().empty();
+  const bool needs_cells = is_graded || !in_regions_.empty();
+  for_each_row(slab, [&](Cell cell) {
+    Row& row = rows[row_number(slab, cell)];
+    for (int index = layout.index(cell); cell.x < slab.end(0); ++cell.x, ++index) {
+      const bool is_inner = is_plain(body_.codes()[index]);
+      if ((is_inner && !needs_cells) || !body_.kind(index).is_solid()) continue;
+      if (is_graded) row.whole += Statistics::of(field[cell], body_.volume(index));
+      if (const int group = body_.material(index).group; group != kUnnamed)
+        row.groups.add(group, Statistics::of(field[cell], body_.volume(index)));
+      for (int side = 0; !is_inner && side < layout.sides(); ++side) {
+        const Kind& outside = body_.kind(index + layout.offset(side));
+        if (!outside.is_solid() && body_.surfaces()[outside.surface].is_measured)
+          row.surfaces.add(outside.surface, measure_face(cell, side, field));
+      }
+    }
+  });
+  for (const Row& row : rows) {
+    row.surfaces.add_to(surfaces);
+    row.groups.add_to(in_regions_);
+    whole += row.whole;
+  }
+  add_heaters(slab, field);
+}
+
+/// A cell counts once in a group, however many of its regions and heaters cover it.
+void Measures::add_heaters(const Box& slab, BoxView<const double> field) {
+  std::vector<int> counted_in(in_heaters_.empty() ? 0 : slab.cells(), kUnnamed);
+  groups = in_regions_;
+  auto total = in_heaters_.begin();
+  for (int group = 0; group < std::ssize(heaters_); ++group) {
+    for (const Region& region : heaters_[group]) {
+      const Box part = overlap(region.box, slab).value_or(Box{});
+      std::vector<Statistics> rows(part.rows());
+      region.for_each_cell(slab, [&](Cell cell) {
+        const int index = body_.layout().index(cell);
+        if (std::exchange(counted_in[slab.offset_of(cell)], group) != group && body_.kind(index).is_solid() &&
+            body_.material(index).group != group)
+          rows[row_number(part, cell)] += Statistics::of(field[cell], body_.volume(index));
+      });
+      for (const Statistics& row : rows) *total += row;
+      groups[group] += *total++;
+    }
+  }
+}
+
+void Measures::add_change(BoxView<const double> before, BoxView<const double> after) {
+  const Box& slab = before.box;
+  std::vector<std::array<double, 2>> rows(slab.rows());
+  const bool is_graded = !body_.intervals().empty();
+  for_each_row(slab, [&](Cell first) {
+    std::array<double, 2> row{};
+    const double* old = &before[first];
+    const double* now = &after[first];
+    for (int x = 0, index = body_.layout().index(first); x < slab.width; ++x, ++index) {
+      const Kind& kind = body_.kind(index);
+      const double gain = kind.role == Role::free
+                              ? kind.capacity * (is_graded ? body_.volume(index) : 1) * (now[x] - old[x])
+                              : 0;
+      row = {row[0] + gain, row[1] + std::abs(gain)};
+    }
+    rows[row_number(slab, first)] = row;
+  });
+  for (const auto& [net, gross] : rows) {
+    stored += net;
+    stored_sizes += gross;
+  }
+}
+
+void heat_flux(const Body& body, int axis, BoxView<const double> field, const double* values,
+               BoxView<double> flux) {
+  const Layout& layout = body.layout();
+  for_each_row(flux.box, [&](Cell cell) {
+    for (int index = layout.index(cell); cell.x < flux.box.end(0); ++cell.x, ++index) {
+      const auto inward = [&](int side) {
+        Cell other = cell;
+        other[axis] += side % 2 == 0 ? -1 : 1;
+        const double theirs = body.kind(index + layout.offset(side)).is_solid() ? field[other] : 0;
+        const double area = body.face(index, side).area;
+        return area > 0 ? body.flow(index, side, field[cell], theirs, values) / area : 0;
+      };
+      flux[cell] = body.kind(index).is_solid() ? (inward(2 * axis) - inward(2 * axis + 1)) / 2
+                                               : std::numeric_limits<double>::quiet_NaN();
+    }
+  });
+}
+
+}  // namespace gridkiln::conduction

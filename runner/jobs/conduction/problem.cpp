@@ -1,0 +1,222 @@
+// From a checked section to the body that it describes, with the names of its parts.
+#include <algorithm>
+#include <bit>
+#include <map>
+
+#include "runner/base/mapped.hpp"
+#include "runner/base/text/strings.hpp"
+#include "runner/jobs/conduction/settings.hpp"
+#include "runner/jobs/simulation/keys.hpp"
+
+namespace gridkiln::config {
+namespace {
+
+using conduction::Condition;
+using conduction::ConditionKind;
+using conduction::Curve;
+using conduction::Filling;
+using conduction::Material;
+
+std::string name_of_record(const Node& record) {
+  const Node* name = record.find("name");
+  return name != nullptr ? name->text : "";
+}
+
+std::string quantity_text(const Node& quantity) { return quantity.is_scalar() ? quantity.text : "a table"; }
+
+std::string condition_text(const Node& condition) {
+  std::vector<std::string> parts;
+  if (const Node* given = condition.find("temperature")) parts.push_back("at " + quantity_text(*given));
+  if (const Node* air = condition.find("convection"))
+    parts.push_back(fmt::format("{} {} to {}", air->entries[0].key, air->entries[0].value->text,
+                                quantity_text((*air)["ambient"])));
+  if (const Node* given = condition.find("flux")) parts.push_back("flux " + quantity_text(*given));
+  return parts.empty() ? "insulated" : join(parts, ", ");
+}
+
+conduction::Spacing spacing_of(const Mesh& mesh) {
+  conduction::Spacing spacing;
+  for (int axis = 0; axis < 3; ++axis) {
+    for (int cell = 0; cell < (mesh[axis].faces ? mesh.grid[axis] : 1); ++cell)
+      spacing.widths[axis].push_back(mesh.width(axis, cell));
+  }
+  return spacing;
+}
+
+class ProblemReader {
+ public:
+  ProblemReader(const Node& section, const Mesh& mesh, ConductionSettings& settings)
+      : section_(section),
+        mesh_(mesh),
+        settings_(settings),
+        problem_(settings.problem),
+        is_steady_(section.find("duration") == nullptr) {}
+
+  void read() {
+    problem_ = {mesh_.grid, spacing_of(mesh_), Material{}};
+    problem_.is_steady = is_steady_;
+    if (is_axisymmetric(section_)) problem_.spacing.inner_radius = origin_of(section_, 0);
+    settings_.surfaces.resize(kMostSides);
+    if (const Node* named = section_.find("materials")) {
+      for (const Entry& material : named->entries) materials_.emplace(material.key, material.value.get());
+    }
+    problem_.filling = read_filling(section_["material"], "");
+    for (const NodePtr& region : section_["regions"].items) read_region(*region);
+    settings_.has_holes = problem_.has_holes();
+    // For the solid that floats, which the body gives a surface of its own.
+    if (settings_.has_holes && is_steady_)
+      entry_for({"floating solid", "nothing fixes its temperature", Drawing::Look::nothing});
+    settings_.drawing.fillings = settings_.drawing.legend.size();
+    for (const NodePtr& heater : section_["heaters"].items) read_heater(*heater);
+    for (int side = 0; side < 2 * mesh_.grid.dimensions(); ++side) read_side(static_cast<Side>(side));
+    for (const Entry& probe : section_["probes"].entries) {
+      const Point place = read_point(*probe.value);
+      conduction::Position& position = problem_.probes.emplace_back();
+      for (int axis = 0; axis < mesh_.grid.dimensions(); ++axis)
+        position[axis] = mesh_[axis].in_cells(
+            std::clamp(mesh_.ruler(place[axis]), mesh_[axis].origin, mesh_[axis].face(mesh_.grid[axis])));
+      settings_.probe_places.push_back(probe.where);
+    }
+  }
+
+ private:
+  [[nodiscard]] Curve read_curve(const Node& node) const {
+    if (node.is_scalar()) return Curve(node.number());
+    auto points = mapped(node["table"].items, [](const NodePtr& row) {
+      return Curve::Point{row->items[0]->number(), row->items[1]->number()};
+    });
+    return is_steady_ ? Curve(points.back()[1]) : Curve(std::move(points));
+  }
+
+  [[nodiscard]] Condition read_condition(const Node& node) const {
+    if (const Node* given = node.find("temperature")) return {ConditionKind::temperature, read_curve(*given)};
+    const Node* flux = node.find("flux");
+    const Node* air = node.find("convection");
+    if (air == nullptr)
+      return flux != nullptr ? Condition{ConditionKind::flux, read_curve(*flux)} : Condition{};
+    const double h = air->find("h") != nullptr ? (*air)["h"].number() : 1 / (*air)["resistance"].number();
+    const Curve ambient = read_curve((*air)["ambient"]);
+    // h (ambient - T) + flux is convection to a warmer ambient.
+    return {ConditionKind::convection, flux != nullptr ? ambient.plus(read_curve(*flux), 1 / h) : ambient, h};
+  }
+
+  /// `key` tells apart what would read the same.
+  int entry_for(Drawing::Entry entry, const std::string& key = "") {
+    std::vector<Drawing::Entry>& legend = settings_.drawing.legend;
+    const auto [found, is_new] = entries_.emplace(std::array{entry.name, entry.detail, key}, legend.size());
+    if (is_new) legend.push_back(std::move(entry));
+    return found->second;
+  }
+
+  int group_for(const std::string& name) {
+    if (name.empty()) return conduction::kUnnamed;
+    const auto [found, is_new] = groups_.emplace(name, settings_.groups.size());
+    if (is_new) settings_.groups.push_back(name);
+    return found->second;
+  }
+
+  void set_surface(int number, const Node& node, const std::string& name, std::optional<Side> side) {
+    Condition& condition = problem_.surfaces[number] = read_condition(node);
+    condition.is_measured = side || !name.empty();
+    const bool is_closed = condition.kind == ConditionKind::insulated;
+    const std::string shown = !name.empty() ? name : side ? kSides[*side] : is_closed ? kVoid : "surface";
+    settings_.surfaces[number] = {name, side,
+                                  entry_for({shown, condition_text(node),
+                                             is_closed ? Drawing::Look::nothing : Drawing::Look::surface})};
+  }
+
+  /// Those with one name, side and condition are one.
+  int surface_for(const Node& node, const std::string& name, std::optional<Side> side) {
+    std::string key = side ? kSides[*side] : "";
+    for (const char* part : {"temperature", "flux", "convection"})
+      key += node.find(part) != nullptr ? part + to_json(node[part]) : "";
+    const auto [found, is_new] = surfaces_.emplace(std::pair{name, key}, problem_.surfaces.size());
+    if (!is_new) return found->second;
+    problem_.surfaces.emplace_back();
+    settings_.surfaces.emplace_back();
+    set_surface(found->second, node, name, side);
+    return found->second;
+  }
+
+  Filling read_filling(const Node& given, const std::string& region) {
+    if (given.text == kVoid) return surface_for(given, region, std::nullopt);
+    const Node& properties = given.is_scalar() ? *materials_.at(given.text) : given;
+    const Node& conductivity = properties["conductivity"];
+    Material material{
+        .capacity = is_steady_ ? 0 : properties["density"].number() * properties["heat_capacity"].number(),
+        .group = group_for(region)};
+    for (int axis = 0; axis < 3; ++axis)
+      material.conductivity[axis] =
+          (conductivity.is_scalar() ? conductivity
+                                    : conductivity[kAxisNames[axis < mesh_.grid.dimensions() ? axis : 0]])
+              .number();
+    const std::string detail =
+        (conductivity.is_scalar()
+             ? conductivity.text
+             : join(mapped(conductivity.entries, [](const Entry& entry) { return entry.value->text; }),
+                    ", ")) +
+        " W/(m K)";
+    const std::string name = given.is_scalar() ? given.text : region;
+    material.number = entry_for(name.empty() ? Drawing::Entry{detail} : Drawing::Entry{name, detail},
+                                std::to_string(std::bit_cast<std::uint64_t>(material.capacity)));
+    return material;
+  }
+
+  void read_region(const Node& node) {
+    const std::string name = name_of_record(node);
+    conduction::FilledRegion<PlacedShape> region{{read_shape(node), node.entries[0].where}, {}};
+    if (const Node* surface = node.find("surface"))
+      region.fillings = {surface_for(*surface, name, std::nullopt)};
+    if (const Node* material = node.find("material")) region.fillings = {read_filling(*material, name)};
+    if (auto* labels = std::get_if<Labels>(&region.place.shape)) {
+      for (const Entry& label : node["materials"].entries) {
+        labels->values.push_back(parse_number<std::int64_t>(label.key).value());
+        // A name is that of the solid, and not of the pores in it.
+        region.fillings.push_back(read_filling(*label.value, label.value->text == kVoid ? "" : name));
+      }
+    }
+    problem_.regions.push_back(std::move(region));
+  }
+
+  void read_heater(const Node& node) {
+    using enum conduction::HeaterKind;
+    const Entry& given = node.entries.back();
+    problem_.heaters.push_back({{read_shape(node), node.entries[0].where},
+                                given.key == "temperature" ? temperature
+                                : given.key == "power"     ? power
+                                                           : power_density,
+                                read_curve(*given.value),
+                                group_for(name_of_record(node))});
+  }
+
+  /// The last part that takes the whole side is its own condition, and hides those before it.
+  void read_side(Side side) {
+    const Node& node = section_["boundary"][kSides[side]];
+    const auto whole = std::find_if(node.items.rbegin(), node.items.rend(),
+                                    [](const NodePtr& part) { return shape_entry(*part) == nullptr; });
+    const Node& own = whole != node.items.rend() ? **whole : node;
+    set_surface(side, own, name_of_record(own), side);
+    for (const NodePtr& part : std::span(whole.base(), node.items.end()))
+      problem_.parts.push_back({{read_shape(*part), part->entries[0].where},
+                                side,
+                                surface_for(*part, name_of_record(*part), side)});
+  }
+
+  const Node& section_;
+  const Mesh& mesh_;
+  ConductionSettings& settings_;
+  conduction::BasicProblem<PlacedShape>& problem_;
+  bool is_steady_;
+  std::map<std::string, const Node*> materials_;
+  std::map<std::array<std::string, 3>, int> entries_;
+  std::map<std::string, int> groups_;
+  std::map<std::pair<std::string, std::string>, int> surfaces_;
+};
+
+}  // namespace
+
+void read_problem(const Node& section, const Mesh& mesh, ConductionSettings& settings) {
+  ProblemReader(section, mesh, settings).read();
+}
+
+}  // namespace gridkiln::config

@@ -58,7 +58,7 @@ struct Survey {
   std::uint64_t disk = 0;
   std::int64_t steps = 0;
   std::optional<double> time_step = std::nullopt;  // s, where a job's duration is cut into steps
-  std::vector<int> cells = {};                     // along each axis, for a job on a grid
+  std::vector<int> cells = {};                     // along each axis, if they are graded
 };
 
 /// The results of checking a file, which the points of a sweep would otherwise each repeat.

@@ -131,6 +131,7 @@ class Equations:
 
 def exchange(condition, half, area):
     """A cell at T gains inflow - link * T through such a face."""
+    condition = {} if condition == "insulated" else condition
     if "temperature" in condition:
         return 1 / half, condition["temperature"] / half
     flux = area * condition.get("flux", 0)

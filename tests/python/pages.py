@@ -10,7 +10,24 @@ from PIL import Image
 
 EMPTY = {"meta", "link", "img", "wbr"}
 ELEMENTS = EMPTY | {
-    *("html", "head", "title", "style", "body", "footer", "h1", "h2", "h3", "p", "pre", "div", "a", "b", "i"),
+    *(
+        "html",
+        "head",
+        "title",
+        "style",
+        "body",
+        "footer",
+        "h1",
+        "h2",
+        "h3",
+        "p",
+        "pre",
+        "div",
+        "a",
+        "b",
+        "i",
+        "span",
+    ),
     *("ul", "li", "figure", "figcaption", "table", "thead", "tr", "th", "td"),
     *("svg", "g", "image", "path", "rect", "circle", "polyline", "text", "lineargradient", "stop"),
 }

@@ -201,10 +201,10 @@ def test_an_input_that_is_overwritten_and_restored_in_mid_read_is_not_done(proje
 
 def test_a_change_through_a_memory_map_is_seen_though_it_leaves_the_times_alone(project):
     pixels = np.random.default_rng(1).integers(0, 256, (2, 400, 400), dtype=np.uint8)
-    for name, picture in zip(("in/a.png", "other.png"), pixels, strict=True):
-        Image.fromarray(picture).save(project / name, compress_level=0)
-    original, other = (np.fromfile(project / name, np.uint8) for name in ("in/a.png", "other.png"))
-    mapped = np.memmap(project / "in/a.png", mode="r+")
+    for name, picture in zip(("in/a.tif", "other.tif"), pixels, strict=True):
+        Image.fromarray(picture).save(project / name)
+    original, other = (np.fromfile(project / name, np.uint8) for name in ("in/a.tif", "other.tif"))
+    mapped = np.memmap(project / "in/a.tif", mode="r+")
     mapped[:] = original  # only the first write to a page sets the times
     project.write(image_job()).run("--out=expected")
     pausing = preloading("bad_codec", CODEC_BEFORE="echo; read _", CODEC_AFTER="echo; read _")

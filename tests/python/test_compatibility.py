@@ -1,5 +1,6 @@
 """What released versions wrote stays usable. tools/make_fixture.py adds a folder to tests/fixtures."""
 
+import csv
 import json
 import os
 import shutil
@@ -37,6 +38,8 @@ def values_of(path):
     """Encoders may change their bytes, so files are compared as outside readers see them."""
     if path.name == "manifest.json":
         return json.loads(path.read_text())["results"]
+    if path.name == "sweep.csv":
+        return {name: cells for name, *cells in zip(*csv.reader(path.read_text().splitlines()), strict=True)}
     if path.suffix == ".h5":
         with h5py.File(path) as file:
             arrays = [file[name][:] for name in ("temperature", "time", "y", "x")]
@@ -56,11 +59,12 @@ def values_of(path):
 
 
 def assert_same_values(stored, fresh):
-    """Later versions may write more files, and other reports."""
+    """Later versions may write more files, results and columns, and other reports."""
     files = [path for path in stored.rglob("*") if path.is_file() and path.name != "report.html"]
     assert files
     for path in files:
-        assert values_of(fresh / path.relative_to(stored)) == values_of(path), path
+        now, then = values_of(fresh / path.relative_to(stored)), values_of(path)
+        assert now.items() >= then.items() if isinstance(then, dict) else now == then, path
 
 
 @each_fixture("finished")

@@ -150,7 +150,7 @@ def test_conduction_is_shown_in_metres_seconds_and_its_own_colour_range(project)
     timed = {"initial": 300, "duration": 2.5, "temperature_unit": "K", "record": record}
     project.write({"conduction": {**BAR, **timed}}).run()
     page, results = read_page(project.out), project.manifest()["results"]
-    x, y, bar, time, _ = page.all("g")
+    x, y, bar, *_, time, _ = page.all("g")
     assert [labels(axis)[-1] for axis in (x, y, bar, time)] == [
         "x (m)",
         "y (m)",
@@ -160,7 +160,7 @@ def test_conduction_is_shown_in_metres_seconds_and_its_own_colour_range(project)
     assert (labels(x)[-2], labels(time)[-2]) == ("0.06", "2.5")
     ends = [float(labels(bar)[index]) for index in (0, -2)]
     assert ends == pytest.approx([results["min"], results["max"]], abs=0.01)
-    assert page.texts("figcaption")[1].startswith("1.25 s300 to 30")
+    assert page.texts("figcaption")[2].startswith("1.25 s300 to 30")
     assert value_at(time, "x", points(page.all("polyline")[0])[:, 0]) == pytest.approx(
         np.arange(6) / 2, abs=0.01
     )
@@ -171,7 +171,12 @@ def test_conduction_is_shown_in_metres_seconds_and_its_own_colour_range(project)
 def test_a_steady_state_has_no_curves_and_its_page_can_be_mended(project):
     project.write({"conduction": {**BAR, "steady": True}}).run()
     page = read_page(project.out)
-    assert page.texts("h2") == ["Temperature at the steady state", "Results", "Settings"]
+    assert page.texts("h2") == [
+        "Temperature at the steady state",
+        "Materials and surfaces",
+        "Results",
+        "Settings",
+    ]
     named = [text.text for text in page.all("text") if text.attributes.get("class") == "probe"]
     assert named == ["edge"] and len(page.all("circle")) == 3  # the others' names would collide
     os.remove(project.out / "report.html")

@@ -193,8 +193,10 @@ def test_a_time_that_was_never_written_is_refused(project):
             values = file.create_variable("temperature", ("time", "y", "x"), "f8")
             file.resize_dimension("time", 2)
             values[0] = FIELD
+        with h5py.File(path, "r+") as file:
+            file["temperature"].resize(1, axis=0)  # as netCDF's own library leaves it
 
-    assert_refused(project, (cut_off, "never written"))
+    assert_refused(project, (cut_off, "only 1 of the 2 values of time"))
 
 
 def test_an_image_is_a_start_if_it_is_gray_and_has_every_value(project):
@@ -204,7 +206,7 @@ def test_an_image_is_a_start_if_it_is_gray_and_has_every_value(project):
     tifffile.imwrite(
         project / "map.tif", with_holes(-9999).astype("f4"), extratags=[(42113, "s", 0, "-9999")]
     )
-    assert "x 4, y 1" in project.write(heat("map", "map.tif")).run(code=2).stderr
+    assert "without a value" in project.write(heat("map", "map.tif")).run(code=2).stderr
 
 
 def test_common_compression_is_read(project):

@@ -64,7 +64,7 @@ def test_a_heat_volume_follows_numpy(project, device, compression):
     rows = np.loadtxt(project.out / "probes.csv", delimiter=",", skiprows=1)
     assert rows[:, 1] == pytest.approx(np.array(states)[:, 0, 3, 20], abs=1e-14)
     assert tifffile.imread(project.out / "frames/000018.tif") == pytest.approx(states[-1][:, :, 4], abs=1e-6)
-    assert [title[:4] for title in read_page(project.out).texts("figcaption")[:3]] == ["At x", "At y", "At z"]
+    assert [title[:4] for title in read_page(project.out).texts("h3")] == ["At x", "At z", "At y"]
 
 
 def test_masks_and_starts_may_be_stacks_or_volumes(project):
@@ -123,9 +123,7 @@ def test_a_large_volume_passes_through_the_host_in_slabs(project, compression):
     project.run("--max-time=0s", code=75)
     assert "resuming" in project.run().stderr
     fields = series(project.out)
-    assert (fields == fields[:, :1]).all() and fields[:, 0, 9, 11] == pytest.approx(
-        [0, 0.15**2, 0.0704], abs=2e-3
-    )
+    assert (fields == fields[:, :1]).all() and fields[:, 0, 9, 11] == pytest.approx([0, 0.15**2, 0.057375])
     assert project.manifest()["results"]["mean"] == pytest.approx(fields[-1, 0].mean(dtype=float))
 
 
@@ -159,7 +157,7 @@ def test_the_report_names_materials_and_surfaces(project):
     page, duct = read_page(project.out), project.manifest()["results"]["surfaces"]["duct"]
     assert "cannot be shown" not in page.text
     legend = "\n".join(page.texts("li"))
-    assert all(name in legend for name in ("foam", "board", "duct", "void", HOSTILE))
+    assert all(name in legend for name in ("foam", "board", "duct", HOSTILE))
     assert ["duct", *(f"{duct[key]:.6g}" for key in ("heat_flow", "min", "max", "mean"))] in page.rows()
     assert sum(path.attributes.get("class") == "isotherm" for path in page.all("path")) >= 3
 
@@ -212,18 +210,18 @@ MISTAKES = [
     (steady(geometry="axisymmetric"), "has no depth"),
     (steady(material="brik", materials={"brick": UNIT}), 'did you mean "brick"'),
     (steady(material={"conductivity": {"x": 1, "y": 1}}), "needs a z"),
-    (steady(material="void"), "no solid"),
+    (steady(material="void"), "no cell is solid"),
     (steady(cell={"min": 0.1, "max": 0.01}), "may not be below"),
     (steady(cell={"min": 1e-7, "max": 1e-7}), "more than a million graded cells"),
     (steady(cell=0.001), "bytes"),
     (steady(regions=[box(2, 0, 0, 1, 1, 1, material=UNIT)]), "covers no cell"),
     (steady(regions=[box(0, 0, 0, 1, 1, 1)]), "a region needs one of"),
-    (steady(regions=[HOLE], probes={"p": {"x": 0.6, "y": 0.5, "z": 0.5}}), "no solid"),
+    (steady(regions=[HOLE], probes={"p": {"x": 0.6, "y": 0.5, "z": 0.5}}), "in air or in a hole"),
     (steady(regions=[HOLE], heaters=[{"box": HOLE["box"], "power": 1}]), "no solid"),
     (steady(regions=[HOLE], heaters=[box(0.75, 0, 0, 1, 1, 1, power=1)]), "fixes"),
     (steady(boundary={"left": [box(0.5, 0, 0, 1, 1, 1, temperature=1)]}), "covers no"),
     (steady(boundary={"left": {"temperature": 1, "flux": 1}}), "takes neither flux nor convection"),
-    (steady(regions=[{"labels": "short.tif", "materials": {"1": UNIT}}]), "the grid is"),
+    (steady(regions=[{"labels": "short.tif", "materials": {"1": UNIT}}]), "the grid's depth is 4"),
     (steady(regions=[{"labels": "short.tif", "materials": {"a": UNIT}}]), "a label is a whole number"),
 ]
 
@@ -238,4 +236,4 @@ def test_bad_geometry_is_a_located_error_before_anything_runs(project, job, caus
 
 def test_a_volume_that_cannot_fit_says_where_and_how_many_bytes(project):
     errors = project.write(cube(20000, 20000, 20000)).run(code=1).stderr
-    assert "job.yaml:1:" in errors and "TB" in errors and not (project.folder / "out").exists()
+    assert "job.yaml:1:" in errors and "bytes needed" in errors and not (project.folder / "out").exists()

@@ -1,5 +1,5 @@
 // Preloaded into the program by the tests, to make libpng misbehave on images of certain widths.
-//   CODEC_BEFORE, CODEC_AFTER  shell commands to run before and after it reads a file
+//   CODEC_BEFORE, CODEC_AFTER  shell commands to run before and after it reads a file, or libtiff a strip
 //   CODEC_THREAD               if set, it starts a thread as it is loaded, and waits for it at exit
 #include <atomic>
 #include <csignal>
@@ -80,6 +80,14 @@ void png_read_info(void* png, void* info) {
 void png_destroy_read_struct(void* png, void* info, void* end) {
   real(png_destroy_read_struct, "png_destroy_read_struct")(png, info, end);
   run("CODEC_AFTER");
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+ssize_t TIFFReadEncodedStrip(void* tiff, std::uint32_t strip, void* bytes, ssize_t size) {
+  run("CODEC_BEFORE");
+  const ssize_t count = real(TIFFReadEncodedStrip, "TIFFReadEncodedStrip")(tiff, strip, bytes, size);
+  run("CODEC_AFTER");
+  return count;
 }
 
 void png_write_info(void* png, const void* info) {

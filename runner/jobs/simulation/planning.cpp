@@ -86,8 +86,9 @@ Survey SimulationKind::survey(const PlannedJob& planned, const PlanOptions& opti
                .disk = static_cast<std::uint64_t>(std::min(disk_need(model->settings()).most, 1e19)),
                .steps = model->settings().steps,
                .time_step = model->time_step()};
-  for (int axis = 0; axis < model->settings().grid.dimensions(); ++axis)
-    found.cells.push_back(model->settings().grid[axis]);
+  const Mesh& mesh = model->settings().mesh();
+  for (int axis = 0; mesh.is_graded() && axis < mesh.grid.dimensions(); ++axis)
+    found.cells.push_back(mesh.grid[axis]);
   if (planned.ownership.kind != Ownership::Kind::ours) return found;
   const FolderView view = inspect_folder(planned.job->output);
   found.state = JobState::partial;

@@ -49,6 +49,7 @@ Problem busy_plate(GridSize grid) {
                       HeaterKind::power_density, Curve(1e6)},
                      {area_of(grid, [](int x, int y) { return x % 131 > 35 && x % 131 < 42 && y % 59 < 7; }),
                       HeaterKind::temperature, Curve({{0, 30}, {1, 90}})}};
+  if (grid.width == 1) problem.heaters.clear();
   problem.probes = {{0, 0, 0}, {grid.width / 3.0, grid.height * 0.7, 0}};
   return problem;
 }
@@ -173,16 +174,16 @@ TEST_ON_BOTH_DEVICES("conduction: no layout of a 10,000-fold contrast needs many
 
 TEST_ON_BOTH_DEVICES("conduction: bodies as built give their stored digests, by every method") {
   using enum Method;
-  check_steps(device, explicit_steps, busy_body({67, 45, 7}), 5, 0.003, "A");
-  check_steps(device, explicit_steps, busy_body({131, 70, 117}), 3, 0.003, "B");
-  check_steps(device, explicit_steps, graded(busy_body({67, 45, 7}), 3), 5, 0.003, "C");
-  check_steps(device, implicit_steps, busy_body({67, 45, 7}), 2, 100, "D");
-  check_steps(device, implicit_steps, graded(busy_body({149, 61}), 30), 2, 0.15, "E");
+  check_steps(device, explicit_steps, busy_body({67, 45, 7}), 5, 0.003, "06b4db71a150085a");
+  check_steps(device, explicit_steps, busy_body({131, 70, 117}), 3, 0.003, "b6099ed4f4dcfd3e");
+  check_steps(device, explicit_steps, graded(busy_body({67, 45, 7}), 3), 5, 0.003, "054c494c950fa3eb");
+  check_steps(device, implicit_steps, busy_body({67, 45, 7}), 2, 100, "36a73d360d665aa3");
+  check_steps(device, implicit_steps, graded(busy_body({149, 61}), 30), 2, 0.15, "e9d6e0f6ef7ec84d");
   Problem problem = graded(busy_body({83, 61, 19}), 100);
   problem.is_steady = true;
   Run run(device, problem, steady);
   REQUIRE(run.simulation.settle(run.totals, nullptr));
-  CHECK(run.digest() == "F");
+  CHECK(run.digest() == "fd0fb245b51869f1");
 }
 
 TEST_ON_BOTH_DEVICES("conduction: nor do long cells, grain or pores in a volume") {

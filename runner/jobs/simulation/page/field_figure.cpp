@@ -134,8 +134,10 @@ Picture field_picture(const Field& plane, const Mesh& mesh, Slice slice, const C
 }
 
 std::string slice_title(const Mesh& mesh, Slice slice) {
+  const double centre = mesh.centre(slice.axis, slice.index);
+  const bool is_zero = std::abs(centre) < 1e-9 * mesh.width(slice.axis, slice.index);  // but for rounding
   return fmt::format("At {} = {}{}", kAxisNames[slice.axis],
-                     length_scale(mesh, slice.axis).label(mesh.centre(slice.axis, slice.index)),
+                     length_scale(mesh, slice.axis).label(is_zero ? 0 : centre),
                      mesh.is_physical ? " m" : "");
 }
 

@@ -10,6 +10,12 @@ void add_link(hid_t file, const std::string& target, hid_t group, const std::str
   hdf5::check(H5Lcreate_hard(file, target.c_str(), group, name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
 }
 
+/// h5netcdf names a dimension by the first hard link to its scale that HDF5 finds. In a group of more than
+/// eight, that may be any.
+void add_soft_link(const std::string& target, hid_t group, const char* name) {
+  hdf5::check(H5Lcreate_soft(("/" + target).c_str(), group, name, H5P_DEFAULT, H5P_DEFAULT));
+}
+
 void add_points(hid_t file, const std::string& name, hid_t points, const std::vector<hsize_t>& wanted) {
   const hdf5::Handle source(H5Dopen2(file, name.c_str(), H5P_DEFAULT));
   const std::vector<hsize_t> shape = hdf5::shape_of(source);
@@ -46,12 +52,12 @@ GridSize describe_image(hid_t view, const Mesh& mesh) {
   return grid;
 }
 
-GridSize describe_rectilinear_grid(hid_t file, hid_t view, GridSize grid) {
+GridSize describe_rectilinear_grid(hid_t view, GridSize grid) {
   set_type(view, {2, 7}, "RectilinearGrid");
   hdf5::set_numbers<std::int64_t>(view, "Dimensions", {grid.width, grid.height, grid.layers()});
-  add_link(file, "x", view, "XCoordinates");
-  add_link(file, "y", view, "YCoordinates");
-  if (grid.is_volume()) add_link(file, "z", view, "ZCoordinates");
+  add_soft_link("x", view, "XCoordinates");
+  add_soft_link("y", view, "YCoordinates");
+  if (grid.is_volume()) add_soft_link("z", view, "ZCoordinates");
   if (!grid.is_volume()) hdf5::list(view, "ZCoordinates", 1, [](std::int64_t /*index*/) { return 0.0; });
   return {grid.width, grid.height, grid.layers()};
 }
@@ -63,10 +69,12 @@ void add_vtk_view(hid_t file, const Recording& recording, const std::vector<std:
   const std::int64_t count = recording.snapshots.count();
   const hdf5::Handle view = hdf5::group(file, "VTKHDF");
   const GridSize grid =
-      mesh.is_graded() ? describe_rectilinear_grid(file, view, mesh.grid) : describe_image(view, mesh);
+      mesh.is_graded() ? describe_rectilinear_grid(view, mesh.grid) : describe_image(view, mesh);
   const hdf5::Handle steps = hdf5::group(view, "Steps");
   hdf5::set_numbers<std::int64_t>(steps, "NSteps", {count});
-  add_link(file, "time", steps, "Values");
+  // Plain files keep the bytes of version 0.1.0.
+  mesh.is_graded() || datasets.size() > 1 ? add_soft_link("time", steps, "Values")
+                                          : add_link(file, "time", steps, "Values");
   const auto add_zeros = [&](hid_t group, const std::string& name) {
     hdf5::list(group, name, count, [](std::int64_t /*index*/) { return std::int64_t{0}; });
   };

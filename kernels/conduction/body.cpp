@@ -41,15 +41,18 @@ Body::Body(const Problem& problem)
     const bool is_open = surface.kind != ConditionKind::insulated;
     surface_sources_.push_back(is_open ? static_cast<int>(sources_.size()) : 0);
     if (is_open)
-      sources_.push_back(
-          {surface.value, surface.fixes_temperature() ? 1 : unit_area_, surface.fixes_temperature()});
+      sources_.push_back({surface.value, surface.fixes_temperature() ? 1 : unit_area_,
+                          surface.fixes_temperature(), 0, surface.from_flux});
   }
 
-  const auto is_curved = [](const FilledRegion<Area>& region) { return region.place.share != nullptr; };
-  has_curved_surfaces_ = problem.has_holes() && std::ranges::any_of(problem.regions, is_curved);
-  std::vector<int> owners(has_curved_surfaces_ ? layout_.cells() : 0);
+  const bool has_holes = problem.has_holes();
+  for (const FilledRegion<Area>& region : problem.regions) {
+    if (has_holes && region.place.share) curved_boxes_.push_back(region.place.cells.box);
+  }
+  std::vector<int> owners(curved_boxes_.empty() ? 0 : layout_.cells());
   paint_edges();
-  paint_regions(problem, has_curved_surfaces_ ? owners.data() : nullptr);
+  paint_regions(problem, owners.empty() ? nullptr : owners.data());
+  inspect_regions(problem);
   for (std::size_t number = 0; number < problem.parts.size(); ++number)
     paint_part(problem.parts[number], number);
   for (const bool adds : {false, true}) {
@@ -58,9 +61,10 @@ Body::Body(const Problem& problem)
         paint_heater(problem.heaters[number], number);
     }
   }
-  if (problem.is_steady && problem.has_holes()) remove_floating(problem);
-  if (has_curved_surfaces_) share_curved_faces(problem, owners.data());
+  if (problem.is_steady && (has_holes || !problem.parts.empty())) remove_floating(problem);
+  if (!owners.empty()) share_curved_faces(problem, owners.data());
   survey();
+  inspect_surfaces();
   if (empty_cells_ < problem.grid.cells()) return;
   throw BadGeometry(
       BadGeometry::List::none, 0,
@@ -142,6 +146,15 @@ Face Body::face(int index, int side) const {
           area > 0 ? kind(index).half_resistivity[side / 2] * here.intervals[side / 2]->width / area : 0};
 }
 
+bool Body::is_near_a_curve(Cell cell) const {
+  const Box around{cell.x - 1, cell.y - 1, 3, 3, cell.z - 1, 3};
+  return std::ranges::any_of(curved_boxes_, [&](const Box& box) { return overlap(box, around).has_value(); });
+}
+
+double Body::link(int index, int side) const {
+  return std::visit([&](const auto& stencil) { return stencil.link(index, side); }, stencil_);
+}
+
 double Body::flow(int index, int side, double own, double theirs, const double* values) const {
   const Kind& other = kind(index + layout_.offset(side));
   return std::visit(
@@ -178,10 +191,9 @@ std::optional<double> Body::surrounding_temperature(const double* values) const 
     const Kind& outside = kind(contact.cell + layout_.offset(contact.side));
     if (kind(contact.cell).role != Role::free || outside.role != Role::fixed) continue;
     if (!first) first = values[outside.source];
-    const double link =
-        std::visit([&](const auto& stencil) { return stencil.link(contact.cell, contact.side); }, stencil_);
-    weights += link;
-    weighted += link * (values[outside.source] - *first);
+    const double weight = link(contact.cell, contact.side);
+    weights += weight;
+    weighted += weight * (values[outside.source] - *first);
   }
   return first ? std::optional(*first + weighted / weights) : std::nullopt;
 }

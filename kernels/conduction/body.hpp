@@ -16,6 +16,7 @@ struct Source {
   double scale = 1;
   bool is_temperature = false;
   double powered = 0;  // how many cubic cells get it, or what volume of others
+  Curve from_flux{};   // see Condition
 };
 
 /// Each material is a kind of cell, and so is each pair of a heater and a material under it. The four edges
@@ -32,6 +33,14 @@ std::vector<Interval> intervals_of(GridSize grid, const Spacing& spacing, int ax
 struct Face {
   double area = 0;        // m², of the staircase
   double resistance = 0;  // K/W, from the centre
+};
+
+/// What is probably not as it was meant.
+struct Doubts {
+  std::vector<std::size_t> hidden_regions;  // by later ones
+  std::vector<std::size_t> thin_regions;    // curved or slanting, and too thin for the cells
+  std::vector<std::pair<std::size_t, std::size_t>> unused_labels;  // a region, and one of its fillings
+  std::vector<int> idle_surfaces;                                  // whose condition reaches no solid
 };
 
 /// A problem cut into cells, on the host.
@@ -55,7 +64,9 @@ class Body {
   /// Of the three axes in turn; none if the cells are cubic.
   [[nodiscard]] const std::vector<Interval>& intervals() const { return intervals_; }
 
-  [[nodiscard]] bool has_curved_surfaces() const { return has_curved_surfaces_; }
+  [[nodiscard]] const Doubts& doubts() const { return doubts_; }
+  /// Whether a curved or slanting surface may pass through the cell.
+  [[nodiscard]] bool is_near_a_curve(Cell cell) const;
   /// Those of the grid that are not solid. They include the floating ones: solid that, in a steady problem,
   /// touches nothing that fixes its temperature.
   [[nodiscard]] std::int64_t empty_cells() const { return empty_cells_; }
@@ -68,6 +79,8 @@ class Body {
 
   [[nodiscard]] double volume(int index) const;
   [[nodiscard]] Face face(int index, int side) const;
+  /// In W/K, from a solid cell's centre to what lies beyond that face.
+  [[nodiscard]] double link(int index, int side) const;
   /// In W, into a solid cell at `own`. `theirs` counts only if the neighbour is solid too.
   [[nodiscard]] double flow(int index, int side, double own, double theirs, const double* values) const;
 
@@ -95,6 +108,9 @@ class Body {
   void paint_part(const EdgePart<Area>& part, std::size_t number);
   void paint_heater(const Heater<Area>& heater, std::size_t number);
   void share_curved_faces(const Problem& problem, const int* owners);
+  // doubts.cpp
+  void inspect_regions(const Problem& problem);
+  void inspect_surfaces();
   // floating.cpp
   void remove_floating(const Problem& problem);
   // body.cpp
@@ -117,7 +133,8 @@ class Body {
   double unit_area_ = 1;  // what a Kind's values are given for
   double unit_volume_ = 1;
   bool has_held_cells_ = false;
-  bool has_curved_surfaces_ = false;
+  std::vector<Box> curved_boxes_;  // only if there are surfaces among the regions
+  Doubts doubts_;
   std::int64_t empty_cells_ = 0;
   std::int64_t floating_cells_ = 0;
 };

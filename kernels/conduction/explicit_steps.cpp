@@ -191,7 +191,8 @@ __global__ void __launch_bounds__(kBlockThreads, 5)
 
 /// From the body's field to `next`; and the sums over the contacts, by segment.
 template <class Geometry>
-void launch_step(const ResidentBody& resident, const Update<Geometry>& update, Exchange* chunks) {
+void launch_step(const ResidentBody& resident, const Update<Geometry>& update, Exchange* chunks,
+                 std::vector<double>& flows) {
   const ExchangeTerm<Stencil<Geometry>> term{update.stencil, resident.contacts.data(), update.field,
                                              update.values};
   const int segments = resident.segment_count();
@@ -210,7 +211,25 @@ void launch_step(const ResidentBody& resident, const Update<Geometry>& update, E
     return start(UpdateOneCell<Geometry>{update, resident.cells()});
   }
 #endif
-  sum_chunks(resident.stream, resident.segments.data(), segments, term, chunks);
+  // In a small grid the contacts take much of a step, so the second list uses the flows of the first.
+  const auto listed = static_cast<int>(resident.body.contacts().size());
+  const int first = divide_up(listed, kChunkTerms);
+  flows.resize(listed);
+  const auto find = [term, kept = flows.data()](int index) {
+    const Exchange exchange = term(index);
+    kept[index] = exchange.edges;
+    return exchange;
+  };
+  const auto repeat = [kept = flows.data(), places = resident.repeats.data(), listed](int index) {
+    return kept[places[index - listed]];
+  };
+  parallel_ranges(first, 4, [&](int begin, int end) {
+    for (int at = begin; at < end; ++at) sum_chunk_on_host(resident.segments.data()[at], find, chunks + at);
+  });
+  parallel_ranges(segments - first, 64, [&](int begin, int end) {
+    for (int at = first + begin; at < first + end; ++at)
+      sum_chunk_on_host(resident.segments.data()[at], repeat, &chunks[at].edges);
+  });
   parallel_ranges(resident.cells(), 1 << 15, [&](int begin, int end) { update_on_host(begin, end, update); });
 }
 
@@ -239,7 +258,7 @@ void ExplicitSteps::take(std::span<const Step> steps, Totals& totals,
       resident_.with_stencil([&]<class Geometry>(const Stencil<Geometry>& stencil) {
         const Update<Geometry> update{stencil, resident_.field.view(), values_.data() + index * sources,
                                       round[index].length, next_.data()};
-        launch_step(resident_, update, chunks_.data() + index * chunks);
+        launch_step(resident_, update, chunks_.data() + index * chunks, flows_);
       });
       std::swap(resident_.field, next_);
     }

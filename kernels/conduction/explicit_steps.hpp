@@ -19,6 +19,7 @@ class ExplicitSteps {
   Buffer<double> next_;
   Buffer<double> values_;
   Buffer<Exchange> chunks_;
+  std::vector<double> flows_;  // by contact, on the CPU
 };
 
 }  // namespace gridkiln::conduction

@@ -47,12 +47,17 @@ struct MeanOverStep {
 
 /// At the start, the middle and the end. Fluxes and powers are shifted to bring their tables' heat exactly.
 std::array<std::vector<double>, 3> stage_values(const Body& body, const Step& step) {
-  std::array stages{body.values_at(step.from), body.values_at(step.from + kMiddle * step.length),
-                    body.values_at(step.to)};
+  const std::array times{step.from, step.from + kMiddle * step.length, step.to};
+  std::array stages{body.values_at(times[0]), body.values_at(times[1]), body.values_at(times[2])};
   const std::vector<double> means = body.mean_values(step.from, step.to);
   for (std::size_t source = 0; source < means.size(); ++source) {
-    if (body.sources()[source].is_temperature) continue;
-    const auto short_of = [&](int stage) { return means[source] - stages[stage][source]; };
+    const bool is_temperature = body.sources()[source].is_temperature;
+    const Curve& flux = body.sources()[source].from_flux;
+    if (is_temperature && flux.points().size() == 1) continue;
+    const auto short_of = [&](int stage) {
+      return is_temperature ? flux.mean(step.from, step.to) - flux.at(times[stage])
+                            : means[source] - stages[stage][source];
+    };
     const double missing = kEarly * (short_of(0) + short_of(1)) + kLate * short_of(2);
     for (std::vector<double>& stage : stages) stage[source] += missing;
   }

@@ -65,12 +65,14 @@ Statistics Measures::measure_face(Cell cell, int side, BoxView<const double> fie
   const int index = body_.layout().index(cell);
   const unsigned across = 1U << side / 2;
   const unsigned all = (1U << body_.layout().grid.dimensions()) - 1;
+  const Kind& outside = body_.kind(index + body_.layout().offset(side));
+  const double area = body_.face(index, side).area * outside.share;
+  if (outside.resistance == 0) return Statistics::of(values_[outside.source], area);
   Statistics face;
   for (unsigned upper = 0; upper <= all; ++upper) {
     if (((upper & across) != 0) != (side % 2 != 0)) continue;
     const Corner corner(body_, index, upper);
     const std::array<double, 8> near = corner.gather(cell, field);
-    const double area = body_.face(index, side).area * body_.kind(index + body_.layout().offset(side)).share;
     if ((upper & ~across) == 0)
       face += Statistics::of(corner.temperature(across, near.data(), values_.data()), area);
     face += Statistics::of(corner.temperature(all, near.data(), values_.data()), 0);

@@ -142,31 +142,20 @@ void Body::paint_heater(const Heater<Area>& heater, std::size_t number) {
 /// A face belongs to the later of its two cells' regions, whose outline it is. The faces of one cell of air
 /// take their mean share, which is rounded so that a surface needs few kinds.
 void Body::share_curved_faces(const Problem& problem, const int* owners) {
-  constexpr double kSteps = 512;
+  const auto steps = static_cast<double>(std::clamp<std::size_t>(kMostKinds / 2 / surfaces_.size(), 8, 512));
   const Box whole = Box::of(layout_.grid);
-  std::array<std::vector<double>, 3> faces;
-  for (int axis = 0; axis < 3; ++axis) {
-    faces[axis].push_back(0);
-    for (int at = 0; at < layout_.grid[axis]; ++at)
-      faces[axis].push_back(faces[axis].back() + problem.spacing.width(axis, at));
-  }
   const auto share_of = [&](Cell cell, int index) {
     double staircase = 0;
     double smooth = 0;
     for (int side = 0; side < layout_.sides(); ++side) {
       const int other = index + layout_.offset(side);
       if (!kind(other).is_solid()) continue;
-      std::array<double, 3> place{};
-      for (int axis = 0; axis < 3; ++axis) {
-        const double* ends = &faces[axis][cell[axis]];
-        place[axis] = axis == side / 2 ? ends[side % 2] : (ends[0] + ends[1]) / 2;
-      }
       const auto& share = problem.regions[std::max(owners[index], owners[other]) - 1].place.share;
       const double area = face(other, side ^ 1).area;
       staircase += area;
-      smooth += share ? area * share(place, side / 2) : area;
+      smooth += share ? area * share(cell, side) : area;
     }
-    return staircase > 0 ? std::round(kSteps * smooth / staircase) / kSteps : 1;
+    return staircase > 0 ? std::max(std::round(steps * smooth / staircase), 1.0) / steps : 1;
   };
   std::vector<std::vector<std::pair<int, double>>> rows(whole.rows());
   for_each_row(whole, [&](Cell cell) {

@@ -17,6 +17,9 @@ constexpr std::array<double, kPasses> kLeastStrength{0.1, 0.15, 0.26};
 /// A node that is left over joins a neighbour's group if that link is this share of all its own.
 constexpr double kLeastShareToJoin = 0.4;
 
+/// By then any finite links have paired some nodes.
+constexpr double kHopelessLeniency = 100;
+
 // What stands in place of a mate.
 constexpr int kSingle = -1;
 constexpr int kLeftOut = -2;
@@ -325,6 +328,7 @@ std::vector<Network> coarsen_in_pairs(const ResidentBody& resident) {
       return is_visited_twice ? kSoftening : 1;
     });
     level.network.is_visited_twice = is_visited_twice;
+    if (level.network.nodes == finer.nodes && leniency > kHopelessLeniency) throw FlowsNotFinite();
     // Only weaker links can shrink the levels further.
     if (level.network.nodes > finer.nodes / 3) leniency *= 1.5;
     levels.push_back(level.network);

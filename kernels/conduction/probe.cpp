@@ -21,7 +21,7 @@ Cell solid_cell_at(const Body& body, Position position, std::size_t number) {
   if (body.kind(body.layout().index(own)).is_solid()) return own;
   const Box near = overlap({own.x - 1, own.y - 1, 3, 3, own.z - 1, 3}, Box::of(grid)).value_or(Box{});
   std::optional<Cell> nearest;
-  double least = body.has_curved_surfaces() ? 1 : std::numeric_limits<double>::min();
+  double least = body.is_near_a_curve(own) ? 1 : std::numeric_limits<double>::min();
   for (std::int64_t row = 0; row < near.rows(); ++row) {
     for (Cell cell = near.start_of_row(row); cell.x < near.end(0); ++cell.x) {
       double square = 0;
@@ -81,13 +81,36 @@ std::array<double, 8> Corner::gather(Cell cell, BoxView<const double> field) con
 }
 
 double Corner::temperature(unsigned axes, const double* field, const double* values) const {
-  return from(0, axes, field, values).temperature;
+  const double through_solid = from(0, axes, field, values).temperature;
+  if (is_convex_) return through_solid;
+  // In an inner corner the faces take over as far as their conditions outweigh the solid's conduction.
+  double strongest = 0;
+  double weights = 0;
+  double faces = 0;
+  for (unsigned cell = 0; cell < count_; ++cell) {
+    for (int axis = 0; (cell & ~axes) == 0 && is_solid(cell) && axis < 3; ++axis) {
+      if (!has_axis(axes, axis) || is_solid(cell ^ 1U << axis)) continue;
+      const double conducted = body_->face(cells_[cell], side_of(cell, axis)).resistance;
+      const double weight = body_->link(cells_[cell], side_of(cell, axis)) * conducted;
+      const bool is_given = body_->kind(cells_[cell ^ 1U << axis]).resistance == 0;
+      if (weight == 0) continue;
+      strongest = std::max(strongest, is_given ? 1 : weight);
+      weights += weight;
+      faces = blend(faces, on_surface(cell, axis, from(cell, 0, field, values).temperature, values),
+                    weight / weights);
+    }
+  }
+  return blend(through_solid, faces, strongest);
+}
+
+int Corner::side_of(unsigned cell, int axis) const {
+  return 2 * axis + (has_axis(upper_ ^ cell, axis) ? 1 : 0);
 }
 
 double Corner::on_surface(unsigned cell, int axis, double inside, const double* values) const {
   const Kind& beyond = body_->kind(cells_[cell ^ 1U << axis]);
   if (beyond.resistance == 0) return values[beyond.source];
-  const int side = 2 * axis + (has_axis(upper_ ^ cell, axis) ? 1 : 0);
+  const int side = side_of(cell, axis);
   return inside +
          body_->flow(cells_[cell], side, inside, 0, values) * body_->face(cells_[cell], side).resistance;
 }

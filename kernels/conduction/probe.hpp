@@ -26,6 +26,7 @@ class Corner {
   struct Weighted;
   [[nodiscard]] Weighted from(unsigned cell, unsigned axes, const double* field, const double* values) const;
   [[nodiscard]] double on_surface(unsigned cell, int axis, double inside, const double* values) const;
+  [[nodiscard]] int side_of(unsigned cell, int axis) const;
   [[nodiscard]] bool is_solid(unsigned cell) const { return (solid_ >> cell & 1U) != 0; }
 
   const Body* body_;

@@ -32,6 +32,7 @@ struct Condition {
   Curve value{};             // the temperature, the inward flux or the ambient temperature
   double h = 0;              // W/(m² K)
   bool is_measured = false;  // its faces' temperatures are wanted
+  Curve from_flux{};         // the part of an ambient that stands for a flux beside the convection
 
   [[nodiscard]] bool fixes_temperature() const {
     return kind == ConditionKind::temperature || kind == ConditionKind::convection;
@@ -52,9 +53,8 @@ struct Area {
   Region cells;
   /// Of a region with several fillings: for each cell of the grid, 0 or its filling's number from 1.
   std::shared_ptr<const std::vector<std::uint16_t>> labels = nullptr;
-  /// Of a curved or slanting shape: its true area over that of the staircase, at the centre of a face across
-  /// `axis`, in metres from the grid's first corner.
-  std::function<double(const std::array<double, 3>& place, int axis)> share = nullptr;
+  /// Of a curved or slanting shape: how much of a face of its staircase counts for its true area.
+  std::function<double(Cell cell, int side)> share = nullptr;
 };
 
 /// Solid, or the number of a surface.

@@ -10,23 +10,25 @@ ResidentBody::ResidentBody(Device device, const Body& of, Method method)
       intervals(stream, of.intervals()),
       stencil(of.stencil_over(codes.data(), kinds.data(), intervals.data())),
       field(stream, codes.size()) {
-  std::vector<std::vector<Contact>> by_surface(method == Method::steady ? 0 : of.surfaces().size());
-  for (const Contact contact : by_surface.empty() ? std::span<const Contact>() : of.contacts()) {
-    const Kind& outside = of.kind(contact.cell + of.layout().offset(contact.side));
-    if (!outside.is_solid()) by_surface[outside.surface].push_back(contact);
+  const std::vector<Contact>& listed = of.contacts();
+  if (listed.size() > kMostCells / 2)
+    throw std::runtime_error("the body has more than 1e9 faces on its surfaces");
+  std::vector<std::vector<int>> by_surface(method == Method::steady ? 0 : of.surfaces().size());
+  for (int number = 0; !by_surface.empty() && number < std::ssize(listed); ++number) {
+    const Kind& outside = of.kind(listed[number].cell + of.layout().offset(listed[number].side));
+    if (!outside.is_solid()) by_surface[outside.surface].push_back(number);
   }
-  std::vector<Contact> all;
+  std::vector<Contact> all = listed;
   std::vector<Segment> cuts;
-  for (int surface = -1; surface < std::ssize(by_surface); ++surface) {
-    const std::vector<Contact>& list = surface < 0 ? of.contacts() : by_surface[surface];
-    if (all.size() + list.size() > kMostCells)
-      throw std::runtime_error("the body has more than 1e9 faces on its surfaces");
-    const auto end = static_cast<int>(all.size() + list.size());
-    for (auto begin = static_cast<int>(all.size()); begin < end; begin += kChunkTerms) {
+  for (int surface = -1, begin = 0; surface < std::ssize(by_surface); ++surface) {
+    for (const int number : surface < 0 ? std::span<int>() : by_surface[surface]) {
+      all.push_back(listed[number]);
+      repeats.push_back(number);
+    }
+    for (const auto end = static_cast<int>(all.size()); begin < end; begin = cuts.back().end) {
       cuts.push_back({begin, smaller(begin + kChunkTerms, end)});
       segment_surfaces.push_back(surface);
     }
-    all.insert(all.end(), list.begin(), list.end());
   }
   contacts.assign(stream, all);
   segments.assign(stream, cuts);

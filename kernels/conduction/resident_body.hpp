@@ -13,6 +13,11 @@ struct SolveFailed : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+struct FlowsNotFinite : SolveFailed {
+  FlowsNotFinite()
+      : SolveFailed("the heat flows are not finite: their sums overflow; check the job's units") {}
+};
+
 /// Totals since the start.
 struct Totals {
   Exchange heat{};  // J; W for a steady state
@@ -50,6 +55,7 @@ struct ResidentBody {
   Buffer<Contact> contacts;
   Buffer<Segment> segments;           // of the contacts
   std::vector<int> segment_surfaces;  // -1 in the first list
+  std::vector<int> repeats;           // where each of the second list is in the first
 };
 
 /// The terms of the sums over the contacts.

@@ -137,8 +137,7 @@ Solver::Residual Solver::measure(const Equations& equations, double unit) {
             {stencil, equations.shift}, equations, resident_.field.view(), unit, multigrid_.residual().data});
   };
   const auto [squares, right_side, scale, lost, moved, tied, size] = resident_.with_stencil(add_up).values;
-  if (!std::isfinite(size + lost))
-    throw SolveFailed("the heat flows are not finite: their sums overflow; check the job's units");
+  if (!std::isfinite(size + lost)) throw FlowsNotFinite();
   return {std::sqrt(squares), std::sqrt(right_side), kRounding * std::sqrt(scale),
           std::abs(lost) <= kImbalance * moved + kRounding * tied, size};
 }

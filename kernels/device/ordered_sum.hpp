@@ -2,7 +2,9 @@
 
 // Sums with the same bits on every device. Terms are taken in chunks. In a chunk, lane j adds the terms
 // j, j + 256, ... in order; the lanes are then folded in halves; and the host adds the chunks in order.
+#include <algorithm>
 #include <array>
+#include <bit>
 
 #include "kernels/device/buffer.hpp"
 #include "kernels/device/for_each.hpp"
@@ -68,13 +70,17 @@ __global__ void __launch_bounds__(kBlockThreads)
 
 template <class Term, class Sum>
 GK_VECTORISED void sum_chunk_on_host(Segment chunk, const Term term, Sum* result) {
-  std::array<Sum, kBlockThreads> lanes{};
+  // Lanes without a term would add nothing.
+  const auto count =
+      static_cast<int>(std::bit_ceil<unsigned>(smaller(kBlockThreads, chunk.end - chunk.begin)));
+  std::array<Sum, kBlockThreads> lanes;
+  std::fill_n(lanes.begin(), count, Sum{});
   for (int first = chunk.begin; first < chunk.end; first += kBlockThreads) {
     const int used = smaller(kBlockThreads, chunk.end - first);
     GK_INDEPENDENT_ITERATIONS
     for (int lane = 0; lane < used; ++lane) lanes[lane] += term(first + lane);
   }
-  for (int half = kBlockThreads / 2; half > 0; half /= 2) {
+  for (int half = count / 2; half > 0; half /= 2) {
     for (int lane = 0; lane < half; ++lane) lanes[lane] += lanes[lane + half];
   }
   *result = lanes[0];

@@ -219,3 +219,49 @@ def test_a_result_with_holes_starts_the_next_job(solve, project):
     (project.out / "temperature.h5").rename(project / "start.h5")
     _, later = solve({**BUILT, "initial": {"file": "start.h5"}, "duration": 10})
     assert later == pytest.approx(steady, abs=1e-6, nan_ok=True)
+
+
+@pytest.mark.parametrize("radius", [5.25, 7.5, 7.75, 9.5, 12.5])
+def test_a_circles_area_does_not_depend_on_where_its_rim_falls(solve, radius):
+    hole = {"circle": {"x": 15, "y": 15, "radius": radius}, "name": "hole", "surface": {"flux": 1}}
+    results, _ = solve(plate(30, 30, 1, regions=[hole], boundary={"temperature": 0}, steady=True))
+    assert results["surfaces"]["hole"]["heat_flow"] == pytest.approx(
+        2 * np.pi * radius, rel=0.4 / radius**1.5
+    )
+
+
+@pytest.mark.parametrize("condition", [{"temperature": 100}, air(1e9, 100)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [rect(0.3, 0.3, 0.4, 0.4), {"circle": {"x": 0.5, "y": 0.5, "radius": 0.25}}]
+)
+def test_a_held_surface_has_its_temperature_in_its_inner_corners_too(solve, shape, condition):
+    job = plate(1, 1, 0.05, regions=[{**shape, "name": "duct", "surface": condition}], steady=True)
+    results, _ = solve({**job, "boundary": {"temperature": 0}, "probes": {"p": {"x": 0.3, "y": 0.35}}})
+    duct = results["surfaces"]["duct"]
+    assert [duct["min"], duct["max"], results["probes"]["p"]] == pytest.approx([100] * 3, abs=1e-4)
+
+
+def test_a_pulse_of_flux_beside_convection_brings_its_heat(solve):
+    edge = air(1e-6, 0, flux={"table": [[100.1, 0], [100.11, 1e6], [100.12, 0]]})
+    job = plate(0.2, 0.1, 0.05, COPPER, initial=0, duration=1000, method="implicit", time_step=250)
+    assert solve({**job, "boundary": {"top": edge}})[0]["surfaces"]["top"]["energy"] == pytest.approx(
+        2000, rel=1e-5
+    )
+
+
+def test_the_corners_of_a_round_polygon_make_no_slivers(solve, project):
+    turns = np.linspace(0, 2 * np.pi, 359, endpoint=False)
+    corners = np.transpose([0.5 + 0.2 * np.cos(turns), 0.5 + 0.2 * np.sin(turns)]).tolist()
+    regions = [{"polygon": corners, "material": FOAM}]
+    solve(plate(1, 1, GRADED, regions=regions, boundary={"temperature": 0}, steady=True))
+    assert np.diff(stored(project, "y_faces")).min() > 0.005
+
+
+def test_hundreds_of_round_surfaces_may_have_names(solve):
+    places = np.mgrid[:25, :25].reshape(2, -1).T * 40 + 20 + np.random.default_rng(1).random((625, 2))
+    pipes = [
+        {"circle": {"x": x, "y": y, "radius": 17}, "name": f"p{n}", "surface": {"flux": 1}}
+        for n, (x, y) in enumerate(places.tolist())
+    ]
+    results, _ = solve(plate(1000, 1000, 1, regions=pipes, boundary={"temperature": 0}, steady=True))
+    assert results["surfaces"]["p624"]["heat_flow"] == pytest.approx(34 * np.pi, rel=0.01)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tifffile
 import xarray
-from bodies import BUILT, GRADED, UNIT, air, body, box, plate, rect
+from bodies import BUILT, FOAM, GRADED, UNIT, air, body, box, plate, rect
 from harness import Project, contents, devices, most_of
 from pages import HOSTILE, read_page
 from PIL import Image
@@ -196,6 +196,7 @@ def steady(**changes):
 
 
 HOLE = box(0.5, 0, 0, 0.25, 1, 1, material="void")
+BALL = {"sphere": {"x": 0.125, "y": 0.125, "z": 0.125, "radius": 0.1}}
 FLAT = {"width": 1, "height": 1}
 MISTAKES = [
     (cube(k=0.17), "1/6"),
@@ -220,6 +221,15 @@ MISTAKES = [
     (steady(regions=[HOLE], heaters=[{"box": HOLE["box"], "power": 1}]), "no solid"),
     (steady(regions=[HOLE], heaters=[box(0.75, 0, 0, 1, 1, 1, power=1)]), "fixes"),
     (steady(boundary={"left": [box(0.5, 0, 0, 1, 1, 1, temperature=1)]}), "covers no"),
+    (steady(boundary={"left": [rect(0, 0, 0.1, 1, temperature=1)]}), "as far as the cells' centres"),
+    (steady(boundary={"left": [rect(0, 0, 1, 1, temperature=1), {"flux": 0}]}), "nothing fixes"),
+    (steady(boundary={"left": [rect(0, 0, 1, 1, temperature=1), rect(0, 0, 1, 1, flux=0)]}), "nothing fixes"),
+    (steady(regions=[{**HOLE, "name": "left"}]), "a side named"),
+    (
+        steady(regions=[HOLE, {**BALL, "material": FOAM}], probes={"p": {"x": 0.6, "y": 0.9, "z": 0.9}}),
+        "in air",
+    ),
+    (steady(size=FLAT, cell={"x": 1e-9, "y": 1e-3}), "bytes"),
     (steady(boundary={"left": {"temperature": 1, "flux": 1}}), "takes neither flux nor convection"),
     (steady(regions=[{"labels": "short.tif", "materials": {"1": UNIT}}]), "the grid's depth is 4"),
     (steady(regions=[{"labels": "short.tif", "materials": {"a": UNIT}}]), "a label is a whole number"),
@@ -237,3 +247,59 @@ def test_bad_geometry_is_a_located_error_before_anything_runs(project, job, caus
 def test_a_volume_that_cannot_fit_says_where_and_how_many_bytes(project):
     errors = project.write(cube(20000, 20000, 20000)).run(code=1).stderr
     assert "job.yaml:1:" in errors and "bytes needed" in errors and not (project.folder / "out").exists()
+
+
+def disc(radius, **more):
+    return {"circle": {"x": 0.5, "y": 0.5, "radius": radius}, **more}
+
+
+STRIP = [[0, 0.2], [1, 0.7], [1, 0.71], [0, 0.21]]
+SPOT = {"cylinder": {"x": 0, "y": 0.5, "z": 0.02, "radius": 0.031, "axis": "x", "length": 1}, "flux": 1}
+DOUBTS = [
+    ({"regions": [disc(0.31, material=FOAM), disc(0.3, material=UNIT)]}, "use smaller cells: regions.0"),
+    ({"regions": [{"polygon": STRIP, "material": FOAM}]}, "use smaller cells: regions.0"),
+    ({"regions": [disc(0.2, material=FOAM), disc(0.3, material=UNIT)]}, "every cell of a region: regions.0"),
+    (
+        {"regions": [{"labels": "scan.png", "materials": {"1": FOAM, "2": FOAM}}]},
+        "no pixel has it: 2 in regions.0",
+    ),
+    (
+        {
+            "regions": [rect(0.8, 0, 1, 1, material="void")],
+            "boundary": {"left": air(1, 0), "right": {"flux": 7}},
+        },
+        'no solid touches it: "right" (flux 7)',
+    ),
+    ({"boundary": {"left": [rect(0, 0, 1, 1, flux=1), {"temperature": 0}]}}, "hides those before it"),
+    ({"boundary": {"left": [SPOT], "right": {"temperature": 0}}}, "% less area"),
+    ({"regions": [disc(0.36, material=FOAM), disc(0.3, material="void")]}, None),
+    ({"regions": [rect(0.8, 0, 1, 1, material="void")], "boundary": air(1, 0)}, None),
+]
+
+
+@pytest.mark.parametrize("changes,warning", DOUBTS, ids=range(len(DOUBTS)))
+def test_doubtful_geometry_is_said_by_a_preview_and_kept_by_a_run(project, changes, warning):
+    Image.fromarray(np.ones((50, 50), np.uint8)).save(project / "scan.png")
+    project.write(steady(size={**FLAT, "depth": 0.04}, cell=0.02, **changes))
+    logs = [project.call("plan", "job.yaml", "--preview=look").stderr, project.run().stderr]
+    kept = [entry["warning"] for entry in project.manifest()["warnings"]]
+    assert all(text.count(warning) == 1 for text in (*logs, "".join(kept))) if warning else not kept, logs
+
+
+def test_a_start_on_other_graded_cells_is_refused(project):
+    def job(x, **more):
+        return {
+            "conduction": plate(
+                1, 1, GRADED, regions=[rect(x, 0, 0.2, 1, material=FOAM)], duration=1e-3, **more
+            )
+        }
+
+    project.write({"name": "first", **job(0.1, initial=0)}).run()
+    start = {"file": "out/first/temperature.h5"}
+    assert "its cells are not the job's" in project.write(job(0.7, initial=start)).run(code=2).stderr
+    project.write(job(0.1, initial=start)).run()
+
+
+def test_conductances_that_overflow_fail_a_volume(project):
+    job = body(40, 40, 40, 2, {"conductivity": 1e308}, boundary={"left": air(1, 0), "right": {"flux": 1}})
+    assert "not finite" in project.write({"conduction": {**job, "steady": True}}).run(code=1).stderr

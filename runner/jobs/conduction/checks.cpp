@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include "kernels/conduction/simulation.hpp"
+#include "kernels/conduction/body.hpp"
 #include "runner/base/mapped.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/base/text/units.hpp"
@@ -25,6 +25,7 @@ class Checker {
     if (section_.kind != Node::Kind::map) return nullptr;
     const std::optional<Mesh> mesh = check_and_read_mesh(section_, diagnostics_);
     check_materials();
+    check_names_and_parts();
     if (const Node* steady = section_.valid("steady"))
       steady->text == "true" ? check_steady() : check_transient();
     check_frames();
@@ -47,7 +48,7 @@ class Checker {
     for (const NodePtr& heater : section_["heaters"].items) all.push_back(heater.get());
     for (const Entry& side : section_["boundary"].entries) {
       all.push_back(side.value.get());
-      for (const NodePtr& part : side.value->items) all.push_back(part.get());
+      for (const NodePtr& part : parts_in_force(*side.value)) all.push_back(part.get());
     }
     for (const NodePtr& region : section_["regions"].items) {
       if (const Node* surface = region->find("surface")) all.push_back(surface);
@@ -59,6 +60,24 @@ class Checker {
     return std::ranges::any_of(conditions(), [&](const Node* condition) {
       return std::ranges::any_of(keys, [&](const char* key) { return condition->find(key) != nullptr; });
     });
+  }
+
+  void check_name(const Node& entry, const std::string& side) {
+    const Node* name = entry.valid("name");
+    if (name != nullptr && name->text != side && std::ranges::count(kSides, name->text) != 0)
+      fail(name->where, "the results have a side named " + quote(name->text) + "; choose another name");
+  }
+
+  void check_names_and_parts() {
+    for (const NodePtr& region : section_["regions"].items) check_name(*region, "");
+    for (const Entry& side : section_["boundary"].entries) {
+      const std::vector<NodePtr>& parts = side.value->items;
+      check_name(*side.value, side.key);
+      for (const NodePtr& part : parts) check_name(*part, side.key);
+      if (const std::size_t hidden = parts.size() - parts_in_force(*side.value).size(); hidden > 0)
+        diagnostics_.warn(parts[hidden]->where,
+                          "this part has no shape, so it takes the whole edge and hides those before it");
+    }
   }
 
   void check_labels(const Node& materials) {
@@ -120,8 +139,7 @@ class Checker {
     if (!any_condition_has({"temperature", "convection"})) {
       fail(place_of("steady"),
            "nothing fixes the temperature of this steady job; give an edge or a surface a temperature or "
-           "convection, or a "
-           "heater a temperature");
+           "convection, or a heater a temperature");
     }
     for (const Node* condition : conditions()) warn_of_tables(*condition);
   }
@@ -171,18 +189,6 @@ class Checker {
 
   void check_size_of_the_work(const ConductionSettings& settings) {
     const bool is_explicit = settings.method == conduction::Method::explicit_steps;
-    const GridSize grid = settings.grid;
-    if (const std::int64_t most = is_explicit ? conduction::kMostCells : conduction::most_solved_cells(grid);
-        conduction::Layout(grid).cells() > most) {
-      fail(settings.grid_place,
-           fmt::format(
-               "a {} grid is too large: it would need {} bytes, and the limit is {} cells{}", size_text(grid),
-               conduction::Simulation::device_bytes(grid, settings.method, settings.problem.is_cubic()),
-               is_explicit        ? "2e9"
-               : grid.is_volume() ? "3.5e8"
-                                  : "5e8",
-               is_explicit ? "" : " for steady and implicit jobs"));
-    }
     if (settings.steps <= kEnormousSteps) return;
     const std::string count =
         fmt::format("this takes {} steps of {}", settings.steps, with_prefix(settings.time_step, "s"));

@@ -1,6 +1,7 @@
 // The size and the cells of a `conduction` section, and whether its shapes and probes suit them.
 #include <cmath>
 
+#include "kernels/conduction/simulation.hpp"
 #include "runner/base/mapped.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/jobs/conduction/grading.hpp"
@@ -145,9 +146,27 @@ class GeometryChecker {
     }
     if (std::ssize(axes) < dimensions_) return std::nullopt;
     const Mesh mesh(ruler, axes);
-    if (1.0 * mesh.grid.width * mesh.grid.height * mesh.grid.layers() <= kMostSteps) return mesh;
-    fail(cell_.where, "a " + size_text(mesh.grid) + " grid is too large: it has more than 1e15 cells");
+    const std::string excess = excess_of(mesh.grid);
+    if (excess.empty()) return mesh;
+    fail(cell_.where, "a " + size_text(mesh.grid) + " grid is too large: " + excess);
     return std::nullopt;
+  }
+
+  [[nodiscard]] std::string excess_of(GridSize grid) const {
+    using enum conduction::Method;
+    if (1.0 * grid.width * grid.height * grid.layers() > kMostSteps) return "it has more than 1e15 cells";
+    const auto method = section_.find("duration") == nullptr    ? steady
+                        : section_["method"].text == "implicit" ? implicit_steps
+                                                                : explicit_steps;
+    const bool is_solved = method != explicit_steps;
+    if (conduction::Layout(grid).cells() <=
+        (is_solved ? conduction::most_solved_cells(grid) : conduction::kMostCells))
+      return "";
+    return fmt::format("it would need {} bytes, and the limit is {}",
+                       conduction::Simulation::device_bytes(grid, method, cell_.is_scalar()),
+                       !is_solved         ? "2e9 cells"
+                       : grid.is_volume() ? "3.5e8 cells for steady and implicit jobs"
+                                          : "5e8 cells for steady and implicit jobs");
   }
 
   [[nodiscard]] std::string body_text(const Mesh& mesh) const {
@@ -164,13 +183,15 @@ class GeometryChecker {
 
   /// Of a part, only the outline on its side matters.
   void check_one_shape(const Node& shaped, const Mesh& mesh, std::optional<Side> side) {
+    if (side && file_of(read_shape(shaped)) == nullptr && !box_around(read_shape(shaped), mesh))
+      return fail(
+          shaped.entries[0].where,
+          "this part covers no cell: its shape must reach into the body as far as the cells' centres");
     if (!check_shape(shaped, mesh, diagnostics_)) {
       is_valid_ = false;
       return;
     }
-    const Shape shape = read_shape(shaped);
-    if (side && !std::holds_alternative<Block>(shape) && !(is_prism(shape) && *side >= kFront)) return;
-    const auto [cells, share] = coverage_of(shape, mesh, side ? std::optional(*side / 2) : std::nullopt);
+    const auto [cells, share] = coverage_of(read_shape(shaped), mesh, side);
     if (cells == 0 || !(std::abs(share - 1) > kToleratedAreaError)) return;
     const Entry& written = shaped.entries[0];
     diagnostics_.warn(written.where,

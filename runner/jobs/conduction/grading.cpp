@@ -15,26 +15,36 @@ constexpr int kNearestSides = 1'000'000;
 /// With less growth, matching the cells on both sides of a face would take vast numbers of them.
 constexpr double kLeastMatchedGrowth = 1.01;
 
-/// The places that need a face. Each has the number of curved ranges that begin there, less those that end.
-using Marks = std::map<Length, int>;
+struct Mark {
+  bool is_flat = false;  // a side lies there
+  int curves = 0;        // the ranges of curved shapes that begin there, less those that end
+};
+using Marks = std::map<Length, Mark>;
 
 void mark(const Shape& shape, const Ruler& ruler, int axis, Marks& marks) {
-  const auto add = [&](Length from, Length to, bool is_curved) {
-    marks[std::min(from, to)] += is_curved ? 1 : 0;
-    marks[std::max(from, to)] -= is_curved ? 1 : 0;
+  const auto add_side = [&](Length place) { marks[place].is_flat = true; };
+  const auto add_curve = [&](Length from, Length to) {
+    ++marks[std::min(from, to)].curves;
+    --marks[std::max(from, to)].curves;
   };
   if (axis == 2 && is_prism(shape)) return;
-  if (const auto* point = std::get_if<Point>(&shape)) marks.try_emplace(ruler((*point)[axis]));
-  if (const auto* block = std::get_if<Block>(&shape))
-    add(ruler(block->corner[axis]), ruler(block->corner[axis]) + ruler(block->size[axis]), false);
+  if (const auto* point = std::get_if<Point>(&shape)) add_side(ruler((*point)[axis]));
+  if (const auto* block = std::get_if<Block>(&shape)) {
+    add_side(ruler(block->corner[axis]));
+    add_side(ruler(block->corner[axis]) + ruler(block->size[axis]));
+  }
   if (const auto* round = std::get_if<Round>(&shape)) {
     const Length centre = ruler(round->centre[axis]);
-    const Length radius = round->axis == axis ? 0 : ruler(round->radius);
-    add(centre - radius, centre + (round->axis == axis ? ruler(round->length.value_or(0)) : radius), true);
+    const Length end = centre + ruler(round->axis == axis ? round->length.value_or(0) : round->radius);
+    add_curve(round->axis == axis ? centre : 2 * centre - end, end);
+    if (round->axis != axis) return;
+    add_side(centre);
+    add_side(end);
   }
   if (const auto* polygon = std::get_if<Polygon>(&shape)) {
     for (std::array from = polygon->corners.back(); const std::array<double, 2>& to : polygon->corners) {
-      add(ruler(from[axis]), ruler(to[axis]), from[0] != to[0] && from[1] != to[1]);
+      if (from[axis] == to[axis] && from != to) add_side(ruler(to[axis]));
+      if (from[0] != to[0] && from[1] != to[1]) add_curve(ruler(from[axis]), ruler(to[axis]));
       from = to;
     }
   }
@@ -83,13 +93,15 @@ std::vector<Stretch> stretches_of(Marks marks, Length origin, Length end, Length
   std::vector<Stretch> all;
   const auto smallest = static_cast<double>(min);
   int curved = 0;
-  for (Length begin = origin; const auto& [place, change] : marks) {
-    if (place == end || (place > begin + min / kNearestSides && place < end - min / kNearestSides)) {
+  for (Length begin = origin; const auto& [place, mark] : marks) {
+    const bool needs_face = mark.is_flat || curved == 0 || curved + mark.curves == 0;
+    if (place == end ||
+        (needs_face && place > begin + min / kNearestSides && place < end - min / kNearestSides)) {
       all.push_back(
           {begin, place - begin, curved > 0 ? smallest : static_cast<double>(max), {smallest, smallest}});
       begin = place;
     }
-    curved += change;
+    curved += mark.curves;
   }
   return all;
 }

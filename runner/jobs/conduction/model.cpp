@@ -209,6 +209,10 @@ class ConductionModel final : public Model {
     make_start_ = [this, &regions, locate] { return make_start(settings_, regions, locate).field; };
   }
 
+  [[nodiscard]] std::vector<std::string> warnings() const override {
+    return geometry_warnings(settings_, solid_.value().body);
+  }
+
   std::unique_ptr<Stepper> make_stepper(std::span<Model* const> /*batch*/,
                                         const RunContext& context) override {
     return std::make_unique<ConductionStepper>(solid_.value(), context);

@@ -12,10 +12,10 @@ struct Coverage {
 };
 
 /// The shape must cover a cell. One without an outline, or that is too large to be far off, has no cells
-/// counted. A rect's or box's extent along `ignored_axis` does not count.
-Coverage coverage_of(const Shape& shape, const Mesh& mesh, std::optional<int> ignored_axis = std::nullopt);
+/// counted. With a side, only its section there counts.
+Coverage coverage_of(const Shape& shape, const Mesh& mesh, std::optional<Side> side = std::nullopt);
 
-/// See conduction::Area::share. Null unless the shape is round or a polygon.
+/// See conduction::Area::share. Null unless the shape is round or a polygon. `mesh` must outlive it.
 decltype(conduction::Area::share) face_share(const Shape& shape, const Mesh& mesh);
 
 }  // namespace gridkiln

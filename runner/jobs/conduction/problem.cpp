@@ -96,8 +96,10 @@ class ProblemReader {
       return flux != nullptr ? Condition{ConditionKind::flux, read_curve(*flux)} : Condition{};
     const double h = air->find("h") != nullptr ? (*air)["h"].number() : 1 / (*air)["resistance"].number();
     const Curve ambient = read_curve((*air)["ambient"]);
+    if (flux == nullptr) return {ConditionKind::convection, ambient, h};
     // h (ambient - T) + flux is convection to a warmer ambient.
-    return {ConditionKind::convection, flux != nullptr ? ambient.plus(read_curve(*flux), 1 / h) : ambient, h};
+    const Curve rise = Curve(0).plus(read_curve(*flux), 1 / h);
+    return {.kind = ConditionKind::convection, .value = ambient.plus(rise, 1), .h = h, .from_flux = rise};
   }
 
   /// `key` tells apart what would read the same.
@@ -189,14 +191,14 @@ class ProblemReader {
                                 group_for(name_of_record(node))});
   }
 
-  /// The last part that takes the whole side is its own condition, and hides those before it.
+  /// A part that takes the whole side is its own condition.
   void read_side(Side side) {
     const Node& node = section_["boundary"][kSides[side]];
-    const auto whole = std::find_if(node.items.rbegin(), node.items.rend(),
-                                    [](const NodePtr& part) { return shape_entry(*part) == nullptr; });
-    const Node& own = whole != node.items.rend() ? **whole : node;
+    const std::span<const NodePtr> parts = parts_in_force(node);
+    const bool has_whole = !parts.empty() && shape_entry(*parts[0]) == nullptr;
+    const Node& own = has_whole ? *parts[0] : node;
     set_surface(side, own, name_of_record(own), side);
-    for (const NodePtr& part : std::span(whole.base(), node.items.end()))
+    for (const NodePtr& part : parts.subspan(has_whole ? 1 : 0))
       problem_.parts.push_back({{read_shape(*part), part->entries[0].where},
                                 side,
                                 surface_for(*part, name_of_record(*part), side)});
@@ -214,6 +216,13 @@ class ProblemReader {
 };
 
 }  // namespace
+
+std::span<const NodePtr> parts_in_force(const Node& edge) {
+  auto first = edge.items.end();
+  while (first != edge.items.begin() && shape_entry(**--first) != nullptr) {
+  }
+  return {first, edge.items.end()};
+}
 
 void read_problem(const Node& section, const Mesh& mesh, ConductionSettings& settings) {
   ProblemReader(section, mesh, settings).read();

@@ -52,6 +52,9 @@ inline bool has_edge_on_axis(const Node& section) {
   return is_axisymmetric(section) && origin_of(section, 0) == 0;
 }
 
+/// Of an edge: from the last one without a shape, which takes the whole edge.
+std::span<const NodePtr> parts_in_force(const Node& edge);
+
 /// Checks the size, the cells and whatever has a place among them. Nothing after a mistake.
 std::optional<Mesh> check_and_read_mesh(const Node& section, Diagnostics& diagnostics);
 

@@ -57,6 +57,7 @@ void Member::set_up(bool is_alone, RegionMaker& regions) {
       claim.folder(), claim.view(), *model_,
       Recorder::Setup{identity.job, sha256(identity.text()), is_alone ? thread_count() : 1});
   model_->set_up(regions, locate_);
+  for (const std::string& warning : model_->warnings()) log::warn("{}: {}", name(), warning);
   if (const auto resumed = recorder.resume()) {
     const auto& [checkpoint, cells] = *resumed;
     resumed_at_ = checkpoint.state;
@@ -163,8 +164,9 @@ void Member::write_results(double compute_seconds) {
   results.insert(results.end(), conclusion.more.begin(), conclusion.more.end());
   recorder_.value().finish(last, summary);
   Claim& claim = claim_.value();
-  const std::vector<Record> records{{.outputs = recorder_.value().outputs()},
-                                    claim.warnings(conclusion.warnings)};
+  std::vector<std::string> warnings = model_->warnings();
+  warnings.insert(warnings.end(), conclusion.warnings.begin(), conclusion.warnings.end());
+  const std::vector<Record> records{{.outputs = recorder_.value().outputs()}, claim.warnings(warnings)};
   claim.finish([&] { return make_report(last, summary, results, records, recorder_.value().for_report()); },
                records, results, compute_seconds);
 }

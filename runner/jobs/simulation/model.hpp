@@ -73,6 +73,9 @@ class Model {
   /// `regions` and what `locate` refers to must outlive the run.
   virtual void set_up(RegionMaker& regions, const FileNamer& locate) = 0;
 
+  /// What only the cells show, once it is set up.
+  [[nodiscard]] virtual std::vector<std::string> warnings() const { return {}; }
+
   /// `batch` holds this model and those that share a batch with it, all set up.
   virtual std::unique_ptr<Stepper> make_stepper(std::span<Model* const> batch, const RunContext& context) = 0;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runner/base/files/paths.hpp"
+#include "runner/base/system/log.hpp"
 #include "runner/job/kind.hpp"
 #include "runner/jobs/simulation/model.hpp"
 #include "runner/jobs/simulation/page/geometry_figure.hpp"
@@ -19,8 +20,11 @@ void check_files(const PlannedJob& planned, const Model& model, CheckCache& cach
   const SimulationSettings& settings = model.settings();
   const auto check = [&](const LocatedPath& file, const std::string& use, const std::string& key,
                          const std::function<void()>& read) {
-    if (!planned.identity.file(file.path).sha256.empty())
-      check_named_file(file, " as " + use, size_text(settings.grid) + key, read, cache, diagnostics);
+    if (planned.identity.file(file.path).sha256.empty()) return;
+    const bool is_graded = settings.mesh().is_graded();  // then other jobs of that size have other cells
+    check_named_file(file, " as " + use + (is_graded ? " on graded cells" : ""),
+                     (is_graded ? planned.job->output : size_text(settings.grid)) + key, read, cache,
+                     diagnostics);
   };
   if (const auto* file = std::get_if<LocatedPath>(&settings.initial))
     check(*file, "the start", settings.has_holes ? " with holes" : "",
@@ -108,6 +112,7 @@ void SimulationKind::preview(const Job& job, const std::string& stem) const {
   const std::unique_ptr<Model> model = make_model(job);
   RegionMaker regions;
   model->set_up(regions, std::identity{});
+  for (const std::string& warning : model->warnings()) log::warn("{}: {}", job.name, warning);
   make_folders(parent_of(stem));
   for (const auto& [ending, bytes] :
        report::preview_files(job.name, model->drawing(), model->settings().recording))

@@ -113,15 +113,13 @@ class ExactPolygon {
 
   [[nodiscard]] Box box() const {
     const auto [top, bottom] = std::ranges::minmax(corners_, {}, &Corner::y);
-    Cell first{mesh_.grid.width, mesh_.grid.height};
-    Cell end;
-    for (int y = mesh_[1].first_centre_from(top.y); y < mesh_[1].first_centre_from(bottom.y); ++y) {
-      const Runs runs = (*this)(y, 0);
-      if (runs.empty()) continue;
-      first = {std::min(first.x, runs.front().first), std::min(first.y, y)};
-      end = {std::max(end.x, runs.back().second), y + 1};
-    }
-    return Box::of(mesh_.grid).with(0, first.x, end.x).with(1, first.y, end.y);
+    const auto [left, right] = std::ranges::minmax(corners_, {}, &Corner::x);
+    const int end = mesh_[1].first_centre_from(bottom.y);
+    int y = mesh_[1].first_centre_from(top.y);
+    while (y < end && (*this)(y, 0).empty()) ++y;
+    return Box::of(mesh_.grid)
+        .with(0, mesh_[0].first_centre_from(left.x), mesh_[0].first_centre_from(right.x))
+        .with(1, y, end);
   }
 
  private:

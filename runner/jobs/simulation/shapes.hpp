@@ -44,7 +44,7 @@ const LocatedPath* file_of(const Shape& shape);
 
 // These take no shape that has a file.
 
-/// The least box around its cells; nothing if it covers none.
+/// A close box around its cells; nothing if it covers none.
 std::optional<Box> box_around(const Shape& shape, const Mesh& mesh);
 
 /// It must cover a cell.

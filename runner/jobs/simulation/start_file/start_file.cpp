@@ -143,6 +143,23 @@ void with_start_dataset(const std::string& path, GridSize grid, Use use) {
   }
 }
 
+/// Graded cells move with the shapes, and their number may stay the same.
+void require_same_faces(hid_t dataset, const Mesh& mesh) {
+  for (int axis = 0; axis < mesh.grid.dimensions(); ++axis) {
+    const std::string name = fmt::format("/{}_faces", kAxisNames[axis]);
+    if (hdf5::check(H5Lexists(dataset, name.c_str(), H5P_DEFAULT)) == 0) continue;
+    const hdf5::Handle stored(H5Dopen2(dataset, name.c_str(), H5P_DEFAULT));
+    std::vector<double> faces(mesh.grid[axis] + 1);
+    if (hdf5::shape_of(stored) != std::vector<hsize_t>{faces.size()}) continue;
+    hdf5::read_block(stored, {0}, {faces.size()}, faces.data());
+    for (int cell = 0; cell < mesh.grid[axis]; ++cell) {
+      if (std::abs((faces[cell + 1] - faces[cell]) / mesh.width(axis, cell) - 1) < 1e-3) continue;
+      throw std::runtime_error("by its " + name +
+                               ", its cells are not the job's; give both jobs the same cell and shapes");
+    }
+  }
+}
+
 void require_every_value(hid_t dataset, const StoredGrid& stored, GridSize grid) {
   const Packing packing(dataset);
   const Box whole = Box::of(grid);
@@ -183,6 +200,7 @@ bool is_hdf5_start(const std::string& path) {
 Field read_hdf5_start(const std::string& path, const SimulationSettings& settings) {
   const GridSize grid = settings.grid;
   with_start_dataset(path, grid, [&](hid_t dataset, const StoredGrid& stored) {
+    if (settings.mesh().is_graded()) require_same_faces(dataset, settings.mesh());
     if (!settings.has_holes) require_every_value(dataset, stored, grid);
   });
   const auto fill = [path, grid](const Slab& slab) {

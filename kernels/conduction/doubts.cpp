@@ -1,0 +1,91 @@
+// Finds what a body's cells make of its regions and surfaces that was probably not meant.
+#include <atomic>
+#include <set>
+#include <tuple>
+
+#include "kernels/conduction/body.hpp"
+
+namespace gridkiln::conduction {
+namespace {
+
+/// In cells. A slanting layer any thinner has gaps, or cells that touch only at their corners.
+constexpr double kLeastThickness = 1.5;
+
+/// Calls `visit(cell, index)` for the region's cells that still have its code, in every `stride`th row, while
+/// it returns true.
+template <class Visit>
+void for_each_left(const Body& body, const Region& region, Code code, std::int64_t stride, Visit visit) {
+  const RegionView cells = region.view();
+  const Box box = overlap(region.box, Box::of(body.layout().grid)).value_or(Box{});
+  for (std::int64_t row = 0; row < box.rows(); row += stride) {
+    for (Cell cell = box.start_of_row(row); cell.x < box.end(0); ++cell.x) {
+      const int index = body.layout().index(cell);
+      if (body.codes()[index] == code && cells.has(cell) && !visit(cell, index)) return;
+    }
+  }
+}
+
+/// By its volume over its curved area. Flat faces do not count, since one cell between them is enough.
+bool is_thin(const Body& body, const Area& area, Code code) {
+  constexpr std::int64_t kAmpleRows = 500;
+  const Layout& layout = body.layout();
+  double cells = 0;
+  double faces = 0;
+  for_each_left(body, area.cells, code, area.cells.box.rows() / kAmpleRows | 1, [&](Cell cell, int index) {
+    ++cells;
+    for (int side = 0; side < layout.sides(); ++side) {
+      const Code other = body.codes()[index + layout.offset(side)];
+      const double share = other != code && other >= layout.sides() ? area.share(cell, side) : 1;
+      faces += share < 1 ? share : 0;
+    }
+    return true;
+  });
+  return 2 * cells < kLeastThickness * faces;
+}
+
+}  // namespace
+
+void Body::inspect_regions(const Problem& problem) {
+  for (std::size_t number = 0; number < problem.regions.size(); ++number) {
+    const auto& [area, fillings] = problem.regions[number];
+    if (const auto& labels = area.labels) {
+      std::vector<std::atomic<bool>> is_used(fillings.size() + 1);
+      parallel_ranges(std::ssize(*labels), 1 << 18, [&](std::int64_t begin, std::int64_t end) {
+        for (const std::uint16_t label : std::span(*labels).subspan(begin, end - begin)) {
+          if (!is_used[label]) is_used[label] = true;
+        }
+      });
+      for (std::size_t filling = 0; filling < fillings.size(); ++filling) {
+        if (!is_used[filling + 1]) doubts_.unused_labels.emplace_back(number, filling);
+      }
+      continue;
+    }
+    const Code code = code_of(fillings[0]);
+    bool is_hidden = true;
+    for_each_left(*this, area.cells, code, 1,
+                  [&](Cell /*cell*/, int /*index*/) { return is_hidden = false; });
+    if (is_hidden) doubts_.hidden_regions.push_back(number);
+    if (area.share && is_thin(*this, area, code)) doubts_.thin_regions.push_back(number);
+  }
+}
+
+/// A condition is often given to more sides than need it, so one face with it is enough.
+void Body::inspect_surfaces() {
+  std::vector<bool> is_touched(surfaces_.size());
+  for (const Contact contact : contacts_) {
+    const Kind& outside = kind(contact.cell + layout_.offset(contact.side));
+    if (!outside.is_solid()) is_touched[outside.surface] = true;
+  }
+  const auto condition = [&](int number) {
+    return std::tie(surfaces_[number].kind, surfaces_[number].h, surfaces_[number].value.points());
+  };
+  std::set<decltype(condition(0))> seen;
+  for (const bool touched : {true, false}) {
+    for (int number = 0; number < std::ssize(surfaces_); ++number) {
+      if (is_touched[number] != touched || surfaces_[number].kind == ConditionKind::insulated) continue;
+      if (seen.insert(condition(number)).second && !touched) doubts_.idle_surfaces.push_back(number);
+    }
+  }
+}
+
+}  // namespace gridkiln::conduction

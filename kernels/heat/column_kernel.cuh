@@ -32,10 +32,10 @@ __device__ __forceinline__ void walk_column(const ColumnArguments<Real>& argumen
   constexpr int kRows = kColumnWarpRows;
   constexpr int kUnroll = sizeof(Real) == 4 ? 2 : 3;  // more would spill registers
   const Layout& layout = arguments.layout;
-  const auto [member, box] = arguments.columns[blockIdx.x];
   const int lane = threadIdx.x;
+  const auto [member, box, stores] = arguments.columns.lane(blockIdx.x, lane);
   const int warp = threadIdx.y;
-  const Cell first{box.x - kVolumeHalo + kCells * lane, box.y - kVolumeHalo + kRows * warp, box.z - Depth};
+  const Cell first{box.x, box.y - kVolumeHalo + kRows * warp, box.z - Depth};
   const std::int64_t start = layout.index(member, first);
   const int window = static_cast<int>(layout.layer_of(member, first.z)) / arguments.columns.window_stride;
   const cudaTextureObject_t texture = arguments.windows[window];
@@ -45,8 +45,7 @@ __device__ __forceinline__ void walk_column(const ColumnArguments<Real>& argumen
   const std::uint32_t* held = arguments.held + start / 32;
   Real* out = arguments.out + start - Depth * layout.layer();
   const Real k = arguments.k[member];
-  const bool is_inside = first.x >= box.x && first.x < box.x + box.width;
-  const int first_row = is_inside ? box.y - first.y : kRows;  // of those that it stores
+  const int first_row = stores ? box.y - first.y : kRows;  // of those that it stores
   const int end_row = box.y + box.height - first.y;
 
   Real front[Depth][kRows][kCells] = {};
@@ -128,21 +127,19 @@ __global__ void __launch_bounds__(kColumnThreads, 1)
                                 : walk_column<Real, Depth, false>(arguments, edges);
 }
 
-/// A block for each column. It looks at whole words, so it may find a held cell just beside those that
-/// matter.
+/// A block for each column, shaped like those that step it. It looks at whole words, so it may find a held
+/// cell just beside those that matter.
 static __global__ void find_holding_columns(bool* holding, const std::uint32_t* held, Layout layout,
                                             Columns columns) {
-  const auto [member, box] = columns[blockIdx.x];
+  const auto [member, box, stores] = columns.lane(blockIdx.x, threadIdx.x);
   constexpr int kReach = kVolumeHalo - 1;
-  const Box read{box.x - kReach,          box.y - kReach, box.width + 2 * kReach,
-                 box.height + 2 * kReach, box.z - kReach, box.depth + 2 * kReach};
   unsigned any = 0;
-  for (std::int64_t row = threadIdx.x; row < read.rows(); row += blockDim.x) {
-    const std::int64_t first = layout.index(member, read.start_of_row(row));
-    for (std::int64_t word = first / 32; word <= (first + read.width - 1) / 32; ++word) any |= held[word];
+  for (int z = box.z - kReach; z < box.z + box.depth + kReach; ++z) {
+    for (int y = box.y - kReach + threadIdx.y; y < box.y + box.height + kReach; y += blockDim.y)
+      any |= held[layout.index(member, {box.x, y, z}) / 32];
   }
   const bool has_any = __syncthreads_or(any != 0) != 0;
-  if (threadIdx.x == 0) holding[blockIdx.x] = has_any;
+  if (threadIdx.x == 0 && threadIdx.y == 0) holding[blockIdx.x] = has_any;
 }
 
 }  // namespace gridkiln::heat

@@ -9,8 +9,10 @@ namespace gridkiln::heat {
 
 Columns::Columns(const Layout& layout, int cell_bytes, int multiprocessors, std::int64_t texture_cells)
     : grid(layout.grid),
-      size{kColumnRowBytes / cell_bytes - 2 * kVolumeHalo, kColumnWarps * kColumnWarpRows - 2 * kVolumeHalo},
-      counts{divide_up(grid.width, size.width), divide_up(grid.height, size.height)} {
+      lane_cells(kColumnLaneBytes / cell_bytes),
+      margin_lanes(kVolumeHalo / lane_cells),
+      band_lanes(round_up(divide_up(grid.width, lane_cells) + 2 * margin_lanes, 2)),
+      bands(divide_up(grid.height, kBandRows)) {
   constexpr int kAlignedLayers = 4;  // any such number of layers is a multiple of a texture's alignment
   constexpr int kMostParts = 512;
   const std::int64_t all = divide_up(layout.rows() * layout.pitch, layout.layer());
@@ -22,20 +24,21 @@ Columns::Columns(const Layout& layout, int cell_bytes, int multiprocessors, std:
     throw DeviceError("the grid's layers are too large for this GPU's textures; make z its longest side");
 
   // A multiprocessor holds one block. More parts along z fill the last wave, but each repeats its margins.
-  const std::int64_t across = counts.cells() * layout.members;
+  across = divide_up(bands * band_lanes - 2 * margin_lanes, kColumnLanes - 2 * margin_lanes);
+  const std::int64_t in_a_part = std::int64_t{across} * layout.members;
   const int fewest = divide_up(grid.depth, longest);
   std::int64_t best = std::numeric_limits<std::int64_t>::max();
-  for (int parts = fewest; parts <= std::min(grid.depth, fewest + kMostParts); ++parts) {
-    const int layers = divide_up(grid.depth, parts);
+  for (int tried = fewest; tried <= std::min(grid.depth, fewest + kMostParts); ++tried) {
+    const int length = divide_up(grid.depth, tried);
     const std::int64_t waves =
-        divide_up<std::int64_t>(across * divide_up(grid.depth, layers), multiprocessors);
-    if (const std::int64_t time = waves * (layers + 3 * kVolumeHalo); time < best) {
+        divide_up<std::int64_t>(in_a_part * divide_up(grid.depth, length), multiprocessors);
+    if (const std::int64_t time = waves * (length + 3 * kVolumeHalo); time < best) {
       best = time;
-      size.depth = layers;
+      layers = length;
     }
   }
-  counts.depth = divide_up(grid.depth, size.depth);
-  count = counts.cells() * layout.members;
+  parts = divide_up(grid.depth, layers);
+  count = in_a_part * parts;
 }
 
 }  // namespace gridkiln::heat

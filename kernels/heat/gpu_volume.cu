@@ -30,8 +30,8 @@ class GpuVolume final : public GpuFields<Real> {
 
  private:
   void find_holding() override {
-    find_holding_columns<<<static_cast<unsigned>(columns_.count), kSupportThreads, 0, this->stream_>>>(
-        holding_.data(), this->held_.data(), this->layout_, columns_);
+    find_holding_columns<<<static_cast<unsigned>(columns_.count), dim3(kWarpSize, kColumnWarps), 0,
+                           this->stream_>>>(holding_.data(), this->held_.data(), this->layout_, columns_);
   }
 
   template <int Depth>

@@ -83,13 +83,16 @@ TEST_CASE("columns cover every cell of a batch once, and each is read through on
     const Columns columns(layout, dice.one_in(2) ? 4 : 8, dice.between(1, 140),
                           layout.layer() * dice.between(40, 900));
     std::vector<std::uint8_t> covered(layout.grid.cells() * layout.members);
-    for (unsigned number = 0; number < columns.count; ++number) {
-      const auto [member, box] = columns[number];
+    const Box all = Box::of(layout.grid);
+    for (unsigned number = 0; number < columns.count * kColumnLanes; ++number) {
+      const auto [member, box, stores] =
+          columns.lane(number / kColumnLanes, static_cast<int>(number % kColumnLanes));
+      if (!stores) continue;
       const std::int64_t first = layout.layer_of(member, box.z - kVolumeHalo);
       REQUIRE(first / columns.window_stride < kMostWindows);
       REQUIRE(first % columns.window_stride + box.depth + 2 * kVolumeHalo <= columns.window_layers);
       std::uint8_t* counts = &covered[member * layout.grid.cells()];
-      Region{box}.for_each_cell(box, [&](Cell cell) { ++counts[Box::of(layout.grid).offset_of(cell)]; });
+      Region{box}.for_each_cell(all, [&](Cell cell) { ++counts[all.offset_of(cell)]; });
     }
     REQUIRE(std::ranges::count(covered, 1) == std::ssize(covered));
   }

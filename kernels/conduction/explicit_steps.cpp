@@ -78,7 +78,8 @@ struct UpdateStrip {
   static constexpr bool kIsVolume = Dimensions == 3;
   static constexpr int kLength = 2;  // longer strips take more registers than they save loads
   // In a volume a block has a row for each warp. Blocks go through all layers of a band of rows before the
-  // next band, so that the layers which two strips share are still in the cache.
+  // next band, so that the layers which two strips share are still in the cache. A warp's rows of a band lie
+  // end to end, so that no lanes idle.
   static constexpr int kWarpPairs = 32;
   static constexpr int kBlockRows = kBlockThreads / kWarpPairs;
   static constexpr int kBandBlocks = 8;
@@ -88,10 +89,10 @@ struct UpdateStrip {
   GridSize grid;
 
   GK_PORTABLE int pairs_in_row() const { return update.stencil.pitch / 2; }
-  GK_PORTABLE int across() const { return divide_up(grid.width / 2 + 1, int{kWarpPairs}); }
+  GK_PORTABLE int across() const { return divide_up(kBandBlocks * pairs_in_row(), int{kWarpPairs}); }
   GK_PORTABLE int strips() const { return divide_up(grid[Dimensions - 1], int{kLength}); }
   int blocks() const {
-    return kIsVolume ? across() * kBandBlocks * strips() * divide_up(grid.height, kBlockRows * kBandBlocks)
+    return kIsVolume ? across() * strips() * divide_up(grid.height, kBlockRows * kBandBlocks)
                      : divide_up(strips() * pairs_in_row(), kBlockThreads);
   }
 
@@ -103,13 +104,14 @@ struct UpdateStrip {
   __device__ void operator()(int block) const {
     const int lane = threadIdx.x % kWarpPairs;
     if constexpr (kIsVolume) {
-      const int column = block % across() * kWarpPairs + lane;
-      const int sheet = block / across() / kBandBlocks;
-      const int y = (sheet / strips() * kBandBlocks + block / across() % kBandBlocks) * kBlockRows +
-                    threadIdx.x / kWarpPairs;
-      if (y < grid.height)
-        step((y + 1) * pairs_in_row() + column, update.stencil.layer / 2, sheet % strips() * kLength, lane,
-             column < pairs_in_row());
+      const int along = block % across() * kWarpPairs + lane;
+      const int sheet = block / across();
+      const int group = along / pairs_in_row();
+      const int y = (sheet / strips() * kBandBlocks + group) * kBlockRows + threadIdx.x / kWarpPairs;
+      const bool is_inside = group < kBandBlocks && y < grid.height;
+      if (__any_sync(~0U, is_inside))
+        step((y + 1 - group) * pairs_in_row() + along, update.stencil.layer / 2, sheet % strips() * kLength,
+             lane, is_inside);
     } else {
       const int thread = block * kBlockThreads + threadIdx.x;
       step(thread % pairs_in_row(), pairs_in_row(), thread / pairs_in_row() * kLength, lane, true);
@@ -178,9 +180,16 @@ struct UpdateStrip {
   }
 };
 
+// For each multiprocessor, which limits the registers.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+[[maybe_unused]] constexpr int kStepBlocks = 4;
+#else
+[[maybe_unused]] constexpr int kStepBlocks = 5;
+#endif
+
 /// The first blocks sum over the contacts, which saves a launch.
 template <class Work, class Term>
-__global__ void __launch_bounds__(kBlockThreads, 5)
+__global__ void __launch_bounds__(kBlockThreads, kStepBlocks)
     step_kernel(Work work, Term term, const Segment* segments, int segment_count, Exchange* chunks) {
   const int block = static_cast<int>(blockIdx.x) - segment_count;
   if (block >= 0) return work(block);

@@ -79,6 +79,7 @@ void Body::paint_regions(const Problem& problem, int* owners) {
   for_each_row(whole, [&](Cell first) { std::fill_n(&codes_[layout_.index(first)], whole.width, base); });
   for (int number = 0; const auto& [area, fillings] : problem.regions) {
     std::vector<Code> codes;
+    codes.reserve(fillings.size());
     for (const Filling& filling : fillings) codes.push_back(code_of(filling));
     const std::uint16_t* labels = area.labels ? area.labels->data() : nullptr;
     area.cells.for_each_cell(whole, [&, labels, owner = ++number](Cell cell) {

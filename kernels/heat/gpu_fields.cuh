@@ -59,7 +59,10 @@ class GpuFields : public Backend<Real> {
   /// Notes the tiles that have a held cell, once those have changed.
   virtual void find_holding() = 0;
 
-  dim3 ghost_blocks() const { return dim3(support_blocks(layout_.ghosts()), layout_.members); }
+  template <int Run = 1>
+  dim3 ghost_blocks() const {
+    return dim3(support_blocks(layout_.template ghosts<Run>()), layout_.members);
+  }
 
   /// Launches `trace` with a block for each probe, along x, and member, along y.
   template <class Kernel>

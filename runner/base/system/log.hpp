@@ -12,7 +12,7 @@ void configure(const std::string& level, bool as_json);
 
 enum class Level : std::uint8_t { debug, info, warn, error };
 /// A message is one line, whatever the names in it hold.
-void write(Level level, const std::string& message);
+void write(Level of, const std::string& message);
 
 struct Logger {
   Level level;

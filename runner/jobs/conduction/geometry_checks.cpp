@@ -145,7 +145,7 @@ class GeometryChecker {
         axes.push_back(*cells);
     }
     if (std::ssize(axes) < dimensions_) return std::nullopt;
-    const Mesh mesh(ruler, axes);
+    Mesh mesh(ruler, axes);
     const std::string excess = excess_of(mesh.grid);
     if (excess.empty()) return mesh;
     fail(cell_.where, "a " + size_text(mesh.grid) + " grid is too large: " + excess);
@@ -171,6 +171,7 @@ class GeometryChecker {
 
   [[nodiscard]] std::string body_text(const Mesh& mesh) const {
     std::vector<std::string> sides;
+    sides.reserve(dimensions_);
     const bool has_origin = section_.find("origin") != nullptr;
     for (int axis = 0; axis < dimensions_; ++axis) {
       sides.push_back(has_origin ? fmt::format("{} {} to {}", kAxisNames[axis], mesh.face(axis, 0),

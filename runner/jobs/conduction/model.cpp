@@ -140,6 +140,8 @@ class ConductionModel final : public Model {
 
   [[nodiscard]] std::vector<Shape> shapes() const override {
     std::vector<Shape> all;
+    all.reserve(settings_.problem.regions.size() + settings_.problem.heaters.size() +
+                settings_.problem.parts.size());
     for (const auto& region : settings_.problem.regions) all.push_back(region.place.shape);
     for (const auto& heater : settings_.problem.heaters) all.push_back(heater.place.shape);
     for (const auto& part : settings_.problem.parts) all.push_back(part.place.shape);

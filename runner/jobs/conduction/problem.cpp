@@ -219,7 +219,8 @@ class ProblemReader {
 
 std::span<const NodePtr> parts_in_force(const Node& edge) {
   auto first = edge.items.end();
-  while (first != edge.items.begin() && shape_entry(**--first) != nullptr) {
+  while (first != edge.items.begin()) {
+    if (shape_entry(**--first) == nullptr) break;
   }
   return {first, edge.items.end()};
 }

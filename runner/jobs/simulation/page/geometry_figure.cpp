@@ -31,6 +31,7 @@ std::vector<Colour> colours_of(const Drawing& drawing) {
   constexpr std::array<Colour, 6> kSurfaces{
       {{160, 208, 244}, {236, 172, 216}, {120, 220, 208}, {92, 132, 220}, {176, 148, 228}, {44, 148, 168}}};
   std::vector<Colour> colours;
+  colours.reserve(drawing.legend.size());
   std::size_t solids = 0;
   std::size_t surfaces = 0;
   for (const Drawing::Entry& entry : drawing.legend) {

@@ -83,6 +83,7 @@ void add_scales(hid_t file, const std::vector<Handle>& datasets, std::size_t tim
 
 void write_materials(hid_t material, const Drawing& drawing, GridSize grid) {
   std::vector<std::string> names;
+  names.reserve(drawing.fillings);
   for (std::size_t entry = 0; entry < drawing.fillings; ++entry)
     names.push_back(with_stand_ins(drawing.legend[entry].name));
   hdf5::set_texts(material, "names", names);

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../docs/job.schema.json
-# Turns a tree of camera JPEGs into upright 224 by 224 crops. Add `codec: gpu` for large sets.
+# Turns a tree of camera JPEGs into upright 224 by 224 crops. Add `read: {shrink: true}` for speed.
 image:
   inputs: ../data/camera/**/*.jpg
   chain:

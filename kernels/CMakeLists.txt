@@ -2,6 +2,9 @@ find_package(TBB REQUIRED)
 
 # Each of these is written once for both devices. With CUDA, nvcc compiles it.
 set(portable_sources
+    codec/huffman_decoder.cpp
+    codec/jpeg_decoder.cpp
+    codec/jpeg_encoder.cpp
     conduction/explicit_steps.cpp
     conduction/implicit_steps.cpp
     conduction/multigrid.cpp
@@ -11,6 +14,7 @@ set(portable_sources
     conduction/solver.cpp
     device/device.cpp
     device/memory.cpp
+    device/prefix_sum.cpp
     device/stream.cpp
     filters/alpha.cpp
     filters/bilateral.cpp

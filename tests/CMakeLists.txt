@@ -1,4 +1,5 @@
 find_package(doctest REQUIRED)
+find_package(JPEG REQUIRED)
 set(GRIDKILN_PYTHON python3 CACHE STRING "A Python with pytest and the outside readers")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
@@ -7,7 +8,7 @@ add_executable(gridkiln_tests support/main.cpp support/sandbox.cpp ${sources})
 list(FILTER sources INCLUDE REGEX "/tests/runner/")
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP runner)
 set_target_properties(gridkiln_tests PROPERTIES UNITY_BUILD ${GRIDKILN_UNITY} UNITY_BUILD_MODE GROUP)
-target_link_libraries(gridkiln_tests PRIVATE gridkiln_cli doctest::doctest)
+target_link_libraries(gridkiln_tests PRIVATE gridkiln_cli doctest::doctest JPEG::JPEG)
 target_compile_options(gridkiln_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 add_subdirectory(fuzz)
 

@@ -52,4 +52,16 @@ ImageSize requested_size(ImageSize size, const SizeRequest& request);
 Image resize(Workspace& workspace, Image image, const SizeRequest& request, Resampling resampling,
              bool picks_extras = false);
 
+/// In pixels, which need not be whole.
+struct Part {
+  double x;
+  double y;
+  double width;
+  double height;
+};
+
+/// Stretches `part` to the size `to`, with any resampling but `nearest`. A side whose size stays is kept
+/// whole.
+Image resize_part(Workspace& workspace, Image image, const Part& part, ImageSize to, Resampling resampling);
+
 }  // namespace gridkiln::filters

@@ -39,8 +39,9 @@ struct Weights {
   int longest = 0;
 };
 
-Weights weights_along(Workspace& workspace, int from, int to, Resampling resampling) {
-  const double scale = static_cast<double>(from) / to;
+/// The first output begins at `start`, and each covers `scale` inputs.
+Weights weights_along(Workspace& workspace, int from, int to, double start, double scale,
+                      Resampling resampling) {
   const double widening = larger(scale, 1.0);
   const double reach = support(resampling) * widening;
   std::vector<Span> spans;
@@ -48,7 +49,7 @@ Weights weights_along(Workspace& workspace, int from, int to, Resampling resampl
   std::vector<double> raw;
   int longest = 0;
   for (int output = 0; output < to; ++output) {
-    const double centre = (output + 0.5) * scale;
+    const double centre = start + (output + 0.5) * scale;
     int first = static_cast<int>(larger(std::floor(centre - reach + 0.5), 0.0));
     const int end = static_cast<int>(smaller(std::floor(centre + reach + 0.5), 1.0 * from));
     raw.clear();
@@ -168,17 +169,26 @@ Image resize(Workspace& workspace, Image image, const SizeRequest& request, Resa
     image.planes.insert(image.planes.end(), picked.planes.begin(), picked.planes.end());
     return image;
   }
+  if (resampling != Resampling::nearest)
+    return resize_part(workspace, std::move(image), {0, 0, 1.0 * from.width, 1.0 * from.height}, to,
+                       resampling);
   image.placement = rescaled(image, to);
-  if (resampling == Resampling::nearest) {
-    const Buffer<int> columns = nearest_along(workspace, from.width, to.width);
-    const Buffer<int> rows = nearest_along(workspace, from.height, to.height);
-    for (Plane& plane : image.planes) {
-      plane = map_pixels(workspace, to, Nearest{plane.view, columns.data(), rows.data()});
-    }
-    return image;
+  const Buffer<int> columns = nearest_along(workspace, from.width, to.width);
+  const Buffer<int> rows = nearest_along(workspace, from.height, to.height);
+  for (Plane& plane : image.planes) {
+    plane = map_pixels(workspace, to, Nearest{plane.view, columns.data(), rows.data()});
   }
-  const Weights across = weights_along(workspace, from.width, to.width, resampling);
-  const Weights down = weights_along(workspace, from.height, to.height, resampling);
+  return image;
+}
+
+Image resize_part(Workspace& workspace, Image image, const Part& part, ImageSize to, Resampling resampling) {
+  const ImageSize from = image.size();
+  const Affine to_input{.xx = part.width / to.width, .yy = part.height / to.height, .x = part.x, .y = part.y};
+  const Affine to_source = image.placement.to_source * to_input;
+  image.placement = rescaled(image, to);
+  image.placement.to_source = to_source;
+  const Weights across = weights_along(workspace, from.width, to.width, part.x, to_input.xx, resampling);
+  const Weights down = weights_along(workspace, from.height, to.height, part.y, to_input.yy, resampling);
   return filter_weighed(workspace, std::move(image), [&](const Plane& plane) {
     // Going across is the slower direction, so it gets the fewer rows.
     if (to.height < from.height) {

@@ -15,6 +15,12 @@
 #define GK_UNROLL _Pragma("GCC unroll 128")
 #endif
 
+#ifdef __CUDA_ARCH__
+#define GK_KEEP_LOOP _Pragma("unroll 1")
+#else
+#define GK_KEEP_LOOP
+#endif
+
 // Promises that no iteration of a CPU loop reads what another writes.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define GK_INDEPENDENT_ITERATIONS

@@ -9,7 +9,7 @@ set(layers
     "kernels/heat:kernels/grid"
     "kernels/conduction:kernels/grid"
     "runner/base:kernels/device"
-    "runner/formats:runner/base,kernels/filters"
+    "runner/formats:runner/base,kernels/codec"
     "runner/config:runner/base"
     "runner/store:runner/config"
     "runner/report:runner/store,runner/formats"
@@ -17,7 +17,7 @@ set(layers
     "runner/jobs/simulation:runner/job,kernels/grid"
     "runner/jobs/heat:runner/jobs/simulation,kernels/heat"
     "runner/jobs/conduction:runner/jobs/simulation,kernels/conduction"
-    "runner/jobs/image:runner/job,kernels/codec"
+    "runner/jobs/image:runner/job"
     "runner/engine:runner/jobs/heat,runner/jobs/conduction,runner/jobs/image"
     "runner/cli:runner/engine")
 

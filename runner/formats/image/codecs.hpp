@@ -8,7 +8,7 @@ namespace gridkiln {
 
 std::unique_ptr<ImageReader> open_tiff_file(File file, int level);
 std::unique_ptr<ImageReader> open_png(const File& file, bool keeps_indices);
-std::unique_ptr<ImageReader> open_jpeg(const File& file);
+std::unique_ptr<ImageReader> open_jpeg(const File& file, const ReadOptions& options);
 std::unique_ptr<ImageReader> open_gif(std::string bytes, bool keeps_indices);
 std::unique_ptr<ImageReader> open_webp(const File& file);
 std::unique_ptr<ImageReader> open_heif(const File& file);

@@ -18,7 +18,7 @@ std::unique_ptr<ImageReader> open_decoder(File file, const ReadOptions& options)
   if (name == "tiff") return open_tiff_file(std::move(file), options.level);
   if (name != "exr" && format != nullptr) require_level(options.level, 1);
   if (name == "png") return open_png(file, options.keeps_indices);
-  if (name == "jpeg") return open_jpeg(file);
+  if (name == "jpeg") return open_jpeg(file, options);
   if (name == "gif") return open_gif(whole_file(file), options.keeps_indices);
   if (name == "webp") return open_webp(file);
   if (name == "bmp") return open_bmp(file);

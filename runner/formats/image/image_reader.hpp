@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -24,6 +25,8 @@ struct ReadOptions {
   bool keeps_indices = false;
   bool keeps_polarity = false;      // of white-is-zero samples, which labels need
   std::string target_profile = {};  // empty for no conversion
+  /// If set, what an upright size is about to be resized to. A JPEG is then decoded no larger than needed.
+  std::function<ImageSize(ImageSize)> resized = nullptr;
 };
 
 /// What a decoder's samples stand for. Outside the readers it is `direct`, or `indexed` if that was asked
@@ -41,6 +44,8 @@ struct Page {
   ColourTable palette = {};
   filters::Placement placement = {};
   std::optional<ImageSize> full_size = {};  // that the metadata tells of, if this is a smaller level
+  int shrink = 1;                           // by which a JPEG is decoded smaller
+  std::string_view jpeg = {};               // the file, if it is one, for as long as its reader lasts
   Metadata metadata = {};
   const ImageFormat* file_format = nullptr;  // null for one that is only read
   std::string compression = {};              // in the words of `save`; for JPEG its subsampling, as in 4:2:0

@@ -80,8 +80,9 @@ class FileFilter::Pass {
     const std::vector<std::string>& warnings = filter_.setup_.settings.warnings;
     if (is_whole(page.format.type)) result_.warnings.insert(warnings.begin(), warnings.end());
     PageWork work(workspace, page, result_.warnings);
-    if (!on_gpu(page.file_format, [&] { return work.read_on_gpu(*jpeg_, input_.open().read_all()); }))
-      work.read(*reader_, previewer(is_first, &report::BeforeAndAfter::before));
+    const auto decode = [&](GpuJpeg* nvjpeg) { return work.read_on_gpu(nvjpeg); };
+    if (!on_gpu(workspace, page.file_format, page.shrink == 1, decode))
+      work.read(*reader_, previewer(is_first && page.shrink == 1, &report::BeforeAndAfter::before));
     StageContext context{workspace, [this](const std::string& path) { return filter_.load_named(path); }};
     std::size_t save = 0;
     bool is_filtered = false;
@@ -93,10 +94,10 @@ class FileFilter::Pass {
       }
       const WriterSetup& setup = setups_[save];
       std::unique_ptr<ImageWriter>& writer = writers_[save++];
+      const auto encode = [&](GpuJpeg* nvjpeg) { return work.save_on_gpu(nvjpeg, setup); };
       if (is_first && !is_filtered && is_best_copied(page, setup.options)) {
         setup.file.write_at(0, input_.open().read_all());
-      } else if (is_first && (setup.pages > 1 || !on_gpu(setup.options.format,
-                                                         [&] { return work.save_on_gpu(*jpeg_, setup); }))) {
+      } else if (is_first && (setup.pages > 1 || !on_gpu(workspace, setup.options.format, true, encode))) {
         writer = ImageWriter::create(setup);
       }
       if (writer)
@@ -118,13 +119,16 @@ class FileFilter::Pass {
     };
   }
 
-  /// Tries `code` if it is a matter for nvJPEG.
+  /// Tries `code` with nvJPEG if that is asked for, and then with the exact codec.
   template <class Code>
-  bool on_gpu(const ImageFormat* format, Code code) {
-    if (jpeg_ == nullptr || format != format_named("jpeg")) return false;
-    const bool succeeded = code();
-    (succeeded ? result_.used_gpu_codec : result_.fell_back) = true;
-    return succeeded;
+  bool on_gpu(const filters::Workspace& workspace, const ImageFormat* format, bool suits_nvjpeg, Code code) {
+    if (!workspace.stream().is_gpu() || format != format_named("jpeg")) return false;
+    if (jpeg_ != nullptr && suits_nvjpeg) {
+      const bool succeeded = code(jpeg_);
+      (succeeded ? result_.used_gpu_codec : result_.fell_back) = true;
+      if (succeeded) return true;
+    }
+    return sample_ == nullptr && code(nullptr);  // previews are made of pixels on the host
   }
 
   FileFilter& filter_;

@@ -154,6 +154,19 @@ SaveOptions inherit(SaveOptions own, const SaveOptions& job) {
           own.compression.empty() ? job.compression : own.compression, own.strips_metadata};
 }
 
+bool asks_to_shrink(const Node& image) {
+  const Node* read = image.find("read");
+  return read != nullptr && read->find("shrink") != nullptr && (*read)["shrink"].text == "true";
+}
+
+/// The exact codec's name in identities is that of version 0.1.0.
+void respell_codec(Node& image) {
+  for (Entry& entry : image.entries) {
+    if (entry.key == "codec" && entry.value->text == "exact")
+      entry.value = make_text(entry.value->where, "cpu");
+  }
+}
+
 ImageSettings read_image(const Node& image) {
   ImageSettings settings;
   for (const NodePtr& pattern : image["inputs"].items)
@@ -190,6 +203,9 @@ ImageSettings read_image(const Node& image) {
     settings.chain.emplace_back(std::move(stage));
   }
   settings.chain.emplace_back(Save{kImagesFolder, last_save});
+  if (const auto* first = std::get_if<Stage>(settings.chain.data());
+      first != nullptr && first->of_part && asks_to_shrink(image))
+    settings.read.resized = [shape = first->output_shape](ImageSize size) { return shape({size}).size; };
   return settings;
 }
 
@@ -201,17 +217,20 @@ TypePtr image_section() {
                 "Files, folders or globs, relative to this file; or {list, column, root}."),
        defaulted("exclude", list_of(search_pattern(), {.takes_bare_item = true}), "[]",
                  "Files, folders or globs to leave out."),
-       optional("read",
-                map_with({optional("level", whole_number(0, 1000),
-                                   "The level of a pyramid, from 0 for the full one."),
-                          optional("palette", one_of({"colours", "indices"}),
-                                   "What is read of an image with a palette; by default its colours.")}),
-                "How the files are read."),
+       optional(
+           "read",
+           map_with(
+               {optional("level", whole_number(0, 1000), "The level of a pyramid, from 0 for the full one."),
+                optional("palette", one_of({"colours", "indices"}),
+                         "What is read of an image with a palette; by default its colours."),
+                optional("shrink", flag(), "Decodes a JPEG smaller, if the chain starts by shrinking it.")}),
+           "How the files are read."),
        defaulted("chain", list_of(std::make_shared<Step>(), {.takes_bare_item = true}), "[]",
                  "The filters, in order."),
        defaulted("save", save_type({}), "{}", "How the results in images/ are written."),
-       defaulted("codec", one_of({"cpu", "gpu"}), "cpu",
-                 "gpu uses nvJPEG for JPEG files, whose arithmetic is its own.")});
+       defaulted("codec", one_of({"exact", "cpu", "gpu"}), "cpu",
+                 "exact, or cpu, is libjpeg-turbo's arithmetic on any device; gpu is nvJPEG's.")},
+      {.adjust = respell_codec});
 }
 
 std::shared_ptr<const ImageSettings> check_and_read_image(const Node& image, Diagnostics& diagnostics) {
@@ -229,7 +248,13 @@ std::shared_ptr<const ImageSettings> check_and_read_image(const Node& image, Dia
                       "the name " + quote(name.text) + " is taken in the output folder; choose another");
     }
   }
-  return image.is_broken ? nullptr : std::make_shared<const ImageSettings>(read_image(image));
+  if (image.is_broken) return nullptr;
+  auto settings = std::make_shared<const ImageSettings>(read_image(image));
+  if (asks_to_shrink(image) && !settings->read.resized)
+    diagnostics.warn(
+        image["read"]["shrink"].where,
+        "shrink has no effect unless the chain starts with a resize whose filter is not nearest");
+  return settings;
 }
 
 }  // namespace gridkiln::config

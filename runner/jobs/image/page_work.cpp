@@ -10,6 +10,7 @@
 #include "kernels/filters/no_data.hpp"
 #include "kernels/filters/tone.hpp"
 #include "kernels/filters/transfer.hpp"
+#include "runner/formats/image/device_jpeg.hpp"
 #include "runner/formats/image/jpeg_segments.hpp"
 #include "runner/jobs/image/stored_samples.hpp"
 
@@ -25,6 +26,23 @@ filters::Image turned_upright(filters::Workspace& workspace, filters::Image imag
     image = filters::rotate(workspace, std::move(image), kDegrees[orientation - 1], Border::clamp);
   const bool is_mirrored = orientation == 2 || orientation == 4 || orientation == 5 || orientation == 7;
   return is_mirrored ? filters::flip(workspace, std::move(image), filters::Axis::x) : image;
+}
+
+/// The kernels take a dozen launches and several waits, whatever the size.
+bool is_worth_launches(ImageSize size) {
+  constexpr std::int64_t kFewestPixels = 400'000;
+  return size.pixels() >= kFewestPixels;
+}
+
+/// Gives the size and the place that the whole picture would get. The last row and column may stick out of
+/// it.
+Stage on_shrunk(const Stage& resize, const Page& page, const filters::Placement& placement) {
+  const ImageSize full = page.full_size.value();
+  const filters::Affine from_full = placement.to_source.inverse();
+  const auto [x0, y0] = from_full(0, 0);
+  const auto [x1, y1] = from_full(full.width, full.height);
+  return resize.of_part({std::min(x0, x1), std::min(y0, y1), std::abs(x1 - x0), std::abs(y1 - y0)},
+                        resize.output_shape({upright_size(full, page.orientation)}).size);
 }
 
 std::int64_t count_stored(const void* pixels, const PixelFormat& format, double stored) {
@@ -62,19 +80,25 @@ void PageWork::read_ids(ImageReader& reader) {
   workspace_.settle();
 }
 
-bool PageWork::read_on_gpu(GpuJpeg& codec, std::string_view file) {
-  if (page_.was_converted || !is_ordinary_jpeg(file)) return false;
+bool PageWork::read_on_gpu(GpuJpeg* nvjpeg) {
+  if (page_.was_converted || !(nvjpeg != nullptr ? is_ordinary_jpeg(page_.jpeg)
+                                                 : is_worth_launches(page_.full_size.value_or(format_.size))))
+    return false;
   const Buffer<std::byte> decoded = workspace_.allocate(format_.bytes());
-  if (!codec.decode(file, format_, decoded.data())) return false;
+  if (!(nvjpeg != nullptr ? nvjpeg->decode(page_.jpeg, format_, decoded.data())
+                          : decode_jpeg_on_device(workspace_, page_.jpeg, page_.shrink, decoded.data())))
+    return false;
   image_ = turned_upright(workspace_, workspace_.adopt(format_, decoded), page_.orientation);
   note_upright();
+  image_->placement = placement_;
   return true;
 }
 
 void PageWork::note_upright() {
   const ImageSize stored = format_.size;
   const ImageSize full = page_.full_size.value_or(stored);
-  placement_.to_source = {.xx = 1.0 * full.width / stored.width, .yy = 1.0 * full.height / stored.height};
+  const auto step = [&](int whole, int own) { return page_.shrink > 1 ? page_.shrink : 1.0 * whole / own; };
+  placement_.to_source = {.xx = step(full.width, stored.width), .yy = step(full.height, stored.height)};
   if (page_.orientation == 1) return;
   format_.size = upright_size(stored, page_.orientation);
   const auto [x, y] = stored_position({0, 0}, stored, page_.orientation);
@@ -95,7 +119,11 @@ filters::Image& PageWork::image() {
   return *image_;
 }
 
-void PageWork::apply(const Stage& asked, StageContext& context) {
+void PageWork::apply(const Stage& given_stage, StageContext& context) {
+  const std::optional<Stage> of_shrunk = page_.shrink > 1 && !chain_.is_filtered
+                                             ? std::optional(on_shrunk(given_stage, page_, placement_))
+                                             : std::nullopt;
+  const Stage& asked = of_shrunk ? *of_shrunk : given_stage;
   const bool is_all_ids = page_.metadata.exr && page_.format.type == SampleType::uint32;
   const Stage* move =
       asked.as_move ? asked.as_move(image_ ? image_->size() : format_.size, is_all_ids) : nullptr;
@@ -188,7 +216,7 @@ void PageWork::save(ImageWriter& writer, const SaveOptions& options, const Obser
         "its uint32 channels are saved as fractions of 2^32; only exr at its own depth keeps them whole");
   }
   Buffer<std::byte> pixels = pixels_;
-  if (pixels.size() == 0 || chain_.is_filtered || format != format_) {
+  if (!is_on_host_as(format)) {
     const filters::Image result = conform(workspace_, image(), format);
     warn_of_clipping(result, format.type);
     pixels = download_stored(workspace_, result, format);
@@ -198,16 +226,19 @@ void PageWork::save(ImageWriter& writer, const SaveOptions& options, const Obser
   if (observe) observe(format, pixels.data());
 }
 
-bool PageWork::save_on_gpu(GpuJpeg& codec, const WriterSetup& setup) {
+bool PageWork::save_on_gpu(GpuJpeg* nvjpeg, const WriterSetup& setup) {
   const OutputPage page = output_page(setup.options);
+  if (nvjpeg == nullptr && (is_on_host_as(page.format) || !is_worth_launches(page.format.size))) return false;
+  require_room(page.format, *setup.options.format);
   const Buffer<std::byte> pixels = workspace_.allocate(page.format.bytes());
   const filters::Image result = conform(workspace_, image(), page.format);
   warn_of_clipping(result, page.format.type);
   filters::pack(workspace_, result, SampleType::uint8, pixels.data());
-  require_room(page.format, *setup.options.format);
+  const int quality = setup.options.quality.value_or(kDefaultQuality);
   const std::optional<std::string> encoded =
-      codec.encode(workspace_.stream(), page.format, pixels.data(),
-                   {setup.options.quality.value_or(kDefaultQuality), jpeg_subsampling(page)});
+      nvjpeg != nullptr
+          ? nvjpeg->encode(workspace_.stream(), page.format, pixels.data(), {quality, jpeg_subsampling(page)})
+          : encode_jpeg_on_device(workspace_, page.format, pixels.data(), quality, jpeg_subsampling(page));
   if (!encoded) return false;
   Losses losses;
   setup.file.write_at(0, with_metadata(*encoded, jpeg_segments(page.metadata, losses)));

@@ -26,19 +26,23 @@ class PageWork {
   /// The samples as they are read and saved, and the planes of a chain that keeps the size.
   static std::uint64_t bytes_for(const PixelFormat& format);
 
-  /// One of these two comes first. Each turns the pixels upright. False if nvJPEG cannot take the file.
+  /// One of these two comes first. Each turns the pixels upright. The second is for a JPEG, with nvJPEG or
+  /// else the exact codec, and is false if that declines.
   void read(ImageReader& reader, const Observer& observe);
-  bool read_on_gpu(GpuJpeg& codec, std::string_view file);
+  bool read_on_gpu(GpuJpeg* nvjpeg);
 
-  void apply(const Stage& asked, StageContext& context);
+  void apply(const Stage& given_stage, StageContext& context);
 
-  /// Each saves the image as it is now. False, with nothing written, if nvJPEG cannot take it.
+  /// Each saves the image as it is now. False, with nothing written, if the codec declines.
   void save(ImageWriter& writer, const SaveOptions& options, const Observer& observe);
-  bool save_on_gpu(GpuJpeg& codec, const WriterSetup& setup);
+  bool save_on_gpu(GpuJpeg* nvjpeg, const WriterSetup& setup);
 
  private:
   void read_ids(ImageReader& reader);
   void note_upright();
+  [[nodiscard]] bool is_on_host_as(const PixelFormat& format) const {
+    return pixels_.size() > 0 && !chain_.is_filtered && format == format_;
+  }
   filters::Image& image();
   void move_wide_samples(const Stage& stage, StageContext& context);
   void warn_of_false_holes(const filters::Image& result, const OutputPage& page, const void* pixels);

@@ -53,12 +53,19 @@ Stage moving(NewSize new_size, bool keeps_samples, Stage stage) {
 Stage resizing(const Node& given) {
   const filters::SizeRequest request = size_request(given);
   const bool picks_extras = given.find("extras") != nullptr;
-  const auto with = [&](filters::Resampling resampling) {
+  const auto with = [&](filters::Resampling chosen) {
     return moving([=](ImageSize size) { return filters::requested_size(size, request); },
-                  resampling == filters::Resampling::nearest,
-                  calling(filters::resize, request, resampling, picks_extras));
+                  chosen == filters::Resampling::nearest,
+                  calling(filters::resize, request, chosen, picks_extras));
   };
-  Stage stage = with(resamplings()[given["filter"]]);
+  const filters::Resampling resampling = resamplings()[given["filter"]];
+  Stage stage = with(resampling);
+  if (resampling != filters::Resampling::nearest) {
+    stage.of_part = [=](const filters::Part& part, ImageSize to) {
+      return moving([=](ImageSize /*size*/) { return to; }, false,
+                    calling(filters::resize_part, part, to, resampling));
+    };
+  }
   stage.as_move = [=, nearest = with(filters::Resampling::nearest)](ImageSize size, bool is_all_ids) {
     return (picks_extras && is_all_ids) || filters::requested_size(size, request) == size ? &nearest
                                                                                           : nullptr;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "kernels/filters/geometry.hpp"
 #include "kernels/filters/image.hpp"
 #include "kernels/filters/workspace.hpp"
 
@@ -44,6 +45,8 @@ struct Stage {
   /// A stage that keeps its samples, if that does the same to a page of this size. `is_all_ids` tells that no
   /// channel of the page is a colour or alpha.
   std::function<const Stage*(ImageSize size, bool is_all_ids)> as_move = nullptr;
+  /// Of a stage that resamples: the same, from a part of the image to a given size.
+  std::function<Stage(const filters::Part&, ImageSize)> of_part = nullptr;
   std::string name = {};
 };
 

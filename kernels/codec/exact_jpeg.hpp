@@ -1,0 +1,49 @@
+#pragma once
+
+// Baseline JPEG's scans, for both devices, with libjpeg-turbo's samples and bytes. The headers are left to
+// that library, and so is whatever these functions turn down.
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/filters/workspace.hpp"
+
+namespace gridkiln::jpeg {
+
+/// As in a DHT segment.
+struct HuffmanTable {
+  std::array<std::uint8_t, 16> counts = {};  // of the codes of each length, from 1
+  std::array<std::uint8_t, 256> symbols = {};
+};
+
+struct Component {
+  std::array<std::uint16_t, 64> steps = {};  // of quantisation, row by row
+  HuffmanTable dc;
+  HuffmanTable ac;
+};
+
+/// Gray or YCbCr, in one scan.
+struct Frame {
+  ImageSize size;
+  ImageSize subsampling{1, 1};  // the pixels that share their colour: 1, 2 or 4 across, and 1 or 2 down
+  std::vector<Component> components = {};
+  int restart_interval = 0;  // in MCUs
+};
+
+inline ImageSize shrunk_size(ImageSize size, int shrink) {
+  return {divide_up(size.width, shrink), divide_up(size.height, shrink)};
+}
+
+/// `scan` runs from its first byte to the file's end, and `shrink` is 1, 2, 4 or 8. Fills `pixels`, which are
+/// on the device, with gray or RGB, and waits. False for a scan that is damaged or unusual in any way.
+bool decode(filters::Workspace& workspace, const Frame& frame, std::string_view scan, int shrink,
+            std::uint8_t* pixels);
+
+/// The scan of `pixels`, which are on the device, without restarts. The tables must have every symbol.
+/// Nothing if it might have more than 2^32 bits.
+std::optional<std::string> encode(filters::Workspace& workspace, const Frame& frame,
+                                  const std::uint8_t* pixels);
+
+}  // namespace gridkiln::jpeg

@@ -187,12 +187,15 @@ class Contest:
         ours = read(self.folder / "out/check/images/0.png")
         return float(difference(ours, self.work.expected(self.inputs[0])).max())
 
-    def run(self, label: str, times: float = 0, device: str = "gpu", codec: str = "cpu") -> None:
+    def run(
+        self, label: str, times: float = 0, device: str = "gpu", codec: str = "cpu", shrinks: bool = False
+    ) -> None:
         """`times` is the target, against the faster peer."""
         if self.check_on == "cpu":
             device = codec = "cpu"
         work, out = self.work, self.folder / "out/job"
         job = {"image": {"inputs": "in", "chain": work.chain, "save": work.save, "codec": codec}}
+        job["image"] |= {"read": {"shrink": True}} if shrinks else {}
         seconds = timed(GRIDKILN, "run", write_job(self.folder, job), f"--device={device}").seconds
         codecs = [entry["codec"] for entry in manifest(out)["outputs"] if "codec" in entry]
         mean, most = self.mean_difference(out / "images"), self.greatest_difference(device)
@@ -223,7 +226,7 @@ class Contest:
 
 def jpeg(table: Table, folder: Path) -> None:
     contest = Contest(table, folder, EDGES, "jpg", 1500)
-    contest.run("JPEG, edges", 2)
+    contest.run("JPEG, edges", 12)
     contest.run("JPEG, edges, codec: gpu", 5, codec="gpu")
 
 
@@ -240,7 +243,10 @@ def png(table: Table, folder: Path) -> None:
 
 
 def photos(table: Table, folder: Path) -> None:
-    Contest(table, folder, PHOTOS, "jpg", 400).run_each_way("24 MP JPEG, crop")
+    contest = Contest(table, folder, PHOTOS, "jpg", 400)
+    contest.run_each_way("24 MP JPEG, crop")
+    contest.run("24 MP JPEG, crop, shrink, no GPU", device="cpu", shrinks=True)
+    contest.run("24 MP JPEG, crop, shrink", shrinks=True)
 
 
 def small(table: Table, folder: Path) -> None:

@@ -1,6 +1,7 @@
 """What the tests of image files share."""
 
 import struct
+import zlib
 
 import numpy as np
 import tifffile
@@ -11,6 +12,10 @@ FORMATS = ["png", "jpeg", "tiff", "exr", "webp", "bmp", "gif", "pnm"]
 FLIP = [{"flip": {"axis": "x"}}]
 HALVE = [{"resize": {"scale": 0.5}}]
 UNCHANGED = [{"box_blur": {"radius": 0}}]  # goes through float32, unlike an empty chain
+
+
+def png_chunk(name, data):
+    return struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
 
 
 def noise(shape, dtype=np.uint8):

@@ -10,7 +10,7 @@ import pytest
 import tifffile
 from exr import read_exr, write_exr
 from harness import capped, contents, image_job, most_of
-from images import FORMATS, UNCHANGED, convert, noise, result
+from images import FORMATS, UNCHANGED, convert, noise, png_chunk, result
 from PIL import Image, ImageCms, ImageOps, ImageSequence
 
 
@@ -166,15 +166,12 @@ def test_openexr_keeps_windows_channel_types_and_premultiplication(project):
 
 
 def absurd_png():
-    def chunk(name, data):
-        return struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
-
     header = struct.pack(">IIBBBBB", 900_000, 900_000, 16, 6, 0, 0, 0)
     return (
         b"\x89PNG\r\n\x1a\n"
-        + chunk(b"IHDR", header)
-        + chunk(b"IDAT", zlib.compress(bytes(9)))
-        + chunk(b"IEND", b"")
+        + png_chunk(b"IHDR", header)
+        + png_chunk(b"IDAT", zlib.compress(bytes(9)))
+        + png_chunk(b"IEND", b"")
     )
 
 

@@ -9,7 +9,7 @@ import pytest
 import tifffile
 from exr import MAGIC, header_and_rows, write_exr
 from harness import contents, devices, image_job
-from images import FLIP, HALVE, convert, errors, noise, result, saved, tiff
+from images import FLIP, HALVE, convert, errors, noise, png_chunk, result, saved, tiff
 from PIL import Image, ImageCms, ImageSequence, PngImagePlugin
 
 PHOTO, GPS = 0x8769, 0x8825
@@ -67,10 +67,13 @@ def colour_chunks(path):
 
 
 def add_png(project, name, *chunks):
-    info = PngImagePlugin.PngInfo()
-    for chunk in chunks:
-        info.add(*chunk)
-    Image.fromarray(noise((8, 8, 3))).save(project / f"in/{name}.png", pnginfo=info)
+    """Pillow would leave out the chunks that it does not know."""
+    path, header_end = project / f"in/{name}.png", 33
+    Image.fromarray(noise((8, 8, 3))).save(path)
+    plain = path.read_bytes()
+    path.write_bytes(
+        plain[:header_end] + b"".join(png_chunk(*chunk) for chunk in chunks) + plain[header_end:]
+    )
 
 
 ADOBE_RGB = (

@@ -189,14 +189,17 @@ def test_frames_are_composed_as_the_animation_says(project, extension):
         frames[-1].paste((255, 60 * step, 0, 255), (2 * step, step, 2 * step + 4, step + 4))
     options = {"disposal": [0, 1, 2, 0], "blend": 1} if extension == "png" else {"disposal": [1, 2, 1, 1]}
     frames[0].save(project / f"in/a.{extension}", save_all=True, append_images=frames[1:], **options)
-    shown = np.array(
-        [f.convert("RGBA") for f in ImageSequence.Iterator(Image.open(project / f"in/a.{extension}"))]
-    )
-    shown[shown[..., 3] == 0] = 0
+
+    def composed(animation):
+        return np.stack([np.array(frame.convert("RGBA")) for frame in ImageSequence.Iterator(animation)])
+
+    shown = composed(Image.open(project / f"in/a.{extension}"))
+    # Where browsers clear a frame, Pillow may paint it black.
+    shown[(shown[..., 3] == 0) | (shown[..., 0] == 0)] = 0
     convert(project, format="tiff")
     assert np.array_equal(saved(project, "a.tif"), shown)
     convert(project, FLIP)
-    again = np.array([f.convert("RGBA") for f in ImageSequence.Iterator(result(project, f"a.{extension}"))])
+    again = composed(result(project, f"a.{extension}"))
     assert np.array_equal(again * (again[..., 3:] > 0), shown[:, :, ::-1])
 
 

@@ -281,7 +281,9 @@ def test_a_result_is_a_start_in_any_arrangement(project, rewritten):
     start = "out/first/temperature.h5"
     if rewritten:
         with xr.open_dataset(project / start, engine="h5netcdf") as result:
-            netcdf(result.temperature.drop_encoding().sortby("y", ascending=False).T)(project / "turned.nc")
+            for variable in result.variables.values():
+                variable.encoding = {}
+            netcdf(result.temperature.sortby("y", ascending=False).T)(project / "turned.nc")
         start = "turned.nc"
     project.write(heat("second", start, (4, 4))).run("--device", "cpu")
     np.testing.assert_array_equal(last_snapshot(project, "second"), last_snapshot(project, "first"))

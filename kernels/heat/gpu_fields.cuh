@@ -59,10 +59,7 @@ class GpuFields : public Backend<Real> {
   /// Notes the tiles that have a held cell, once those have changed.
   virtual void find_holding() = 0;
 
-  template <int Run = 1>
-  dim3 ghost_blocks() const {
-    return dim3(support_blocks(layout_.template ghosts<Run>()), layout_.members);
-  }
+  dim3 ghost_blocks() const { return dim3(support_blocks(layout_.ghosts()), layout_.members); }
 
   /// Launches `trace` with a block for each probe, along x, and member, along y.
   template <class Kernel>

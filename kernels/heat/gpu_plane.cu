@@ -31,13 +31,13 @@ class GpuPlane final : public GpuFields<Real> {
                         : overrides.kernel == GpuOverrides::Kernel::strip),
         windows_(texture_windows(layout, this->texture_cells_)),
         holding_(stream_, strips_.count),
-        early_ghosts_(can_launch_early(refresh_ghost_cells<1, Real>)) {}
+        early_ghosts_(can_launch_early(refresh_ghost_cells<Real>)) {}
 
   int best_depth() const override { return use_strips_ ? kStripDepth : kHalo; }
 
   void pass(int depth, std::uint32_t sampled) override {
     constexpr int kSide = 2 * kHalo - 1;
-    launch_early(early_ghosts_, refresh_ghost_cells<1, Real>, this->ghost_blocks(), kSupportThreads, stream_,
+    launch_early(early_ghosts_, refresh_ghost_cells<Real>, this->ghost_blocks(), kSupportThreads, stream_,
                  field_.data(), layout_, this->edges_.data());
     this->sample_probes(trace_probes<Real, kSide, 1>, dim3(kSide, kSide), sampled);
     const bool strips = use_strips_ && depth == kStripDepth;

@@ -21,9 +21,8 @@ class GpuVolume final : public GpuFields<Real> {
 
   void pass(int depth, std::uint32_t sampled) override {
     constexpr int kSide = 2 * kVolumeHalo - 1;
-    refresh_ghost_cells<kVolumeHalo>
-        <<<this->template ghost_blocks<kVolumeHalo>(), kSupportThreads, 0, this->stream_>>>(
-            this->field_.data(), this->layout_, this->edges_.data());
+    refresh_ghost_cells<<<this->ghost_blocks(), kSupportThreads, 0, this->stream_>>>(
+        this->field_.data(), this->layout_, this->edges_.data());
     this->sample_probes(trace_probes<Real, kSide, kSide>, dim3(kSide, kSide, kSide), sampled);
     depth == kVolumeHalo ? launch<kVolumeHalo>() : depth >= 2 ? launch<2>() : launch<1>();
     if (depth == 3) pass(1, 0);

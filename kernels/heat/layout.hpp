@@ -57,46 +57,34 @@ struct Layout {
   [[nodiscard]] std::size_t cells() const { return rows() * pitch + kSlackCells; }
   [[nodiscard]] std::size_t held_words() const { return cells() / 32 + 1; }
 
-  /// The ghosts of one member are numbered: the ring around each layer, and then whole layers. They go by
-  /// runs along x, of a length that divides the halo; a row's last run may reach beyond its ghosts.
-  template <int Run = 1>
+  /// The ghosts of one member are numbered: the ring around each layer, and then whole layers.
   [[nodiscard]] GK_PORTABLE std::int64_t ghosts() const {
-    return ring<Run>() * grid.layers() +
-           (grid.is_volume() ? 2 * halo * across<Run>() * (grid.height + 2 * halo) : 0);
+    return ring() * grid.layers() + (grid.is_volume() ? 2 * halo * across() * (grid.height + 2 * halo) : 0);
   }
-  /// The first of its run.
-  template <int Run = 1>
   [[nodiscard]] GK_PORTABLE Cell ghost(std::int64_t number) const {
     const auto past = [this](std::int64_t depth, int side) {
       return static_cast<int>(depth < halo ? depth - halo : side + depth - halo);
     };
-    if (number >= ring<Run>() * grid.layers()) {
-      number -= ring<Run>() * grid.layers();
-      const std::int64_t row = number / across<Run>();
-      return {static_cast<int>(number % across<Run>()) * Run - halo,
+    if (number >= ring() * grid.layers()) {
+      number -= ring() * grid.layers();
+      const std::int64_t row = number / across();
+      return {static_cast<int>(number % across()) - halo,
               static_cast<int>(row % (grid.height + 2 * halo)) - halo,
               past(row / (grid.height + 2 * halo), grid.depth)};
     }
-    const auto z = static_cast<int>(grid.is_volume() ? number / ring<Run>() : 0);
-    number -= z * ring<Run>();
-    const std::int64_t in_rows = across<Run>() * 2 * halo;
+    const auto z = static_cast<int>(grid.is_volume() ? number / ring() : 0);
+    number -= z * ring();
+    const std::int64_t in_rows = across() * 2 * halo;
     if (number < in_rows)
-      return {static_cast<int>(number % across<Run>()) * Run - halo,
-              past(number / across<Run>(), grid.height), z};
-    number = (number - in_rows) * Run;
+      return {static_cast<int>(number % across()) - halo, past(number / across(), grid.height), z};
+    number -= in_rows;
     const std::int64_t y = grid.is_volume() ? number / 2 / kVolumeHalo : number / 2 / kHalo;
     return {past(number - y * 2 * halo, grid.width), static_cast<int>(y), z};
   }
 
  private:
-  template <int Run>
-  [[nodiscard]] GK_PORTABLE std::int64_t across() const {
-    return (std::int64_t{grid.width} + halo + halo + Run - 1) / Run;
-  }
-  template <int Run>
-  [[nodiscard]] GK_PORTABLE std::int64_t ring() const {
-    return (across<Run>() * Run + grid.height) * 2 * halo / Run;
-  }
+  [[nodiscard]] GK_PORTABLE std::int64_t across() const { return std::int64_t{grid.width} + halo + halo; }
+  [[nodiscard]] GK_PORTABLE std::int64_t ring() const { return (across() + grid.height) * 2 * halo; }
 };
 
 GK_PORTABLE bool is_set(const std::uint32_t* words, std::int64_t bit) {

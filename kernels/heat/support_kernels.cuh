@@ -40,25 +40,15 @@ static __global__ void hold_ghost_cells(std::uint32_t* held, Layout layout, cons
   }
 }
 
-/// A volume has millions of ghosts, so a thread takes a run of them, and waits once for all its loads.
-template <int Run, class Real>
+template <class Real>
 __global__ void refresh_ghost_cells(Real* field, Layout layout, const Edges* edges) {
-  if (thread_number() >= layout.ghosts<Run>()) return;
+  if (thread_number() >= layout.ghosts()) return;
   const int member = blockIdx.y;
-  const Cell first = layout.ghost<Run>(thread_number());
-  const int last = smaller(Run, layout.grid.width + layout.halo - first.x) - 1;
-  GhostSource sources[Run];
-#pragma unroll
-  for (int at = 0; at < Run; ++at)
-    sources[at] = source_of({first.x + smaller(at, last), first.y, first.z}, layout.grid, edges[member]);
+  const Cell ghost = layout.ghost(thread_number());
+  const GhostSource source = source_of(ghost, layout.grid, edges[member]);
   await_earlier_kernel();
-  Real values[Run];
-#pragma unroll
-  for (int at = 0; at < Run; ++at)
-    values[at] = sources[at].fixed != nullptr ? static_cast<Real>(sources[at].fixed->temperature)
-                                              : field[layout.index(member, sources[at].cell)];
-#pragma unroll
-  for (int at = 0; at < Run; ++at) field[layout.index(member, first) + smaller(at, last)] = values[at];
+  field[layout.index(member, ghost)] = source.fixed != nullptr ? static_cast<Real>(source.fixed->temperature)
+                                                               : field[layout.index(member, source.cell)];
 }
 
 /// A pass keeps no inner state, so a block for each probe (along x) and member (along y) steps the probe's

@@ -33,6 +33,7 @@ set(portable_sources
 
 add_library(gridkiln_kernels STATIC
     ${portable_sources}
+    codec/png_rows.cpp
     conduction/blocking.cpp
     conduction/body.cpp
     conduction/curve.cpp
@@ -47,6 +48,8 @@ add_library(gridkiln_kernels STATIC
     conduction/stability.cpp
     device/parallel.cpp
     filters/colormap.cpp
+    filters/cpu_disk.cpp
+    filters/cpu_median.cpp
     filters/placement.cpp
     filters/workspace.cpp
     heat/columns.cpp

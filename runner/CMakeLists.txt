@@ -13,8 +13,8 @@ find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
 find_package(yaml-cpp REQUIRED)
-find_package(ZLIB REQUIRED)
 find_path(UTFCPP_FOLDER utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_library(HEIF_LIBRARY heif REQUIRED)
 find_library(LCMS_LIBRARY lcms2 REQUIRED)
 find_library(WEBP_LIBRARY webp REQUIRED)
@@ -28,11 +28,11 @@ set_target_properties(OpenImageIO::OpenImageIO PROPERTIES INTERFACE_INCLUDE_DIRE
 
 set(base_needs PUBLIC gridkiln_kernels fmt::fmt nlohmann_json::nlohmann_json Threads::Threads PRIVATE OpenSSL::Crypto spdlog::spdlog)
 set(formats_needs PUBLIC hdf5::hdf5 PRIVATE OpenEXR::OpenEXRCore OpenImageIO::OpenImageIO TIFF::TIFF GIF::GIF JPEG::JPEG
-                  PNG::PNG pugixml::pugixml ZLIB::ZLIB ${HEIF_LIBRARY} ${LCMS_LIBRARY}
+                  PNG::PNG pugixml::pugixml ${DEFLATE_LIBRARY} ${HEIF_LIBRARY} ${LCMS_LIBRARY}
                   ${WEBP_LIBRARY} ${WEBP_DEMUX_LIBRARY} ${WEBP_MUX_LIBRARY})
 set(config_needs PRIVATE $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 set(report_needs ${config_needs})
-set(simulation_needs PRIVATE hdf5::hdf5_hl ZLIB::ZLIB)
+set(simulation_needs PRIVATE hdf5::hdf5_hl)
 set(cli_needs PRIVATE CLI11::CLI11)
 
 include(${PROJECT_SOURCE_DIR}/tools/cmake/layers.cmake)

@@ -3,7 +3,7 @@ find_package(JPEG REQUIRED)
 set(GRIDKILN_PYTHON python3 CACHE STRING "A Python with pytest and the outside readers")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(gridkiln_tests support/main.cpp support/sandbox.cpp ${sources})
+add_executable(gridkiln_tests support/jpegs.cpp support/main.cpp support/sandbox.cpp ${sources})
 # Most of a small file's compile time goes on headers. The kernels' tests use the same names, and stay apart.
 list(FILTER sources INCLUDE REGEX "/tests/runner/")
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP runner)

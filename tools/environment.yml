@@ -23,6 +23,7 @@ dependencies:
   - pugixml=1.15
   - hdf5=2.2.0
   - zlib=1.3.2
+  - libdeflate=1.25
   - spdlog=1.17.0
   - fmt=12.1.0
   - utfcpp=4.09

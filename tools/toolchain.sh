@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 toolchains=$(realpath --canonicalize-missing --no-symlinks "${GRIDKILN_TOOLCHAINS:-$root/.toolchain}")
 
 debian_packages=(g++ cmake ninja-build libyaml-cpp-dev libopenimageio-dev openimageio-tools python3-openimageio
-  libopenexr-dev libtiff-dev libwebp-dev libhdf5-dev zlib1g-dev libspdlog-dev libcli11-dev nlohmann-json3-dev libssl-dev
+  libopenexr-dev libtiff-dev libwebp-dev libhdf5-dev zlib1g-dev libdeflate-dev libspdlog-dev libcli11-dev nlohmann-json3-dev libssl-dev
   libjpeg-dev libpng-dev libgif-dev libheif-dev liblcms2-dev libpugixml-dev python3-tifffile
   libfmt-dev libutfcpp-dev libtbb-dev doctest-dev python3-pytest python3-h5py python3-h5netcdf python3-xarray python3-scipy python3-pil
   python3-skimage python3-jsonschema python3-yaml)
@@ -96,7 +96,7 @@ set_up() {
     set_up_debian
   else
     say "found neither micromamba, mamba, conda nor apt. Install micromamba, which needs no root; or install a"
-    say "C++20 compiler, CMake 3.25, yaml-cpp, OpenImageIO, OpenEXR, libtiff, libwebp, HDF5, zlib, spdlog, CLI11, nlohmann-json,"
+    say "C++20 compiler, CMake 3.25, yaml-cpp, OpenImageIO, OpenEXR, libtiff, libwebp, HDF5, libdeflate, spdlog, CLI11, nlohmann-json,"
     say "libjpeg-turbo, libpng, giflib, libheif, LittleCMS, pugixml, fmt, utfcpp,"
     say "OpenSSL 3, oneTBB, doctest and, for the GPU, the CUDA Toolkit. Then: cmake -B build && cmake --build build"
     return 1

@@ -51,14 +51,20 @@ Histogram count_bins([[maybe_unused]] Workspace& workspace, const Image& image, 
     return table.read(kBins);
   }
 #endif
+  // Pixels without a bin are spread over spare ones: a branch would be mispredicted, and one bin a queue.
+  constexpr int kSpareBins = 16;
+  counts.resize(kBins + kSpareBins);
+  std::vector<int> row(size.width);
+  const auto note = [bins = row.data()](int x, int /*y*/, int found) {
+    bins[x] = found == kNoBin ? kBins + (x & (kSpareBins - 1)) : found;
+  };
   for (int colour = 0; colour < image.colours; ++colour) {
-    const BinOfPixel<Bin> bin_of{image.planes[colour].view, bin};
     for (int y = 0; y < size.height; ++y) {
-      for (int x = 0; x < size.width; ++x) {
-        if (const int found = bin_of(x, y); found != kNoBin) ++counts[found];
-      }
+      pixel_rows(size.width, y, y + 1, BinOfPixel<Bin>{image.planes[colour].view, bin}, note);
+      for (const int found : row) ++counts[found];
     }
   }
+  counts.resize(kBins);
   return counts;
 }
 

@@ -116,9 +116,10 @@ GK_VECTORISED void pixel_rows(int width, int begin, int end, const Op op, const 
   for (int y = begin; y < end; ++y) {
     int left = 0;
     if constexpr (requires { op.template run<kCpuLanes>(0, 0); }) {
-      for (; left + kCpuLanes <= width; left += kCpuLanes) {
-        const auto values = op.template run<kCpuLanes>(left, y);
-        for (int lane = 0; lane < kCpuLanes; ++lane) sink(left + lane, y, values[lane]);
+      for (; left < width && width >= kCpuLanes; left += kCpuLanes) {
+        const int first = smaller(left, width - kCpuLanes);  // the last run overlaps the one before
+        const auto values = op.template run<kCpuLanes>(first, y);
+        for (int lane = 0; lane < kCpuLanes; ++lane) sink(first + lane, y, values[lane]);
       }
     }
     GK_INDEPENDENT_ITERATIONS

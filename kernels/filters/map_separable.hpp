@@ -189,8 +189,10 @@ GK_VECTORISED void fold_lines(float* __restrict out, int width, bool is_last, co
                               int taps, const Fold& __restrict fold) {
   const auto fold_run = [&]<int Count>(int left) {
     Several<typename Fold::Sum, Count> sums;
-    for (int index = 0; index < Count; ++index) sums[index] = fold.start();
-    for (int tap = 0; tap < taps; ++tap) {
+    // Sums that start as constants would be filled in memory, and not in registers.
+    for (int index = 0; index < Count; ++index)
+      sums[index] = fold.add(fold.start(), 0, lines[0][left + index]);
+    for (int tap = 1; tap < taps; ++tap) {
       keep_loop_order();
       const float* const line = lines[tap] + left;
       for (int index = 0; index < Count; ++index) sums[index] = fold.add(sums[index], tap, line[index]);

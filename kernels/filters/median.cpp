@@ -1,6 +1,7 @@
 #include "kernels/filters/neighbourhood.hpp"
 
 #include "kernels/filters/alpha.hpp"
+#include "kernels/filters/cpu_ranks.hpp"
 #include "kernels/filters/map_windows.hpp"
 #include "kernels/filters/sorting_network.hpp"
 
@@ -139,6 +140,7 @@ Image median(Workspace& workspace, Image image, int radius, Border border) {
     if (radius == 1) return map_windows(workspace, plane, radius, border, MedianByNetwork<1>{});
     if (radius == 2) return map_windows(workspace, plane, radius, border, MedianByNetwork<2>{});
     if (radius == 3) return map_windows(workspace, plane, radius, border, MedianByNetwork<3>{});
+    if (!workspace.stream().is_gpu()) return cpu_median(workspace, plane.view, radius, border);
     return map_windows(workspace, plane, radius, border, MedianByBisection{{}, radius});
   });
 }

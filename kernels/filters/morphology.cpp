@@ -1,6 +1,7 @@
 #include "kernels/filters/neighbourhood.hpp"
 
 #include "kernels/filters/alpha.hpp"
+#include "kernels/filters/cpu_ranks.hpp"
 #include "kernels/filters/map_separable.hpp"
 #include "kernels/filters/map_windows.hpp"
 
@@ -57,6 +58,8 @@ Plane extreme(Workspace& workspace, const Plane& plane, int radius, Footprint fo
     const int reach = smaller(radius, larger(size.width, size.height));
     return map_separable(workspace, {plane}, reach, border, Extreme<IsGreatest>{})[0];
   }
+  if (!workspace.stream().is_gpu())
+    return cpu_disk_extreme(workspace, plane.view, radius, border, IsGreatest);
   std::array<Plane, 2> grown{plane, plane};
   int width = 0;
   int height = radius;

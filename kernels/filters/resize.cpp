@@ -1,5 +1,7 @@
 #include "kernels/filters/geometry.hpp"
 
+#include <algorithm>
+#include <deque>
 #include <numeric>
 
 #include "kernels/filters/alpha.hpp"
@@ -33,15 +35,31 @@ struct Span {
   std::int64_t weights;
 };
 
+/// The first output begins at `start`, and each covers `scale` inputs.
+struct Sampling {
+  int from;
+  int to;
+  double start;
+  double scale;
+  Resampling resampling;
+  bool operator==(const Sampling&) const = default;
+};
+
+struct HostWeights {
+  Sampling sampling;
+  std::vector<Span> spans;
+  std::vector<float> values;
+  int longest = 0;
+};
+
 struct Weights {
   Buffer<Span> spans;
   Buffer<float> values;
   int longest = 0;
 };
 
-/// The first output begins at `start`, and each covers `scale` inputs.
-Weights weights_along(Workspace& workspace, int from, int to, double start, double scale,
-                      Resampling resampling) {
+HostWeights weights_of(const Sampling& sampling) {
+  const auto [from, to, start, scale, resampling] = sampling;
   const double widening = larger(scale, 1.0);
   const double reach = support(resampling) * widening;
   std::vector<Span> spans;
@@ -67,7 +85,20 @@ Weights weights_along(Workspace& workspace, int from, int to, double start, doub
     longest = larger(longest, spans.back().count);
     for (const double weight : raw) values.push_back(static_cast<float>(weight / total));
   }
-  return {workspace.table(spans), workspace.table(values), longest};
+  return {sampling, std::move(spans), std::move(values), longest};
+}
+
+/// A batch's pictures come in few sizes, and a small one's weights take longer than its resampling.
+Weights weights_along(Workspace& workspace, const Sampling& sampling) {
+  constexpr std::size_t kRemembered = 8;
+  thread_local std::deque<HostWeights> recent;
+  auto found = std::ranges::find(recent, sampling, &HostWeights::sampling);
+  if (found == recent.end()) {
+    if (recent.size() == kRemembered) recent.pop_back();
+    recent.push_front(weights_of(sampling));
+    found = recent.begin();
+  }
+  return {workspace.table(found->spans), workspace.table(found->values), found->longest};
 }
 
 template <class Real>
@@ -110,13 +141,57 @@ struct ResampleDown {
   GK_PORTABLE float operator()(int x, int y) const { return run<1>(x, y)[0]; }
 };
 
+/// Each output of a row has other taps, so a CPU takes several rows at once, turned into columns.
+template <class Real>
+GK_VECTORISED void resample_rows(const ResampleAcross<Real>& op, const PlaneView& result, int begin,
+                                 int end) {
+  constexpr int kRows = 16;
+  const int from = op.plane.size.width;
+  const int to = result.size.width;
+  std::vector<float> inputs(std::size_t{kRows} * from);
+  std::vector<Several<float, kRows>> outputs(to);
+  const ResampleDown<Real> down{
+      {.size = {kRows, from}, .cells = inputs.data(), .pitch = kRows}, op.spans, op.weights};
+  for (int top = begin; top < end; top += kRows) {
+    Several<const float*, kRows> sources;
+    Several<float*, kRows> targets;
+    for (int row = 0; row < kRows; ++row) {
+      sources[row] = op.plane.cells + smaller(top + row, end - 1) * op.plane.pitch;
+      targets[row] = result.cells + smaller(top + row, end - 1) * result.pitch;
+    }
+    GK_INDEPENDENT_ITERATIONS
+    for (std::int64_t x = 0; x < from; ++x) {
+      for (int row = 0; row < kRows; ++row) inputs[x * kRows + row] = sources[row][x];
+    }
+    for (int x = 0; x < to; ++x) outputs[x] = down.template run<kRows>(0, x);
+    GK_INDEPENDENT_ITERATIONS
+    for (int x = 0; x < to; ++x) {
+      for (int row = 0; row < kRows; ++row) targets[row][x] = outputs[x][row];
+    }
+  }
+}
+
+template <class Op>
+Plane map_resampled(Workspace& workspace, ImageSize size, const Op& op) {
+  if constexpr (!requires { op.template run<kCpuLanes>(0, 0); }) {
+    if (!workspace.stream().is_gpu()) {
+      Plane result = workspace.new_plane(size);
+      parallel_ranges(size.height, larger<std::int64_t>(32, row_grain(size.width)),
+                      [&](int begin, int end) { resample_rows(op, result.view, begin, end); });
+      return result;
+    }
+  }
+  return map_pixels(workspace, size, op);
+}
+
 template <template <class> class Op>
 Plane resample(Workspace& workspace, const Plane& plane, ImageSize size, const Weights& weights) {
   if (size == plane.view.size) return plane;
   if (weights.longest > kLongestFloatSum) {
-    return map_pixels(workspace, size, Op<double>{plane.view, weights.spans.data(), weights.values.data()});
+    return map_resampled(workspace, size,
+                         Op<double>{plane.view, weights.spans.data(), weights.values.data()});
   }
-  return map_pixels(workspace, size, Op<float>{plane.view, weights.spans.data(), weights.values.data()});
+  return map_resampled(workspace, size, Op<float>{plane.view, weights.spans.data(), weights.values.data()});
 }
 
 struct Nearest {
@@ -187,8 +262,8 @@ Image resize_part(Workspace& workspace, Image image, const Part& part, ImageSize
   const Affine to_source = image.placement.to_source * to_input;
   image.placement = rescaled(image, to);
   image.placement.to_source = to_source;
-  const Weights across = weights_along(workspace, from.width, to.width, part.x, to_input.xx, resampling);
-  const Weights down = weights_along(workspace, from.height, to.height, part.y, to_input.yy, resampling);
+  const Weights across = weights_along(workspace, {from.width, to.width, part.x, to_input.xx, resampling});
+  const Weights down = weights_along(workspace, {from.height, to.height, part.y, to_input.yy, resampling});
   return filter_weighed(workspace, std::move(image), [&](const Plane& plane) {
     // Going across is the slower direction, so it gets the fewer rows.
     if (to.height < from.height) {

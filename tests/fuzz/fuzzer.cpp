@@ -30,14 +30,16 @@ extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
   set_thread_count(1);
   const std::vector<std::string> words(*argv, *argv + *argc);
   for (const testing::FuzzTarget& target :
-       {testing::job_file_target(), testing::manifest_target(), testing::checkpoint_target()}) {
+       {testing::job_file_target(), testing::manifest_target(), testing::checkpoint_target(),
+        testing::jpeg_target(), testing::png_target()}) {
     if (words.size() < 3 || words[1] != "--target=" + target.name || words[2].starts_with('-')) continue;
     if (!exists(words[2]) || is_folder(words[2])) add_seeds(target, words[2]);
     read_input = target.read;
     return 0;
   }
   std::fputs(
-      "usage: gridkiln_fuzzer --target=job_file|manifest|checkpoint CORPUS_FOLDER [-OPTION=VALUE...]\n",
+      "usage: gridkiln_fuzzer "
+      "--target=job_file|manifest|checkpoint|jpeg|png CORPUS_FOLDER [-OPTION=VALUE...]\n",
       stderr);
   std::exit(2);
 }

@@ -18,6 +18,8 @@ struct FuzzTarget {
 FuzzTarget job_file_target();
 FuzzTarget manifest_target();
 FuzzTarget checkpoint_target();
+FuzzTarget jpeg_target();
+FuzzTarget png_target();
 
 /// Job files that load, and between them use every key and every filter.
 std::vector<std::string> sample_jobs();

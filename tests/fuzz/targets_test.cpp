@@ -47,3 +47,9 @@ void check_under_damage(const FuzzTarget& target) {
 TEST_CASE("a damaged job file loads, or is refused with places") { check_under_damage(job_file_target()); }
 TEST_CASE("a damaged manifest or journal is read, or passed over") { check_under_damage(manifest_target()); }
 TEST_CASE("a damaged checkpoint is read, or passed over") { check_under_damage(checkpoint_target()); }
+TEST_CASE("a damaged JPEG is declined, or decoded as libjpeg-turbo does") {
+  check_under_damage(jpeg_target());
+}
+TEST_CASE("a damaged PNG row is refused, or comes back from the filters") {
+  check_under_damage(png_target());
+}

@@ -199,10 +199,12 @@ def test_an_input_that_is_overwritten_and_restored_in_mid_read_is_not_done(proje
     assert contents(project.out) == contents(project / "expected/job")
 
 
-def test_a_change_through_a_memory_map_is_seen_though_it_leaves_the_times_alone(project):
+@pytest.mark.parametrize("is_held", [True, False])
+def test_a_change_through_a_memory_map_is_seen_or_does_no_harm(project, is_held):
     pixels = np.random.default_rng(1).integers(0, 256, (2, 400, 400), dtype=np.uint8)
     for name, picture in zip(("in/a.tif", "other.tif"), pixels, strict=True):
         Image.fromarray(picture).save(project / name)
+        os.truncate(project / name, (32 << 20) + (0 if is_held else 1))
     original, other = (np.fromfile(project / name, np.uint8) for name in ("in/a.tif", "other.tif"))
     mapped = np.memmap(project / "in/a.tif", mode="r+")
     mapped[:] = original  # only the first write to a page sets the times
@@ -212,6 +214,9 @@ def test_a_change_through_a_memory_map_is_seen_though_it_leaves_the_times_alone(
     for turn, _ in enumerate(process.stdout):
         mapped[:] = original if turn % 2 else other
         process.stdin.write("\n")
+    if is_held:
+        assert process.wait() == 0 and contents(project.out) == contents(project / "expected/job")
+        return
     assert process.wait() == 1 and "it changed while it was read" in process.stderr.read()
 
 

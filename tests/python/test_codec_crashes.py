@@ -1,4 +1,4 @@
-"""A codec that crashes, aborts or exits costs one file. tests/support/bad_codec.cpp makes libpng do so."""
+"""A codec that crashes, aborts or exits costs one file. tests/support/bad_codec.cpp makes PNG's do so."""
 
 import os
 import re

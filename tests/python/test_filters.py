@@ -16,6 +16,7 @@ from filter_references import Case, Picture, Pixels, all_cases
 from harness import PROGRAM, ROOT, Project, needs_checkout, output_of
 from numpy.testing import assert_allclose, assert_array_equal
 from numpy.typing import ArrayLike, NDArray
+from scipy import ndimage
 
 CASES = all_cases()
 NAN, INF = np.nan, np.inf
@@ -391,3 +392,21 @@ def test_wrong_parameters_are_located(tmp_path: Path) -> None:
     assert run.returncode == 2
     for number, (_, cause) in enumerate(causes):
         assert re.search(rf"job\.yaml:{2 * number + 1}:\d+: .*{re.escape(cause)}", run.stderr), run.stderr
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint32])
+def test_a_large_image_shows_no_seams(tmp_path: Path, dtype: Any) -> None:
+    """The CPU takes it in tiles: first from the samples, and after the flip from planes."""
+    levels = np.random.default_rng(1).integers(0, 256, (900, 1100, 2))
+    pixels = (levels * (np.iinfo(dtype).max // 255)).astype(dtype)
+    project = Project(tmp_path)
+    (project / "in").mkdir(exist_ok=True)
+    tifffile.imwrite(project / "in/a.tif", pixels, photometric="minisblack", planarconfig="contig")
+    windows = [{"median": {"radius": 1, "border": "mirror"}}, {"dilate": {"radius": 3, "border": "zero"}}]
+    chain = [*windows, {"flip": {"axis": "x"}}, *windows]
+    project.write({"image": {"inputs": "in", "chain": chain, "save": {"depth": "uint8"}}}).run()
+
+    def by_scipy(values: Any) -> Any:
+        return ndimage.maximum_filter(ndimage.median_filter(values, (3, 3, 1)), (7, 7, 1), mode="constant")
+
+    assert_array_equal(tifffile.imread(project.out / "images/a.tif"), by_scipy(by_scipy(levels)[:, ::-1]))

@@ -1,4 +1,4 @@
-// Preloaded into the program by the tests, to make libpng misbehave on images of certain widths.
+// Preloaded into the program by the tests, to make the PNG libraries misbehave on images of certain widths.
 //   CODEC_BEFORE, CODEC_AFTER  shell commands to run before and after it reads a file, or libtiff a strip
 //   CODEC_THREAD               if set, it starts a thread as it is loaded, and waits for it at exit
 #include <atomic>
@@ -46,8 +46,6 @@ std::uint32_t width_of(const void* png, const void* info) {
   return real(width_of, "png_get_image_width")(png, info);
 }
 
-void swap_red_and_blue(void* png) { real(swap_red_and_blue, "png_set_bgr")(png); }
-
 void run(const char* variable) {
   // NOLINTNEXTLINE(bugprone-command-processor)
   if (!setting(variable).empty() && std::system(setting(variable).c_str()) != 0) std::abort();
@@ -73,7 +71,6 @@ void png_read_info(void* png, void* info) {
     sleep(1);
     std::abort();
   }
-  if (spoils_others) swap_red_and_blue(png);
   if (width == kHangs) std::raise(SIGSTOP);
 }
 
@@ -90,8 +87,18 @@ ssize_t TIFFReadEncodedStrip(void* tiff, std::uint32_t strip, void* bytes, ssize
   return count;
 }
 
-void png_write_info(void* png, const void* info) {
-  if (width_of(png, info) == kCannotBeWritten) std::exit(1);
-  real(png_write_info, "png_write_info")(png, info);
+int libdeflate_zlib_decompress(void* coder, const void* stream, std::size_t length, char* rows,
+                               std::size_t size, std::size_t* used) {
+  const int result =
+      real(libdeflate_zlib_decompress, "libdeflate_zlib_decompress")(coder, stream, length, rows, size, used);
+  if (spoils_others) rows[1] = static_cast<char>(~rows[1]);
+  return result;
+}
+
+std::size_t libdeflate_zlib_compress(void* coder, const void* rows, std::size_t size, void* stream,
+                                     std::size_t room) {
+  constexpr std::size_t kHeight = 33;  // of those images, which are gray
+  if (size == kHeight * (1 + kCannotBeWritten)) std::exit(1);
+  return real(libdeflate_zlib_compress, "libdeflate_zlib_compress")(coder, rows, size, stream, room);
 }
 }

@@ -54,17 +54,22 @@ File::File(const std::string& path, Mode mode, const std::string& label)
   if (descriptor_ < 0) throw FileError(mode == Mode::read ? "read" : "write", label_, errno);
 }
 
+File::File(const std::string& path, SharedBytes contents)
+    : path_(path), label_(path), descriptor_(-1), contents_(std::move(contents)) {}
+
 File::File(File&& other) noexcept
     : path_(std::move(other.path_)),
       label_(std::move(other.label_)),
       descriptor_(std::exchange(other.descriptor_, -1)),
-      check_(other.check_) {}
+      check_(other.check_),
+      contents_(std::move(other.contents_)) {}
 
 File& File::operator=(File&& other) noexcept {
   std::swap(path_, other.path_);
   std::swap(label_, other.label_);
   std::swap(descriptor_, other.descriptor_);
   std::swap(check_, other.check_);
+  std::swap(contents_, other.contents_);
   return *this;
 }
 
@@ -78,6 +83,7 @@ void File::close() {
 }
 
 std::size_t File::read_at(std::uint64_t offset, void* data, std::size_t size) const {
+  if (contents_) return contents_->copy(static_cast<char*>(data), size, std::min(offset, contents_->size()));
   if (check_ == nullptr) return read_unchecked(offset, data, size);
   constexpr std::size_t kBlock = BlockCheck::kBytes;
   thread_local std::vector<char> blocks(16 * kBlock);
@@ -109,10 +115,9 @@ std::size_t File::read_unchecked(std::uint64_t offset, void* data, std::size_t s
   return done;
 }
 
-std::string File::read_all() const {
-  std::string bytes(size(), '\0');
-  bytes.resize(read_at(0, bytes.data(), bytes.size()));
-  return bytes;
+SharedBytes File::read_all() const {
+  if (contents_) return *contents_;
+  return {size(), [&](char* room, std::size_t count) { return read_at(0, room, count); }};
 }
 
 std::uint64_t File::for_each_block(const std::function<void(std::uint64_t, std::string_view)>& visit,
@@ -152,6 +157,7 @@ void File::start_sync(std::uint64_t offset, std::uint64_t size) const {
 }
 
 std::uint64_t File::size() const {
+  if (contents_) return contents_->size();
   struct stat status{};
   if (fstat(descriptor_, &status) != 0) throw FileError("read", label_, errno);
   return status.st_size;

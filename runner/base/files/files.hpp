@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "runner/base/system/shared_bytes.hpp"
+
 namespace gridkiln {
 
 /// Reads like "cannot write out/room/final.png: No space left on device".
@@ -45,6 +47,8 @@ class File {
 
   /// Messages speak of `label`, if given, since a temporary name tells the user nothing.
   File(const std::string& path, Mode mode, const std::string& label = "");
+  /// For reading a file whose `contents` were read before. It is not opened again.
+  File(const std::string& path, SharedBytes contents);
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;
   ~File();
@@ -54,7 +58,7 @@ class File {
 
   /// Reads less than `size` only at the end of the file.
   std::size_t read_at(std::uint64_t offset, void* data, std::size_t size) const;
-  [[nodiscard]] std::string read_all() const;
+  [[nodiscard]] SharedBytes read_all() const;
   /// Visits up to `size` bytes from the start, and returns how many there were. Calls may not nest.
   std::uint64_t for_each_block(const std::function<void(std::uint64_t offset, std::string_view block)>& visit,
                                std::uint64_t size = std::numeric_limits<std::uint64_t>::max()) const;
@@ -81,6 +85,7 @@ class File {
   std::string label_;
   int descriptor_;
   const BlockCheck* check_ = nullptr;
+  std::optional<SharedBytes> contents_;
 };
 
 /// A file under a temporary name, removed unless it is given its final one, which may be on another file

@@ -10,7 +10,7 @@ namespace {
 
 class BmpReader final : public ImageReader {
  public:
-  explicit BmpReader(const File& file) : bytes_(whole_file(file)) {
+  explicit BmpReader(const File& file) : bytes_(file.read_all()) {
     const bool is_core = header_bytes_ == 12;  // OS/2's first header, whose sides have 16 bits
     const auto signed_height = static_cast<std::int32_t>(is_core ? field(20, 2) : field(22));
     const ImageSize size{static_cast<int>(is_core ? field(18, 2) : field(18)),
@@ -26,7 +26,7 @@ class BmpReader final : public ImageReader {
         (encoding_ != kPlain && !has_masks && !has_runs))
       throw ImageError("a BMP of " + std::to_string(bits_) + " bits with compression number " +
                        std::to_string(encoding_) + " cannot be read; save it as png");
-    pixels_ = std::string_view(bytes_).substr(field(10));
+    pixels_ = bytes_.substr(field(10));
     const std::uint64_t row_bits = std::uint64_t{1} * size.width * bits_;
     pitch_ = divide_up<std::uint64_t>(row_bits, 32) * 4;
     if (!has_runs && pitch_ * (size.height - 1) + divide_up<std::uint64_t>(row_bits, 8) > pixels_.size())
@@ -41,7 +41,7 @@ class BmpReader final : public ImageReader {
     Page page{.format = format_, .file_format = format_named("bmp")};
     if (header_bytes_ >= 40 && field(38) > 0 && field(42) > 0)
       page.metadata.resolution = {field(38) / 100.0, field(42) / 100.0, Resolution::centimetre};
-    const std::string space = header_bytes_ >= 108 ? bytes_.substr(70, 4) : "";
+    const std::string_view space = header_bytes_ >= 108 ? bytes_.substr(70, 4) : "";
     if (space == "DEBM" && header_bytes_ >= 124)
       page.metadata.colour.profile =
           bytes_.substr(std::min(14 + std::size_t{field(126)}, bytes_.size()), field(130));
@@ -161,7 +161,7 @@ class BmpReader final : public ImageReader {
     return value;
   }
 
-  std::string bytes_;
+  SharedBytes bytes_;
   std::size_t header_bytes_ =
       field(14) < bytes_.size() - std::min<std::size_t>(14, bytes_.size()) ? field(14) : 0;
   std::string_view pixels_;

@@ -9,7 +9,7 @@ namespace gridkiln {
 std::unique_ptr<ImageReader> open_tiff_file(File file, int level);
 std::unique_ptr<ImageReader> open_png(const File& file, bool keeps_indices);
 std::unique_ptr<ImageReader> open_jpeg(const File& file, const ReadOptions& options);
-std::unique_ptr<ImageReader> open_gif(std::string bytes, bool keeps_indices);
+std::unique_ptr<ImageReader> open_gif(SharedBytes bytes, bool keeps_indices);
 std::unique_ptr<ImageReader> open_webp(const File& file);
 std::unique_ptr<ImageReader> open_heif(const File& file);
 std::unique_ptr<ImageReader> open_bmp(const File& file);
@@ -36,8 +36,6 @@ std::unique_ptr<ImageWriter> create_with_oiio(const WriterSetup& setup);
 
 constexpr std::string_view kGifLoopExtension = "NETSCAPE2.0";
 
-/// For decoders that work from memory. Throws OutOfMemory before it reads.
-std::string whole_file(const File& file);
 /// Throws unless a file with `count` levels has that one.
 void require_level(int level, std::size_t count);
 

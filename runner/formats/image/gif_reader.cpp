@@ -96,7 +96,7 @@ class GifDecoder {
 
 class GifReader final : public ImageReader {
  public:
-  GifReader(std::string bytes, bool keeps_indices) : bytes_(std::move(bytes)), decoder_(bytes_) {
+  GifReader(SharedBytes bytes, bool keeps_indices) : bytes_(std::move(bytes)), decoder_(bytes_) {
     GifDecoder ahead(bytes_);
     ImageSize size{ahead.gif->SWidth, ahead.gif->SHeight};
     for (; ahead.next_frame(); ++frames_) {
@@ -150,7 +150,7 @@ class GifReader final : public ImageReader {
   }
 
  private:
-  std::string bytes_;
+  SharedBytes bytes_;
   GifDecoder decoder_;
   int frames_ = 0;
   bool keeps_indices_ = false;
@@ -160,7 +160,7 @@ class GifReader final : public ImageReader {
 
 }  // namespace
 
-std::unique_ptr<ImageReader> open_gif(std::string bytes, bool keeps_indices) {
+std::unique_ptr<ImageReader> open_gif(SharedBytes bytes, bool keeps_indices) {
   return std::make_unique<GifReader>(std::move(bytes), keeps_indices);
 }
 

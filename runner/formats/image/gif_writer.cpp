@@ -47,8 +47,9 @@ IndexedFrame indexed(const OutputPage& page, const std::uint8_t* pixels, Losses&
   for (std::int64_t at = 0; at < format.size.pixels(); ++at)
     std::copy_n(pixels + at * format.channels, 3, &reduced.bytes[3 * at]);
   const auto dithered =
-      open_gif(encode_bytes(OIIO::ImageSpec(format.size.width, format.size.height, 3, OIIO::TypeDesc::UINT8),
-                            "gif", reduced.bytes.data()),
+      open_gif(SharedBytes(encode_bytes(
+                   OIIO::ImageSpec(format.size.width, format.size.height, 3, OIIO::TypeDesc::UINT8), "gif",
+                   reduced.bytes.data())),
                false);
   dithered->next_page();
   dithered->read_pixels(reduced.bytes.data());

@@ -114,10 +114,10 @@ bool has_full_range(const heif_image_handle* picture, const heif_image* decoded)
 
 class HeifReader final : public ImageReader {
  public:
-  explicit HeifReader(const File& file) : bytes_(whole_file(file)) {
+  explicit HeifReader(const File& file) : bytes_(file.read_all()) {
     [[maybe_unused]] static const heif_error kStarted = heif_init(nullptr);
     context_.reset(heif_context_alloc());
-    const std::string brands = bytes_.substr(0, big_endian(bytes_.substr(0, 4)));
+    const std::string_view brands = bytes_.substr(0, big_endian(bytes_.substr(0, 4)));
     if (brands.find("avis") != std::string::npos || brands.find("msf1") != std::string::npos)
       throw ImageError(
           "it is an animated HEIF or AVIF, whose frames cannot be read; save it as png, webp or gif");
@@ -216,7 +216,7 @@ class HeifReader final : public ImageReader {
     }
   }
 
-  std::string bytes_;
+  SharedBytes bytes_;
   std::unique_ptr<heif_context, void (*)(heif_context*)> context_{nullptr, heif_context_free};
   std::unique_ptr<heif_image_handle, void (*)(const heif_image_handle*)> picture_{nullptr,
                                                                                   heif_image_handle_release};

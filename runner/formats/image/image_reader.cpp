@@ -1,7 +1,6 @@
 #include "runner/formats/image/image_reader.hpp"
 
 #include "runner/base/files/files.hpp"
-#include "runner/base/system/resources.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/formats/image/codecs.hpp"
 #include "runner/formats/image/oiio.hpp"
@@ -19,7 +18,7 @@ std::unique_ptr<ImageReader> open_decoder(File file, const ReadOptions& options)
   if (name != "exr" && format != nullptr) require_level(options.level, 1);
   if (name == "png") return open_png(file, options.keeps_indices);
   if (name == "jpeg") return open_jpeg(file, options);
-  if (name == "gif") return open_gif(whole_file(file), options.keeps_indices);
+  if (name == "gif") return open_gif(file.read_all(), options.keeps_indices);
   if (name == "webp") return open_webp(file);
   if (name == "bmp") return open_bmp(file);
   std::unique_ptr<ImageReader> own = name == "pnm" ? open_pnm(file) : nullptr;
@@ -32,11 +31,6 @@ std::unique_ptr<ImageReader> open_decoder(File file, const ReadOptions& options)
 }
 
 }  // namespace
-
-std::string whole_file(const File& file) {
-  require_host_memory(file.size());
-  return file.read_all();
-}
 
 void require_level(int level, std::size_t count) {
   if (std::cmp_less(level, count)) return;

@@ -21,7 +21,7 @@ int jpeg_shrink(ImageSize size, ImageSize wanted) {
 class JpegReader final : public ImageReader {
  public:
   JpegReader(const File& file, const ReadOptions& options)
-      : bytes_(whole_file(file)), resized_(options.resized) {
+      : bytes_(file.read_all()), resized_(options.resized) {
     if (codec_.data_precision != 8)
       throw ImageError("it is a JPEG of " + std::to_string(codec_.data_precision) +
                        " bits, and only those of 8 can be read");
@@ -76,7 +76,7 @@ class JpegReader final : public ImageReader {
     return true;
   }
 
-  std::string bytes_;
+  SharedBytes bytes_;
   std::function<ImageSize(ImageSize)> resized_;
   JpegDecompressor codec_{bytes_};
 };

@@ -1,8 +1,9 @@
 #pragma once
 
-// What the reader and the writer of PNG share. libpng knows no animations, so those go a frame at a time.
+// What the reader and the writer of PNG share.
 #include <png.h>
 
+#include "runner/formats/deflate.hpp"
 #include "runner/formats/image/codecs.hpp"
 
 namespace gridkiln {
@@ -11,6 +12,9 @@ struct PngChunk {
   std::string_view whole;  // with its length, name and checksum
   [[nodiscard]] std::string_view name() const { return whole.substr(4, 4); }
   [[nodiscard]] std::string_view body() const { return whole.substr(8, whole.size() - 12); }
+  [[nodiscard]] bool has_right_checksum() const {
+    return crc32_of(whole.substr(4, whole.size() - 8)) == big_endian(whole.substr(whole.size() - 4));
+  }
 };
 
 /// Up to the end chunk, or to where the file is cut short.

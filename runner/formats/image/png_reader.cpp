@@ -1,8 +1,8 @@
-#include <zlib.h>
 #include <algorithm>
 #include <cstring>
 #include <deque>
 
+#include "kernels/codec/png_rows.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/formats/image/canvas.hpp"
 #include "runner/formats/image/png.hpp"
@@ -72,6 +72,31 @@ class PngDecoder {
   int passes_ = 1;
 };
 
+int channels_stored(int colour_type) {
+  if (colour_type == PNG_COLOR_TYPE_PALETTE) return 1;
+  return ((colour_type & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1) +
+         ((colour_type & PNG_COLOR_MASK_ALPHA) != 0 ? 1 : 0);
+}
+
+/// False if anything is amiss.
+bool read_plain_rows(std::span<const PngChunk> chunks, const PixelFormat& format, void* pixels) {
+  constexpr std::size_t kBestRatio = 1032;  // of deflate; a header may claim more than its file can hold
+  std::size_t size = 0;
+  for (const PngChunk& chunk : chunks) {
+    if (!chunk.has_right_checksum()) return false;
+    size += chunk.body().size();
+  }
+  if (format.bytes() / kBestRatio > size) return false;
+  const SharedBytes stream(size, [&](char* data, std::size_t room) {
+    std::size_t used = 0;
+    for (const PngChunk& chunk : chunks)
+      used += chunk.body().copy(data + used, room, chunk.name() == "IDAT" ? 0 : 4);
+    return used;
+  });
+  const SharedBytes rows = inflated(stream, png_rows::filtered_bytes(format));
+  return !rows.empty() && png_rows::unfilter(format, rows.data(), pixels);
+}
+
 /// ImageMagick's: a name, a length, and lines of hexadecimal.
 std::string raw_profile(const std::string& text) {
   std::string digits = text.substr(std::min(text.find('\n', text.find('\n', 1) + 1), text.size()));
@@ -126,7 +151,7 @@ void read_png_chunk(const PngChunk& chunk, Page& page) {
 
 class PngReader final : public ImageReader {
  public:
-  PngReader(const File& file, bool keeps_indices) : bytes_(whole_file(file)), chunks_(png_chunks(bytes_)) {
+  PngReader(const File& file, bool keeps_indices) : bytes_(file.read_all()), chunks_(png_chunks(bytes_)) {
     if (chunks_.empty() || chunks_[0].name() != "IHDR" || chunks_[0].body().size() != 13)
       cannot_decode("png");
     const auto control = std::ranges::find(chunks_, "acTL", &PngChunk::name);
@@ -173,7 +198,7 @@ class PngReader final : public ImageReader {
         cannot_decode("png", "a frame is larger than the picture");
       if (!canvas_) canvas_.emplace(page_.format);
       Raster frame(format_);
-      decoder_->read(frame.bytes.data());
+      read_frame(frame.bytes.data());
       using enum Canvas::Disposal;
       const Raster& whole = canvas_->add(frame, {place(12), place(16)}, control[25] != 0,
                                          control[24] == 0   ? keep
@@ -181,7 +206,7 @@ class PngReader final : public ImageReader {
                                                             : restore);
       std::memcpy(pixels, whole.bytes.data(), whole.bytes.size());
     } else {
-      decoder_->read(pixels);
+      read_frame(pixels);
     }
     decoder_.reset();
   }
@@ -192,17 +217,23 @@ class PngReader final : public ImageReader {
     std::vector<PngChunk> data = {};
   };
 
+  /// libdeflate is faster than libpng's zlib, but serves only rows that need no unpacking. libpng takes the
+  /// others, and any that are damaged, since it can name the cause.
+  void read_frame(void* pixels) {
+    const std::string_view header = chunks_[0].body();
+    const bool is_plain =
+        header[8] >= 8 && header[12] == PNG_INTERLACE_NONE && format_.channels == channels_stored(header[9]);
+    if (!is_plain || !read_plain_rows(frames_[frame_].data, format_, pixels)) decoder_->read(pixels);
+  }
+
   /// libpng gets the texts that follow the pixels before them, and a frame as if it were a file.
   void open(const Frame& frame) {
     made_.clear();
-    std::deque<std::string_view> pieces{std::string_view(bytes_).substr(0, 8)};
+    std::deque<std::string_view> pieces{bytes_.substr(0, 8)};
     const auto add_made = [&](const std::string& name, std::string_view body) {
       const std::string& start = made_.emplace_back(big_endian_bytes(body.size(), 4) + name);
-      const auto sum = [](uLong before, std::string_view part) {
-        return crc32_z(before, reinterpret_cast<const Bytef*>(part.data()), part.size());
-      };
       pieces.insert(pieces.end(),
-                    {start, body, made_.emplace_back(big_endian_bytes(sum(sum(0, name), body), 4))});
+                    {start, body, made_.emplace_back(big_endian_bytes(crc32_of(body, crc32_of(name)), 4))});
     };
     plays_
         ? add_made("IHDR", made_.emplace_back(
@@ -249,7 +280,7 @@ class PngReader final : public ImageReader {
     }
   }
 
-  std::string bytes_;
+  SharedBytes bytes_;
   std::vector<PngChunk> chunks_;
   std::vector<PngChunk> shared_;  // by all frames
   std::vector<Frame> frames_;

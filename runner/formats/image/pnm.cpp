@@ -11,7 +11,7 @@ namespace {
 
 class PnmReader final : public ImageReader {
  public:
-  explicit PnmReader(const File& file) : bytes_(whole_file(file)), rest_(bytes_) {
+  explicit PnmReader(const File& file) : bytes_(file.read_all()), rest_(bytes_) {
     // A binary file may hold several pictures, one after the other.
     do {
       Picture picture{.kind = rest_[1]};
@@ -142,7 +142,7 @@ class PnmReader final : public ImageReader {
     return *number;
   }
 
-  std::string bytes_;
+  SharedBytes bytes_;
   std::string_view rest_;
   std::vector<Picture> pictures_;
   int page_ = -1;

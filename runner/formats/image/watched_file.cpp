@@ -13,9 +13,14 @@ std::uint64_t quick_hash(std::string_view block) {
 
 }  // namespace
 
-WatchedFile::WatchedFile(std::string path) : path_(std::move(path)), stamp_(stamp_of(path_)) {
+WatchedFile::WatchedFile(std::string path, std::uint64_t most_held)
+    : path_(std::move(path)), stamp_(stamp_of(path_)) {
   require_ordinary_file(path_);
   const File file(path_, File::Mode::read);
+  if (file.size() <= most_held) {
+    sha256_ = gridkiln::sha256(contents_.emplace(file.read_all()));
+    return;
+  }
   Sha256 hash;
   file.for_each_block([&](std::uint64_t /*offset*/, std::string_view got) {
     hash.add(got);
@@ -26,6 +31,7 @@ WatchedFile::WatchedFile(std::string path) : path_(std::move(path)), stamp_(stam
 }
 
 File WatchedFile::open() const {
+  if (contents_) return {path_, *contents_};
   File file(path_, File::Mode::read);
   file.check_reads(*this);
   return file;

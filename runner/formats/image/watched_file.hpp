@@ -10,10 +10,11 @@ struct FileChanged : std::runtime_error {
 };
 
 /// An input is hashed and then decoded, and its digest must be true of what was decoded. A writer's memory
-/// map can change a file and leave its times alone, so each block that is read is held to what was hashed.
+/// map can change a file and leave its times alone. So a file is read just once; or, if it is too large to
+/// hold, each block that is read again is held to what was hashed.
 class WatchedFile final : private BlockCheck {
  public:
-  explicit WatchedFile(std::string path);
+  explicit WatchedFile(std::string path, std::uint64_t most_held = 32 << 20);
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const std::string& sha256() const { return sha256_; }
@@ -31,6 +32,7 @@ class WatchedFile final : private BlockCheck {
   std::string path_;
   FileStamp stamp_;
   std::string sha256_;
+  std::optional<SharedBytes> contents_;
   std::vector<std::uint64_t> block_hashes_;
 };
 

@@ -25,7 +25,7 @@ std::string take(WebPData data) {
 
 class WebpReader final : public ImageReader {
  public:
-  explicit WebpReader(const File& file) : path_(file.label()), bytes_(whole_file(file)) {
+  explicit WebpReader(const File& file) : path_(file.label()), bytes_(file.read_all()) {
     errno = 0;
     const WebPData data = webp_data(bytes_);
     container_.reset(WebPDemux(&data));
@@ -84,7 +84,7 @@ class WebpReader final : public ImageReader {
   }
 
   std::string path_;
-  std::string bytes_;
+  SharedBytes bytes_;
   Owned<WebPDemuxer> container_{nullptr, WebPDemuxDelete};
   Owned<WebPAnimDecoder> decoder_{nullptr, WebPAnimDecoderDelete};
   WebPBitstreamFeatures features_{};

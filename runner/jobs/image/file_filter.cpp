@@ -27,14 +27,6 @@ SaveOptions with_format(SaveOptions options, const PendingFile& output) {
   return options;
 }
 
-void apply_stage(const Stage& stage, StageContext& context, PageWork& work) {
-  try {
-    work.apply(stage, context);
-  } catch (const filters::FilterError& error) {
-    throw ImageError(stage.name + ": " + error.what());
-  }
-}
-
 }  // namespace
 
 /// One file's pages, through the chain and into its outputs.
@@ -86,12 +78,14 @@ class FileFilter::Pass {
     StageContext context{workspace, [this](const std::string& path) { return filter_.load_named(path); }};
     std::size_t save = 0;
     bool is_filtered = false;
+    std::vector<const Stage*> waiting;  // for the next save; a chain ends with one
     for (const auto& step : filter_.setup_.settings.chain) {
       if (const auto* stage = std::get_if<Stage>(&step)) {
-        apply_stage(*stage, context, work);
+        waiting.push_back(stage);
         is_filtered = true;
         continue;
       }
+      work.apply(std::exchange(waiting, {}), context);
       const WriterSetup& setup = setups_[save];
       std::unique_ptr<ImageWriter>& writer = writers_[save++];
       const auto encode = [&](GpuJpeg* nvjpeg) { return work.save_on_gpu(nvjpeg, setup); };

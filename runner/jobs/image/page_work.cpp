@@ -13,6 +13,7 @@
 #include "runner/formats/image/device_jpeg.hpp"
 #include "runner/formats/image/jpeg_segments.hpp"
 #include "runner/jobs/image/stored_samples.hpp"
+#include "runner/jobs/image/tiling.hpp"
 
 namespace gridkiln {
 namespace {
@@ -119,7 +120,43 @@ filters::Image& PageWork::image() {
   return *image_;
 }
 
-void PageWork::apply(const Stage& given_stage, StageContext& context) {
+void PageWork::apply(std::span<const Stage* const> stages, StageContext& context) {
+  while (!stages.empty()) {
+    const std::size_t tiled = gains_from_tiles() ? count_tileable(stages) : 0;
+    // Tiles spare the planes between two steps, and turning samples into planes is one.
+    const bool uses_tiles = tiled > (image_ ? 1 : 0);
+    if (uses_tiles) {
+      apply_by_tiles(stages.first(tiled));
+    } else {
+      naming_errors(*stages[0], [&] { apply_whole(*stages[0], context); });
+    }
+    stages = stages.subspan(uses_tiles ? tiled : 1);
+  }
+}
+
+bool PageWork::gains_from_tiles() const {
+  return !workspace_.stream().is_gpu() && !page_.metadata.no_data &&
+         outgrows_cache(image_ ? image_->size() : format_.size);
+}
+
+void PageWork::apply_by_tiles(std::span<const Stage* const> stages) {
+  if (image_) {
+    const TileSource of_planes = [&](filters::Workspace& /*own*/, Rect box) {
+      return part_in_place(*image_, box);
+    };
+    image_ = filter_by_tiles(workspace_, image_->size(), of_planes, stages);
+  } else {
+    const TileSource of_pixels = [&](filters::Workspace& own, Rect box) {
+      filters::Image tile = upload_stored_part(own, format_, page_.bits, pixels_.data(), box);
+      tile.placement = placement_;
+      return tile;
+    };
+    image_ = filter_by_tiles(workspace_, format_.size, of_pixels, stages);
+  }
+  for (const Stage* stage : stages) chain_.add(*stage);
+}
+
+void PageWork::apply_whole(const Stage& given_stage, StageContext& context) {
   const std::optional<Stage> of_shrunk = page_.shrink > 1 && !chain_.is_filtered
                                              ? std::optional(on_shrunk(given_stage, page_, placement_))
                                              : std::nullopt;

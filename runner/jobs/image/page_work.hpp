@@ -31,7 +31,8 @@ class PageWork {
   void read(ImageReader& reader, const Observer& observe);
   bool read_on_gpu(GpuJpeg* nvjpeg);
 
-  void apply(const Stage& given_stage, StageContext& context);
+  /// An ImageError names the stage that refuses the page.
+  void apply(std::span<const Stage* const> stages, StageContext& context);
 
   /// Each saves the image as it is now. False, with nothing written, if the codec declines.
   void save(ImageWriter& writer, const SaveOptions& options, const Observer& observe);
@@ -44,6 +45,9 @@ class PageWork {
     return pixels_.size() > 0 && !chain_.is_filtered && format == format_;
   }
   filters::Image& image();
+  [[nodiscard]] bool gains_from_tiles() const;
+  void apply_by_tiles(std::span<const Stage* const> stages);
+  void apply_whole(const Stage& given_stage, StageContext& context);
   void move_wide_samples(const Stage& stage, StageContext& context);
   void warn_of_false_holes(const filters::Image& result, const OutputPage& page, const void* pixels);
   void warn_of_clipping(const filters::Image& result, SampleType type);

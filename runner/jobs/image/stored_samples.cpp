@@ -40,6 +40,18 @@ filters::Image upload_stored(filters::Workspace& workspace, const PixelFormat& f
   return image;
 }
 
+filters::Image upload_stored_part(filters::Workspace& workspace, const PixelFormat& format, int bits,
+                                  const void* pixels, Rect box) {
+  PixelFormat part = format;
+  part.size = {box.width, box.height};
+  const Buffer<std::byte> dense = workspace.allocate_host(part.bytes());
+  const std::byte* const corner = static_cast<const std::byte*>(pixels) + box.y * format.row_bytes() +
+                                  box.x * (format.row_bytes() / format.size.width);
+  workspace.stream().copy_rows(dense.data(), part.row_bytes(), corner, format.row_bytes(), part.row_bytes(),
+                               box.height);
+  return upload_stored(workspace, part, bits, dense.data());
+}
+
 Buffer<std::byte> download_stored(filters::Workspace& workspace, const filters::Image& image,
                                   const PixelFormat& format) {
   Buffer<std::byte> pixels = workspace.allocate_host(format.bytes());

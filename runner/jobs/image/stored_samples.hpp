@@ -16,6 +16,9 @@ filters::Image conform(filters::Workspace& workspace, filters::Image image, cons
 /// Pixels of any stored type, as an image. Waits if it had to convert them.
 filters::Image upload_stored(filters::Workspace& workspace, const PixelFormat& format, int bits,
                              const void* pixels);
+/// The same for a part of them. The workspace must be the CPU's.
+filters::Image upload_stored_part(filters::Workspace& workspace, const PixelFormat& format, int bits,
+                                  const void* pixels, Rect box);
 /// The reverse, for an image that conforms to `format`.
 Buffer<std::byte> download_stored(filters::Workspace& workspace, const filters::Image& image,
                                   const PixelFormat& format);

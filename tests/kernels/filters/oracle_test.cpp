@@ -56,7 +56,66 @@ double correlate(const std::vector<float>& image, ImageSize size, Pixel at, cons
   return normalises ? sum / total : sum;
 }
 
+/// The order keys in the window, one by one.
+std::vector<std::int32_t> window_keys(const std::vector<float>& image, ImageSize size, Pixel at, int radius,
+                                      Footprint footprint, Border border) {
+  std::vector<std::int32_t> keys;
+  for (int dy = -radius; dy <= radius; ++dy) {
+    const int y = walk_inside(at.y + dy, size.height, border);
+    for (int dx = -radius; dx <= radius; ++dx) {
+      const int x = walk_inside(at.x + dx, size.width, border);
+      if (footprint == Footprint::square || dx * dx + dy * dy <= radius * radius)
+        keys.push_back(order_key(x >= 0 && y >= 0 ? image[y * size.width + x] : 0.0F));
+    }
+  }
+  return keys;
+}
+
+/// Even, of a few levels, noisy about 0, or of any bits at all.
+std::vector<float> random_values(testing::Dice& dice, ImageSize size) {
+  std::vector<float> values(size.pixels());
+  const int levels = dice.pick<int>({0, 0, 1, 3, 60000});
+  for (float& value : values) value = static_cast<float>(dice.between(0, levels) - levels / 2.0 + 0.5);
+  if (levels == 0 && !dice.one_in(4))
+    std::memcpy(values.data(), dice.bytes(values.size() * sizeof(float)).data(),
+                values.size() * sizeof(float));
+  return values;
+}
+
 }  // namespace
+
+TEST_ON_BOTH_DEVICES("medians and disks pick the value that sorting the window gives") {
+  for (int seed = 0; seed < 150; ++seed) {
+    CAPTURE(seed);
+    testing::Dice dice(seed);
+    const auto side = [&] { return dice.between(1, dice.one_in(3) ? 6 : 150); };
+    const ImageSize size{side(), side()};
+    const std::vector<float> image = random_values(dice, size);
+    const int radius = dice.between(1, dice.one_in(8) ? 40 : 10);
+    const auto border = static_cast<Border>(seed % 5);
+    const auto run = [&](const Filter& filter) {
+      return filtered(device, {.size = size, .type = SampleType::float32}, image, filter);
+    };
+    const auto by_disk = [&](Morphology operation) {
+      return run([&](Workspace& space, Image in) {
+        return morphology(space, std::move(in), operation, radius, Footprint::disk, border);
+      });
+    };
+    const auto middle =
+        run([&](Workspace& space, Image in) { return median(space, std::move(in), radius, border); });
+    const auto least = by_disk(Morphology::erode);
+    const auto greatest = by_disk(Morphology::dilate);
+    for (int index = 0; index < size.pixels(); index += dice.between(1, 1 + index / 100)) {
+      const Pixel at{index % size.width, index / size.width};
+      auto square = window_keys(image, size, at, radius, Footprint::square, border);
+      std::ranges::nth_element(square, square.begin() + std::ssize(square) / 2);
+      REQUIRE(order_key(middle[index]) == square[square.size() / 2]);
+      const auto disk = window_keys(image, size, at, radius, Footprint::disk, border);
+      REQUIRE(order_key(least[index]) == std::ranges::min(disk));
+      REQUIRE(order_key(greatest[index]) == std::ranges::max(disk));
+    }
+  }
+}
 
 TEST_ON_BOTH_DEVICES("blurs and sobel agree with float64 sums for every border") {
   testing::Dice dice(5);

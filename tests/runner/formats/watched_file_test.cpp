@@ -13,7 +13,9 @@ TEST_CASE("a watched file gives the bytes that were hashed, or says that it has 
   for (const std::size_t size : {1, 8191, 8192, 8193, 262'144, 600'000}) {
     const std::string bytes = dice.bytes(size);
     sandbox.write("input", bytes);
-    const WatchedFile watched(sandbox.path("input"));
+    const WatchedFile watched(sandbox.path("input"), 0);
+    const WatchedFile held(sandbox.path("input"));
+    CHECK(held.sha256() == sha256(bytes));
     CHECK(watched.sha256() == sha256(bytes));
     CHECK(watched.open().read_all() == bytes);
     const File writer(sandbox.path("input"), File::Mode::update);
@@ -26,6 +28,8 @@ TEST_CASE("a watched file gives the bytes that were hashed, or says that it has 
       const std::size_t place = offset + dice.below(got);
       writer.write_at(place, std::string(1, static_cast<char>(~bytes[place])));
       REQUIRE_THROWS_AS(read(), FileChanged);
+      REQUIRE(held.open().read_at(offset, part.data(), part.size()) == got);
+      REQUIRE(part.substr(0, got) == bytes.substr(offset, got));
       writer.write_at(place, bytes.substr(place, 1));
     }
   }

@@ -120,7 +120,7 @@ std::vector<FilterRow> neighbourhood_rows() {
       {"median",
        "The exact median of a square.",
        "{radius: 2}",
-       {radius(1000, "The square's side is 2 * radius + 1. Beyond 3, the time grows with its area."),
+       {radius(1000, "The square's side is 2 * radius + 1. Beyond 3, the time on a GPU grows with its area."),
         border()},
        [](const Node& given) {
          return with_margin(

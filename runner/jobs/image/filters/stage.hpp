@@ -6,6 +6,7 @@
 #include "kernels/filters/geometry.hpp"
 #include "kernels/filters/image.hpp"
 #include "kernels/filters/workspace.hpp"
+#include "runner/formats/image/image_reader.hpp"
 
 namespace gridkiln {
 
@@ -49,5 +50,14 @@ struct Stage {
   std::function<Stage(const filters::Part&, ImageSize)> of_part = nullptr;
   std::string name = {};
 };
+
+template <class Work>
+void naming_errors(const Stage& stage, Work work) {
+  try {
+    work();
+  } catch (const filters::FilterError& error) {
+    throw ImageError(stage.name + ": " + error.what());
+  }
+}
 
 }  // namespace gridkiln

@@ -1,7 +1,6 @@
 #include "runner/jobs/simulation/recording/temperature_file.hpp"
 
 #include <hdf5_hl.h>
-#include <zlib.h>
 
 #include <array>
 #include <span>
@@ -9,6 +8,7 @@
 #include "runner/base/files/files.hpp"
 #include "runner/base/text/json.hpp"
 #include "runner/base/version.hpp"
+#include "runner/formats/deflate.hpp"
 #include "runner/formats/hdf5_writing.hpp"
 #include "runner/jobs/simulation/recording/vtk_view.hpp"
 
@@ -192,14 +192,7 @@ std::string encode_chunk(const Slab& slab, const Box& part, GridSize chunk, bool
         to[column] = from[column * size + byte];
     }
   }
-  if (!compresses) return bytes;
-  uLongf length = compressBound(bytes.size());
-  std::string deflated(length, '\0');
-  if (compress2(reinterpret_cast<Bytef*>(deflated.data()), &length,
-                reinterpret_cast<const Bytef*>(bytes.data()), bytes.size(), kDeflateLevel) != Z_OK)
-    throw std::bad_alloc();
-  deflated.resize(length);
-  return deflated;
+  return compresses ? std::string(deflated(bytes, kDeflateLevel)) : bytes;
 }
 
 void write_chunked(const std::string& path, const SnapshotSeries& series,

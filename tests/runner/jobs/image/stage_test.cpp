@@ -5,6 +5,7 @@
 #include "kernels/filters/transfer.hpp"
 #include "runner/jobs/image/filters/filter_table.hpp"
 #include "runner/jobs/image/settings.hpp"
+#include "runner/jobs/image/tiling.hpp"
 #include "tests/support/dice.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -27,18 +28,19 @@ std::vector<std::string> steps() {
 
 /// Calls `check` with each stage, and with noise of several kinds of channels.
 template <class Check>
-void for_each_stage_and_image(Check check) {
+void for_each_stage_and_image(Check check, ImageSize size = {120, 90},
+                              const std::vector<std::string>& chosen = steps()) {
   filters::Workspace workspace(Device{});
   testing::Dice dice(1);
-  for (const PixelFormat& format : std::vector<PixelFormat>{
-           {{120, 90}}, {{120, 90}, 2, 1, true}, {{120, 90}, 3, 3}, {{120, 90}, 5, 3, true}}) {
+  for (const PixelFormat& format :
+       std::vector<PixelFormat>{{size}, {size, 2, 1, true}, {size, 3, 3}, {size, 5, 3, true}}) {
     const Image image = workspace.upload(format, dice.bytes(format.bytes()).data());
     // A flat frame must be brighter than a dark one.
     const std::string black(format.bytes(), '\0');
     StageContext context{workspace, [&](const std::string& path) {
                            return path.ends_with("dark.png") ? workspace.upload(format, black.data()) : image;
                          }};
-    for (const std::string& step : steps()) {
+    for (const std::string& step : chosen) {
       CAPTURE(step);
       CAPTURE(format.channels);
       const Job job = testing::Sandbox().load("image: {inputs: in, chain: [" + step + "]}")[0];
@@ -83,6 +85,33 @@ TEST_CASE("a part with a stage's margin around it gives the values of the whole 
     ++parts;
   });
   CHECK(parts > 100);
+}
+
+TEST_CASE("tiles give the values of the whole image, up to its edges") {
+  std::vector<std::string> chosen = steps();
+  for (const std::string border : {"mirror", "mirror101", "wrap", "zero"}) {
+    chosen.push_back("top_hat: {radius: 4, shape: disk, border: " + border + "}");
+    chosen.push_back("box_blur: {radius: 9, border: " + border + "}");
+  }
+  chosen.emplace_back("gaussian_blur: {sigma: 2, border: shrink}");
+  int tiled = 0;
+  const auto check = [&](const Stage& stage, StageContext& context, const Image& image) {
+    const std::vector<const Stage*> twice{&stage, &stage};
+    const auto shape = [&] { return stage.output_shape(stage.output_shape(shape_of(image))); };
+    const auto stages = std::span(twice).first(unless_refused(shape) ? 2 : 1);
+    if (count_tileable(stages) < stages.size() ||
+        !unless_refused([&] { return stage.output_shape(shape_of(image)); }))
+      return;
+    Image whole = image;
+    for (const Stage* each : stages) whole = each->apply(context, whole);
+    const auto part = [&](filters::Workspace& /*own*/, Rect box) { return part_in_place(image, box); };
+    CHECK((samples_of(context.workspace, filter_by_tiles(context.workspace, image.size(), part, stages)) ==
+           samples_of(context.workspace, whole)));
+    ++tiled;
+  };
+  for_each_stage_and_image(check, {513, 21}, chosen);
+  for_each_stage_and_image(check, {21, 289}, chosen);
+  CHECK(tiled > 200);
 }
 
 }  // namespace

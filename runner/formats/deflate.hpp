@@ -1,0 +1,19 @@
+#pragma once
+
+// Streams in zlib's format, through libdeflate, whose bytes are the same on every processor.
+#include <cstdint>
+
+#include "runner/base/system/shared_bytes.hpp"
+
+namespace gridkiln {
+
+/// Level 0 stores, 1 is the fastest and 12 the smallest.
+SharedBytes deflated(std::string_view bytes, int level);
+
+/// Empty unless the stream is whole and holds exactly `size` bytes.
+SharedBytes inflated(std::string_view stream, std::size_t size);
+
+/// `before` is that of the bytes that come first.
+std::uint32_t crc32_of(std::string_view bytes, std::uint32_t before = 0);
+
+}  // namespace gridkiln

@@ -1,0 +1,90 @@
+#include "runner/jobs/image/tiling.hpp"
+
+#include <algorithm>
+
+#include "kernels/device/parallel.hpp"
+
+namespace gridkiln {
+namespace {
+
+/// With its margin. Then the few planes of a chain fit a core's own cache, or nearly.
+constexpr ImageSize kTile{512, 288};
+
+/// Each tile filters its margin again.
+constexpr int kWidestMargin = 32;
+
+/// Ends at the image's edges, so that each filter's own border holds there.
+Rect with_margin_inside(Rect tile, int margin, ImageSize size) {
+  const int x = std::max(tile.x - margin, 0);
+  const int y = std::max(tile.y - margin, 0);
+  return {x, y, std::min(tile.x + tile.width + margin, size.width) - x,
+          std::min(tile.y + tile.height + margin, size.height) - y};
+}
+
+filters::Image filtered_tile(const TileSource& source, std::span<const Stage* const> stages, Rect tile,
+                             Rect box) {
+  thread_local filters::Workspace workspace{Device{}};
+  StageContext context{workspace, nullptr};
+  filters::Image image = source(workspace, box);
+  for (const Stage* stage : stages)
+    naming_errors(*stage, [&] { image = stage->apply(context, std::move(image)); });
+  workspace.settle();
+  return part_in_place(std::move(image), {tile.x - box.x, tile.y - box.y, tile.width, tile.height});
+}
+
+void paste(const filters::Image& tile, const filters::Image& place) {
+  for (int channel = 0; channel < tile.channels(); ++channel) {
+    const filters::PlaneView& from = tile.planes[channel].view;
+    const filters::PlaneView& to = place.planes[channel].view;
+    for (int y = 0; y < from.size.height; ++y)
+      std::copy_n(from.cells + y * from.pitch, from.size.width, to.cells + y * to.pitch);
+  }
+}
+
+}  // namespace
+
+bool outgrows_cache(ImageSize size) { return size.pixels() > 6 * kTile.pixels(); }
+
+std::size_t count_tileable(std::span<const Stage* const> stages) {
+  std::size_t count = 0;
+  for (int margin = 0; count < stages.size(); ++count) {
+    const Stage& stage = *stages[count];
+    margin += stage.margin;
+    if (stage.scope != Scope::window || stage.wraps || margin > kWidestMargin) break;
+  }
+  return count;
+}
+
+filters::Image part_in_place(filters::Image image, Rect box) {
+  for (filters::Plane& plane : image.planes) {
+    plane.view.cells += box.y * plane.view.pitch + box.x;
+    plane.view.size = {box.width, box.height};
+  }
+  return image;
+}
+
+filters::Image filter_by_tiles(filters::Workspace& workspace, ImageSize size, const TileSource& source,
+                               std::span<const Stage* const> stages) {
+  int margin = 0;
+  for (const Stage* stage : stages) margin += stage->margin;
+  const ImageSize step{kTile.width - 2 * margin, kTile.height - 2 * margin};
+  const int across = divide_up(size.width, step.width);
+  filters::Image result;
+  const auto filter = [&](int number) {
+    const int x = number % across * step.width;
+    const int y = number / across * step.height;
+    const Rect tile{x, y, std::min(step.width, size.width - x), std::min(step.height, size.height - y)};
+    const filters::Image part = filtered_tile(source, stages, tile, with_margin_inside(tile, margin, size));
+    if (number == 0) {  // it shows which channels the result has
+      result = part;
+      for (filters::Plane& plane : result.planes) plane = workspace.new_plane(size);
+    }
+    paste(part, part_in_place(result, tile));
+  };
+  filter(0);
+  parallel_for(across * divide_up(size.height, step.height) - 1,
+               [&](std::int64_t index) { filter(static_cast<int>(index) + 1); });
+  return result;
+}
+
+}  // namespace gridkiln

@@ -1,11 +1,14 @@
-"""Files to files in /dev/shm, against OpenCV and libvips. All sides are timed as whole processes."""
+"""Files to files, against OpenCV and libvips. All sides are timed as whole processes."""
 
 import argparse
 import functools
+import math
 import multiprocessing
 import os
 import shutil
+import statistics
 import sys
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +22,7 @@ from common import GRIDKILN, Json, Table, manifest, run_rows, timed, write_job
 
 WIDTH, HEIGHT = 3840, 2160
 COMPARED_FILES = 3
+LEAST_SECONDS = 5
 
 
 @functools.cache
@@ -85,10 +89,6 @@ def read(path: Path) -> Any:
     return cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
 
 
-def folder_bytes(folder: Path) -> int:
-    return sum(path.stat().st_size for path in folder.iterdir())
-
-
 @dataclass(frozen=True)
 class Work:
     name: str  # of OpenCV's chain
@@ -135,45 +135,70 @@ CELLS = Work(
 SMOOTH = Work("smooth", [{"gaussian_blur": {"sigma": 2}}], (2048, 2048))
 
 
+@dataclass(frozen=True)
+class Result:
+    rate: float  # files a second
+    count: int
+    mean: float  # the difference of the worst file among those compared, as saved
+    size: int  # of those files
+
+
 class Contest:
     """Makes the inputs and times the peers, once for all of our runs."""
 
-    check_on: str | None = None
+    devices: tuple[str, ...] = ("cpu", "gpu")
+    only_checks = False
 
-    def __init__(self, table: Table, folder: Path, work: Work, extension: str, count: int) -> None:
-        self.table, self.folder, self.work = table, folder, work
-        self.count = COMPARED_FILES if self.check_on else count
-        self.inputs = [folder / f"in/{number}.{extension}" for number in range(self.count)]
-        self.compared = [self.inputs[at] for at in np.linspace(0, self.count - 1, COMPARED_FILES, dtype=int)]
-        for name in ("in", "expected"):
+    def __init__(self, table: Table, folder: Path, work: Work, extension: str, different: int) -> None:
+        self.table, self.folder, self.work, self.extension = table, folder, work, extension
+        self.sources = [
+            folder / f"sources/{number}.{extension}"
+            for number in range(COMPARED_FILES if self.only_checks else different)
+        ]
+        for name in ("sources", "expected"):
             (folder / name).mkdir()
         landscape()
         with multiprocessing.get_context("fork").Pool() as pool:
-            pool.map(functools.partial(make_input, *work.size), self.inputs)
-        for source in self.compared:
-            quality = work.save.get("quality", 90)
+            pool.map(functools.partial(make_input, *work.size), self.sources)
+        for at in np.linspace(0, len(self.sources) - 1, COMPARED_FILES, dtype=int):
+            source, quality = self.sources[at], work.save.get("quality", 90)
             image_peer.save(str(folder / "expected" / source.name), work.expected(source), quality)
-        self.peer_bytes: dict[str, int] = {}
-        self.peers = {"OpenCV": self.run_peer("OpenCV", image_peer.__file__, work.name)}
+        self.peers = {"OpenCV": self.time_peer(image_peer.__file__, work.name)}
         if work.is_crop:
-            self.peers["libvips"] = self.run_peer("libvips", vips_peer.__file__)
+            self.peers["libvips"] = self.time_peer(vips_peer.__file__)
 
-    def run_peer(self, name: str, *arguments: str) -> float:
-        seconds = timed(sys.executable, *arguments, self.folder / "in", self.folder / name).seconds
-        if (mean := self.mean_difference(self.folder / name)) > self.work.peer_mean:
-            raise SystemExit(f"{self.work.name}: the results of {name} are off by {mean:.2f} on average")
-        self.peer_bytes[name] = folder_bytes(self.folder / name)
-        shutil.rmtree(self.folder / name)
-        return seconds
+    def lay_inputs(self, count: int) -> None:
+        """Links go round the different files, which together are far larger than any cache."""
+        shutil.rmtree(self.folder / "in", ignore_errors=True)
+        (self.folder / "in").mkdir()
+        for number in range(count):
+            os.link(self.sources[number % len(self.sources)], self.folder / f"in/{number}.{self.extension}")
 
-    def mean_difference(self, outputs: Path) -> float:
-        """Of the worst file among those compared, as saved."""
-        if set(os.listdir(outputs)) != {source.name for source in self.inputs}:
-            return float("inf")
-        return max(
-            float(difference(read(outputs / path.name), read(path)).mean())
-            for path in (self.folder / "expected").iterdir()
+    def measure(self, outputs: Path, *command: str | Path) -> Result:
+        """The median of three runs that each take LEAST_SECONDS or more. Leaves the outputs of the last."""
+        count, times = len(self.sources), list[float]()
+        while len(times) < (1 if self.only_checks else 3):
+            if not times:
+                self.lay_inputs(count)
+            shutil.rmtree(self.folder / "out", ignore_errors=True)
+            os.sync()  # or a run would wait for what the last has left to write
+            times.append(timed(*command).seconds)
+            if times[-1] < LEAST_SECONDS and not self.only_checks:
+                count, times = math.ceil(1.2 * count * LEAST_SECONDS / times[-1]), []
+        if set(os.listdir(outputs)) != set(os.listdir(self.folder / "in")):
+            raise SystemExit(f"{self.work.name}: {command} has not written a file for each input")
+        pairs = [(outputs / path.name, path) for path in (self.folder / "expected").iterdir()]
+        mean = max(float(difference(read(made), read(expected)).mean()) for made, expected in pairs)
+        return Result(
+            count / statistics.median(times), count, mean, sum(made.stat().st_size for made, _ in pairs)
         )
+
+    def time_peer(self, *arguments: str) -> Result:
+        out = self.folder / "out"
+        result = self.measure(out, sys.executable, *arguments, self.folder / "in", out)
+        if result.mean > self.work.peer_mean:
+            raise SystemExit(f"{self.work.name}: the results of {arguments[0]} are off by {result.mean:.2f}")
+        return result
 
     def greatest_difference(self, device: str) -> float:
         """Of the first file, before any lossy encoding."""
@@ -181,97 +206,110 @@ class Contest:
         save.pop("quality", None)
         job = {
             "name": "check",
-            "image": {"inputs": str(self.inputs[0]), "chain": self.work.chain, "save": save},
+            "image": {"inputs": str(self.sources[0]), "chain": self.work.chain, "save": save},
         }
         timed(GRIDKILN, "run", write_job(self.folder, job), f"--device={device}")
         ours = read(self.folder / "out/check/images/0.png")
-        return float(difference(ours, self.work.expected(self.inputs[0])).max())
+        return float(difference(ours, self.work.expected(self.sources[0])).max())
 
     def run(
-        self, label: str, times: float = 0, device: str = "gpu", codec: str = "cpu", shrinks: bool = False
+        self, label: str, device: str, times: float = 0, codec: str = "cpu", shrinks: bool = False
     ) -> None:
         """`times` is the target, against the faster peer."""
-        if self.check_on == "cpu":
-            device = codec = "cpu"
+        if device not in self.devices:
+            return
         work, out = self.work, self.folder / "out/job"
         job = {"image": {"inputs": "in", "chain": work.chain, "save": work.save, "codec": codec}}
         job["image"] |= {"read": {"shrink": True}} if shrinks else {}
-        seconds = timed(GRIDKILN, "run", write_job(self.folder, job), f"--device={device}").seconds
+        ours = self.measure(
+            out / "images", GRIDKILN, "run", write_job(self.folder, job), f"--device={device}"
+        )
         codecs = [entry["codec"] for entry in manifest(out)["outputs"] if "codec" in entry]
-        mean, most = self.mean_difference(out / "images"), self.greatest_difference(device)
-        is_right = codecs == [codec] * self.count and mean < work.mean and most <= work.most
-        best = min(self.peers, key=lambda name: self.peers[name])
-        ratio = self.peers[best] / seconds
-        size = folder_bytes(out / "images") / self.peer_bytes[best]
-        rates = ", ".join(f"{name} {self.count / theirs:.1f}" for name, theirs in self.peers.items())
+        most = self.greatest_difference(device)
+        is_right = codecs == [codec] * ours.count and ours.mean < work.mean and most <= work.most
+        best = max(self.peers, key=lambda name: self.peers[name].rate)
+        ratio, size = ours.rate / self.peers[best].rate, ours.size / self.peers[best].size
+        rates = ", ".join(f"{name} {theirs.rate:.1f}" for name, theirs in self.peers.items())
         figures = (
-            f"{self.count / seconds:.0f} files/s, {ratio:.2f}x {best} ({rates}); "
-            f"{size:.3f} of its size; "
-            f"differs by {most:.0f} at most, {mean:.2f} on average as saved; "
-            f"inputs {folder_bytes(self.folder / 'in') / self.count / 1e6:.2f} MB"
+            f"{ours.rate:.1f} files/s, {ratio:.2f}x {best} ({rates}); {size:.3f} of its size; "
+            f"differs by {most:.0f} at most, {ours.mean:.2f} on average as saved; "
+            f"inputs {statistics.mean(path.stat().st_size for path in self.sources) / 1e6:.2f} MB"
         )
         target, met = "right output", is_right
-        if is_right and times and not self.check_on:
+        if is_right and times and not self.only_checks:
             # Weaker compression would be an easy way to speed.
-            target, met = f"{times}x", ratio >= times and (size <= 1 or self.inputs[0].suffix != ".png")
-        self.table.row(f"{label}, {self.count} files", figures, target, met)
-        shutil.rmtree(self.folder / "out")
+            target, met = f"{times}x", ratio >= times and (size <= 1 or self.extension != "png")
+        details = [
+            label,
+            "GPU" if device == "gpu" else "no GPU",
+            *["nvJPEG"] * (codec == "gpu"),
+            *["shrink"] * shrinks,
+        ]
+        self.table.row(f"{', '.join(details)}, {ours.count} files", figures, target, met)
 
-    def run_each_way(self, label: str) -> None:
-        self.run(f"{label}, no GPU", device="cpu")
-        self.run(label)
-        if self.inputs[0].suffix == ".jpg":
-            self.run(f"{label}, codec: gpu", codec="gpu")
-
-
-def jpeg(table: Table, folder: Path) -> None:
-    contest = Contest(table, folder, EDGES, "jpg", 1500)
-    contest.run("JPEG, edges", 12)
-    contest.run("JPEG, edges, codec: gpu", 5, codec="gpu")
+    def run_both(self, label: str, with_gpu: float = 0, without: float = 0) -> None:
+        self.run(label, "gpu", with_gpu)
+        self.run(label, "cpu", without)
 
 
-def cpu(table: Table, folder: Path) -> None:
-    Contest(table, folder, EDGES, "jpg", 400).run("JPEG, edges, no GPU", 1, device="cpu")
-
-
-def denoise(table: Table, folder: Path) -> None:
-    Contest(table, folder, DENOISE, "jpg", 160).run("JPEG, denoise", 10)
-
-
-def png(table: Table, folder: Path) -> None:
-    Contest(table, folder, EDGES, "png", 240).run("PNG, edges", 1)
+def edges(table: Table, folder: Path) -> None:
+    Contest(table, folder, EDGES, "jpg", 64).run_both("edges", 12, 1.5)
 
 
 def photos(table: Table, folder: Path) -> None:
-    contest = Contest(table, folder, PHOTOS, "jpg", 400)
-    contest.run_each_way("24 MP JPEG, crop")
-    contest.run("24 MP JPEG, crop, shrink, no GPU", device="cpu", shrinks=True)
-    contest.run("24 MP JPEG, crop, shrink", shrinks=True)
+    contest = Contest(table, folder, PHOTOS, "jpg", 48)
+    contest.run_both("photos", 4)
+    contest.run("photos", "gpu", shrinks=True)
+    contest.run("photos", "cpu", 1, shrinks=True)
 
 
 def small(table: Table, folder: Path) -> None:
-    Contest(table, folder, SMALL, "jpg", 10000).run_each_way("small JPEG, crop")
+    Contest(table, folder, SMALL, "jpg", 2500).run_both("small", 3, 1)
 
 
 def cells(table: Table, folder: Path) -> None:
-    Contest(table, folder, CELLS, "tif", 320).run_each_way("16-bit TIFF, cells")
+    Contest(table, folder, CELLS, "tif", 48).run_both("cells", 5, 1)
 
 
 def smooth(table: Table, folder: Path) -> None:
-    Contest(table, folder, SMOOTH, "tif", 640).run_each_way("16-bit TIFF, smooth")
+    Contest(table, folder, SMOOTH, "tif", 48).run_both("smooth", 2, 1.2)
 
 
-ROWS: list[Callable[[Table, Path], None]] = [jpeg, png, cpu, denoise, photos, small, cells, smooth]
+def png(table: Table, folder: Path) -> None:
+    Contest(table, folder, EDGES, "png", 32).run_both("png", 2.5, 1.5)
+
+
+def denoise(table: Table, folder: Path) -> None:
+    Contest(table, folder, DENOISE, "jpg", 32).run("denoise", "gpu", 10)
+
+
+def nvjpeg(table: Table, folder: Path) -> None:
+    Contest(table, folder, EDGES, "jpg", 64).run("edges", "gpu", 5, codec="gpu")
+
+
+def disk(table: Table, _: Path) -> None:
+    """In the working folder. We sync every output, and the peers none."""
+    for work, different in ((PHOTOS, 48), (SMALL, 2500)):
+        with tempfile.TemporaryDirectory(dir=Path.cwd()) as folder:
+            contest = Contest(table, Path(folder), work, "jpg", different)
+            contest.run(f"{work.name} on disk", "gpu")
+            contest.run(f"{work.name} on disk", "cpu", shrinks=work is PHOTOS)
+
+
+WITH_GPU: list[Callable[[Table, Path], None]] = [denoise, nvjpeg]
+ROWS: list[Callable[[Table, Path], None]] = [edges, photos, small, cells, smooth, png, disk]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW")
+    parser.add_argument("--device", choices=["cpu", "gpu"], help="leave out the runs on the other")
     parser.add_argument(
-        "--check-on",
-        choices=["cpu", "gpu"],
-        help=f"take {COMPARED_FILES} files and judge only the outputs; cpu needs no GPU for any row",
+        "--check", action="store_true", help=f"take {COMPARED_FILES} files and judge only the outputs"
     )
     options = parser.parse_args()
-    Contest.check_on = options.check_on
+    Contest.devices, Contest.only_checks = (
+        (options.device,) if options.device else Contest.devices,
+        options.check,
+    )
     cv2.setNumThreads(0)  # its pool does not survive a fork
-    run_rows(ROWS, options.rows, "/dev/shm")
+    run_rows(ROWS + (WITH_GPU if "gpu" in Contest.devices else []), options.rows, "/dev/shm")

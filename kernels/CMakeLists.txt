@@ -34,6 +34,7 @@ set(portable_sources
 add_library(gridkiln_kernels STATIC
     ${portable_sources}
     codec/png_rows.cpp
+    codec/run_deflate.cpp
     conduction/blocking.cpp
     conduction/body.cpp
     conduction/curve.cpp
@@ -48,6 +49,7 @@ add_library(gridkiln_kernels STATIC
     conduction/stability.cpp
     device/parallel.cpp
     filters/colormap.cpp
+    filters/colouring.cpp
     filters/cpu_disk.cpp
     filters/cpu_median.cpp
     filters/placement.cpp

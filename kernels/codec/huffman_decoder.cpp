@@ -232,13 +232,25 @@ class Arena {
   template <class T>
   std::size_t add(std::size_t count) {
     const std::size_t offset = bytes_;
-    bytes_ = round_up(bytes_ + count * sizeof(T), alignof(Block));
+    ends_.push_back(bytes_ + count * sizeof(T));
+    bytes_ = round_up(ends_.back() + kGap, alignof(Block));
     return offset;
   }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
+  /// After any call that fills it as a whole.
+  void guard_gaps(const Buffer<std::byte>& memory) const {
+    for (const std::size_t end : ends_) set_off_limits(memory.data() + end, kGap, true);
+  }
+
  private:
+#ifdef GK_CHECKS_ADDRESSES
+  static constexpr std::size_t kGap = 256;
+#else
+  static constexpr std::size_t kGap = 0;
+#endif
   std::size_t bytes_ = 0;
+  std::vector<std::size_t> ends_;
 };
 
 template <class T>
@@ -297,6 +309,7 @@ std::optional<Scan> upload_scan(filters::Workspace& workspace, const Frame& fram
   }
   const Buffer<std::byte> device = memory.emplace_back(workspace.allocate(host.size()));
   workspace.stream().copy(device.data(), host.data(), words + pieces * piece + kOverrun);
+  arena.guard_gaps(device);
   return Scan{mcus,
               static_cast<int>(8 * piece),
               pieces,
@@ -329,6 +342,7 @@ std::optional<Coefficients> decode_huffman(filters::Workspace& workspace, const 
                            arena.add<int>(1)};
   const Buffer<std::byte> memory = found.memory.emplace_back(workspace.allocate(arena.bytes()));
   memory.clear();
+  arena.guard_gaps(memory);
   found.blocks = at_offset<Block>(memory, 0);
   found.dc_sums = at_offset<std::uint32_t>(memory, offsets[0]);
   found.has_failed = at_offset<int>(memory, offsets[6]);

@@ -2,10 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <vector>
-
-#include "kernels/device/parallel.hpp"
 
 namespace gridkiln::png_rows {
 namespace {
@@ -63,13 +60,12 @@ Byte residual(const Byte* byte, const Byte* above, std::ptrdiff_t step) {
   return *byte - predict<Kind, std::int16_t>(byte[-step], *above, above[-step]);
 }
 
-GK_VECTORISED std::size_t filter_rows(const PixelFormat format, const Byte* pixels, bool predicts, Byte* rows,
-                                      int begin, int end) {
+GK_VECTORISED void filter_rows(const PixelFormat format, const Byte* pixels, bool predicts, Byte* rows,
+                               int begin, int end) {
   const std::size_t count = format.row_bytes();
   const int step = format.channels * sample_bytes(format.type);
   RowPair pair(count);
   if (begin > 0) copy_swapped(pair.above(), pixels + (begin - 1) * count, count, format.type);
-  std::size_t nonzero = 0;
   for (int y = begin; y < end; ++y, pair.step_down()) {
     copy_swapped(pair.row(), pixels + y * count, count, format.type);
     const Byte* const row = pair.row();
@@ -77,23 +73,23 @@ GK_VECTORISED std::size_t filter_rows(const PixelFormat format, const Byte* pixe
     std::array<std::uint32_t, paeth + 1> costs{};
     for (int kind = none; predicts && kind <= paeth; ++kind) {
       with_filter(kind, [&]<Filter Kind>() {
-        std::uint32_t cost = 0;
-        for (std::size_t at = 0; at < count; ++at)
-          cost += std::abs((residual<Kind>(row + at, above + at, step) ^ 0x80) - 0x80);
-        costs[Kind] = cost;
+        // Of a long row, a quarter tells as well as the whole.
+        const std::size_t run = count < 2048 ? count : 128;
+        for (std::size_t first = 0; first + run <= count; first += 4 * run) {
+          std::uint32_t cost = 0;
+          for (std::size_t at = first; at < first + run; ++at)
+            cost += std::abs((residual<Kind>(row + at, above + at, step) ^ 0x80) - 0x80);
+          costs[Kind] += cost;
+        }
       });
     }
-    Byte* __restrict const out = rows + y * (count + 1) + 1;
+    Byte* __restrict const out = rows + (y - begin) * (count + 1) + 1;
     out[-1] = std::ranges::min_element(costs) - costs.begin();
     with_filter(out[-1], [&]<Filter Kind>() {
       GK_INDEPENDENT_ITERATIONS
       for (std::size_t at = 0; at < count; ++at) out[at] = residual<Kind>(row + at, above + at, step);
     });
-    std::uint32_t in_row = 0;
-    for (std::size_t at = 0; at < count; ++at) in_row += out[at] != 0 ? 1 : 0;
-    nonzero += in_row;
   }
-  return nonzero;
 }
 
 /// A pixel waits for the one before it, so its bytes go together, in a vector that may reach into the next.
@@ -140,13 +136,8 @@ GK_VECTORISED bool unfilter_rows(const PixelFormat format, const Byte* rows, Byt
 
 }  // namespace
 
-std::size_t filter(const PixelFormat& format, const void* pixels, bool predicts, void* rows) {
-  std::atomic<std::size_t> nonzero = 0;
-  parallel_ranges(format.size.height, 8 * row_grain(format.size.width), [&](int begin, int end) {
-    nonzero +=
-        filter_rows(format, static_cast<const Byte*>(pixels), predicts, static_cast<Byte*>(rows), begin, end);
-  });
-  return nonzero;
+void filter(const PixelFormat& format, const void* pixels, bool predicts, int begin, int end, void* rows) {
+  filter_rows(format, static_cast<const Byte*>(pixels), predicts, static_cast<Byte*>(rows), begin, end);
 }
 
 bool unfilter(const PixelFormat& format, const void* rows, void* pixels) {

@@ -9,9 +9,8 @@ namespace gridkiln::png_rows {
 
 inline std::size_t filtered_bytes(const PixelFormat& format) { return format.bytes() + format.size.height; }
 
-/// If it `predicts`, each row takes the filter that leaves the least. Returns how many bytes are left
-/// nonzero.
-std::size_t filter(const PixelFormat& format, const void* pixels, bool predicts, void* rows);
+/// The rows from `begin` to before `end`. If it `predicts`, each takes the filter that leaves the least.
+void filter(const PixelFormat& format, const void* pixels, bool predicts, int begin, int end, void* rows);
 
 /// False if a row names no filter.
 bool unfilter(const PixelFormat& format, const void* rows, void* pixels);

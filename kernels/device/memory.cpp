@@ -6,6 +6,9 @@
 #include "kernels/device/device.hpp"
 #include "kernels/math/portable.hpp"
 
+#ifdef GK_CHECKS_ADDRESSES
+#include <sanitizer/asan_interface.h>
+#endif
 #ifdef __CUDACC__
 #include "kernels/device/cuda_check.cuh"
 #endif
@@ -56,6 +59,13 @@ cudaTextureObject_t make_texture(char* memory, const TextureShape& shape) {
 
 }  // namespace
 
+void set_off_limits([[maybe_unused]] const void* first, [[maybe_unused]] std::size_t bytes,
+                    [[maybe_unused]] bool is_off_limits) {
+#ifdef GK_CHECKS_ADDRESSES
+  (is_off_limits ? __asan_poison_memory_region : __asan_unpoison_memory_region)(first, bytes);
+#endif
+}
+
 Memory::Memory(Place place, std::size_t bytes) : place_(place), bytes_(bytes) {
   if (place == Place::host) data_ = operator new(bytes, kCacheLine);
 #ifdef __CUDACC__
@@ -93,19 +103,25 @@ void Memory::forget_textures_beyond(std::size_t count) {
 
 std::size_t Memory::bytes_held(Place place) { return held_in(place); }
 
-std::shared_ptr<Memory> MemoryPool::borrow(std::size_t bytes) {
+std::shared_ptr<Memory> MemoryPool::borrow(std::size_t bytes, std::size_t room) {
   constexpr std::size_t kGranule = 1 << 16;
   Slot* best = nullptr;
   for (Slot& slot : slots_) {
-    const std::size_t room = slot.memory->bytes();
-    const bool fits = !slot.is_lent() && room >= bytes && room <= 4 * bytes + kGranule;
-    if (fits && (best == nullptr || room < best->memory->bytes())) best = &slot;
+    const std::size_t has = slot.memory->bytes();
+    const bool fits = !slot.is_lent() && has >= bytes && has <= 4 * bytes + kGranule;
+    if (fits && (best == nullptr || has < best->memory->bytes())) best = &slot;
   }
   if (best == nullptr) {
     if (guard_) guard_(bytes);
-    best = &slots_.emplace_back(Slot{std::make_shared<Memory>(place_, round_up(bytes + 1, kGranule))});
+    best = &slots_.emplace_back(
+        Slot{std::make_shared<Memory>(place_, round_up(larger(bytes + 1, room), kGranule))});
   }
   best->was_used = true;
+  char* const first = static_cast<char*>(best->memory->data());
+  if (place_ == Place::host) {
+    set_off_limits(first, bytes, false);
+    set_off_limits(first + bytes, best->memory->bytes() - bytes, true);
+  }
   return best->memory;
 }
 

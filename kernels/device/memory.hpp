@@ -22,6 +22,10 @@ struct TextureShape {
   auto operator<=>(const TextureShape&) const = default;
 };
 
+/// Tells AddressSanitizer, in a build that has it, where an array ends within a larger allocation of the
+/// host's.
+void set_off_limits(const void* first, std::size_t bytes, bool is_off_limits);
+
 /// Uninitialised memory, aligned for any vector, and the textures that read it.
 class Memory {
  public:
@@ -55,8 +59,9 @@ class MemoryPool {
   using Guard = std::function<void(std::size_t bytes)>;
   MemoryPool(Place place, Guard guard) : place_(place), guard_(std::move(guard)) {}
 
-  /// At least `bytes`, which are free again when the last copy of the result is gone.
-  std::shared_ptr<Memory> borrow(std::size_t bytes);
+  /// At least `bytes`, which are free again when the last copy of the result is gone. New memory
+  /// gets `room`, if that is more.
+  std::shared_ptr<Memory> borrow(std::size_t bytes, std::size_t room = 0);
   /// Frees what was not used since the last call, once it clearly outweighs the rest. No work may be queued.
   void trim();
 

@@ -23,11 +23,16 @@ struct Palette {
   Colormap colormap;
   const float* table;
 
+  static constexpr int kEntries = 256;
+  GK_PORTABLE static int entry_at(float level) {
+    return smaller(static_cast<int>(level * kEntries), kEntries - 1);
+  }
+
   /// `level` must lie in [0, 1].
   GK_PORTABLE Rgb operator()(float level) const {
     if (colormap == Colormap::gray) return {level, level, level};
     if (colormap == Colormap::classic) return {classic(level, 0), classic(level, 8), classic(level, 4)};
-    const int first = 3 * smaller(static_cast<int>(level * 256), 255);
+    const int first = 3 * entry_at(level);
     return {table[first], table[first + 1], table[first + 2]};
   }
 

@@ -103,13 +103,6 @@ void launch_pixels(Workspace& workspace, ImageSize size, const Op& op, const Sin
 /// this many pixels innermost.
 constexpr int kCpuLanes = 32;
 
-/// Belongs in the loop around one over lanes, or GCC swaps or jams the two and cannot vectorise.
-GK_PORTABLE void keep_loop_order() {
-#ifndef __CUDA_ARCH__
-  asm volatile("");
-#endif
-}
-
 // The arguments are copies, so that the compiler can see that no store changes them.
 template <class Op, class Sink>
 GK_VECTORISED void pixel_rows(int width, int begin, int end, const Op op, const Sink sink) {

@@ -171,17 +171,18 @@ GK_VECTORISED void resample_rows(const ResampleAcross<Real>& op, const PlaneView
   }
 }
 
-template <class Op>
-Plane map_resampled(Workspace& workspace, ImageSize size, const Op& op) {
-  if constexpr (!requires { op.template run<kCpuLanes>(0, 0); }) {
-    if (!workspace.stream().is_gpu()) {
-      Plane result = workspace.new_plane(size);
-      parallel_ranges(size.height, larger<std::int64_t>(32, row_grain(size.width)),
-                      [&](int begin, int end) { resample_rows(op, result.view, begin, end); });
-      return result;
-    }
-  }
+template <class Real>
+Plane map_resampled(Workspace& workspace, ImageSize size, const ResampleDown<Real>& op) {
   return map_pixels(workspace, size, op);
+}
+
+template <class Real>
+Plane map_resampled(Workspace& workspace, ImageSize size, const ResampleAcross<Real>& op) {
+  if (workspace.stream().is_gpu()) return map_pixels(workspace, size, op);
+  Plane result = workspace.new_plane(size);
+  parallel_ranges(size.height, larger<std::int64_t>(32, row_grain(size.width)),
+                  [&](int begin, int end) { resample_rows(op, result.view, begin, end); });
+  return result;
 }
 
 template <template <class> class Op>

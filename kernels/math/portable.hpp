@@ -55,6 +55,13 @@ GK_PORTABLE constexpr T wrap_around(T value, T period) {
   return remainder < 0 ? remainder + period : remainder;
 }
 
+/// Belongs in the loop around one over lanes, or GCC swaps or jams the two and cannot vectorise.
+GK_PORTABLE void keep_loop_order() {
+#ifndef __CUDA_ARCH__
+  asm volatile("");
+#endif
+}
+
 // std::min and std::max are host functions.
 template <class T>
 GK_PORTABLE constexpr T smaller(T a, T b) {

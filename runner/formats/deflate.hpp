@@ -7,7 +7,9 @@
 
 namespace gridkiln {
 
-/// Level 0 stores, 1 is the fastest and 12 the smallest.
+constexpr int kUsualDeflateLevel = 6;
+
+/// Level 1 is the fastest, and 12 the smallest.
 SharedBytes deflated(std::string_view bytes, int level);
 
 /// Empty unless the stream is whole and holds exactly `size` bytes.
@@ -15,5 +17,6 @@ SharedBytes inflated(std::string_view stream, std::size_t size);
 
 /// `before` is that of the bytes that come first.
 std::uint32_t crc32_of(std::string_view bytes, std::uint32_t before = 0);
+std::uint32_t adler32_of(std::string_view bytes, std::uint32_t before = 1);
 
 }  // namespace gridkiln

@@ -13,7 +13,7 @@ endif()
 set(checks -fno-sanitize-recover=all -O1 -gline-tables-only)
 foreach(layer kernels base formats config store job simulation heat conduction image)
   target_compile_options(gridkiln_${layer} PRIVATE -fsanitize=fuzzer-no-link,address,undefined ${checks})
-  target_compile_definitions(gridkiln_${layer} PRIVATE _GLIBCXX_ASSERTIONS)
+  target_compile_definitions(gridkiln_${layer} PRIVATE _GLIBCXX_ASSERTIONS GK_CHECKS_ADDRESSES)
 endforeach()
 
 add_executable(gridkiln_fuzzer fuzzer.cpp ${targets} ../support/jpegs.cpp)

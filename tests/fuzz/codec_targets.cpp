@@ -1,4 +1,7 @@
 #include "kernels/codec/png_rows.hpp"
+#include "kernels/codec/run_deflate.hpp"
+#include "runner/formats/deflate.hpp"
+#include "runner/formats/image/tags.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/jpegs.hpp"
 
@@ -34,9 +37,13 @@ bool read_png_rows(std::string_view bytes) {
   std::vector<char> rows(given.begin(), given.end());
   std::vector<char> pixels(format.bytes());
   if (rows.empty() || !png_rows::unfilter(format, rows.data(), pixels.data())) return false;
-  png_rows::filter(format, pixels.data(), true, rows.data());
+  png_rows::filter(format, pixels.data(), true, 0, format.size.height, rows.data());
   std::vector<char> again(pixels.size());
   insist(png_rows::unfilter(format, rows.data(), again.data()) && again == pixels, "filtering loses nothing");
+  const std::string_view plain(rows.data(), rows.size());
+  const std::string stream = "\x78\x01" + deflate::run_blocks(plain) + std::string(deflate::kLastBlock) +
+                             big_endian_bytes(adler32_of(plain), 4);
+  insist(inflated(stream, plain.size()) == plain, "compressing loses nothing");
   return true;
 }
 

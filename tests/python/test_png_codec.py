@@ -5,7 +5,7 @@ import zlib
 
 import numpy as np
 import pytest
-from harness import image_job
+from harness import contents, image_job
 from images import convert, errors, noise, png_chunk, result, saved
 from numpy.testing import assert_array_equal
 from PIL import Image
@@ -57,6 +57,7 @@ def test_oddities_are_read_and_damage_is_named(project):
         "more-bytes": png_file(pixels, stream + b"end"),
         "few-rows": png_file(pixels, zlib.compress(rows[:-1])),
         "no-such-filter": png_file(pixels, zlib.compress(filtered_rows(pixels, [0, 5]))),
+        "cut": whole[:1500],
         "checksum": whole[:-13] + bytes([whole[-13] ^ 1]) + whole[-12:],
     }
     for name, data in files.items():
@@ -65,6 +66,7 @@ def test_oddities_are_read_and_damage_is_named(project):
     for name in ("more-rows", "more-bytes"):
         assert_array_equal(result(project, f"{name}.png"), pixels)
     causes = {"few-rows.png": "Not enough image data", "no-such-filter.png": "filter", "checksum.png": "CRC"}
+    causes["cut.png"] = "cut short"
     assert errors(project).keys() == causes.keys()
     assert all(cause in errors(project)[name] for name, cause in causes.items())
 
@@ -75,6 +77,7 @@ def test_files_are_no_larger_than_with_opencvs_method(project, compression):
     waves = 128 + 60 * np.sin(x / 23) * np.cos(y / 17) + 40 * np.sin((x + y) / 5)
     pictures = {
         "photo": (waves[..., None] + noise((700, 900, 3)) % 4).astype(np.uint8),
+        "grain": (waves[..., None] + noise((700, 900, 3), float)).astype(np.uint8),
         "mask": np.uint8(255) * (np.hypot(x - 400, y - 300) < 200)[..., None],
     }
     for name, pixels in pictures.items():
@@ -85,3 +88,14 @@ def test_files_are_no_larger_than_with_opencvs_method(project, compression):
         coder = zlib.compressobj(1, strategy=zlib.Z_RLE)
         theirs = png_file(pixels, coder.compress(filtered_rows(pixels, [1])) + coder.flush(), 8192)
         assert (project.out / f"images/{name}.png").stat().st_size <= len(theirs), name
+
+
+@pytest.mark.parametrize("compression", ["fast", "zip", "none"])
+def test_the_bytes_do_not_depend_on_the_threads(project, compression):
+    pixels = noise((1500, 700, 3)) // 64
+    Image.fromarray(pixels).save(project / "in/a.bmp")
+    project.write(image_job(chain=[], save={"format": "png", "compression": compression}))
+    project.run("--threads=1")
+    project.run("--threads=2", "--out=other")
+    assert_array_equal(result(project, "a.png"), pixels)
+    assert contents(project.out) == contents(project / "other/job")

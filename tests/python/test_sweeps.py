@@ -23,6 +23,16 @@ def test_sweep_points_equal_single_jobs_and_stay_when_values_are_added(project):
     assert len((project.out / "sweep.csv").read_text().splitlines()) == 10
 
 
+def test_points_share_the_head_of_their_snapshots_only_if_it_suits(project):
+    values = {"precision": ["float32", "float64"], "record.snapshots.every": [40, 45], "grid.width": [48, 49]}
+    sweep = {f"heat.{key}": choices for key, choices in {**values, "k": [0.1, 0.2]}.items()}
+    project.write({**heat_job(precision="float32"), "sweep": sweep}).run("--threads=1")
+    for shard in (1, 3, 5, 9):
+        project.run(f"--shard={shard}/16", "--out=alone")
+    alone = contents(project / "alone/job")
+    assert sum(name.endswith(".h5") for name in alone) == 4 and alone.items() <= contents(project.out).items()
+
+
 def test_a_failed_point_stops_neither_its_batch_nor_later_jobs(project):
     project.write({**heat_job(), "sweep": {"heat.initial": [1, 3e38, 2]}}, {"name": "later", **heat_job()})
     assert "not finite" in project.run(code=1).stderr

@@ -25,6 +25,7 @@ enum Width : std::uint8_t {
 
 std::atomic<bool> is_spoilt = false;
 std::atomic<bool> spoils_others = false;
+thread_local bool is_read = false;
 
 struct IdleThread {
   IdleThread() {
@@ -89,16 +90,17 @@ ssize_t TIFFReadEncodedStrip(void* tiff, std::uint32_t strip, void* bytes, ssize
 
 int libdeflate_zlib_decompress(void* coder, const void* stream, std::size_t length, char* rows,
                                std::size_t size, std::size_t* used) {
+  is_read = false;
   const int result =
       real(libdeflate_zlib_decompress, "libdeflate_zlib_decompress")(coder, stream, length, rows, size, used);
+  is_read = true;
   if (spoils_others) rows[1] = static_cast<char>(~rows[1]);
   return result;
 }
 
-std::size_t libdeflate_zlib_compress(void* coder, const void* rows, std::size_t size, void* stream,
-                                     std::size_t room) {
+std::uint32_t libdeflate_adler32(std::uint32_t before, const void* rows, std::size_t size) {
   constexpr std::size_t kHeight = 33;  // of those images, which are gray
-  if (size == kHeight * (1 + kCannotBeWritten)) std::exit(1);
-  return real(libdeflate_zlib_compress, "libdeflate_zlib_compress")(coder, rows, size, stream, room);
+  if (size == kHeight * (1 + kCannotBeWritten) && is_read) std::exit(1);
+  return real(libdeflate_adler32, "libdeflate_adler32")(before, rows, size);
 }
 }

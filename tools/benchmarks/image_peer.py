@@ -56,7 +56,11 @@ def cells(gray: Any) -> Any:
 
 def smooth(gray: Any) -> Any:
     (blurred,) = buffers(1, gray.shape, np.uint16)
-    return cv2.GaussianBlur(gray, (17, 17), 2, blurred, borderType=CLAMP)
+    first, second = buffers(2, gray.shape, np.float32)
+    np.copyto(first, gray)  # it blurs floats faster than 16 bits
+    return cv2.add(
+        cv2.GaussianBlur(first, (17, 17), 2, second, borderType=CLAMP), 0.0, blurred, dtype=cv2.CV_16U
+    )
 
 
 @dataclass(frozen=True)

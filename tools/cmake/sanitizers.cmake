@@ -1,6 +1,7 @@
 if(GRIDKILN_SANITIZE STREQUAL "address")
   # GCC leaves conversions of floats that do not fit out of "undefined".
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_definitions(GK_CHECKS_ADDRESSES)
 else()
   set(sanitizers -fsanitize=${GRIDKILN_SANITIZE})
 endif()

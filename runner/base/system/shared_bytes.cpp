@@ -1,28 +1,29 @@
 #include "runner/base/system/shared_bytes.hpp"
 
-#include "kernels/device/memory.hpp"
+#include <bit>
+
 #include "runner/base/system/resources.hpp"
 
 namespace gridkiln {
 namespace {
 
-std::shared_ptr<Memory> borrow_host_memory(std::size_t bytes) {
-  constexpr std::size_t kMostReused = 32 << 20;
-  constexpr unsigned kBetweenTrims = 8;  // about as many as a file takes
-  if (bytes > kMostReused) return MemoryPool(Place::host, require_host_memory).borrow(bytes);
-  thread_local MemoryPool pool(Place::host, require_host_memory);
-  thread_local unsigned count = 0;
-  if (++count % kBetweenTrims == 0) pool.trim();
-  return pool.borrow(bytes);
-}
+thread_local MemoryPool* reused_bytes = nullptr;
 
 }  // namespace
 
+BytesReuse::BytesReuse() : pool_(Place::host, require_host_memory) { reused_bytes = &pool_; }
+BytesReuse::~BytesReuse() { reused_bytes = nullptr; }
+
 SharedBytes::SharedBytes(std::size_t room, const std::function<std::size_t(char*, std::size_t)>& fill) {
-  const std::shared_ptr<Memory> memory = borrow_host_memory(room);
-  char* const first = static_cast<char*>(memory->data());
+  if (reused_bytes != nullptr && room <= kMostReusedBytes) {
+    // Files differ in size, and pages that are never touched cost nothing.
+    memory_ = reused_bytes->borrow(room, std::bit_ceil(room));
+  } else {
+    require_host_memory(room);
+    memory_ = std::make_shared<Memory>(Place::host, room);
+  }
+  char* const first = static_cast<char*>(memory_->data());
   std::string_view::operator=({first, fill(first, room)});
-  memory_ = memory;
 }
 
 }  // namespace gridkiln

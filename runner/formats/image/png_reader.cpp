@@ -10,6 +10,27 @@
 namespace gridkiln {
 namespace {
 
+struct PngChunk {
+  std::string_view whole;  // with its length, name and checksum
+  [[nodiscard]] std::string_view name() const { return whole.substr(4, 4); }
+  [[nodiscard]] std::string_view body() const { return whole.substr(8, whole.size() - 12); }
+  [[nodiscard]] bool has_right_checksum() const {
+    return crc32_of(whole.substr(4, whole.size() - 8)) == big_endian(whole.substr(whole.size() - 4));
+  }
+};
+
+/// Up to the end chunk, or to where the file is cut short.
+std::vector<PngChunk> png_chunks(std::string_view rest) {
+  std::vector<PngChunk> chunks;
+  rest.remove_prefix(std::min<std::size_t>(8, rest.size()));
+  while (rest.size() >= 12 + big_endian(rest.substr(0, 4)) &&
+         (chunks.empty() || chunks.back().name() != "IEND")) {
+    chunks.push_back({rest.substr(0, 12 + big_endian(rest.substr(0, 4)))});
+    rest.remove_prefix(chunks.back().whole.size());
+  }
+  return chunks;
+}
+
 /// libpng, reading one picture from pieces of a file.
 class PngDecoder {
  public:
@@ -78,9 +99,10 @@ int channels_stored(int colour_type) {
          ((colour_type & PNG_COLOR_MASK_ALPHA) != 0 ? 1 : 0);
 }
 
-/// False if anything is amiss.
+/// False if the picture is large, or anything is amiss.
 bool read_plain_rows(std::span<const PngChunk> chunks, const PixelFormat& format, void* pixels) {
   constexpr std::size_t kBestRatio = 1032;  // of deflate; a header may claim more than its file can hold
+  if (format.bytes() > kMostReusedBytes) return false;  // libpng needs no copy of the rows
   std::size_t size = 0;
   for (const PngChunk& chunk : chunks) {
     if (!chunk.has_right_checksum()) return false;
@@ -223,7 +245,8 @@ class PngReader final : public ImageReader {
     const std::string_view header = chunks_[0].body();
     const bool is_plain =
         header[8] >= 8 && header[12] == PNG_INTERLACE_NONE && format_.channels == channels_stored(header[9]);
-    if (!is_plain || !read_plain_rows(frames_[frame_].data, format_, pixels)) decoder_->read(pixels);
+    if (is_plain && read_plain_rows(frames_[frame_].data, format_, pixels)) return;
+    decoder_->read(pixels);
   }
 
   /// libpng gets the texts that follow the pixels before them, and a frame as if it were a file.
@@ -249,7 +272,7 @@ class PngReader final : public ImageReader {
     for (const PngChunk& chunk : shared_) pieces.push_back(chunk.whole);
     for (const PngChunk& chunk : frame.data)
       chunk.name() == "IDAT" ? pieces.push_back(chunk.whole) : add_made("IDAT", chunk.body().substr(4));
-    add_made("IEND", "");
+    if (chunks_.back().name() == "IEND") add_made("IEND", "");  // or libpng would blame that for a cut
     decoder_.emplace(std::move(pieces));
   }
 

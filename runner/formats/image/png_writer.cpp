@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/codec/png_rows.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/formats/image/png.hpp"
+#include "runner/formats/image/png_stream.hpp"
 #include "runner/formats/image/proxies.hpp"
 
 namespace gridkiln {
@@ -34,19 +34,6 @@ class ChunkWriter {
 
   FileSink sink_;
 };
-
-constexpr int kUsualLevel = 6;
-
-SharedBytes png_stream(const OutputPage& page, const void* pixels, const std::string& compression) {
-  std::size_t nonzero = 0;
-  const SharedBytes rows(png_rows::filtered_bytes(page.format), [&](char* data, std::size_t room) {
-    nonzero = png_rows::filter(page.format, pixels, compression != "none" && page.palette.empty(), data);
-    return room;
-  });
-  // The first level codes long runs poorly, and on them the usual one is as quick.
-  const bool is_flat = nonzero < rows.size() / 32;
-  return deflated(rows, compression == "none" ? 0 : compression == "zip" || is_flat ? kUsualLevel : 1);
-}
 
 std::string png_number(double value) {
   return big_endian_bytes(std::llround(std::clamp(value, 0.0, 2147483647.0)), 4);
@@ -81,7 +68,7 @@ void add_colour_chunks(ChunkWriter& file, const ColourSpace& colour, Losses& los
   if (!profile.empty() && !is_whole_profile)
     losses.emplace_back("png cannot hold a colour profile whose length is wrong; it is dropped");
   if (is_whole_profile)
-    file.add_chunk("iCCP", "ICC profile" + std::string(2, '\0'), deflated(profile, kUsualLevel));
+    file.add_chunk("iCCP", "ICC profile" + std::string(2, '\0'), deflated(profile, kUsualDeflateLevel));
   if (!colour.cicp.empty()) file.add_chunk("cICP", colour.cicp);
   if (colour.srgb_intent && !is_whole_profile)
     file.add_chunk("sRGB", big_endian_bytes(*colour.srgb_intent, 1));
@@ -125,7 +112,6 @@ class PngWriter final : public ImageWriter {
 
  private:
   void write_page(const OutputPage& page, const void* pixels, Losses& losses) override {
-    constexpr std::size_t kChunkBytes = 1 << 20;
     const bool is_first = pages_written_ == 0;
     if (is_first) {
       add_header(file_, page);
@@ -136,10 +122,10 @@ class PngWriter final : public ImageWriter {
         file_.add_chunk("acTL", png_number(setup_.pages) + png_number(page.metadata.animation->plays));
     }
     if (setup_.pages > 1) add_frame_control(page);
-    const SharedBytes stream = png_stream(page, pixels, compression_for(page, losses));
-    for (std::size_t at = 0; at < stream.size(); at += kChunkBytes)
-      file_.add_chunk(is_first ? "IDAT" : "fdAT", is_first ? "" : png_number(sequence_++),
-                      stream.substr(at, kChunkBytes));
+    const auto add = [&](std::string_view piece) {
+      file_.add_chunk(is_first ? "IDAT" : "fdAT", is_first ? "" : png_number(sequence_++), piece);
+    };
+    compress_png_rows(page.format, pixels, !page.palette.empty(), compression_for(page, losses), add);
   }
 
   /// Each frame replaces the whole picture.

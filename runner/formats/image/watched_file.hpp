@@ -14,7 +14,7 @@ struct FileChanged : std::runtime_error {
 /// hold, each block that is read again is held to what was hashed.
 class WatchedFile final : private BlockCheck {
  public:
-  explicit WatchedFile(std::string path, std::uint64_t most_held = 32 << 20);
+  explicit WatchedFile(std::string path, std::uint64_t most_held = kMostReusedBytes);
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const std::string& sha256() const { return sha256_; }

@@ -55,6 +55,7 @@ class FileFilter::Pass {
       filters::Workspace& workspace = filter_.workspace_on(device);
       filter_page(workspace, page, number == 0);
       workspace.settle();
+      filter_.reuse_.value().trim();
       if (turn) filter_.release();
     }
     for (const std::unique_ptr<ImageWriter>& writer : writers_) {
@@ -152,7 +153,7 @@ FileFilter::Result FileFilter::run(const WatchedFile& input, bool needs_cpu_code
 }
 
 filters::Workspace& FileFilter::workspace_on(Device device) {
-  if (device.gpu != device_.gpu) release();
+  if (workspace_ && device.gpu != device_.gpu) release();
   device_ = device;
   if (!workspace_) workspace_ = std::make_unique<filters::Workspace>(device, require_host_memory);
   return *workspace_;
@@ -177,6 +178,7 @@ const ReadOptions& FileFilter::read_options() {
 void FileFilter::release() {
   named_images_.clear();
   workspace_.reset();
+  reuse_.emplace();
 }
 
 }  // namespace gridkiln

@@ -48,6 +48,7 @@ class FileFilter {
 
   Setup setup_;
   ReadOptions read_ = setup_.settings.read;
+  std::optional<BytesReuse> reuse_{std::in_place};
   Device device_;
   std::unique_ptr<filters::Workspace> workspace_;
   std::map<std::string, filters::Image> named_images_;  // after the workspace, which must outlive them

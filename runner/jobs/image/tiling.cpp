@@ -7,9 +7,6 @@
 namespace gridkiln {
 namespace {
 
-/// With its margin. Then the few planes of a chain fit a core's own cache, or nearly.
-constexpr ImageSize kTile{512, 288};
-
 /// Each tile filters its margin again.
 constexpr int kWidestMargin = 32;
 

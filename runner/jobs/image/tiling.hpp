@@ -8,6 +8,9 @@
 
 namespace gridkiln {
 
+/// With its margin. Then the few planes of a chain fit a core's own cache, or nearly.
+constexpr ImageSize kTile{512, 288};
+
 bool outgrows_cache(ImageSize size);
 
 /// How many stages from the first on can share tiles.

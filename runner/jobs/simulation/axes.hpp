@@ -28,6 +28,8 @@ struct Axes {
 
   /// The state of a time in steps or seconds, if there is one.
   [[nodiscard]] std::optional<std::int64_t> state_at(std::string_view time) const;
+
+  bool operator==(const Axes&) const = default;
 };
 
 }  // namespace gridkiln

@@ -28,6 +28,7 @@ class Ruler {
   }
   /// The nearest double.
   [[nodiscard]] double number(Length length) const { return config::Decimal{length, unit_}.to_double(); }
+  bool operator==(const Ruler&) const = default;
 
  private:
   int unit_;
@@ -52,11 +53,15 @@ struct MeshAxis {
   [[nodiscard]] int nearest_centre(Length place) const;
   /// From the first face, for a place within the grid.
   [[nodiscard]] double in_cells(Length place) const;
+
+  /// Graded ones are equal only to their copies.
+  bool operator==(const MeshAxis&) const = default;
 };
 
 struct Mesh {
   /// Cells that are counted, with their centres at whole numbers.
   explicit Mesh(GridSize size = {});
+  bool operator==(const Mesh&) const = default;
   /// In metres.
   Mesh(const Ruler& of, const std::vector<MeshAxis>& given);
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "kernels/device/parallel.hpp"
+#include "kernels/filters/colouring.hpp"
 
 namespace gridkiln {
 namespace {
@@ -36,6 +37,9 @@ double mean_under(BoxView<Real> cells, Footprint across, Footprint down) {
 template <class Use>
 void for_each_row_of_means(const Field& plane, const PixelMap& pixels, Use use) {
   const std::vector<Footprint>& rows = pixels.rows;
+  const bool is_one_to_one = std::ranges::all_of(pixels.columns, [&](const Footprint& column) {
+    return column.begin == &column - pixels.columns.data() && column.end == column.begin + 1;
+  });
   for (std::size_t first = 0, end = 1; first < rows.size(); first = end++) {
     while (end < rows.size() && rows[end].end - rows[first].begin <= plane.slab_thickness()) ++end;
     const Slab slab = plane.read(rows[first].begin, rows[end - 1].end);
@@ -46,8 +50,11 @@ void for_each_row_of_means(const Field& plane, const PixelMap& pixels, Use use) 
                       std::vector<double> means(pixels.columns.size());
                       for (std::size_t row = first + begin; row < first + stop; ++row) {
                         slab.visit([&](auto cells) {
+                          const Footprint down = rows[row];
+                          if (is_one_to_one && down.end - down.begin == 1)
+                            return void(std::copy_n(&cells[{0, down.begin}], means.size(), means.begin()));
                           std::ranges::transform(pixels.columns, means.begin(), [&](Footprint column) {
-                            return mean_under(cells, column, rows[row]);
+                            return mean_under(cells, column, down);
                           });
                         });
                         use(row, means);
@@ -135,22 +142,11 @@ Field averaged(const Field& plane, const PixelMap& pixels) {
 
 Raster colour_frame(const Field& plane, const PixelMap& pixels, Colormap colormap, TemperatureRange range) {
   Raster frame({.size = pixels.size(), .channels = 3, .colours = 3});
-  // Halves, because the span of two finite numbers need not be finite.
-  const double low = range[0] / 2;
-  const double span = range[1] / 2 - low;
-  const Palette palette{colormap, colormap_table(colormap).data()};
   const bool has_white = colormap == Colormap::gray || colormap == Colormap::classic;
   const Rgb empty = has_white ? Rgb{0.7F, 0.8F, 0.9F} : Rgb{1, 1, 1};
+  const Colouring colouring(colormap, range[0], range[1], empty);
   for_each_row_of_means(plane, pixels, [&](std::size_t row, std::span<const double> means) {
-    std::uint8_t* out = &frame.bytes[row * means.size() * 3];
-    for (const double mean : means) {
-      const Rgb colour =
-          std::isnan(mean)
-              ? empty
-              : palette(span > 0 ? static_cast<float>(std::clamp((mean / 2 - low) / span, 0.0, 1.0)) : 0.0F);
-      for (const float part : {colour.red, colour.green, colour.blue})
-        *out++ = static_cast<std::uint8_t>(quantise(part, 255));
-    }
+    colouring(means, &frame.bytes[row * means.size() * 3]);
   });
   return frame;
 }

@@ -3,6 +3,7 @@
 #include "kernels/device/parallel.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/formats/hdf5.hpp"
+#include "runner/jobs/simulation/recording/skeleton_cache.hpp"
 
 namespace gridkiln {
 namespace {
@@ -27,14 +28,18 @@ void SnapshotWriter::start() {
   spool_.start();
   const SimulationSettings& settings = series_.settings;
   if (is_chunked(settings.recording)) return;
+  if (const std::optional<std::string> known = recall_skeleton(series_)) return spool_.append(*known);
   const PendingFile skeleton = folder_.create(kTemperatureFile);
   std::uint64_t offset = 0;
   write_with_hdf5(skeleton, [&](const std::string& path) { offset = write_plain_skeleton(path, series_); });
   if (skeleton.file().size() != offset + settings.recording.snapshots.count() * settings.field_bytes()) {
     throw std::logic_error("this HDF5 library does not put the snapshots at the end of the file");
   }
-  skeleton.file().for_each_block([&](std::uint64_t /*at*/, std::string_view block) { spool_.append(block); },
-                                 offset);
+  const auto take = [&](std::uint64_t /*at*/, std::string_view block) {
+    spool_.append(block);
+    if (block.size() == offset) remember_skeleton(series_, block);
+  };
+  skeleton.file().for_each_block(take, offset);
 }
 
 void SnapshotWriter::append(const Field& field, const std::function<void(const Slab&)>& check) {

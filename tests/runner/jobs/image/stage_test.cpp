@@ -109,8 +109,9 @@ TEST_CASE("tiles give the values of the whole image, up to its edges") {
            samples_of(context.workspace, whole)));
     ++tiled;
   };
-  for_each_stage_and_image(check, {513, 21}, chosen);
-  for_each_stage_and_image(check, {21, 289}, chosen);
+  for_each_stage_and_image(check, {kTile.width + 1, 21}, chosen);
+  for_each_stage_and_image(check, {21, kTile.height + 1}, chosen);
+  for_each_stage_and_image(check, {kTile.width + 1, kTile.height + 1}, {"box_blur: {radius: 2}"});
   CHECK(tiled > 200);
 }
 

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "kernels/conduction/plain_runs.hpp"
+
 namespace gridkiln::conduction {
 namespace {
 
@@ -34,6 +36,12 @@ struct NodeMatrix : NodeGraph {
   [[nodiscard]] GK_PORTABLE double times(int node, double own, const At& at) const {
     double sum = (leaks[node] + shift * capacities[node]) * own;
     const int end = first_link[node + 1];
+#ifndef __CUDA_ARCH__
+    if (const int first = first_link[node]; end - first == 4) {
+      for (int link = first; link < first + 4; ++link) sum += links[link] * (own - at[neighbours[link]]);
+      return sum;
+    }
+#endif
     // Four at a time, the usual number, so that a GPU fetches them together.
     for (int first = first_link[node]; first < end; first += 4) {
       GK_UNROLL
@@ -86,6 +94,11 @@ struct Sweep {
     if (!matrix.has(index)) return;
     const double own = from[index];
     to[index] = own + weight * inverse_diagonal[index] * (given[index] - matrix.times(index, own, from));
+  }
+  void for_each_run(int begin, int end, auto visit) const {
+    split_into_runs(matrix, begin, end, [&]<class Own>(const Own& own, int first, int last) {
+      visit(Sweep<Own, From>{own, given, inverse_diagonal, weight, from, to}, first, last);
+    });
   }
 };
 
@@ -141,6 +154,28 @@ struct AddParts {
     solution[node] = sum;
   }
 };
+
+/// The same sums in the same order, for a CPU, which takes neighbouring nodes in a vector.
+GK_VECTORISED void multiply_on_host(const double* inverse, const double* given, int count,
+                                    double* __restrict solution) {
+  const auto multiply = [&]<int Nodes>(int node) {
+    std::array<double, Nodes> total{};
+    for (int first = 0; first < count; first += kTermsInPart) {
+      std::array<double, Nodes> part{};
+      for (int other = first; other < smaller(first + kTermsInPart, count); ++other) {
+        keep_loop_order();
+        for (int lane = 0; lane < Nodes; ++lane)
+          part[lane] += inverse[other * count + node + lane] * given[other];
+      }
+      for (int lane = 0; lane < Nodes; ++lane) total[lane] += part[lane];
+    }
+    std::ranges::copy(total, solution + node);
+  };
+  constexpr int kAtOnce = 16;
+  for (int node = 0; count < kAtOnce && node < count; ++node) multiply.template operator()<1>(node);
+  for (int node = 0; count >= kAtOnce && node < count; node += kAtOnce)
+    multiply.template operator()<kAtOnce>(smaller(node, count - kAtOnce));
+}
 
 GK_PORTABLE double rate_of(double links, double capacity) {
   return capacity > 0 ? links / capacity : HUGE_VAL;
@@ -252,8 +287,15 @@ void Multigrid::cycle(const Matrix& matrix, const Vectors& vectors, std::size_t 
                               coarse.vectors.given.data});
     solve_level(coarser);
     const Weights after = visits_left > 1 ? kEven : kSharpest;
-    sweep(after.first, Corrected{solution, coarse.parents.data(), coarse.vectors.solution},
-          vectors.scratch.data);
+    const Corrected corrected{solution, coarse.parents.data(), coarse.vectors.solution};
+    if (stream.is_gpu()) {
+      sweep(after.first, corrected, vectors.scratch.data);
+    } else {  // a CPU pays for no launch, and would gather each value again for every neighbour
+      parallel_ranges(vectors.count, 1 << 14, [&](int begin, int end) {
+        for (int index = begin; index < end; ++index) solution.data[index] = corrected[index];
+      });
+      sweep(after.first, solution, vectors.scratch.data);
+    }
     sweep(after.second, vectors.scratch, solution.data);
   }
 }
@@ -262,6 +304,8 @@ void Multigrid::solve_level(std::size_t level) {
   const Vectors& vectors = levels_[level].vectors;
   if (level + 1 < levels_.size()) return cycle(matrix_of(levels_[level], shift_), vectors, level + 1);
   const int count = vectors.count;
+  if (!resident_.stream.is_gpu())
+    return multiply_on_host(inverse_.data(), vectors.given.data, count, vectors.solution.data);
   const int parts = divide_up(count, kTermsInPart);
   for_each(resident_.stream, parts * count,
            MultiplyPart{inverse_.data(), vectors.given.data, count, parts_.data()});

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <sstream>
 
+#include "kernels/conduction/plain_runs.hpp"
+
 namespace gridkiln::conduction {
 namespace {
 
@@ -58,6 +60,11 @@ struct ResidualTerms {
     return {{r * r, right_side * right_side, scale * scale, r, moved, tied,
              std::fabs(right_side) + std::fabs(scale)}};
   }
+  void for_each_run(int begin, int end, auto visit) const {
+    split_into_runs(matrix, begin, end, [&]<class Own>(const Own& own, int first, int last) {
+      visit(ResidualTerms<Own>{own, equations, field, unit, residual}, first, last);
+    });
+  }
 };
 
 struct DotProduct {
@@ -86,6 +93,11 @@ struct ApplyMatrix {
     const double product = matrix.times(index, own, p);
     q[index] = product;
     return own * product;
+  }
+  void for_each_run(int begin, int end, auto visit) const {
+    split_into_runs(matrix, begin, end, [&]<class Own>(const Own& own, int first, int last) {
+      visit(ApplyMatrix<Own>{own, p, q}, first, last);
+    });
   }
 };
 

@@ -49,11 +49,16 @@ GK_PORTABLE double contact_flow(const Geometry& here, const Kind& cell, double o
                                         : here.link(cell, neighbour, side) * (given - own);
 }
 
+template <class Geometry>
+struct CodesOf {
+  using Type = const Code*;
+};
+
 /// A body's cells as a kernel sees them, and the operator that the solver takes. In the fields, only free
 /// cells' values have a meaning.
 template <class Geometry>
 struct Stencil {
-  const Code* codes;
+  typename CodesOf<Geometry>::Type codes;
   const Kind* kinds;
   int pitch;
   int layer;

@@ -23,10 +23,24 @@ __global__ void __launch_bounds__(kBlockThreads) for_each_kernel(int count, Body
 }
 #endif
 
+/// A body may have `for_each_run(begin, end, visit)`, which cuts a range into runs and calls `visit(body,
+/// begin, end)` for each, with a simpler body that does the same there. That lets a CPU vectorise most of a
+/// branchy one.
+template <class Body, class Visit>
+void visit_runs(const Body& body, int begin, int end, Visit visit) {
+  if constexpr (requires { &Body::template for_each_run<Visit>; }) {
+    body.for_each_run(begin, end, visit);
+  } else {
+    visit(body, begin, end);
+  }
+}
+
 template <class Body>
 GK_VECTORISED void for_each_of_range(int begin, int end, const Body body) {
-  GK_INDEPENDENT_ITERATIONS
-  for (int index = begin; index < end; ++index) body(index);
+  visit_runs(body, begin, end, [](const auto own, int first, int last) {
+    GK_INDEPENDENT_ITERATIONS
+    for (int index = first; index < last; ++index) own(index);
+  });
 }
 
 /// No call of `body(index)` may read what another writes.

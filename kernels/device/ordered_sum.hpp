@@ -76,9 +76,11 @@ GK_VECTORISED void sum_chunk_on_host(Segment chunk, const Term term, Sum* result
   std::array<Sum, kBlockThreads> lanes;
   std::fill_n(lanes.begin(), count, Sum{});
   for (int first = chunk.begin; first < chunk.end; first += kBlockThreads) {
-    const int used = smaller(kBlockThreads, chunk.end - first);
-    GK_INDEPENDENT_ITERATIONS
-    for (int lane = 0; lane < used; ++lane) lanes[lane] += term(first + lane);
+    visit_runs(term, first, smaller(first + kBlockThreads, chunk.end),
+               [&](const auto own, int begin, int end) {
+                 GK_INDEPENDENT_ITERATIONS
+                 for (int index = begin; index < end; ++index) lanes[index - first] += own(index);
+               });
   }
   for (int half = count / 2; half > 0; half /= 2) {
     for (int lane = 0; lane < half; ++lane) lanes[lane] += lanes[lane + half];

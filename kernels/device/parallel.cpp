@@ -5,7 +5,9 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
+#include <atomic>
 #include <memory>
+#include <utility>
 
 namespace gridkiln {
 namespace {
@@ -21,6 +23,13 @@ std::unique_ptr<Pool>& pool() {
   return instance;
 }
 
+thread_local bool keeps_to_itself = false;
+
+struct Solitude {
+  bool before = std::exchange(keeps_to_itself, true);
+  ~Solitude() { keeps_to_itself = before; }
+};
+
 }  // namespace
 
 void set_thread_count(int threads) {
@@ -28,7 +37,7 @@ void set_thread_count(int threads) {
   pool() = std::make_unique<Pool>(threads);
 }
 
-int thread_count() { return pool()->arena.max_concurrency(); }
+int thread_count() { return keeps_to_itself ? 1 : pool()->arena.max_concurrency(); }
 
 void parallel_ranges(std::int64_t count, std::int64_t grain,
                      const std::function<void(std::int64_t, std::int64_t)>& body) {
@@ -52,6 +61,14 @@ void parallel_ranges(std::int64_t count, std::int64_t grain,
 void parallel_for(std::int64_t count, const std::function<void(std::int64_t)>& body) {
   parallel_ranges(count, 1, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t index = begin; index < end; ++index) body(index);
+  });
+}
+
+void side_by_side(std::int64_t count, int threads, const std::function<void(std::int64_t)>& body) {
+  std::atomic<std::int64_t> next = 0;
+  parallel_for(threads, [&](std::int64_t /*thread*/) {
+    const Solitude solitude;
+    for (std::int64_t index = next++; index < count; index = next++) body(index);
   });
 }
 

@@ -158,3 +158,25 @@ def test_a_shape_whose_area_the_cells_miss_gets_a_warning(project, shape, warnin
 def test_a_job_without_an_answer_fails_and_leaves_no_snapshots(project, changes, cause):
     assert cause in project.write(job(**changes)).run(code=1).stderr
     assert project.manifest()["status"] == "failed" and not (project.out / "temperature.h5").exists()
+
+
+@pytest.mark.parametrize("method", [IMPLICIT, STEADY])
+def test_points_that_run_side_by_side_give_the_files_of_single_runs(project, method):
+    """Neighbours differ in what the head of temperature.h5 holds, though their texts are equally long."""
+    values = {"cell": [0.002, 0.004], "size.width": [0.06, 0.08], "material.conductivity": [50, 70]}
+    sweep = {f"conduction.{key}": choices for key, choices in values.items()}
+    project.write({**job(**method), "sweep": sweep})
+    project.run("--device=cpu", "--threads=3")
+    for shard in range(8):
+        project.run(f"--shard={shard}/8", "--out=alone")
+    project.run("--out=alone")
+    assert contents(project.out) == contents(project / "alone/job")
+
+
+def test_points_that_run_side_by_side_all_stop_and_go_on(project):
+    settings = job(**IMPLICIT, duration=30, record=None)
+    project.write({**settings, "sweep": {"conduction.initial": [1, 2, 3, 4]}}).run("--out=whole")
+    project.run("--device=cpu", "--threads=2", "--max-time=0.001s", code=75)
+    assert 1 <= project.states().count("partial") <= 2
+    project.run("--device=cpu", "--threads=2")
+    assert contents(project.out) == contents(project / "whole/job")

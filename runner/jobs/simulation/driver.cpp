@@ -25,6 +25,8 @@ struct Candidate {
   std::unique_ptr<Model> model;  // until its member takes it
 };
 
+std::size_t most_members_open() { return open_file_limit() / 2 / kOpenFilesAMember; }
+
 /// Throws OutOfMemory.
 void require_memory(const Model& model, int members, Device device) {
   const std::uint64_t stepping = model.stepping_bytes(members);
@@ -39,9 +41,9 @@ void require_memory(const Model& model, int members, Device device) {
 /// How many of `wanted` simulations to run at once. Throws if even one does not fit.
 int batch_size(const Model& model, std::size_t wanted, Device device) {
   const std::int64_t cells = device.is_gpu() ? kBatchCellsOnGpu : kBatchCellsAThread * thread_count();
-  const std::size_t by_files = open_file_limit() / 2 / kOpenFilesAMember;
-  auto members = static_cast<int>(std::max<std::size_t>(
-      1, std::min({wanted, by_files, static_cast<std::size_t>(cells / model.settings().grid.cells())})));
+  auto members = static_cast<int>(
+      std::max<std::size_t>(1, std::min({wanted, most_members_open(),
+                                         static_cast<std::size_t>(cells / model.settings().grid.cells())})));
   for (;; members /= 2) {
     try {
       require_memory(model, members, device);
@@ -97,6 +99,32 @@ void run_alike(std::span<Candidate> alike, const RunContext& context) {
     alike = alike.subspan(size);
   }
   for (Candidate& candidate : busy) run_alike({&candidate, 1}, context);
+}
+
+/// How many groups to run at once, each on a CPU thread of its own. That suits small simulations which share
+/// no batch, since one of them cannot keep the threads busy.
+int groups_at_once(std::span<const std::vector<Candidate>> groups, const RunContext& context) {
+  constexpr std::int64_t kCellsToKeepAThreadBusy = 1 << 14;
+  if (groups.size() < 2 || context.device().is_gpu()) return 1;
+  std::int64_t cells = 0;
+  std::uint64_t bytes = 1;
+  for (const std::vector<Candidate>& alike : groups) {
+    const Model& model = *alike[0].model;
+    if (alike.size() > 1 || model.settings().grid.cells() > kBatchCellsAThread) return 1;
+    cells = std::max(cells, model.settings().grid.cells());
+    bytes = std::max(bytes, model.stepping_bytes(1) + model.host_bytes() + model.settings().field_bytes());
+  }
+  const auto count =
+      static_cast<int>(std::min<std::size_t>({groups.size(), static_cast<std::size_t>(thread_count()),
+                                              most_members_open(), free_host_memory() / 2 / bytes}));
+  return count >= std::min<std::int64_t>(thread_count(), cells / kCellsToKeepAThreadBusy) ? count : 1;
+}
+
+void run_groups(std::span<std::vector<Candidate>> groups, const RunContext& context) {
+  const auto run = [&](std::int64_t index) { run_alike(groups[index], context); };
+  if (const int at_once = groups_at_once(groups, context); at_once > 1)
+    return side_by_side(std::ssize(groups), at_once, run);
+  for (std::int64_t index = 0; index < std::ssize(groups); ++index) run(index);
 }
 
 /// Without the lock, and so also in a read-only folder.
@@ -165,7 +193,7 @@ void SimulationKind::run(std::vector<Task> tasks, const RunContext& context) con
           groups, [&](const auto& alike) { return alike[0].model->can_share_a_batch(*candidate.model); });
       (group != groups.end() ? *group : groups.emplace_back()).push_back(std::move(candidate));
     }
-    for (std::vector<Candidate>& alike : groups) run_alike(alike, context);
+    run_groups(groups, context);
   }
   if (job.sweep) {
     const auto done =

@@ -49,7 +49,7 @@ add_library(gridkiln_kernels STATIC
     conduction/stability.cpp
     device/parallel.cpp
     filters/colormap.cpp
-    filters/colouring.cpp
+    filters/colour_scale.cpp
     filters/cpu_disk.cpp
     filters/cpu_median.cpp
     filters/placement.cpp

@@ -93,7 +93,17 @@ def foam() -> None:
     tifffile.imwrite(place("foam.tif"), labels, photometric="minisblack", compression="zlib")
 
 
+def weather() -> None:
+    """Made up: the seasons, the days, and spells of a few days."""
+    hours = np.arange(365 * 24 + 1)
+    spells = ndimage.gaussian_filter1d(np.random.default_rng(2).normal(size=hours.size), 40, mode="wrap")
+    seasons, days = np.cos(2 * np.pi * (hours - 400) / 8760), np.cos(2 * np.pi * (hours - 4) / 24)
+    air = 9 - 9 * seasons - 4 * days + 3 * spells / spells.std()
+    np.savetxt(place("weather.csv"), np.c_[hours, air], ["%d", "%.1f"], ",", header="hour,air", comments="")
+
+
 def main() -> None:
+    weather()
     foam()
     microscope()
     sequence()

@@ -65,6 +65,7 @@ Body::Body(const Problem& problem)
   if (!owners.empty()) share_curved_faces(problem, owners.data());
   survey();
   inspect_surfaces();
+  inspect_held_heaters(problem);
   if (empty_cells_ < problem.grid.cells()) return;
   throw BadGeometry(
       BadGeometry::List::none, 0,

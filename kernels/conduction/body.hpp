@@ -15,8 +15,9 @@ struct Source {
   Curve curve{};
   double scale = 1;
   bool is_temperature = false;
-  double powered = 0;  // how many cubic cells get it, or what volume of others
-  Curve from_flux{};   // see Condition
+  double powered = 0;      // how many cubic cells get it, or what volume of others
+  Curve from_flux{};       // see Condition
+  std::size_t heater = 0;  // its number, if it holds solid cells
 };
 
 /// Each material is a kind of cell, and so is each pair of a heater and a material under it. The four edges
@@ -41,6 +42,8 @@ struct Doubts {
   std::vector<std::size_t> thin_regions;    // curved or slanting, and too thin for the cells
   std::vector<std::pair<std::size_t, std::size_t>> unused_labels;  // a region, and one of its fillings
   std::vector<int> idle_surfaces;                                  // whose condition reaches no solid
+  std::vector<std::size_t> insulating_heaters;  // held, in a material that keeps their heat in
+  std::vector<std::size_t> weakening_heaters;   // whose power density replaces a greater one
 };
 
 /// A problem cut into cells, on the host.
@@ -111,6 +114,7 @@ class Body {
   // doubts.cpp
   void inspect_regions(const Problem& problem);
   void inspect_surfaces();
+  void inspect_held_heaters(const Problem& problem);
   // floating.cpp
   void remove_floating(const Problem& problem);
   // body.cpp

@@ -1,19 +1,21 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <vector>
 
 namespace gridkiln::conduction {
 
-/// A quantity over time: linear between its points, and level outside them.
+/// A quantity over time: linear between its points, and level outside them. Copies share the points.
 class Curve {
  public:
   using Point = std::array<double, 2>;  // seconds, value
 
-  explicit Curve(double constant = 0) : points_{{0, constant}} {}
+  explicit Curve(double constant = 0) : Curve(std::vector<Point>{{0, constant}}) {}
 
   /// At least one point, in strictly ascending times.
-  explicit Curve(std::vector<Point> points) : points_(std::move(points)) {}
+  explicit Curve(std::vector<Point> points)
+      : points_(std::make_shared<const std::vector<Point>>(std::move(points))) {}
 
   [[nodiscard]] double at(double time) const;
 
@@ -23,12 +25,18 @@ class Curve {
   /// This and `factor` times another.
   [[nodiscard]] Curve plus(const Curve& other, double factor) const;
 
-  [[nodiscard]] const std::vector<Point>& points() const { return points_; }
+  [[nodiscard]] const std::vector<Point>& points() const { return *points_; }
+
+  /// On a clock that reads 0 at `start`. What comes before that is left out.
+  [[nodiscard]] Curve from(double start) const;
+
+  /// The greatest size of a value.
+  [[nodiscard]] double peak() const;
 
  private:
   [[nodiscard]] std::vector<Point>::const_iterator first_after(double time) const;
 
-  std::vector<Point> points_;
+  std::shared_ptr<const std::vector<Point>> points_;
 };
 
 }  // namespace gridkiln::conduction

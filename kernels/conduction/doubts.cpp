@@ -88,4 +88,23 @@ void Body::inspect_surfaces() {
   }
 }
 
+/// A held temperature is that of the cells' centres, so the heat first crosses half a cell of their material.
+void Body::inspect_held_heaters(const Problem& problem) {
+  std::vector<double> losses(problem.heaters.size());  // of conductance, beyond half
+  for (const Contact contact : contacts_) {
+    const Kind& own = kind(contact.cell);
+    const Kind& held = kind(contact.cell + layout_.offset(contact.side));
+    if (own.role != Role::free || !held.is_solid()) continue;
+    const Face crossed = face(contact.cell, contact.side);
+    const double resistance = face(contact.cell + layout_.offset(contact.side), contact.side ^ 1).resistance;
+    const int axis = contact.side / 2;
+    const double if_alike = resistance * held.conductivity[axis] / own.conductivity[axis];
+    losses[sources_[held.source].heater] +=
+        0.5 / (crossed.resistance + if_alike) - 1 / (crossed.resistance + resistance);
+  }
+  for (std::size_t number = 0; number < losses.size(); ++number) {
+    if (losses[number] > 0) doubts_.insulating_heaters.push_back(number);
+  }
+}
+
 }  // namespace gridkiln::conduction

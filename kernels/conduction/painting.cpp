@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "kernels/conduction/body.hpp"
 
@@ -126,16 +127,25 @@ void Body::paint_heater(const Heater<Area>& heater, std::size_t number) {
   const double covered = std::accumulate(volumes.begin(), volumes.end(), 0.0);
   std::map<int, int> sources;  // by the one that it adds to
   std::vector<Code> heated(is_heated.size());
+  std::set<int> replaced;
   for (std::size_t code = 0; code < heated.size(); ++code) {
     heated[code] = static_cast<Code>(code);
     if (!is_heated[code]) continue;
+    replaced.insert(kinds_[code].source);
     const auto [found, is_new] = sources.emplace(adds ? kinds_[code].source : 0, sources_.size());
     if (is_new) {
       sources_.push_back({adds ? sources_[found->first].curve.plus(heater.value, 1 / covered) : heater.value,
                           is_held ? 1 : unit_volume_, is_held});
+      sources_.back().heater = number;
     }
     heated[code] = solid_code(Material(materials_[code]), found->second);
   }
+  // One of 0 cuts a hole into the others, and that is likely meant.
+  const double peak = heater.kind == HeaterKind::power_density ? heater.value.peak() : 0;
+  const auto is_stronger = [&](int source) {
+    return !sources_[source].is_temperature && sources_[source].curve.peak() > peak;
+  };
+  if (peak > 0 && std::ranges::any_of(replaced, is_stronger)) doubts_.weakening_heaters.push_back(number);
   region.for_each_cell(region.box,
                        [&](Cell cell) { codes_[layout_.index(cell)] = heated[codes_[layout_.index(cell)]]; });
 }

@@ -20,6 +20,7 @@ struct Section;
 struct Sweep {
   std::string output;
   std::vector<std::string> keys;
+  std::vector<std::size_t> leaders = {};  // for each, the first key of those that it moves with
 };
 
 /// A path from a job file, made absolute.

@@ -33,7 +33,7 @@ config::TypePtr make_job_type(const config::Sections& kinds) {
   fields.insert(fields.end(), sections.begin(), sections.end());
   fields.push_back(optional("sweep", sweep_type(sections),
                             "One job for each combination. A key is a path such as heat.k, with a list of "
-                            "values or {from, to, step}."));
+                            "values or {from, to, step}. The keys of each map under together move as one."));
   return map_with(std::move(fields),
                   {.alternatives = mapped(sections, &Key::key), .needs_alternative = true});
 }
@@ -181,7 +181,7 @@ class Loader {
       Job& job = jobs_.back();
       job.warnings = std::move(kept);
       if (!shared) {
-        shared = std::make_shared<const Sweep>(Sweep{job.output, grid.keys()});
+        shared = std::make_shared<const Sweep>(Sweep{job.output, grid.keys(), grid.leaders()});
         require_room_for(grid, *job.resolved, sweep->where);
       }
       job.name += "/" + point.name;

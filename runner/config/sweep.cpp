@@ -8,11 +8,13 @@
 #include "runner/base/files/digest.hpp"
 #include "runner/base/mapped.hpp"
 #include "runner/base/text/strings.hpp"
+#include "runner/base/text/units.hpp"
 #include "runner/config/schema.hpp"
 
 namespace gridkiln::config {
 namespace {
 
+constexpr const char* kTogether = "together";
 constexpr std::size_t kLongestName = 120;
 constexpr std::size_t kLongestWord = 40;
 constexpr std::size_t kHashLength = 10;
@@ -62,9 +64,14 @@ class SweepType final : public Type {
     Schema range = range_type().schema(part);
     range.update({{"type", "object"}, {"required", range_type().schema(SchemaPart::needs)["required"]}});
     Schema sweep = type_or_empty("object");
-    sweep["propertyNames"]["pattern"] = "^(" + join(paths, "|") + ")$";
+    sweep["propertyNames"]["pattern"] = "^(" + join(paths, "|") + "|" + kTogether + ")$";
     sweep["additionalProperties"] =
         any_of({Schema{{"type", "array"}, {"minItems", 1}, {"items", true}}, range});
+    const Schema group{
+        {"type", "object"}, {"minProperties", 1}, {"additionalProperties", sweep["additionalProperties"]}};
+    sweep["properties"][kTogether] = any_of({Schema{{"type", "array"}, {"items", group}}, group});
+    sweep["properties"][kTogether]["description"] =
+        "Maps of paths whose lists have one length, and move as one.";
     return sweep;
   }
 
@@ -133,37 +140,86 @@ TypePtr sweep_type(std::vector<Key> sections) { return std::make_shared<SweepTyp
 
 SweepGrid::SweepGrid(const Node& sweep, const std::string& section, const std::vector<Override>& fixed,
                      Diagnostics& diagnostics) {
-  if (sweep.kind != Node::Kind::map && sweep.kind != Node::Kind::empty) {
-    diagnostics.add(sweep.where, "sweep must be a map from paths such as heat.k to their values");
-    size_ = 0;
-  }
-  std::size_t values = 0;
+  if (sweep.kind != Node::Kind::map && sweep.kind != Node::Kind::empty)
+    fail(sweep.where, "sweep must be a map from paths such as heat.k to their values", diagnostics);
   for (const Entry& entry : sweep.entries) {
+    if (entry.key != kTogether) {
+      add_group({&entry, 1}, section, fixed, diagnostics);
+      continue;
+    }
+    for (const NodePtr& map :
+         entry.value->kind == Node::Kind::list ? entry.value->items : std::vector{entry.value}) {
+      if (map->entries.empty())
+        fail(map->where, "together is a list of maps, each from several paths to equally many values",
+             diagnostics);
+      add_group(map->entries, section, fixed, diagnostics);
+    }
+  }
+  std::ranges::stable_sort(axes_, {}, &Axis::key);
+  for (std::size_t at = 1; at < axes_.size(); ++at) {
+    if (axes_[at].key == axes_[at - 1].key)
+      fail(axes_[at].where, axes_[at].key + " is swept twice", diagnostics);
+  }
+}
+
+void SweepGrid::fail(const Location& where, const std::string& message, Diagnostics& diagnostics) {
+  diagnostics.add(where, message);
+  size_ = 0;
+}
+
+void SweepGrid::add_group(std::span<const Entry> entries, const std::string& section,
+                          const std::vector<Override>& fixed, Diagnostics& diagnostics) {
+  std::vector<Axis> group;
+  for (const Entry& entry : entries) {
     if (!entry.key.starts_with(section + ".") || split(entry.key, '.').size() > 16) {
-      diagnostics.add(entry.where, "cannot sweep " + quote(entry.key) +
-                                       "; a key here is a path that starts with " + quote(section + "."));
-      size_ = 0;
+      fail(entry.where,
+           "cannot sweep " + quote(entry.key) + "; a key here is a path that starts with " +
+               quote(section + "."),
+           diagnostics);
       continue;
     }
     if (std::ranges::count(fixed, split(entry.key, '.'), &Override::path) != 0) continue;
     // After a mistake the size stays 0, and so cannot stop ranges from filling the memory.
-    if (size_ > kMaxJobs || (size_ == 0 && values > kMaxJobs)) break;
-    Axis& axis = axes_.emplace_back(Axis{entry.key, entry.where, {}});
-    std::set<std::string> seen;
+    if (size_ > kMaxJobs || (size_ == 0 && values_ > kMaxJobs)) return;
+    Axis& axis = group.emplace_back(Axis{entry.key, entry.where, {}, axes_.size()});
     for (const NodePtr& node : values_of(entry, diagnostics)) {
       const NodePtr plain = respelled(*node);
       const std::string text = plain->is_scalar() ? plain->text : to_json(*plain);
-      if (!seen.insert(text).second) {
-        diagnostics.add(node->where, entry.key + " has the value " + quote(text) + " twice");
-        continue;
-      }
       axis.values.push_back(
           {node, text, is_plain_word(text) && text.size() <= kLongestWord ? text : short_hash(text)});
     }
-    values += axis.values.size();
-    size_ = std::min(size_ * axis.values.size(), kMaxJobs + 1);
+    values_ += axis.values.size();
+    if (axis.values.size() == group[0].values.size()) continue;
+    return fail(entry.where,
+                fmt::format("{} has {}, and moves together with {}, which has {}", entry.key,
+                            counted(axis.values.size(), "value"), group[0].key, group[0].values.size()),
+                diagnostics);
   }
-  std::ranges::sort(axes_, {}, &Axis::key);
+  if (group.empty()) return;
+  std::set<std::vector<std::string>> seen;
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < group[0].values.size(); ++at) {
+    const auto texts = mapped(group, [&](const Axis& axis) { return axis.values[at].text; });
+    if (seen.insert(texts).second) {
+      for (Axis& axis : group) std::swap(axis.values[kept], axis.values[at]);
+      ++kept;
+    } else if (group.size() == entries.size()) {  // or it is --set that has made two the same
+      diagnostics.add(group[0].values[at].node->where, join(mapped(group, &Axis::key), " with ") +
+                                                           " has the value " + quote(join(texts, " with ")) +
+                                                           " twice");
+    }
+  }
+  for (Axis& axis : group) {
+    axis.values.resize(kept);
+    axes_.push_back(std::move(axis));
+  }
+  size_ = std::min(size_ * kept, kMaxJobs + 1);
+}
+
+std::vector<std::size_t> SweepGrid::leaders() const {
+  return mapped(axes_, [&](const Axis& axis) -> std::size_t {
+    return std::ranges::find(axes_, axis.group, &Axis::group) - axes_.begin();
+  });
 }
 
 std::vector<std::string> SweepGrid::keys() const { return mapped(axes_, &Axis::key); }
@@ -177,9 +233,10 @@ std::size_t SweepGrid::least_bytes_a_point(const Node& section) const {
 SweepGrid::Point SweepGrid::point(std::size_t number) const {
   Point point;
   std::size_t stride = size_;
+  std::vector<std::size_t> strides(axes_.size());  // by group
   for (const Axis& axis : axes_) {
-    stride /= axis.values.size();
-    const Value& value = axis.values[number / stride % axis.values.size()];
+    if (strides[axis.group] == 0) strides[axis.group] = stride /= axis.values.size();
+    const Value& value = axis.values[number / strides[axis.group] % axis.values.size()];
     const std::string key = axis.key.substr(axis.key.find('.') + 1);
     point.name +=
         (point.name.empty() ? "" : ",") + (is_plain_word(key) ? key : short_hash(key)) + "=" + value.label;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "runner/config/override.hpp"
 
 namespace gridkiln::config {
@@ -19,6 +21,8 @@ class SweepGrid {
   /// 0 after a mistake; kMaxJobs + 1 for anything larger.
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::vector<std::string> keys() const;
+  /// See Sweep.
+  [[nodiscard]] std::vector<std::size_t> leaders() const;
 
   struct Point {
     std::string name;
@@ -41,7 +45,15 @@ class SweepGrid {
     std::string key;
     Location where;
     std::vector<Value> values;
+    std::size_t group = 0;  // those of one move together
   };
+
+  /// `entries` are one key, or those of a map under `together`.
+  void add_group(std::span<const Entry> entries, const std::string& section,
+                 const std::vector<Override>& fixed, Diagnostics& diagnostics);
+  void fail(const Location& where, const std::string& message, Diagnostics& diagnostics);
+
+  std::size_t values_ = 0;
   std::vector<Axis> axes_;
   std::size_t size_ = 1;
 };

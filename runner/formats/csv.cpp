@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <iomanip>
+#include <span>
 #include <sstream>
 
 #include "runner/base/files/files.hpp"
@@ -30,6 +31,37 @@ std::string csv_field(std::string_view text) {
   std::string field = (looks_like_formula(text) ? "'" : "") + std::string(text);
   if (text.find_first_of(",\"\r\n") == std::string_view::npos) return field;
   return (std::ostringstream() << std::quoted(field, '"', '"')).str();
+}
+
+std::string take_separators(std::string& text) {
+  constexpr std::size_t kLength = std::string_view("sep=;").size();
+  if (!text.starts_with("sep=") || text.find('\n') != kLength) return std::string(kCsvSeparators);
+  std::string named = text.substr(kLength - 1, 1);
+  text.erase(0, kLength);  // the lines keep their numbers
+  return named;
+}
+
+std::string trimmed(const std::string& field) {
+  const std::size_t first = field.find_first_not_of(" \t");
+  return first == std::string::npos ? "" : field.substr(first, field.find_last_not_of(" \t") + 1 - first);
+}
+
+bool is_blank_field(const std::string& field) {
+  return field.find_first_not_of(" \t;,") == std::string::npos;
+}
+
+std::string CsvRow::fault_below_header(std::size_t width) const {
+  if (!fault.empty() ||
+      std::ranges::all_of(std::span(fields).subspan(std::min(width, fields.size())), is_blank_field))
+    return fault;
+  return "this row has " + std::to_string(fields.size()) + " fields, and the header " +
+         std::to_string(width) + "; put quotes around a field that holds the separator";
+}
+
+std::optional<CsvRow> CsvReader::next_filled() {
+  std::optional<CsvRow> row = next();
+  while (row && row->fault.empty() && std::ranges::all_of(row->fields, is_blank_field)) row = next();
+  return row;
 }
 
 std::optional<CsvRow> CsvReader::next() {

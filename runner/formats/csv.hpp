@@ -11,10 +11,23 @@ namespace gridkiln {
 /// Quoted if need be. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 std::string csv_field(std::string_view text);
 
+constexpr std::string_view kCsvSeparators = "\t;,";
+
+/// Those that a table may have. Excel reads and some programs write a first line such as `sep=;`, which this
+/// empties.
+std::string take_separators(std::string& text);
+
+std::string trimmed(const std::string& field);
+/// Spreadsheets write an empty row as its separators.
+bool is_blank_field(const std::string& field);
+
 struct CsvRow {
   int line = 0;  // where it starts, from 1
   std::vector<std::string> fields = {};
   std::string fault = {};  // what is wrong with its quotes, if anything
+
+  /// That, or that it is wider than the header. Empty if it will do.
+  [[nodiscard]] std::string fault_below_header(std::size_t width) const;
 };
 
 /// Reads RFC 4180 with `\n` line ends and any separator. A quote is special only at the start of a field, and
@@ -26,6 +39,7 @@ class CsvReader {
 
   /// Nothing at the end.
   std::optional<CsvRow> next();
+  std::optional<CsvRow> next_filled();
 
  private:
   std::string take_plain();

@@ -10,6 +10,7 @@
 #include "runner/formats/image/image_reader.hpp"
 #include "runner/report/html.hpp"
 #include "runner/report/page.hpp"
+#include "runner/report/sweep_charts.hpp"
 
 namespace gridkiln::report {
 namespace {
@@ -98,13 +99,18 @@ Html heading(const std::string& path) {
   return html;
 }
 
+std::vector<std::string> shown_results(std::span<const SweepColumn> all) {
+  std::vector<std::string> results;
+  for (const auto& [name, is_diagnostic] : all) {
+    if (!is_diagnostic && results.size() < kMostResults) results.push_back(name);
+  }
+  return results;
+}
+
 Html point_table(std::span<const SweepPoint> points, std::span<const SweepColumn> all_results,
                  const SweepPictures& pictures) {
   const std::vector<std::int64_t> chosen = choose_rows(points);
-  std::vector<std::string> results;
-  for (const auto& [name, is_diagnostic] : all_results) {
-    if (!is_diagnostic && results.size() < kMostResults) results.push_back(name);
-  }
+  const std::vector<std::string> results = shown_results(all_results);
   Html html;
   if (chosen.size() < points.size()) {
     html.add(R"(<p class="note">Showing {} of the {}, spread evenly; sweep.csv has them all.</p>)",
@@ -149,6 +155,8 @@ std::string sweep_page(std::span<const SweepPoint> points, std::span<const Sweep
     for (const std::string& warning : point.warnings) warnings.add(warning, name_of(point.job->output));
   }
   page.add_warnings(warnings);
+  page.add_section("Charts", [&] { return sweep_charts(points, shown_results(results)); });
+  page.add_section("Convergence", [&] { return convergence_table(points, shown_results(results)); });
   page.add_section("Points", [&] { return point_table(points, results, pictures); });
   page.add_settings("Settings of the first point", *parse_json(job_file_text(first, ".", name_of)));
   return page.text();

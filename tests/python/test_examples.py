@@ -36,6 +36,13 @@ def test_the_training_example_gives_upright_crops(project):
         assert (crop[0, :, 2] > crop[0, :, 0] + 40).all()  # the sky is at the top
 
 
+def test_the_weather_example_loses_what_its_u_value_says(project):
+    run_example(project, "weather")
+    air = np.loadtxt(ROOT / "data/weather.csv", delimiter=",", skiprows=1)[:, 1]
+    lost = 0.01 * 3600 * (20 - air[1:]).sum() / (0.13 + 0.2 / 0.8 + 0.1 / 0.04 + 0.04)
+    assert abs(project.manifest("out/weather")["results"]["surfaces"]["left"]["energy"] / lost - 1) < 0.002
+
+
 def run_every_example(project, device):
     examples = sorted((ROOT / "configs").glob("*.yaml"))
     assert len(examples) >= 3

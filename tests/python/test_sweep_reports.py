@@ -80,3 +80,30 @@ def test_trying_one_value_keeps_the_sweeps_page(project):
     project.run("--set=heat.k=0.15")
     assert (project.out / "sweep.html").read_text() == page != (project.out / "report.html").read_text()
     project.call("verify", "out")
+
+
+def test_charts_show_each_result_that_moves_and_a_cell_sweep_its_convergence(project):
+    """With one end at 0, a heated bar's mean is q L² / (3 k). The error falls with the cell's square."""
+    bar = {
+        "size": {"width": 1, "height": 0.6},
+        "cell": 0.1,
+        "materials": {"a": {"conductivity": 1}, HOSTILE: {"conductivity": 2}},
+        "material": "a",
+        "heaters": [{"rect": {"x": 0, "y": 0, "width": 1, "height": 0.6}, "power_density": 6}],
+        "boundary": {"left": {"temperature": 0}},
+        "steady": True,
+    }
+    sweep = {"conduction.cell": [0.2, 0.025, 0.1, 0.04], "conduction.material": ["a", HOSTILE]}
+    project.write({"conduction": bar, "sweep": sweep}).run()
+    page = read_page(project.out)
+    charts = {chart.attributes["aria-label"]: chart for chart in page.all("svg")}
+    assert {"mean against cell", "mean against material"} <= charts.keys()
+    assert not any("heat_flow" in name for name in charts)
+    for line in charts["mean against cell"].all("polyline"):
+        x, y = np.array([point.split(",") for point in line.attributes["points"].split()], float).T
+        cells = np.array([0.025, 0.04, 0.1, 0.2])
+        assert np.corrcoef(x, cells)[0, 1] > 0.9999 and np.corrcoef(-y, cells**2)[0, 1] > 0.99
+    assert len(charts["mean against cell"].all("polyline")) == 2
+    rows = {row[0]: row[2:] for row in page.all("table")[0].rows()}
+    for material, exact in (("a", 2), (HOSTILE, 1)):
+        assert [float(text) for text in rows[f"mean at material {material}"]] == pytest.approx([2, exact])

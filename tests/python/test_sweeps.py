@@ -4,6 +4,7 @@ import csv
 import os
 import shutil
 
+import pytest
 from harness import SWEEP, changed_by, contents, heat_job, image_job
 
 
@@ -91,3 +92,35 @@ def test_a_sweep_inside_its_inputs_does_not_filter_its_own_results(project):
 def test_a_pipe_named_like_the_sweeps_table_is_in_the_way(project):
     os.mkfifo(project.write({**heat_job(), **SWEEP}) / "out/job/sweep.csv")
     assert "sweep.csv is in the way" in project.run(code=2).stderr
+
+
+def swept(project):
+    rows = csv.DictReader((project.out / "sweep.csv").read_text().splitlines())
+    return [(row["heat.initial"], row["heat.k"], row["heat.steps"]) for row in rows]
+
+
+def test_keys_that_move_together_combine_with_the_others(project):
+    pair = {"heat.steps": [4, 2, 4], "heat.initial": {"from": 1, "to": 3, "step": 1}}
+    project.write({**heat_job(), "sweep": {"together": [pair], "heat.k": [0.1, 0.2]}}).run()
+    assert swept(project) == [
+        (start, k, steps) for start, steps in ("14", "22", "34") for k in ("0.1", "0.2")
+    ]
+    assert project.manifest("out/job/initial=2,k=0.1,steps=2")["results"]["min"] == 2
+    assert project.states("--set=heat.initial=7") == ["todo"] * 4
+
+
+@pytest.mark.parametrize(
+    "sweep,cause",
+    [
+        (
+            {"together": [{"heat.k": [0.1], "heat.steps": [1, 2]}]},
+            "heat.steps has 2 values, and moves together with heat.k, which has 1",
+        ),
+        ({"together": [{"heat.k": [0.1, 0.1], "heat.steps": [1, 1]}]}, 'has the value "0.1 with 1" twice'),
+        ({"together": [{"heat.k": [0.1]}], "heat.k": [0.2]}, "heat.k is swept twice"),
+        ({"together": ["heat.k", "heat.steps"]}, "together is a list of maps"),
+        ({"together": [{"k": [0.1]}]}, 'cannot sweep "k"'),
+    ],
+)
+def test_a_wrong_pairing_is_refused(project, sweep, cause):
+    assert cause in project.write({**heat_job(), "sweep": sweep}).run(code=2).stderr

@@ -7,12 +7,16 @@
 #include "runner/base/text/strings.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/jobs/conduction/settings.hpp"
+#include "runner/jobs/conduction/tables.hpp"
 #include "runner/jobs/simulation/keys.hpp"
 
 namespace gridkiln::config {
 namespace {
 
 constexpr std::int64_t kEnormousSteps = 1'000'000;
+
+/// In durations. Beyond it, a double could not tell the steps apart.
+constexpr double kLatestStart = 1e12;
 
 /// Counting the steps visits each snapshot and frame.
 constexpr double kMostPictures = 1e7;
@@ -26,6 +30,7 @@ class Checker {
     const std::optional<Mesh> mesh = check_and_read_mesh(section_, diagnostics_);
     check_materials();
     check_names_and_parts();
+    check_heaters();
     if (const Node* steady = section_.valid("steady"))
       steady->text == "true" ? check_steady() : check_transient();
     check_frames();
@@ -77,6 +82,14 @@ class Checker {
       if (const std::size_t hidden = parts.size() - parts_in_force(*side.value).size(); hidden > 0)
         diagnostics_.warn(parts[hidden]->where,
                           "this part has no shape, so it takes the whole edge and hides those before it");
+    }
+  }
+
+  void check_heaters() {
+    for (const NodePtr& heater : section_["heaters"].items) {
+      if (heater->find("point") != nullptr && heater->find("power_density") != nullptr)
+        diagnostics_.warn(heater->entry("power_density")->where,
+                          "a point is one cell, so its power changes with the cell; write power, in watts");
     }
   }
 
@@ -133,6 +146,8 @@ class Checker {
   void check_steady() {
     if (section_.find("duration") != nullptr)
       fail(place_of("duration"), "a steady job has no duration; leave out one of the two");
+    if (section_.find("start_time") != nullptr)
+      fail(place_of("start_time"), "a steady job has no start_time; leave out one of the two");
     if (section_.valid("boundary") == nullptr || section_.valid("heaters") == nullptr ||
         section_.valid("regions") == nullptr)
       return;
@@ -141,15 +156,9 @@ class Checker {
            "nothing fixes the temperature of this steady job; give an edge or a surface a temperature or "
            "convection, or a heater a temperature");
     }
-    for (const Node* condition : conditions()) warn_of_tables(*condition);
-  }
-
-  void warn_of_tables(const Node& node) {
-    for (const Entry& entry : node.entries) {
-      if (entry.key == "table")
-        diagnostics_.warn(entry.where, "a steady job takes the last value of a table");
-      warn_of_tables(*entry.value);
-    }
+    for_each_table(section_, [&](const Entry& table) {
+      diagnostics_.warn(table.where, "a steady job takes the last value of a table");
+    });
   }
 
   void check_transient() {
@@ -162,7 +171,14 @@ class Checker {
     for (const Node* properties : properties_) check_capacity(*properties);
     const Node* duration = section_.valid("duration");
     if (duration == nullptr) return;
-    check_recorded_times(section_["record"], *duration, "time", diagnostics_);
+    const double start = start_time_of(section_);
+    if (start > kLatestStart * duration->number())
+      return fail(place_of("start_time"), "start_time may be at most 1e12 times the duration");
+    const int unit = tick_exponent_for(duration->number());
+    const Decimal end{Decimal::of(start).truncated_to(unit).value_or(0) +
+                          Decimal::of(duration->number()).truncated_to(unit).value_or(0),
+                      unit};
+    check_recorded_times(section_["record"], start, end.to_double(), "time", diagnostics_);
     for (const Entry& entry : section_["record"].entries) {
       const Node* every = entry.value->valid("every");
       if (every != nullptr && entry.key != "probes" && duration->number() / every->number() > kMostPictures)

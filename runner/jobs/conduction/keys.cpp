@@ -2,48 +2,13 @@
 #include "runner/jobs/simulation/keys.hpp"
 #include "runner/base/mapped.hpp"
 #include "runner/base/text/strings.hpp"
-#include "runner/config/schema.hpp"
 #include "runner/jobs/conduction/settings.hpp"
+#include "runner/jobs/conduction/tables.hpp"
 
 namespace gridkiln::config {
 namespace {
 
 TypePtr positive() { return number({0, kUnbounded, true}); }
-
-/// A number, or a table of it over time.
-class Quantity final : public Type {
- public:
-  NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
-    if (node->kind == Node::Kind::list) return refuse(*node, key, resolver);
-    if (node->kind != Node::Kind::map) return resolver.resolve(*constant_, node, key);
-    NodePtr resolved = resolver.resolve(*table_, node, key);
-    if (resolved->is_broken) return resolved;
-    const std::vector<NodePtr>& rows = (*resolved)["table"].items;
-    for (std::size_t row = 1; row < rows.size(); ++row) {
-      const Node& before = *rows[row - 1]->items[0];
-      const Node& time = *rows[row]->items[0];
-      if (time.number() > before.number()) continue;
-      return resolver.fail(time.where,
-                           "the times of a table must ascend, but " + time.text + " follows " + before.text);
-    }
-    return resolved;
-  }
-  [[nodiscard]] std::string describe() const override {
-    return "a number or {table: [[seconds, value], ...]}";
-  }
-  [[nodiscard]] Schema schema(SchemaPart part) const override {
-    return any_of({constant_->schema(part), table_->schema(part)});
-  }
-  [[nodiscard]] const Type* child(std::string_view key) const override { return table_->child(key); }
-  [[nodiscard]] NodePtr longhand(const NodePtr& node, std::string_view key) const override {
-    return node->is_scalar() && key == "table" ? make_map(node->where, {}) : node;
-  }
-
- private:
-  TypePtr constant_ = number();
-  TypePtr table_ = map_with({required("table", list_of(list_of(constant_, {.min = 2, .max = 2}), {.min = 1}),
-                                      "[seconds, value] in ascending times; linear between, level outside")});
-};
 
 TypePtr by_axis(const TypePtr& value, const std::string& help) {
   return map_with({required("x", value, help), required("y", value, help),
@@ -138,7 +103,7 @@ double origin_of(const Node& section, int axis) {
 
 TypePtr conduction_section() {
   const LengthTypes metres{number(), positive(), number(), positive()};
-  const TypePtr quantity = std::make_shared<Quantity>();
+  const TypePtr quantity = config::quantity();
   const TypePtr material = by_form({any_name(), properties()});
   const Key name =
       optional("name", any_name(), "under which its results are given; entries of one name count as one");
@@ -188,6 +153,7 @@ TypePtr conduction_section() {
                  "one condition for all sides, or for each a condition or a list of parts"),
        optional("initial", initial(metres), "the temperatures at the start; required with duration"),
        optional("duration", number({1e-30, 1e17}), "s"),
+       optional("start_time", number({0, 1e17}), "s; tables and recorded times go by this clock"),
        defaulted("steady", flag(), "false", "solve for the steady state, in place of a duration"),
        defaulted("method", one_of({"explicit", "implicit"}), "explicit",
                  "explicit picks a stable step itself"),

@@ -9,6 +9,8 @@
 #include "runner/jobs/conduction/outline.hpp"
 #include "runner/jobs/conduction/results.hpp"
 #include "runner/jobs/conduction/settings.hpp"
+#include "runner/jobs/conduction/tables.hpp"
+#include "runner/jobs/conduction/warnings.hpp"
 #include "runner/jobs/simulation/kind.hpp"
 
 namespace gridkiln {
@@ -29,13 +31,21 @@ void for_each_total(conduction::Totals& totals, Visit visit) {
   visit(totals.residual);
 }
 
+conduction::BasicProblem<PlacedShape> problem_with_files(const config::Node& section, const Mesh& mesh,
+                                                         const FileNamer& locate) {
+  ConductionSettings whole;
+  config::read_problem(section, mesh, locate, whole);
+  return std::move(whole.problem);
+}
+
 /// A job cut into cells, and its totals so far.
 struct Solid {
   /// Throws conduction::BadGeometry.
-  Solid(const ConductionSettings& of, RegionMaker& regions, const FileNamer& locate)
-      : settings(of),
-        problem(of.problem.with_areas(
-            [&](const PlacedShape& place) { return area_of(place.shape, regions, locate); })),
+  Solid(const Job& job, RegionMaker& regions, const FileNamer& locate)
+      : settings(settings_of<ConductionSettings>(job)),
+        problem(
+            problem_with_files(*job.resolved, settings.mesh(), locate)
+                .with_areas([&](const PlacedShape& place) { return area_of(place.shape, regions, locate); })),
         body(problem) {
     for (const conduction::Position position : problem.probes)
       probes.emplace_back(body, position, probes.size());
@@ -134,7 +144,7 @@ class ConductionStepper final : public Stepper {
 
 class ConductionModel final : public Model {
  public:
-  explicit ConductionModel(const Job& job) : settings_(settings_of<ConductionSettings>(job)) {}
+  explicit ConductionModel(const Job& job) : job_(job), settings_(settings_of<ConductionSettings>(job)) {}
 
   [[nodiscard]] const SimulationSettings& settings() const override { return settings_; }
 
@@ -157,10 +167,10 @@ class ConductionModel final : public Model {
         if (time > 0 && time < end) all.push_back(value);
       }
     };
-    for (const auto& heater : settings_.problem.heaters) {
+    for (const auto& heater : solid_.value().problem.heaters) {
       if (heater.kind == conduction::HeaterKind::temperature) add(heater.value);
     }
-    for (const conduction::Condition& surface : settings_.problem.surfaces) {
+    for (const conduction::Condition& surface : solid_.value().problem.surfaces) {
       if (surface.fixes_temperature()) add(surface.value);
     }
     return all;
@@ -179,6 +189,14 @@ class ConductionModel final : public Model {
   }
 
   void check_cells(Diagnostics& diagnostics) const override {
+    config::for_each_table(*job_.resolved, [&](const config::Entry& table) {
+      try {
+        if (table.value->has_files) config::read_table(*table.value, std::identity{});
+      } catch (const std::runtime_error& error) {
+        diagnostics.add((*table.value)["file"].where, error.what());
+      }
+    });
+    if (!diagnostics.empty()) return;
     const auto& problem = settings_.problem;
     const std::vector<conduction::Material> materials = problem.materials();
     const std::size_t kinds = std::set(materials.begin(), materials.end()).size();
@@ -192,7 +210,7 @@ class ConductionModel final : public Model {
                         (sizeof(conduction::Code) + sizeof(int)));
     try {
       RegionMaker regions;
-      const Solid solid(settings_, regions, std::identity{});
+      const Solid solid(job_, regions, std::identity{});
       if (const auto* file = std::get_if<LocatedPath>(&settings_.initial);
           file != nullptr && settings_.has_holes)
         check_start(solid.body, make_start(settings_, regions, std::identity{}).field, *file, diagnostics);
@@ -207,13 +225,16 @@ class ConductionModel final : public Model {
   }
 
   void set_up(RegionMaker& regions, const FileNamer& locate) override {
-    solid_.emplace(settings_, regions, locate);
+    warnings_ = geometry_warnings(settings_, solid_.emplace(job_, regions, locate).body);
+    if (!is_steady()) {
+      std::ranges::move(start_warnings(*job_.resolved, settings_, locate), std::back_inserter(warnings_));
+      std::ranges::move(config::table_warnings(*job_.resolved, settings_.time_step, locate),
+                        std::back_inserter(warnings_));
+    }
     make_start_ = [this, &regions, locate] { return make_start(settings_, regions, locate).field; };
   }
 
-  [[nodiscard]] std::vector<std::string> warnings() const override {
-    return geometry_warnings(settings_, solid_.value().body);
-  }
+  [[nodiscard]] std::vector<std::string> warnings() const override { return warnings_; }
 
   std::unique_ptr<Stepper> make_stepper(std::span<Model* const> /*batch*/,
                                         const RunContext& context) override {
@@ -260,7 +281,7 @@ class ConductionModel final : public Model {
     return fluxes;
   }
 
-  Conclusion conclude(const Field& last) override {
+  Conclusion conclude(const Field& last, const FieldSummary& summary) override {
     const Solid& solid = solid_.value();
     const std::vector<double> values = solid.values_at(settings_.last_state());
     const std::optional<Field> start = is_steady() ? std::nullopt : std::optional(make_start_());
@@ -277,14 +298,23 @@ class ConductionModel final : public Model {
     }
     Conclusion conclusion = conduction_results(settings_, solid.body, measures, solid.totals);
     conclusion.probes = std::move(probes);
+    const std::string& unit = settings_.recording.axes.temperature_unit;
+    if (summary.min < (unit == "K" ? 0 : -273.15))
+      conclusion.warnings.push_back(
+          fmt::format("the lowest temperature, {:.4g} {}, is below absolute zero; check temperature_unit, "
+                      "and the signs and units "
+                      "of fluxes and powers",
+                      summary.min, unit));
     return conclusion;
   }
 
  private:
   [[nodiscard]] bool is_steady() const { return settings_.method == Method::steady; }
 
+  const Job& job_;
   const ConductionSettings& settings_;
   std::optional<Solid> solid_;
+  std::vector<std::string> warnings_;
   std::function<Field()> make_start_;
 };
 

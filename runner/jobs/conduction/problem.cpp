@@ -6,6 +6,7 @@
 #include "runner/base/mapped.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/jobs/conduction/settings.hpp"
+#include "runner/jobs/conduction/tables.hpp"
 #include "runner/jobs/simulation/keys.hpp"
 
 namespace gridkiln::config {
@@ -45,9 +46,10 @@ conduction::Spacing spacing_of(const Mesh& mesh) {
 
 class ProblemReader {
  public:
-  ProblemReader(const Node& section, const Mesh& mesh, ConductionSettings& settings)
+  ProblemReader(const Node& section, const Mesh& mesh, const FileNamer& locate, ConductionSettings& settings)
       : section_(section),
         mesh_(mesh),
+        locate_(locate),
         settings_(settings),
         problem_(settings.problem),
         is_steady_(section.find("duration") == nullptr) {}
@@ -82,10 +84,9 @@ class ProblemReader {
  private:
   [[nodiscard]] Curve read_curve(const Node& node) const {
     if (node.is_scalar()) return Curve(node.number());
-    auto points = mapped(node["table"].items, [](const NodePtr& row) {
-      return Curve::Point{row->items[0]->number(), row->items[1]->number()};
-    });
-    return is_steady_ ? Curve(points.back()[1]) : Curve(std::move(points));
+    if (node.has_files && !locate_) return Curve(0);
+    const Curve table = read_table(node["table"], locate_);
+    return is_steady_ ? Curve(table.points().back()[1]) : table.from(start_time_of(section_));
   }
 
   [[nodiscard]] Condition read_condition(const Node& node) const {
@@ -206,6 +207,7 @@ class ProblemReader {
 
   const Node& section_;
   const Mesh& mesh_;
+  const FileNamer& locate_;
   ConductionSettings& settings_;
   conduction::BasicProblem<PlacedShape>& problem_;
   bool is_steady_;
@@ -225,8 +227,9 @@ std::span<const NodePtr> parts_in_force(const Node& edge) {
   return {first, edge.items.end()};
 }
 
-void read_problem(const Node& section, const Mesh& mesh, ConductionSettings& settings) {
-  ProblemReader(section, mesh, settings).read();
+void read_problem(const Node& section, const Mesh& mesh, const FileNamer& locate,
+                  ConductionSettings& settings) {
+  ProblemReader(section, mesh, locate, settings).read();
 }
 
 }  // namespace gridkiln::config

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runner/base/mapped.hpp"
-#include "runner/base/text/strings.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/jobs/simulation/keys.hpp"
 
@@ -111,38 +109,6 @@ Conclusion conduction_results(const ConductionSettings& settings, const conducti
         " of the heat moved, which rounding the temperatures partly hides; measure them from a nearer zero");
   }
   return found;
-}
-
-std::vector<std::string> geometry_warnings(const ConductionSettings& settings, const conduction::Body& body) {
-  const conduction::Doubts& doubts = body.doubts();
-  std::vector<std::string> warnings;
-  const auto add = [&](const auto& items, const auto& name, const std::string& doubt) {
-    constexpr std::size_t kMostNamed = 5;
-    if (items.empty()) return;
-    const std::size_t named = std::min(items.size(), kMostNamed);
-    warnings.push_back(doubt + ": " + join(mapped(std::span(items).first(named), name), ", ") +
-                       (named < items.size() ? fmt::format(" and {} more", items.size() - named) : ""));
-  };
-  const auto region = [](std::size_t number) { return fmt::format("regions.{}", number); };
-  const auto label = [&](const std::pair<std::size_t, std::size_t>& unused) {
-    const auto& labels = std::get<Labels>(settings.problem.regions[unused.first].place.shape);
-    return fmt::format("{} in {}", labels.values[unused.second], region(unused.first));
-  };
-  const auto surface = [&](int number) {
-    const Drawing::Entry& entry = settings.drawing.legend[settings.surfaces[number].entry];
-    return quote(entry.name) + " (" + entry.detail + ")";
-  };
-  add(doubts.hidden_regions, region, "later regions cover every cell of a region");
-  add(doubts.thin_regions, region,
-      "what is left of a round or slanting region is under 1.5 cells thick, so it may leak or fall apart; "
-      "use smaller cells");
-  add(doubts.unused_labels, label, "a label is listed, but no pixel has it");
-  add(doubts.idle_surfaces, surface, "a condition has no effect, since no solid touches it");
-  if (body.floating_cells() > 0)
-    warnings.push_back(
-        "solid that touches nothing that fixes a temperature is NaN, and counts in no result: " +
-        counted(body.floating_cells(), "cell"));
-  return warnings;
 }
 
 void describe_conduction_results(const Job& job, Results& results) {

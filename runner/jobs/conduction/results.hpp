@@ -14,6 +14,4 @@ Conclusion conduction_results(const ConductionSettings& settings, const conducti
 /// Gives the same their titles and units.
 void describe_conduction_results(const Job& job, Results& results);
 
-std::vector<std::string> geometry_warnings(const ConductionSettings& settings, const conduction::Body& body);
-
 }  // namespace gridkiln

@@ -21,36 +21,38 @@ double stable_step(const conduction::BasicProblem<PlacedShape>& problem) {
       problem.with_areas([](const PlacedShape& /*place*/) { return conduction::Area{}; }));
 }
 
-double a_given_temperature(const conduction::BasicProblem<PlacedShape>& problem) {
-  for (const conduction::Condition& surface : problem.surfaces) {
-    if (surface.fixes_temperature()) return surface.value.at(0);
-  }
-  const auto held = std::ranges::find(problem.heaters, conduction::HeaterKind::temperature,
-                                      &conduction::Heater<PlacedShape>::kind);
-  return held != problem.heaters.end() ? held->value.at(0) : 0;
-}
-
-int decimals_needed(const Schedule& schedule, int tick_exponent) {
+int decimals_needed(const Schedule& schedule, const Axes& axes) {
   std::int64_t common = std::gcd(schedule.last, schedule.every);
   for (const std::int64_t state : schedule.at) common = std::gcd(common, state);
-  int places = -tick_exponent;
-  for (; places > 0 && common % 10 == 0; common /= 10) --places;
+  int places = -axes.tick_exponent;
+  for (Wide start = axes.start_ticks; places > 0 && common % 10 == 0 && start % 10 == 0;
+       common /= 10, start /= 10)
+    --places;
   return places;
 }
 
 void read_times(const Node& section, const Mesh& mesh, ConductionSettings& settings) {
   const double duration = section["duration"].number();
-  const int tick_exponent = Decimal::of(duration).magnitude() - kTickDigits;
+  const int tick_exponent = tick_exponent_for(duration);
+  const auto all_ticks = [&](double seconds) {
+    return Decimal::of(seconds).truncated_to(tick_exponent).value_or(0);
+  };
   // A time above 0 has a tick at least.
   const auto ticks = [&](double seconds) {
-    const Wide count = Decimal::of(std::min(seconds, duration)).truncated_to(tick_exponent).value_or(0);
-    return std::max<std::int64_t>(static_cast<std::int64_t>(count), seconds > 0 ? 1 : 0);
+    return std::max<std::int64_t>(static_cast<std::int64_t>(all_ticks(std::min(seconds, duration))),
+                                  seconds > 0 ? 1 : 0);
   };
   const std::int64_t last = ticks(duration);
+  const double start = start_time_of(section);
   Recording& recording = settings.recording =
-      read_recording(section, mesh, last, [&](const Node& time) { return ticks(time.number()); });
+      read_recording(section, mesh, last, [&](const Node& time, bool is_interval) {
+        if (is_interval || start == 0) return ticks(time.number());
+        return static_cast<std::int64_t>(
+            std::clamp<Wide>(all_ticks(time.number()) - all_ticks(start), 0, last));
+      });
   recording.axes.tick_exponent = tick_exponent;
-  if (recording.frames) recording.frame_decimals = decimals_needed(*recording.frames, tick_exponent);
+  recording.axes.start_ticks = all_ticks(start);
+  if (recording.frames) recording.frame_decimals = decimals_needed(*recording.frames, recording.axes);
 
   const Node* given = section.find("time_step");
   std::int64_t longest = given != nullptr ? ticks(given->number()) : last;
@@ -65,9 +67,16 @@ void read_times(const Node& section, const Mesh& mesh, ConductionSettings& setti
 
 }  // namespace
 
+int tick_exponent_for(double duration) { return Decimal::of(duration).magnitude() - kTickDigits; }
+
+double start_time_of(const Node& section) {
+  const Node* start = section.valid("start_time");
+  return start != nullptr ? start->number() : 0;
+}
+
 ConductionSettings read_conduction(const Node& section, const Mesh& mesh) {
   ConductionSettings settings;
-  read_problem(section, mesh, settings);
+  read_problem(section, mesh, nullptr, settings);
   settings.where = section.where;
   settings.grid = mesh.grid;
   settings.grid_place = section["cell"].where;
@@ -75,7 +84,6 @@ ConductionSettings read_conduction(const Node& section, const Mesh& mesh) {
   settings.solver = {section["solver"]["tolerance"].number(), section["solver"]["max_iterations"].whole()};
   if (settings.problem.is_steady) {
     settings.steps = 1;
-    settings.initial = a_given_temperature(settings.problem);  // so that it does not widen the colour range
     settings.recording = read_recording(section, mesh, 1, nullptr);
   } else {
     read_initial(section["initial"], settings);

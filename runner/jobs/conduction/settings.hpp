@@ -19,7 +19,7 @@ struct SurfaceName {
 };
 
 struct ConductionSettings : SimulationSettings {
-  conduction::BasicProblem<PlacedShape> problem;  // in a steady job, each table is its last value
+  conduction::BasicProblem<PlacedShape> problem;  // its times count from the start; its files are not read
   std::vector<SurfaceName> surfaces;              // as in the problem
   std::vector<std::string> groups;                // the names of solid regions and heaters
   std::vector<Location> probe_places;
@@ -48,6 +48,8 @@ std::shared_ptr<const ConductionSettings> check_and_read_conduction(const Node& 
 
 bool is_axisymmetric(const Node& section);
 double origin_of(const Node& section, int axis);
+double start_time_of(const Node& section);
+int tick_exponent_for(double duration);
 inline bool has_edge_on_axis(const Node& section) {
   return is_axisymmetric(section) && origin_of(section, 0) == 0;
 }
@@ -60,7 +62,9 @@ std::optional<Mesh> check_and_read_mesh(const Node& section, Diagnostics& diagno
 
 // These take one that has passed the checks.
 
-void read_problem(const Node& section, const Mesh& mesh, ConductionSettings& settings);
+/// Without `locate`, a table in a file is 0.
+void read_problem(const Node& section, const Mesh& mesh, const FileNamer& locate,
+                  ConductionSettings& settings);
 ConductionSettings read_conduction(const Node& section, const Mesh& mesh);
 
 }  // namespace config

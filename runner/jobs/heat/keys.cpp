@@ -70,7 +70,8 @@ HeatSettings read_heat(const Node& heat) {
                       (*item)["from"].whole(),
                       until != nullptr ? until->whole() : heat::kForever};
   });
-  settings.recording = read_recording(heat, Mesh(settings.grid), settings.steps, &Node::whole);
+  settings.recording = read_recording(heat, Mesh(settings.grid), settings.steps,
+                                      [](const Node& time, bool /*is_interval*/) { return time.whole(); });
   settings.probes = mapped(settings.recording.probe_places, read_cell);
   return settings;
 }
@@ -131,7 +132,7 @@ std::shared_ptr<const HeatSettings> check_and_read_heat(const Node& heat, Diagno
                           k->text);
   }
   if (const Node* steps = heat.valid("steps"))
-    check_recorded_times(heat["record"], *steps, "state", diagnostics);
+    check_recorded_times(heat["record"], 0, steps->number(), "state", diagnostics);
   if (const Node* precision = heat.valid("precision"); precision != nullptr && precision->text == "float32") {
     check_fits_float32(heat, diagnostics);
   }

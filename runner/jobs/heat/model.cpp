@@ -81,7 +81,7 @@ class HeatModel final : public Model {
     return std::make_unique<HeatStepper<double>>(context.device(), settings_.grid, std::move(problems));
   }
 
-  Conclusion conclude(const Field& last) override {
+  Conclusion conclude(const Field& last, const FieldSummary& /*summary*/) override {
     Conclusion conclusion;
     for (const Cell probe : settings_.probes)
       conclusion.probes.push_back(

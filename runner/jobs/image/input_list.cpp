@@ -13,29 +13,8 @@
 namespace gridkiln {
 namespace {
 
-constexpr std::string_view kSeparators = "\t;,";
-
 /// A wrong root makes every line wrong, and a few of them say so as well as all.
 constexpr std::size_t kMostBadLines = 10;
-
-std::string trimmed(const std::string& text) {
-  const std::size_t first = text.find_first_not_of(" \t");
-  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
-}
-
-/// Spreadsheets write an empty row as its separators.
-bool is_blank(const std::string& field) { return field.find_first_not_of(" \t;,") == std::string::npos; }
-
-std::optional<CsvRow> next_filled_row(CsvReader& reader) {
-  std::optional<CsvRow> row = reader.next();
-  while (row && row->fault.empty() && std::ranges::all_of(row->fields, is_blank)) row = reader.next();
-  return row;
-}
-
-/// Excel reads and some programs write a first line such as `sep=;`.
-bool names_its_separator(std::string_view text) {
-  return text.starts_with("sep=") && text.find('\n') == std::string_view("sep=;").size();
-}
 
 struct TableHeader {
   char separator = '\n';
@@ -49,7 +28,7 @@ TableHeader find_header(std::string_view text, const std::string& separators, co
   std::vector<TableHeader> headers;
   for (const char separator : separators) {
     CsvReader reader(text, separator);
-    const CsvRow row = next_filled_row(reader).value_or(CsvRow{1});
+    const CsvRow row = reader.next_filled().value_or(CsvRow{1});
     headers.push_back({row.fields.size() > 1 ? separator : '\n', row, mapped(row.fields, trimmed)});
   }
   return std::ranges::max(headers, {}, [&](const TableHeader& header) {
@@ -103,14 +82,8 @@ std::string fault_of_header(const TableHeader& header, const std::string& column
 
 /// Empty if it has a path at `index`, of `width` columns.
 std::string fault_of_row(const CsvRow& row, std::size_t index, std::size_t width) {
-  if (!row.fault.empty()) return row.fault;
-  if (row.fields.size() > width &&
-      !std::all_of(row.fields.begin() + static_cast<std::ptrdiff_t>(width), row.fields.end(), is_blank)) {
-    return fmt::format(
-        "this row has {} fields, and the header {}; put quotes around a field that holds the separator",
-        row.fields.size(), width);
-  }
-  return index >= row.fields.size() || is_blank(row.fields[index]) ? "this row has no path" : "";
+  if (std::string fault = row.fault_below_header(width); !fault.empty()) return fault;
+  return index >= row.fields.size() || is_blank_field(row.fields[index]) ? "this row has no path" : "";
 }
 
 /// Empty unless the path lies below the root, as it is spelt or through links.
@@ -130,8 +103,8 @@ std::string hint_for_missing(const InputList& list, const std::string& written, 
   if (std::string hint = odd_character_hint(written); !hint.empty()) return hint;
   if (exists(absolute_path(written, parent_of(list.file.path))))
     return "; paths start at the root, " + display_path(list.root.path) + ", and not beside the list";
-  const bool may_be_of_a_table =
-      (is_first && extension_of(written).empty()) || written.find_first_of(kSeparators) != std::string::npos;
+  const bool may_be_of_a_table = (is_first && extension_of(written).empty()) ||
+                                 written.find_first_of(kCsvSeparators) != std::string::npos;
   return list.column.empty() && may_be_of_a_table ? "; for a table with a header, give `column`" : "";
 }
 
@@ -141,12 +114,7 @@ std::vector<LocatedPath> read_input_list(const InputList& list, Diagnostics& dia
   std::optional<std::string> text = text_of_list(list.file, diagnostics);
   if (!text) return {};
   const auto source = std::make_shared<const Origin>(Origin{display_path(list.file.path), list.root.path});
-  std::string separators(kSeparators);
-  if (names_its_separator(*text)) {
-    const std::size_t end = text->find('\n');
-    separators = text->substr(end - 1, 1);
-    text->erase(0, end);  // the lines keep their numbers
-  }
+  const std::string separators = take_separators(*text);
   const bool is_table = !list.column.empty();
   const TableHeader header =
       is_table ? find_header(*text, separators, list.column) : TableHeader{.row = {}, .names = {""}};
@@ -157,10 +125,10 @@ std::vector<LocatedPath> read_input_list(const InputList& list, Diagnostics& dia
   const std::size_t index = std::ranges::find(header.names, list.column) - header.names.begin();
 
   CsvReader reader(*text, header.separator);
-  if (is_table) next_filled_row(reader);
+  if (is_table) reader.next_filled();
   std::vector<LocatedPath> paths;
   BadLines bad(list, diagnostics);
-  while (std::optional<CsvRow> row = next_filled_row(reader)) {
+  while (std::optional<CsvRow> row = reader.next_filled()) {
     const Location where{source, row->line, 1};
     if (const std::string fault = fault_of_row(*row, index, header.names.size()); !fault.empty()) {
       bad.add(where, fault);

@@ -10,11 +10,13 @@
 namespace gridkiln {
 
 /// What a simulation's cells and states stand for. `heat` counts both. `conduction` has metres and seconds,
-/// and numbers a state by its time in ticks, which are so short that a typed time is a whole number of them.
+/// and numbers a state by its time since the start in ticks, which are so short that a typed time is a whole
+/// number of them.
 struct Axes {
   Mesh mesh{};
   int tick_exponent = 0;
-  bool is_steady = false;  // its solution is state 1, and is labelled with time 0
+  config::Wide start_ticks = 0;  // the time of state 0
+  bool is_steady = false;        // its solution is state 1, and is labelled with time 0
   std::string temperature_unit = {};
 
   [[nodiscard]] bool is_physical() const { return mesh.is_physical; }

@@ -75,9 +75,9 @@ class Boundary final : public Type {
 
 Schedule read_schedule(const Node& node, std::int64_t last, const StateReader& read_state) {
   if (!read_state) return {last};
-  if (const Node* every = node.find("every")) return {last, read_state(*every)};
+  if (const Node* every = node.find("every")) return {last, read_state(*every, true)};
   std::set<std::int64_t> states;
-  for (const NodePtr& item : node["at"].items) states.insert(read_state(*item));
+  for (const NodePtr& item : node["at"].items) states.insert(read_state(*item, false));
   states.erase(last);
   return {last, 0, {states.begin(), states.end()}};
 }
@@ -245,12 +245,16 @@ bool check_places(const Node& section, const Mesh& mesh, const std::string& outs
   return is_valid;
 }
 
-void check_recorded_times(const Node& record, const Node& last, const char* what, Diagnostics& diagnostics) {
+void check_recorded_times(const Node& record, double first, double last, const char* what,
+                          Diagnostics& diagnostics) {
   for (const Entry& entry : record.entries) {
     const Node* times = entry.value->valid("at");
     for (const NodePtr& item : times != nullptr ? times->items : std::vector<NodePtr>{}) {
-      if (item->number() <= last.number()) continue;
-      diagnostics.add(item->where, what + (" " + item->text) + " comes after the last one, " + last.text);
+      const bool is_early = item->number() < first;
+      if (!is_early && item->number() <= last) continue;
+      diagnostics.add(item->where, fmt::format("{} {} comes {} one, {}", what, item->text,
+                                               is_early ? "before the first" : "after the last",
+                                               Decimal::of(is_early ? first : last).to_string()));
     }
   }
 }

@@ -24,8 +24,8 @@ TypePtr initial(const LengthTypes& lengths);
 TypePtr recording(const TypePtr& interval_type, const TypePtr& time, const TypePtr& position,
                   const std::vector<Key>& of_snapshots = {});
 
-/// The state of a recorded time.
-using StateReader = std::function<std::int64_t(const Node& time)>;
+/// The state of a recorded time, or the states in an interval.
+using StateReader = std::function<std::int64_t(const Node& time, bool is_interval)>;
 
 void read_initial(const Node& initial, SimulationSettings& settings);
 
@@ -39,6 +39,7 @@ bool check_places(const Node& section, const Mesh& mesh, const std::string& outs
                   Diagnostics& diagnostics);
 
 /// `what` is "state" or "time".
-void check_recorded_times(const Node& record, const Node& last, const char* what, Diagnostics& diagnostics);
+void check_recorded_times(const Node& record, double first, double last, const char* what,
+                          Diagnostics& diagnostics);
 
 }  // namespace gridkiln::config

@@ -79,7 +79,10 @@ void Member::set_up(bool is_alone, RegionMaker& regions) {
 /// With the range that frames have by default.
 Start Member::first_state(RegionMaker& regions) {
   Start start = make_start(settings_, regions, locate_);
-  for (const double temperature : model_->imposed_temperatures())
+  const std::vector<double> imposed = model_->imposed_temperatures();
+  // A steady job makes no use of its start.
+  if (settings_.recording.axes.is_steady && !imposed.empty()) start.range = {imposed[0], imposed[0]};
+  for (const double temperature : imposed)
     start.range = {std::min(start.range[0], temperature), std::max(start.range[1], temperature)};
   return start;
 }
@@ -112,8 +115,8 @@ void Member::mend_report(RegionMaker& regions) {
   Claim& claim = claim_.value();
   const Recording& recording = settings_.recording;
   report::Gathered gathered(recording);
-  gathered.frame_range = recording.range ? *recording.range : first_state(regions).range;
   if (recording.axes.is_physical()) model_->set_up(regions, locate_);
+  gathered.frame_range = recording.range ? *recording.range : first_state(regions).range;
   const Field last = stored_field(claim.folder().path(kTemperatureFile), settings_.grid, settings_.precision,
                                   recording.snapshots.count() - 1);
   claim.replace_report(make_report(last, summarise(last), claim.view().manifest->results,
@@ -153,7 +156,7 @@ void Member::report_failure() {
 void Member::write_results(double compute_seconds) {
   const Field& last = field_.value();
   const FieldSummary summary = summarise(last);
-  const Conclusion conclusion = model_->conclude(last);
+  const Conclusion conclusion = model_->conclude(last, summary);
   for (const std::string& warning : conclusion.warnings) log::warn("{}: {}", name(), warning);
   recorder_.value().add_probe_rows(std::array{settings_.last_state()}, conclusion.probes.data(), 0);
   Results results{

@@ -41,7 +41,7 @@ struct Conclusion {
   std::vector<std::string> warnings = {};
 };
 
-/// One job's simulation. The const functions are cheap, and need no `set_up`.
+/// One job's simulation. Unless they say so, the const functions are cheap, and need no `set_up`.
 class Model {
  public:
   virtual ~Model() = default;
@@ -51,7 +51,7 @@ class Model {
   /// Those of its heaters and materials.
   [[nodiscard]] virtual std::vector<Shape> shapes() const = 0;
 
-  /// Those of its heaters and edges, for the colour range.
+  /// Those of its heaters and edges, for the colour range. It needs `set_up` if it is physical.
   [[nodiscard]] virtual std::vector<double> imposed_temperatures() const = 0;
 
   /// What `members` such simulations take on the device that steps them.
@@ -91,7 +91,7 @@ class Model {
     return {};
   }
 
-  virtual Conclusion conclude(const Field& last) = 0;
+  virtual Conclusion conclude(const Field& last, const FieldSummary& summary) = 0;
 };
 
 /// The job must be a simulation.

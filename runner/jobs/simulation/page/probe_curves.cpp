@@ -11,13 +11,15 @@ namespace gridkiln::report {
 
 ProbeCurves::ProbeCurves(const Recording& recording)
     : probes_(std::min(recording.probe_names.size(), kMostProbes)),
-      tick_(recording.axes.time(1)),
+      tick_(config::Decimal{1, recording.axes.tick_exponent}.to_double()),
+      start_time_(recording.axes.time(0)),
       end_time_(recording.axes.time(recording.probes.last)) {}
 
 void ProbeCurves::add_row(double time, const double* values) {
   // The first row and the last have columns of their own, so that every curve spans the chart.
-  int column = time > 0 ? kColumns + 1 : 0;
-  if (time > 0 && time < end_time_) column = 1 + static_cast<int>(time / end_time_ * kColumns);
+  int column = time > start_time_ ? kColumns + 1 : 0;
+  if (time > start_time_ && time < end_time_)
+    column = 1 + static_cast<int>((time - start_time_) / (end_time_ - start_time_) * kColumns);
   if (column > last_column_) {
     last_column_ = column;
     for (const double value : std::span(values, probes_)) extremes_.push_back({{time, value}, {time, value}});

@@ -27,7 +27,7 @@ class ProbeCurves {
 
   /// Rows must come in the order of their times. `values` has one for each probe.
   void add_state(std::int64_t state, const double* values) {
-    add_row(static_cast<double>(state) * tick_, values);
+    add_row(start_time_ + static_cast<double>(state) * tick_, values);
   }
 
   /// Of a probes.csv. Passes over what is no row of numbers.
@@ -48,6 +48,7 @@ class ProbeCurves {
 
   std::size_t probes_;
   double tick_;  // the time from one state to the next
+  double start_time_;
   double end_time_;
   int last_column_ = -1;
   std::vector<Extremes> extremes_;  // by column, of those that have rows, and then by probe

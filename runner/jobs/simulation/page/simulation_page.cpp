@@ -14,8 +14,10 @@ namespace {
 std::string summary_of(const SimulationSettings& settings) {
   const Axes& axes = settings.recording.axes;
   if (!axes.is_physical()) return cells_text(axes.mesh) + ", " + counted(settings.steps, "step") + ".";
-  return cells_text(axes.mesh) + (axes.is_steady ? ", solved for the steady state."
-                                                 : ", for " + axes.moment(settings.last_state()) + ".");
+  return cells_text(axes.mesh) +
+         (axes.is_steady ? ", solved for the steady state."
+                         : (axes.start_ticks == 0 ? ", for " : ", from " + axes.moment(0) + " to ") +
+                               axes.moment(settings.last_state()) + ".");
 }
 
 /// `png` is final.png, or empty if that is still to be read.
@@ -69,7 +71,7 @@ Html probes(const FinishedSimulation& simulation, std::optional<ProbeCurves>& cu
   if (recording.probes.count() == 1)
     return Html().add(R"(<p class="note">Only the last state was read; record.probes gives curves.</p>)");
   if (!curves) curves.emplace(recording).add_rows_of(simulation.folder + "/" + kProbesFile);
-  return probe_charts(*curves, recording.probe_names, {0, curves->end_time(), !axes.is_physical()},
+  return probe_charts(*curves, recording.probe_names, {axes.time(0), curves->end_time(), !axes.is_physical()},
                       axes.is_physical() ? "time (s)" : "step", temperature_title(axes));
 }
 

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "kernels/device/parallel.hpp"
-#include "kernels/filters/colouring.hpp"
+#include "kernels/filters/colour_scale.hpp"
 
 namespace gridkiln {
 namespace {
@@ -67,9 +67,10 @@ void for_each_row_of_means(const Field& plane, const PixelMap& pixels, Use use) 
 
 std::string frame_name(const Recording& recording, std::int64_t state) {
   const int places = recording.frame_decimals;
-  const auto digits_of = [&](std::int64_t ticks) {
+  const auto digits_of = [&](std::int64_t of_state) {
+    config::Wide ticks = recording.axes.start_ticks + of_state;
     for (int place = -recording.axes.tick_exponent; place > places; --place) ticks /= 10;
-    return std::to_string(recording.axes.is_steady ? 0 : ticks);
+    return fmt::to_string(recording.axes.is_steady ? 0 : ticks);
   };
   std::string digits = digits_of(state);
   const std::size_t width =
@@ -144,9 +145,9 @@ Raster colour_frame(const Field& plane, const PixelMap& pixels, Colormap colorma
   Raster frame({.size = pixels.size(), .channels = 3, .colours = 3});
   const bool has_white = colormap == Colormap::gray || colormap == Colormap::classic;
   const Rgb empty = has_white ? Rgb{0.7F, 0.8F, 0.9F} : Rgb{1, 1, 1};
-  const Colouring colouring(colormap, range[0], range[1], empty);
+  const ColourScale scale(colormap, range[0], range[1], empty);
   for_each_row_of_means(plane, pixels, [&](std::size_t row, std::span<const double> means) {
-    colouring(means, &frame.bytes[row * means.size() * 3]);
+    scale(means, &frame.bytes[row * means.size() * 3]);
   });
   return frame;
 }

@@ -1,4 +1,4 @@
-#include "kernels/filters/colouring.hpp"
+#include "kernels/filters/colour_scale.hpp"
 
 #include <algorithm>
 
@@ -23,7 +23,7 @@ GK_VECTORISED void paint(std::span<const double> values, double half_low, double
 
 }  // namespace
 
-Colouring::Colouring(Colormap colormap, double low, double high, Rgb empty)
+ColourScale::ColourScale(Colormap colormap, double low, double high, Rgb empty)
     : palette_{colormap, colormap_table(colormap).data()},
       half_low_(low / 2),
       half_span_(high / 2 > half_low_ ? high / 2 - half_low_ : HUGE_VAL),
@@ -32,7 +32,7 @@ Colouring::Colouring(Colormap colormap, double low, double high, Rgb empty)
     table_[entry] = packed(palette_(static_cast<float>(entry) / Palette::kEntries));
 }
 
-void Colouring::operator()(std::span<const double> values, std::uint8_t* pixels) const {
+void ColourScale::operator()(std::span<const double> values, std::uint8_t* pixels) const {
   const auto by = [&](auto colour_at) { paint(values, half_low_, half_span_, empty_, colour_at, pixels); };
   if (palette_.colormap == Colormap::gray || palette_.colormap == Colormap::classic)
     return by([palette = palette_](float level) { return packed(palette(level)); });

@@ -8,10 +8,10 @@
 namespace gridkiln {
 
 /// Turns numbers into 8-bit RGB, on the host.
-class Colouring {
+class ColourScale {
  public:
   /// `low` and `high` take the colour map's ends, and NaN takes `empty`.
-  Colouring(Colormap colormap, double low, double high, Rgb empty);
+  ColourScale(Colormap colormap, double low, double high, Rgb empty);
 
   void operator()(std::span<const double> values, std::uint8_t* pixels) const;
 

@@ -1,0 +1,139 @@
+#include "runner/formats/csv_numbers.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <stdexcept>
+#include <utility>
+
+#include "runner/base/mapped.hpp"
+#include "runner/base/text/characters.hpp"
+#include "runner/base/text/strings.hpp"
+#include "runner/base/text/utf8.hpp"
+#include "runner/formats/csv.hpp"
+
+namespace gridkiln {
+namespace {
+
+[[noreturn]] void fail_at_line(int line, const std::string& cause) {
+  throw std::runtime_error("line " + std::to_string(line) + ": " + cause);
+}
+
+std::string in_quotes(std::string_view text) { return '"' + visible(std::string(shortened(text, 60))) + '"'; }
+
+struct NumberColumns {
+  CsvReader reader;  // below the header
+  char separator;
+  std::size_t width;
+  std::array<std::size_t, 2> places;
+};
+
+/// A name in its own case counts before those in another, since t and T may both be there.
+std::optional<std::size_t> place_in(const CsvRow& header, const std::string& column) {
+  for (const bool is_exact : {true, false}) {
+    const auto matches = [&](const std::string& field) {
+      return is_exact ? trimmed(field) == column : lower_case(trimmed(field)) == lower_case(column);
+    };
+    const auto count = std::ranges::count_if(header.fields, matches);
+    if (count > 1) fail_at_line(header.line, "the header has more than one column " + in_quotes(column));
+    if (count == 1) return std::ranges::find_if(header.fields, matches) - header.fields.begin();
+  }
+  return std::nullopt;
+}
+
+NumberColumns find_columns(std::string_view text, const std::string& separators,
+                           const std::array<std::string, 2>& columns) {
+  constexpr int kMostAboveHeader = 100;
+  CsvRow likeliest;
+  std::pair<int, std::size_t> best;
+  for (const char separator : separators) {
+    CsvReader reader(text, separator);
+    for (int above = 0; above <= kMostAboveHeader; ++above) {
+      const std::optional<CsvRow> row = reader.next_filled();
+      if (!row) break;
+      const std::optional<std::size_t> first = place_in(*row, columns[0]);
+      const std::optional<std::size_t> second = place_in(*row, columns[1]);
+      if (first && second && first != second)
+        return {reader, separator, row->fields.size(), {*first, *second}};
+      const std::pair<int, std::size_t> merit{first || second ? 2 : above == 0 ? 1 : 0, row->fields.size()};
+      if (merit > best) std::tie(best, likeliest) = std::pair{merit, *row};
+    }
+  }
+  if (likeliest.fields.empty()) throw std::runtime_error("it is empty");
+  likeliest.fields.resize(std::min<std::size_t>(likeliest.fields.size(), 30));
+  fail_at_line(likeliest.line, "the header must have the two columns " + in_quotes(columns[0]) + " and " +
+                                   in_quotes(columns[1]) + ", and has " +
+                                   join(mapped(likeliest.fields, in_quotes), ", "));
+}
+
+/// Reads numbers with either decimal mark, and sees to it that the file leaves no doubt of what a mark means.
+class NumberReader {
+ public:
+  explicit NumberReader(char separator) : usual_mark_(separator == ';' ? ',' : '.') {}
+
+  double operator()(const std::string& field, const std::string& column, int line) {
+    std::string text = trimmed(field);
+    if (text.empty()) fail_at_line(line, in_quotes(column) + " has no value; fill it in, or delete the row");
+    if (text.starts_with('+') && !text.starts_with("+-")) text.erase(0, 1);
+    const std::size_t at = text.find_first_of(".,");
+    const char mark = at != std::string::npos ? std::exchange(text[at], '.') : '\0';
+    const std::optional<double> number = parse_number<double>(text);
+    if (!number || !std::isfinite(*number))
+      fail_at_line(line, in_quotes(column) + " is " + in_quotes(field) +
+                             ", and must be a plain number, with no unit and no marks between thousands");
+    if (mark == '\0') return *number;
+    if (mark_ == '\0') std::tie(mark_, first_line_, first_) = std::tie(mark, line, field);
+    if (mark != mark_)
+      fail_at_line(line, in_quotes(field) + " has another decimal mark than " + in_quotes(first_) +
+                             " in line " + std::to_string(first_line_) +
+                             "; save it with no marks between thousands");
+    may_part_thousands_ &= text.size() == at + 4 && std::abs(*number) >= 1 && std::abs(*number) < 1000;
+    return *number;
+  }
+
+  void require_no_doubt() const {
+    if (mark_ == '\0' || mark_ == usual_mark_ || !may_part_thousands_) return;
+    fail_at_line(first_line_,
+                 "the mark in " + in_quotes(first_) +
+                     " may part decimals or thousands; save it with none between thousands, and not "
+                     "with three decimals");
+  }
+
+ private:
+  char usual_mark_;
+  char mark_ = '\0';
+  int first_line_ = 0;
+  std::string first_;
+  bool may_part_thousands_ = true;
+};
+
+}  // namespace
+
+std::vector<std::array<double, 2>> read_csv_curve(std::string bytes,
+                                                  const std::array<std::string, 2>& columns) {
+  std::string text = clean_text(std::move(bytes));
+  if (text.find('\0') != std::string::npos)
+    throw std::runtime_error("it is not text; save a spreadsheet as CSV");
+  const std::string separators = take_separators(text);
+  NumberColumns table = find_columns(text, separators, columns);
+  NumberReader number(table.separator);
+  std::vector<std::array<double, 2>> points;
+  std::string before;
+  while (std::optional<CsvRow> row = table.reader.next_filled()) {
+    if (const std::string fault = row->fault_below_header(table.width); !fault.empty())
+      fail_at_line(row->line, fault);
+    row->fields.resize(table.width);
+    const auto field = [&](int at) { return number(row->fields[table.places[at]], columns[at], row->line); };
+    const std::array point{field(0), field(1)};
+    if (!points.empty() && point[0] <= points.back()[0])
+      fail_at_line(row->line, in_quotes(columns[0]) + " must ascend, but " +
+                                  in_quotes(row->fields[table.places[0]]) + " follows " + in_quotes(before));
+    before = std::move(row->fields[table.places[0]]);
+    points.push_back(point);
+  }
+  number.require_no_doubt();
+  if (points.empty()) throw std::runtime_error("it has no row below its header");
+  return points;
+}
+
+}  // namespace gridkiln

@@ -1,0 +1,16 @@
+#pragma once
+
+// What is legal in a conduction job, but hardly meant, and shows only once its files are read and its cells
+// cut.
+#include "kernels/conduction/body.hpp"
+#include "runner/jobs/conduction/settings.hpp"
+
+namespace gridkiln {
+
+std::vector<std::string> geometry_warnings(const ConductionSettings& settings, const conduction::Body& body);
+
+/// For a job that goes on from another's result.
+std::vector<std::string> start_warnings(const config::Node& section, const ConductionSettings& settings,
+                                        const FileNamer& locate);
+
+}  // namespace gridkiln

@@ -309,7 +309,7 @@ std::optional<Scan> upload_scan(filters::Workspace& workspace, const Frame& fram
   }
   const Buffer<std::byte> device = memory.emplace_back(workspace.allocate(host.size()));
   workspace.stream().copy(device.data(), host.data(), words + pieces * piece + kOverrun);
-  arena.guard_gaps(device);
+  if (!workspace.stream().is_gpu()) arena.guard_gaps(device);
   return Scan{mcus,
               static_cast<int>(8 * piece),
               pieces,
@@ -342,7 +342,7 @@ std::optional<Coefficients> decode_huffman(filters::Workspace& workspace, const 
                            arena.add<int>(1)};
   const Buffer<std::byte> memory = found.memory.emplace_back(workspace.allocate(arena.bytes()));
   memory.clear();
-  arena.guard_gaps(memory);
+  if (!stream.is_gpu()) arena.guard_gaps(memory);
   found.blocks = at_offset<Block>(memory, 0);
   found.dc_sums = at_offset<std::uint32_t>(memory, offsets[0]);
   found.has_failed = at_offset<int>(memory, offsets[6]);

@@ -189,6 +189,10 @@ void SweepGrid::add_group(std::span<const Entry> entries, const std::string& sec
           {node, text, is_plain_word(text) && text.size() <= kLongestWord ? text : short_hash(text)});
     }
     values_ += axis.values.size();
+    if (axis.values.size() > kMaxJobs && entries.size() > 1) {  // the others need not be counted
+      size_ = kMaxJobs + 1;
+      return;
+    }
     if (axis.values.size() == group[0].values.size()) continue;
     return fail(entry.where,
                 fmt::format("{} has {}, and moves together with {}, which has {}", entry.key,

@@ -4,11 +4,13 @@
 #include <cmath>
 #include <optional>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
 #include "runner/base/mapped.hpp"
 #include "runner/base/text/characters.hpp"
 #include "runner/base/text/strings.hpp"
+#include "runner/base/text/units.hpp"
 #include "runner/base/text/utf8.hpp"
 #include "runner/formats/csv.hpp"
 
@@ -25,7 +27,8 @@ struct NumberColumns {
   CsvReader reader;  // below the header
   char separator;
   std::size_t width;
-  std::array<std::size_t, 2> places;
+  std::size_t named;  // up to the last column with a name
+  std::vector<std::size_t> places;
 };
 
 /// A name in its own case counts before those in another, since t and T may both be there.
@@ -42,28 +45,55 @@ std::optional<std::size_t> place_in(const CsvRow& header, const std::string& col
 }
 
 NumberColumns find_columns(std::string_view text, const std::string& separators,
-                           const std::array<std::string, 2>& columns) {
+                           const std::vector<std::string>& columns) {
   constexpr int kMostAboveHeader = 100;
   CsvRow likeliest;
-  std::pair<int, std::size_t> best;
+  std::string lacking;
+  std::tuple<std::size_t, bool, std::size_t> best;
   for (const char separator : separators) {
     CsvReader reader(text, separator);
     for (int above = 0; above <= kMostAboveHeader; ++above) {
       const std::optional<CsvRow> row = reader.next_filled();
       if (!row) break;
-      const std::optional<std::size_t> first = place_in(*row, columns[0]);
-      const std::optional<std::size_t> second = place_in(*row, columns[1]);
-      if (first && second && first != second)
-        return {reader, separator, row->fields.size(), {*first, *second}};
-      const std::pair<int, std::size_t> merit{first || second ? 2 : above == 0 ? 1 : 0, row->fields.size()};
-      if (merit > best) std::tie(best, likeliest) = std::pair{merit, *row};
+      std::vector<std::size_t> places;
+      std::string missing;
+      for (const std::string& column : columns) {
+        const std::optional<std::size_t> place = place_in(*row, column);
+        if (place && (places.empty() || *place != places[0])) {
+          places.push_back(*place);
+        } else if (missing.empty()) {
+          missing = column;
+        }
+      }
+      const std::size_t named =
+          row->fields.rend() - std::find_if_not(row->fields.rbegin(), row->fields.rend(), is_blank_field);
+      if (places.size() == columns.size()) return {reader, separator, row->fields.size(), named, places};
+      const std::tuple merit{places.size(), above == 0, row->fields.size()};
+      if (merit > best) std::tie(best, likeliest, lacking) = std::tie(merit, *row, missing);
     }
   }
   if (likeliest.fields.empty()) throw std::runtime_error("it is empty");
   likeliest.fields.resize(std::min<std::size_t>(likeliest.fields.size(), 30));
-  fail_at_line(likeliest.line, "the header must have the two columns " + in_quotes(columns[0]) + " and " +
-                                   in_quotes(columns[1]) + ", and has " +
+  fail_at_line(likeliest.line, "the header lacks a column " + in_quotes(lacking) + "; it has " +
                                    join(mapped(likeliest.fields, in_quotes), ", "));
+}
+
+/// A field too few or too many may have moved the others.
+void require_fitting_row(const CsvRow& row, const NumberColumns& table) {
+  if (const std::string fault = row.fault_below_header(table.width); !fault.empty())
+    fail_at_line(row.line, fault);
+  const auto may_be_cut = [&](std::size_t place) {
+    const std::string& next = row.fields[place + 1];
+    return row.fields[place].find('.') == std::string::npos && !next.empty() &&
+           next.find_first_not_of("0123456789") == std::string::npos;
+  };
+  const bool is_long = row.fields.size() > table.width && table.separator == ',' &&
+                       std::any_of(table.places.begin() + 1, table.places.end(), may_be_cut);
+  if (!is_long && row.fields.size() >= table.named) return;
+  fail_at_line(row.line, "this row has " + counted(row.fields.size(), "field") + ", and the header " +
+                             std::to_string(table.width) +
+                             (is_long ? "; put quotes around a number with a decimal comma"
+                                      : "; give every row all its separators"));
 }
 
 /// Reads numbers with either decimal mark, and sees to it that the file leaves no doubt of what a mark means.
@@ -109,31 +139,29 @@ class NumberReader {
 
 }  // namespace
 
-std::vector<std::array<double, 2>> read_csv_curve(std::string bytes,
-                                                  const std::array<std::string, 2>& columns) {
-  std::string text = clean_text(std::move(bytes));
+std::vector<std::vector<double>> read_csv_columns(const std::string& bytes,
+                                                  const std::vector<std::string>& columns) {
+  std::string text = clean_text(bytes);
   if (text.find('\0') != std::string::npos)
     throw std::runtime_error("it is not text; save a spreadsheet as CSV");
   const std::string separators = take_separators(text);
   NumberColumns table = find_columns(text, separators, columns);
   NumberReader number(table.separator);
-  std::vector<std::array<double, 2>> points;
+  std::vector<std::vector<double>> values(columns.size());
   std::string before;
   while (std::optional<CsvRow> row = table.reader.next_filled()) {
-    if (const std::string fault = row->fault_below_header(table.width); !fault.empty())
-      fail_at_line(row->line, fault);
-    row->fields.resize(table.width);
-    const auto field = [&](int at) { return number(row->fields[table.places[at]], columns[at], row->line); };
-    const std::array point{field(0), field(1)};
-    if (!points.empty() && point[0] <= points.back()[0])
-      fail_at_line(row->line, in_quotes(columns[0]) + " must ascend, but " +
-                                  in_quotes(row->fields[table.places[0]]) + " follows " + in_quotes(before));
-    before = std::move(row->fields[table.places[0]]);
-    points.push_back(point);
+    require_fitting_row(*row, table);
+    for (std::size_t at = 0; at < columns.size(); ++at)
+      values[at].push_back(number(row->fields.at(table.places[at]), columns[at], row->line));
+    std::string& first = row->fields[table.places[0]];
+    if (values[0].size() > 1 && values[0].back() <= values[0].end()[-2])
+      fail_at_line(row->line, in_quotes(columns[0]) + " must ascend, but " + in_quotes(first) + " follows " +
+                                  in_quotes(before));
+    before = std::move(first);
   }
   number.require_no_doubt();
-  if (points.empty()) throw std::runtime_error("it has no row below its header");
-  return points;
+  if (values[0].empty()) throw std::runtime_error("it has no row below its header");
+  return values;
 }
 
 }  // namespace gridkiln

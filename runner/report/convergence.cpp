@@ -14,7 +14,8 @@ std::optional<Convergence> extrapolate(const std::array<std::array<double, 2>, 3
   const double seen = (coarse[1] - middle[1]) / (middle[1] - fine[1]);
   double low = 0.1;
   double high = 10;
-  if (!(ratio_of_changes(low) < seen && seen < ratio_of_changes(high))) return std::nullopt;
+  const bool settles = ratio_of_changes(low) < seen && seen < ratio_of_changes(high);
+  if (!settles) return std::nullopt;
   while (high - low > 1e-12) (ratio_of_changes((low + high) / 2) < seen ? low : high) = (low + high) / 2;
   return Convergence{low, fine[1] - (middle[1] - fine[1]) / (error(middle[0], low) - 1)};
 }

@@ -61,7 +61,7 @@ struct SweepAlongKey {
       if (const std::optional<double> value = finite_number(point->result(result)))
         found.points.push_back({places.at(point->job->sweep_values[key]), *value});
     }
-    std::ranges::sort(found.points);
+    std::ranges::stable_sort(found.points, {}, [](const auto& point) { return point[0]; });
     return found;
   }
 
@@ -85,9 +85,14 @@ LineChart chart_along(const SweepAlongKey& along, const std::string& title) {
   LineChart chart{"", kSweepPlot, {low - margin, high + margin}, {}, clipped(title, 2 * kLongestTitle), ""};
   if (along.is_numeric) chart.ticks = horizontal_ticks(chart.across, kSweepPlot.width);
   const std::vector<std::int64_t> labelled = spread(along.is_numeric ? 0 : std::ssize(along.values), 5);
-  for (const std::int64_t at : labelled)
-    chart.ticks.push_back({chart.across.place(at),
-                           clipped(along.values[at], kSweepPlot.width / kDigitWidth / labelled.size())});
+  const auto labels = mapped(labelled, [&](std::int64_t at) {
+    return clipped(along.values[at], kSweepPlot.width / kDigitWidth / labelled.size());
+  });
+  const bool differ = std::set(labels.begin(), labels.end()).size() == labels.size();
+  if (!differ) chart.across_title = clipped(title, kLongestTitle) + ", by number";
+  for (std::size_t at = 0; at < labelled.size(); ++at)
+    chart.ticks.push_back(
+        {chart.across.place(labelled[at]), differ ? labels[at] : std::to_string(labelled[at] + 1)});
   return chart;
 }
 
@@ -117,6 +122,20 @@ Html charts_along(const SweepAlongKey& along, const std::string& title,
   return html.add(R"(<div class="row">{}</div>)", figures);
 }
 
+std::vector<std::size_t> keys_moving_with(const Sweep& sweep, std::size_t key) {
+  std::vector<std::size_t> keys;
+  for (std::size_t other = 0; other < sweep.leaders.size(); ++other) {
+    if (sweep.leaders[other] == sweep.leaders[key]) keys.push_back(other);
+  }
+  return keys;
+}
+
+std::size_t count_values(std::span<const SweepPoint> points, std::size_t key) {
+  std::set<std::string_view> values;
+  for (const SweepPoint& point : points) values.insert(point.job->sweep_values[key]);
+  return values.size();
+}
+
 Html convergence_row(const std::string& result, const Line& line) {
   const std::array finest{line.points[0], line.points[1], line.points[2]};
   const Scale spanned{finest[0][1], finest[1][1]};
@@ -137,7 +156,15 @@ Html sweep_charts(std::span<const SweepPoint> points, std::span<const std::strin
   Html html;
   for (std::size_t key = 0, charted = 0; key < sweep.leaders.size() && charted < kMostChartedKeys; ++key) {
     if (sweep.leaders[key] != key) continue;
-    const Html charts = charts_along(SweepAlongKey(points, key), without_section(sweep.keys[key]), results);
+    // Of keys that move together, the one with the most values goes along the axis.
+    const std::vector<std::size_t> group = keys_moving_with(sweep, key);
+    const std::size_t best =
+        std::ranges::max(group, {}, [&](std::size_t one) { return count_values(points, one); });
+    std::vector<std::string> names{without_section(sweep.keys[best])};
+    for (const std::size_t other : group) {
+      if (other != best) names.push_back(without_section(sweep.keys[other]));
+    }
+    const Html charts = charts_along(SweepAlongKey(points, best), join(names, " with "), results);
     charted += charts.empty() ? 0 : 1;
     html.add("{}", charts);
   }
@@ -148,6 +175,10 @@ Html convergence_table(std::span<const SweepPoint> points, std::span<const std::
   const Sweep& sweep = *points[0].job->sweep;
   const std::size_t key = std::ranges::find(sweep.keys, "cell", without_section) - sweep.keys.begin();
   if (key >= sweep.leaders.size()) return {};
+  // Any other change would be taken for the cell's.
+  for (const std::size_t other : keys_moving_with(sweep, key)) {
+    if (other != key && without_section(sweep.keys[other]) != "time_step") return {};
+  }
   const SweepAlongKey along(points, key);
   const std::vector<std::int64_t> shown =
       spread(along.is_numeric ? std::ssize(along.families) : 0, kMostLines);
@@ -161,15 +192,15 @@ Html convergence_table(std::span<const SweepPoint> points, std::span<const std::
     }
   }
   if (rows.empty()) return {};
-  return Html().add(
-      "<p class=\"note\">From the three finest cells, for the results that move. The extrapolated value is "
-      "that "
-      "for a cell of 0; trust it if the order is between about 1 and "
-      "2.</p>{}<table><thead><tr><th>result</th>"
-      "<th class=\"number\">finest cell's</th><th class=\"number\">order</th><th "
-      "class=\"number\">extrapolated</th>"
-      "</tr></thead>\n{}</table>",
-      first_few_note(shown.size(), along.families.size(), "combination", "sweep.csv"), rows);
+  Html html;
+  html.add(R"(<p class="note">{}</p>)",
+           "From the three finest cells, for the results that move. The extrapolated value is that "
+           "for a cell of 0; trust it if the order is between about 1 and 2.");
+  html.add("{}<table><thead><tr><th>result</th>",
+           first_few_note(shown.size(), along.families.size(), "combination", "sweep.csv"));
+  for (const char* heading : {"finest cell's", "order", "extrapolated"})
+    html.add(R"(<th class="number">{}</th>)", heading);
+  return html.add("</tr></thead>\n{}</table>", rows);
 }
 
 }  // namespace gridkiln::report

@@ -54,7 +54,8 @@ heat: {grid: {width: 1, height: 1}, k: 0.1, steps: 1, initial: 20, boundary: {te
   save: {format: jpeg, depth: uint8, quality: 90}
   codec: gpu
 sweep:
-  image.chain.0: [sobel, {median: {radius: 1}}]
+  together:
+    - {image.chain.0: [sobel, {median: {radius: 1}}], image.codec: [gpu, cpu]}
 )",
       R"(conduction:
   size: {width: 0.6, height: 1.0}
@@ -88,6 +89,8 @@ sweep:
   method: implicit
   time_step: 0.1
   solver: {tolerance: 1e-6, max_iterations: 50}
+  start_time: 7.5
+  boundary: {left: {flux: {table: {file: sun.csv, time: t, value: q, time_unit: min}}}}
 ---
 name: wall
 conduction:

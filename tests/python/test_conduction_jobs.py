@@ -166,7 +166,7 @@ def test_points_that_run_side_by_side_give_the_files_of_single_runs(project, met
     values = {"cell": [0.002, 0.004], "size.width": [0.06, 0.08], "material.conductivity": [50, 70]}
     sweep = {f"conduction.{key}": choices for key, choices in values.items()}
     project.write({**job(**method), "sweep": sweep})
-    project.run("--device=cpu", "--threads=3")
+    assert "8 points side by side" in project.run("--device=cpu", "--threads=2", "--log-level=debug").stderr
     for shard in range(8):
         project.run(f"--shard={shard}/8", "--out=alone")
     project.run("--out=alone")
@@ -180,3 +180,9 @@ def test_points_that_run_side_by_side_all_stop_and_go_on(project):
     assert 1 <= project.states().count("partial") <= 2
     project.run("--device=cpu", "--threads=2")
     assert contents(project.out) == contents(project / "whole/job")
+
+
+def test_a_point_that_would_outlast_the_others_keeps_all_threads(project):
+    sweep = {"conduction.cell": [0.002, 0.001, 0.0002]}
+    project.write({**job(**STEADY, record=None), "sweep": sweep})
+    assert "2 points side by side" in project.run("--device=cpu", "--threads=2", "--log-level=debug").stderr

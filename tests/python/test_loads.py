@@ -43,6 +43,7 @@ def test_a_csv_file_gives_the_typed_tables_result_however_it_is_saved(project):
         "quoted": b'"Hour"," AIR "\n"0","1,5"\n,\n\n"0,5","+12,25"\n2 , -3\n,\n',
         "titled": ("Weather, by the hour\nstation;7\n\n" + CLEAN).encode(),
         "named": ("sep=|\n" + CLEAN.replace(",", "|")).encode(),
+        "trailing": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1).encode(),
         "cases": CLEAN.replace("wind", "AIR").encode(),
     }
     frames = {"record": {"frames": {"every": 3600}}}
@@ -63,11 +64,13 @@ def test_a_csv_file_gives_the_typed_tables_result_however_it_is_saved(project):
         ("hour,air\n", "no row below its header"),
         (
             "a title\nhour,temp\n0,1\n",
-            'line 2: the header must have the two columns "hour" and "air", and has "hour", "temp"',
+            'line 2: the header lacks a column "air"; it has "hour", "temp"',
         ),
         ("hour,air,air\n0,1,2\n", 'line 1: the header has more than one column "air"'),
         ("hour,air\n0,1\n1,\n", 'line 3: "air" has no value'),
         ("hour,air\nh,degC\n0,1\n", 'line 2: "hour" is "h", and must be a plain number'),
+        ("hour,x,air,y\n0,9,1,7\n2,2,7\n", "line 3: this row has 3 fields, and the header 4"),
+        ("hour,air,note\n0,1,5,\n", "line 2: this row has 4 fields, and the header 3; put quotes"),
         ("hour,air\n0,nan\n", 'line 2: "air" is "nan"'),
         ("hour,air\n0,1,5\n", "line 2: this row has 3 fields"),
         ("hour,air\n0,1\n\n0,2\n", 'line 4: "hour" must ascend, but "0" follows "0"'),
@@ -106,6 +109,33 @@ def test_a_steady_job_takes_the_last_row_and_a_sweep_each_column(project):
         for path in sorted(project.out.glob("*/manifest.json"))
     ]
     assert means == pytest.approx([-3, 5])
+
+
+def test_regions_with_equal_files_give_the_same_results_from_their_copies(project):
+    regions = []
+    for x, name in ((0, "a.csv"), (0.09, "b.csv")):
+        (project / name).write_text(CLEAN)
+        air = {"convection": {"h": 25, "ambient": {"table": {**IN_FILE, "file": name}}}}
+        regions.append(
+            {"name": "air", "rect": {"x": x, "y": 0, "width": 0.01, "height": 0.01}, "surface": air}
+        )
+    project.write(weathered(ROWS, boundary=None, regions=regions, initial={"noise": {"seed": 1}})).run()
+    project.call("verify", "out", "--rerun")
+
+
+@pytest.mark.parametrize(
+    "changes,unit,warning",
+    [
+        ({}, "s", "ends at 2 s, and is level from there to 7200 s"),
+        ({"start_time": 9000}, "h", "ends at 7200 s"),
+    ],
+)
+def test_a_file_on_another_clock_gets_a_warning(project, changes, unit, warning):
+    (project / "weather.csv").write_text(CLEAN)
+    (project / "unix.csv").write_text("hour,air\n1700000000,1\n1700003600,2\n")
+    late = {"name": "late", **weathered({**IN_FILE, "file": "unix.csv", "time_unit": "s"})}
+    log = project.write(weathered({**IN_FILE, "time_unit": unit}, **changes), late).run().stderr
+    assert f"a table of ambient in weather.csv {warning}" in log and "write start_time: 1700000000," in log
 
 
 RAMP = {
@@ -218,6 +248,16 @@ def left(**condition):
             "write power, in watts",
         ),
         ({**left(flux=-50), "temperature_unit": "K"}, left(flux=-50), "is below absolute zero"),
+        (
+            left(flux=-1e6),
+            {**left(temperature=100), **LONG_STEPS, "duration": 0.01, "temperature_unit": "K"},
+            "absolute zero",
+        ),
+        (
+            {**LONG_STEPS, **left(temperature={"table": [*PEAK, [101, 20], [200, 9000]]})},
+            {**LONG_STEPS, **left(temperature={"table": [[41, 20], [42, 20.1], [43, 20]]})},
+            "has a peak at 42 s",
+        ),
         (
             {**LONG_STEPS, **left(temperature={"table": PEAK})},
             {**LONG_STEPS, **left(temperature={"table": PEAK}), "time_step": 0.5},

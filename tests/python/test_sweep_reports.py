@@ -107,3 +107,17 @@ def test_charts_show_each_result_that_moves_and_a_cell_sweep_its_convergence(pro
     rows = {row[0]: row[2:] for row in page.all("table")[0].rows()}
     for material, exact in (("a", 2), (HOSTILE, 1)):
         assert [float(text) for text in rows[f"mean at material {material}"]] == pytest.approx([2, exact])
+
+
+def test_keys_that_move_together_are_both_named_and_are_not_taken_for_the_cell(project):
+    bar = {"size": {"width": 1, "height": 1}, "cell": 0.1, "material": {"conductivity": 1}, "steady": True}
+    bar["boundary"] = {"left": {"temperature": 0}, "right": {"flux": 1}}
+    materials = [{"conductivity": value} for value in (1, 2, 4, 8)]
+    pair = {"conduction.cell": [0.5, 0.25, 0.1, 0.1], "conduction.material": materials}
+    project.write({"conduction": bar, "sweep": {"together": [pair]}}).run()
+    page = read_page(project.out)
+    assert "Convergence" not in page.texts("h2")
+    (chart,) = [
+        one for one in page.all("svg") if one.attributes["aria-label"] == "mean against material with cell"
+    ]
+    assert chart.texts("text")[:4] == ["1", "2", "3", "4"]

@@ -156,7 +156,7 @@ class Checker {
            "nothing fixes the temperature of this steady job; give an edge or a surface a temperature or "
            "convection, or a heater a temperature");
     }
-    for_each_table(section_, [&](const Entry& table) {
+    for_each_table(section_, [&](const Entry& table, std::string_view /*key*/) {
       diagnostics_.warn(table.where, "a steady job takes the last value of a table");
     });
   }

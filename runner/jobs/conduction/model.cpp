@@ -9,7 +9,6 @@
 #include "runner/jobs/conduction/outline.hpp"
 #include "runner/jobs/conduction/results.hpp"
 #include "runner/jobs/conduction/settings.hpp"
-#include "runner/jobs/conduction/tables.hpp"
 #include "runner/jobs/conduction/warnings.hpp"
 #include "runner/jobs/simulation/kind.hpp"
 
@@ -31,21 +30,22 @@ void for_each_total(conduction::Totals& totals, Visit visit) {
   visit(totals.residual);
 }
 
-conduction::BasicProblem<PlacedShape> problem_with_files(const config::Node& section, const Mesh& mesh,
-                                                         const FileNamer& locate) {
+conduction::BasicProblem<PlacedShape> problem_with(const config::Node& section, const Mesh& mesh,
+                                                   const config::Tables& tables) {
   ConductionSettings whole;
-  config::read_problem(section, mesh, locate, whole);
+  config::read_problem(section, mesh, tables, whole);
   return std::move(whole.problem);
 }
 
 /// A job cut into cells, and its totals so far.
 struct Solid {
   /// Throws conduction::BadGeometry.
-  Solid(const Job& job, RegionMaker& regions, const FileNamer& locate)
+  Solid(const Job& job, const config::Tables& tables, RegionMaker& regions, const FileNamer& locate)
       : settings(settings_of<ConductionSettings>(job)),
         problem(
-            problem_with_files(*job.resolved, settings.mesh(), locate)
-                .with_areas([&](const PlacedShape& place) { return area_of(place.shape, regions, locate); })),
+            problem_with(*job.resolved, settings.mesh(), tables).with_areas([&](const PlacedShape& place) {
+              return area_of(place.shape, regions, locate);
+            })),
         body(problem) {
     for (const conduction::Position position : problem.probes)
       probes.emplace_back(body, position, probes.size());
@@ -189,14 +189,12 @@ class ConductionModel final : public Model {
   }
 
   void check_cells(Diagnostics& diagnostics) const override {
-    config::for_each_table(*job_.resolved, [&](const config::Entry& table) {
-      try {
-        if (table.value->has_files) config::read_table(*table.value, std::identity{});
-      } catch (const std::runtime_error& error) {
-        diagnostics.add((*table.value)["file"].where, error.what());
-      }
-    });
-    if (!diagnostics.empty()) return;
+    std::optional<config::Tables> tables;
+    try {
+      tables.emplace(*job_.resolved, std::identity{});
+    } catch (const config::BadTable& mistake) {
+      return diagnostics.add(mistake.where, mistake.what());
+    }
     const auto& problem = settings_.problem;
     const std::vector<conduction::Material> materials = problem.materials();
     const std::size_t kinds = std::set(materials.begin(), materials.end()).size();
@@ -210,7 +208,7 @@ class ConductionModel final : public Model {
                         (sizeof(conduction::Code) + sizeof(int)));
     try {
       RegionMaker regions;
-      const Solid solid(job_, regions, std::identity{});
+      const Solid solid(job_, *tables, regions, std::identity{});
       if (const auto* file = std::get_if<LocatedPath>(&settings_.initial);
           file != nullptr && settings_.has_holes)
         check_start(solid.body, make_start(settings_, regions, std::identity{}).field, *file, diagnostics);
@@ -225,10 +223,11 @@ class ConductionModel final : public Model {
   }
 
   void set_up(RegionMaker& regions, const FileNamer& locate) override {
-    warnings_ = geometry_warnings(settings_, solid_.emplace(job_, regions, locate).body);
+    const config::Tables tables(*job_.resolved, locate);
+    warnings_ = geometry_warnings(settings_, solid_.emplace(job_, tables, regions, locate).body);
     if (!is_steady()) {
       std::ranges::move(start_warnings(*job_.resolved, settings_, locate), std::back_inserter(warnings_));
-      std::ranges::move(config::table_warnings(*job_.resolved, settings_.time_step, locate),
+      std::ranges::move(table_warnings(*job_.resolved, tables, settings_.time_step),
                         std::back_inserter(warnings_));
     }
     make_start_ = [this, &regions, locate] { return make_start(settings_, regions, locate).field; };
@@ -298,13 +297,7 @@ class ConductionModel final : public Model {
     }
     Conclusion conclusion = conduction_results(settings_, solid.body, measures, solid.totals);
     conclusion.probes = std::move(probes);
-    const std::string& unit = settings_.recording.axes.temperature_unit;
-    if (summary.min < (unit == "K" ? 0 : -273.15))
-      conclusion.warnings.push_back(
-          fmt::format("the lowest temperature, {:.4g} {}, is below absolute zero; check temperature_unit, "
-                      "and the signs and units "
-                      "of fluxes and powers",
-                      summary.min, unit));
+    std::ranges::move(result_warnings(settings_, summary), std::back_inserter(conclusion.warnings));
     return conclusion;
   }
 

@@ -6,7 +6,6 @@
 #include "runner/base/mapped.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/jobs/conduction/settings.hpp"
-#include "runner/jobs/conduction/tables.hpp"
 #include "runner/jobs/simulation/keys.hpp"
 
 namespace gridkiln::config {
@@ -46,10 +45,10 @@ conduction::Spacing spacing_of(const Mesh& mesh) {
 
 class ProblemReader {
  public:
-  ProblemReader(const Node& section, const Mesh& mesh, const FileNamer& locate, ConductionSettings& settings)
+  ProblemReader(const Node& section, const Mesh& mesh, const Tables& tables, ConductionSettings& settings)
       : section_(section),
         mesh_(mesh),
-        locate_(locate),
+        tables_(tables),
         settings_(settings),
         problem_(settings.problem),
         is_steady_(section.find("duration") == nullptr) {}
@@ -84,8 +83,7 @@ class ProblemReader {
  private:
   [[nodiscard]] Curve read_curve(const Node& node) const {
     if (node.is_scalar()) return Curve(node.number());
-    if (node.has_files && !locate_) return Curve(0);
-    const Curve table = read_table(node["table"], locate_);
+    const Curve& table = tables_[node["table"]];
     return is_steady_ ? Curve(table.points().back()[1]) : table.from(start_time_of(section_));
   }
 
@@ -131,8 +129,12 @@ class ProblemReader {
   /// Those with one name, side and condition are one.
   int surface_for(const Node& node, const std::string& name, std::optional<Side> side) {
     std::string key = side ? kSides[*side] : "";
-    for (const char* part : {"temperature", "flux", "convection"})
-      key += node.find(part) != nullptr ? part + to_json(node[part]) : "";
+    for (const char* part : {"temperature", "flux", "convection"}) {
+      const Node* given = node.find(part);
+      // A file's path is no part of the job, and so may not decide which surfaces are one.
+      if (given != nullptr)
+        key += part + (given->has_files ? std::to_string(problem_.surfaces.size()) : to_json(*given));
+    }
     const auto [found, is_new] = surfaces_.emplace(std::pair{name, key}, problem_.surfaces.size());
     if (!is_new) return found->second;
     problem_.surfaces.emplace_back();
@@ -207,7 +209,7 @@ class ProblemReader {
 
   const Node& section_;
   const Mesh& mesh_;
-  const FileNamer& locate_;
+  const Tables& tables_;
   ConductionSettings& settings_;
   conduction::BasicProblem<PlacedShape>& problem_;
   bool is_steady_;
@@ -227,9 +229,8 @@ std::span<const NodePtr> parts_in_force(const Node& edge) {
   return {first, edge.items.end()};
 }
 
-void read_problem(const Node& section, const Mesh& mesh, const FileNamer& locate,
-                  ConductionSettings& settings) {
-  ProblemReader(section, mesh, locate, settings).read();
+void read_problem(const Node& section, const Mesh& mesh, const Tables& tables, ConductionSettings& settings) {
+  ProblemReader(section, mesh, tables, settings).read();
 }
 
 }  // namespace gridkiln::config

@@ -76,7 +76,7 @@ double start_time_of(const Node& section) {
 
 ConductionSettings read_conduction(const Node& section, const Mesh& mesh) {
   ConductionSettings settings;
-  read_problem(section, mesh, nullptr, settings);
+  read_problem(section, mesh, Tables(section, nullptr), settings);
   settings.where = section.where;
   settings.grid = mesh.grid;
   settings.grid_place = section["cell"].where;

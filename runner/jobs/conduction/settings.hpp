@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/config/types.hpp"
+#include "runner/jobs/conduction/tables.hpp"
 #include "runner/jobs/conduction/timeline.hpp"
 #include "runner/jobs/simulation/drawing.hpp"
 
@@ -19,9 +19,10 @@ struct SurfaceName {
 };
 
 struct ConductionSettings : SimulationSettings {
-  conduction::BasicProblem<PlacedShape> problem;  // its times count from the start; its files are not read
-  std::vector<SurfaceName> surfaces;              // as in the problem
-  std::vector<std::string> groups;                // the names of solid regions and heaters
+  conduction::BasicProblem<PlacedShape>
+      problem;                        // its times count from the start; a table in a file is 0 here
+  std::vector<SurfaceName> surfaces;  // as in the problem
+  std::vector<std::string> groups;    // the names of solid regions and heaters
   std::vector<Location> probe_places;
   Location where;
   Drawing drawing;  // without `at`; a Material's number is its entry
@@ -62,9 +63,7 @@ std::optional<Mesh> check_and_read_mesh(const Node& section, Diagnostics& diagno
 
 // These take one that has passed the checks.
 
-/// Without `locate`, a table in a file is 0.
-void read_problem(const Node& section, const Mesh& mesh, const FileNamer& locate,
-                  ConductionSettings& settings);
+void read_problem(const Node& section, const Mesh& mesh, const Tables& tables, ConductionSettings& settings);
 ConductionSettings read_conduction(const Node& section, const Mesh& mesh);
 
 }  // namespace config

@@ -2,19 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
-#include <mutex>
+#include <span>
 
 #include "runner/base/files/digest.hpp"
 #include "runner/base/files/files.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/mapped.hpp"
-#include "runner/base/text/characters.hpp"
-#include "runner/base/text/units.hpp"
+#include "runner/base/recent_values.hpp"
 #include "runner/config/choices.hpp"
 #include "runner/config/schema.hpp"
 #include "runner/formats/csv_numbers.hpp"
-#include "runner/jobs/conduction/settings.hpp"
 
 namespace gridkiln::config {
 namespace {
@@ -62,27 +59,30 @@ class Quantity final : public Type {
       "[seconds, value] in ascending times, or a file's columns; linear between, level outside")});
 };
 
-/// The points of a sweep each have a copy of the file, and share one reading of it.
-Curve read_table_file(const Node& table, const std::string& path) {
-  constexpr std::size_t kMostKept = 16;
-  static std::mutex mutex;
-  static std::deque<std::pair<std::string, Curve>> recent;
-  const std::string key = to_json(table, [&](const std::string& /*given*/) { return sha256_of_file(path); });
-  const std::scoped_lock lock(mutex);
-  const auto found =
-      std::ranges::find(recent, key, [](const auto& known) -> const auto& { return known.first; });
-  if (found != recent.end()) return found->second;
-  std::vector<Curve::Point> points =
-      read_csv_curve(read_file(path), {table["time"].text, table["value"].text});
-  const double unit = time_units()[table["time_unit"]];
-  for (Curve::Point& point : points) point[0] *= unit;
-  if (!std::isfinite(points.back()[0] - points.front()[0]))
+/// For tables with one file, time and unit. The points of a sweep each have a copy of the file, and share one
+/// reading.
+std::vector<Curve> read_table_file(std::span<const Node* const> tables, const std::string& path) {
+  static RecentValues<std::vector<std::string>, std::vector<Curve>> recent(16);
+  const std::string bytes = read_file(path);
+  std::vector<std::string> columns{(*tables[0])["time"].text};
+  for (const Node* table : tables) columns.push_back((*table)["value"].text);
+  std::vector<std::string> key = columns;
+  key.insert(key.end(), {(*tables[0])["time_unit"].text, sha256(bytes)});
+  if (std::optional<std::vector<Curve>> known = recent.find(key)) return std::move(*known);
+  const std::vector<std::vector<double>> values = read_csv_columns(bytes, columns);
+  const double unit = time_units()[(*tables[0])["time_unit"]];
+  if (!std::isfinite(values[0].back() * unit - values[0].front() * unit))
     throw std::runtime_error("its times are too large");
-  if (recent.size() == kMostKept) recent.pop_back();
-  return recent.emplace_front(key, Curve(std::move(points))).second;
+  std::vector<Curve> curves;
+  for (const std::vector<double>& column : std::span(values).subspan(1)) {
+    std::vector<Curve::Point> points(column.size());
+    for (std::size_t row = 0; row < points.size(); ++row) points[row] = {values[0][row] * unit, column[row]};
+    curves.emplace_back(std::move(points));
+  }
+  recent.add(std::move(key), curves);
+  return curves;
 }
 
-/// Gives each table with the key of its quantity.
 void walk_tables(const Node& node, std::string_view key,
                  const std::function<void(const Entry&, std::string_view)>& visit) {
   for (const NodePtr& item : node.items) walk_tables(*item, key, visit);
@@ -94,71 +94,37 @@ void walk_tables(const Node& node, std::string_view key,
   }
 }
 
-/// The time of the first peak or dip that is half the table's range high, and narrower there than `step`.
-std::optional<double> narrow_peak(const Curve& curve, double from, double to, double step) {
-  const std::vector<Curve::Point>& points = curve.points();
-  const auto [low, high] =
-      std::ranges::minmax(points, {}, [](const Curve::Point& point) { return point[1]; });
-  for (std::size_t at = 1; at + 1 < points.size(); ++at) {
-    const auto [time, value] = points[at];
-    if (time < from || time > to || (points[at - 1][1] - value) * (points[at + 1][1] - value) < 0) continue;
-    const auto [least, most] = std::minmax({curve.at(time - step / 2), curve.at(time + step / 2)});
-    if (std::max(least - value, value - most) > 0.501 * (high[1] - low[1])) return time;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 TypePtr quantity() { return std::make_shared<Quantity>(); }
 
-void for_each_table(const Node& section, const std::function<void(const Entry&)>& visit) {
-  walk_tables(section, "", [&](const Entry& table, std::string_view /*quantity*/) { visit(table); });
+void for_each_table(const Node& section, const std::function<void(const Entry&, std::string_view)>& visit) {
+  walk_tables(section, "", visit);
 }
 
-Curve read_table(const Node& table, const FileNamer& locate) {
-  if (table.kind == Node::Kind::list) {
-    return Curve(mapped(table.items, [](const NodePtr& row) {
+Tables::Tables(const Node& section, const FileNamer& locate) {
+  std::map<std::array<std::string, 3>, std::vector<const Node*>> in_files;
+  for_each_table(section, [&](const Entry& entry, std::string_view /*key*/) {
+    const Node& table = *entry.value;
+    if (!curves_.emplace(&table, 0).second) return;
+    if (table.has_files && locate)
+      in_files[{table["file"].text, table["time"].text, table["time_unit"].text}].push_back(&table);
+    if (table.has_files) return;
+    curves_.at(&table) = Curve(mapped(table.items, [](const NodePtr& row) {
       return Curve::Point{row->items[0]->number(), row->items[1]->number()};
     }));
-  }
-  try {
-    return read_table_file(table, locate(table["file"].text));
-  } catch (const FileError&) {
-    throw;
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(
-        fmt::format("cannot use {} as a table: {}", display_path(table["file"].text), error.what()));
-  }
-}
-
-std::vector<std::string> table_warnings(const Node& section, double longest_step, const FileNamer& locate) {
-  std::vector<std::string> warnings;
-  const double start = start_time_of(section);
-  const double end = start + section["duration"].number();
-  walk_tables(section, "", [&](const Entry& table, std::string_view quantity) {
-    const Curve curve = read_table(*table.value, locate);
-    const Node* file = table.value->find("file");
-    const auto warn = [&](const std::string& doubt) {
-      const std::string text =
-          fmt::format("a table of {}{} {}", quantity,
-                      file != nullptr ? " in " + visible(name_of(file->text)) : "", doubt);
-      if (std::ranges::count(warnings, text) == 0) warnings.push_back(text);
-    };
-    // A short ramp, or a flash of under a second, is likely meant.
-    if (const double last = curve.points().back()[0];
-        curve.points().size() > 2 && last >= 1 && last <= (end - start) / 1000)
-      warn(fmt::format(
-          "ends at {} s, within the first thousandth of the run; {}", last,
-          file != nullptr ? "if its times are not seconds, give time_unit" : "write its times in seconds"));
-    // Fluxes and powers bring their heat with any step.
-    if (quantity != "temperature" && quantity != "ambient") return;
-    if (const std::optional<double> time = narrow_peak(curve, start, end, longest_step))
-      warn(fmt::format(
-          "has a peak at {} s that steps of {} can jump over; write a time_step well below its width", *time,
-          with_prefix(longest_step, "s")));
   });
-  return warnings;
+  for (const auto& [source, tables] : in_files) {
+    try {
+      const std::vector<Curve> curves = read_table_file(tables, locate(source[0]));
+      for (std::size_t at = 0; at < tables.size(); ++at) curves_.at(tables[at]) = curves[at];
+    } catch (const FileError&) {
+      throw;
+    } catch (const std::runtime_error& error) {
+      throw BadTable((*tables[0])["file"].where,
+                     fmt::format("cannot use {} as a table: {}", display_path(source[0]), error.what()));
+    }
+  }
 }
 
 }  // namespace gridkiln::config

@@ -9,14 +9,26 @@ namespace gridkiln::config {
 /// A number, or a table of it over time.
 TypePtr quantity();
 
-/// Calls `visit` with the entry of each table below a resolved section.
-void for_each_table(const Node& section, const std::function<void(const Entry& table)>& visit);
+/// Calls `visit` with the entry of each table below a resolved section, and the key of its quantity.
+void for_each_table(const Node& section,
+                    const std::function<void(const Entry& table, std::string_view key)>& visit);
 
-/// Of a `table`'s value, on the job's clock. Throws std::runtime_error for a file that cannot be used, which
-/// is read where `locate` says.
-conduction::Curve read_table(const Node& table, const FileNamer& locate);
+struct BadTable : std::runtime_error {
+  BadTable(Location place, const std::string& message) : runtime_error(message), where(std::move(place)) {}
+  Location where;
+};
 
-/// What the steps of a job may miss in its tables, and signs of a wrong unit.
-std::vector<std::string> table_warnings(const Node& section, double longest_step, const FileNamer& locate);
+/// The tables of a section, on the job's clock.
+class Tables {
+ public:
+  /// Reads files where `locate` says; if that is null, their tables are 0. Throws BadTable or FileError.
+  Tables(const Node& section, const FileNamer& locate);
+
+  /// Takes the value of a `table` key.
+  const conduction::Curve& operator[](const Node& table) const { return curves_.at(&table); }
+
+ private:
+  std::map<const Node*, conduction::Curve> curves_;
+};
 
 }  // namespace gridkiln::config

@@ -2,13 +2,55 @@
 
 #include <cmath>
 
+#include "runner/base/files/paths.hpp"
 #include "runner/base/mapped.hpp"
+#include "runner/base/text/characters.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/base/text/units.hpp"
-#include "runner/jobs/conduction/tables.hpp"
 #include "runner/jobs/simulation/start_file/earlier_run.hpp"
 
 namespace gridkiln {
+namespace {
+
+/// The time of the first peak or dip that is half as high as the table's range within the run, and narrower
+/// there than `step`.
+std::optional<double> narrow_peak(const conduction::Curve& curve, double from, double to, double step) {
+  constexpr double kLowestPeak = 0.5;  // K; a sensor flickers by less
+  const auto is_within = [&](const conduction::Curve::Point& point) {
+    return point[0] >= from && point[0] <= to;
+  };
+  auto [low, high] = std::minmax({curve.at(from), curve.at(to)});
+  for (const conduction::Curve::Point& point : curve.points()) {
+    if (is_within(point)) std::tie(low, high) = std::minmax({low, high, point[1]});
+  }
+  for (const conduction::Curve::Point& point : curve.points()) {
+    if (!is_within(point)) continue;
+    const auto [time, value] = point;
+    const auto [least, most] = std::minmax({curve.at(time - step / 2), curve.at(time + step / 2)});
+    if (std::max(least - value, value - most) > std::max(0.501 * (high - low), kLowestPeak)) return time;
+  }
+  return std::nullopt;
+}
+
+/// Empty unless the table's times hardly go with those of the run.
+std::string doubt_of_clock(const conduction::Curve& curve, bool is_in_file, double from, double to) {
+  const double first = curve.points().front()[0];
+  const double last = curve.points().back()[0];
+  if (curve.points().size() < 2) return "";
+  if (is_in_file && first >= to)
+    return fmt::format("begins at {0} s, after the run's end; write start_time: {0}, or check time_unit",
+                       first);
+  if (is_in_file && last - from <= (to - from) / 10)
+    return fmt::format("ends at {} s, and is level from there to {} s; check time_unit and start_time", last,
+                       to);
+  // A typed ramp, or a flash of under a second, is likely meant.
+  if (curve.points().size() > 2 && last - from >= 1 && last - from <= (to - from) / 1000)
+    return fmt::format("ends at {} s, within the first thousandth of the run; write its times in seconds",
+                       last);
+  return "";
+}
+
+}  // namespace
 
 std::vector<std::string> geometry_warnings(const ConductionSettings& settings, const conduction::Body& body) {
   const conduction::Doubts& doubts = body.doubts();
@@ -37,13 +79,11 @@ std::vector<std::string> geometry_warnings(const ConductionSettings& settings, c
   add(doubts.idle_surfaces, surface, "a condition has no effect, since no solid touches it");
   const auto heater = [](std::size_t number) { return fmt::format("heaters.{}", number); };
   add(doubts.insulating_heaters, heater,
-      "a held heater lies in a material that conducts far worse than what it heats, and half a cell of that "
-      "is in "
-      "the way; make it a region whose surface has that temperature");
+      "a held heater lies in a material that conducts far worse than what it heats, and half a cell "
+      "of that is in the way; make it a region whose surface has that temperature");
   add(doubts.weakening_heaters, heater,
-      "a later power_density replaces a stronger one where they overlap; put the stronger last, or give "
-      "power, "
-      "which adds");
+      "a later power_density replaces a stronger one where they overlap; "
+      "put the stronger last, or give power, which adds");
   if (body.floating_cells() > 0)
     warnings.push_back(
         "solid that touches nothing that fixes a temperature is NaN, and counts in no result: " +
@@ -59,7 +99,8 @@ std::vector<std::string> start_warnings(const config::Node& section, const Condu
   if (!earlier) return {};
   std::vector<std::string> warnings;
   bool has_tables = false;
-  config::for_each_table(section, [&](const config::Entry& /*table*/) { has_tables = true; });
+  config::for_each_table(
+      section, [&](const config::Entry& /*table*/, std::string_view /*key*/) { has_tables = true; });
   if (has_tables && earlier->end_time > 0 && section.find("start_time") == nullptr)
     warnings.push_back(
         fmt::format("the start file ends at {0} s, and this job's tables begin again at 0 s; write "
@@ -79,6 +120,39 @@ std::vector<std::string> start_warnings(const config::Node& section, const Condu
           earlier->sizes[axis], kAxisNames[axis], own));
   }
   return warnings;
+}
+
+std::vector<std::string> table_warnings(const config::Node& section, const config::Tables& tables,
+                                        double longest_step) {
+  std::vector<std::string> warnings;
+  const double start = config::start_time_of(section);
+  const double end = start + section["duration"].number();
+  config::for_each_table(section, [&](const config::Entry& table, std::string_view key) {
+    const conduction::Curve& curve = tables[*table.value];
+    const config::Node* file = table.value->find("file");
+    std::string doubt = doubt_of_clock(curve, file != nullptr, start, end);
+    // Fluxes and powers bring their heat with any step.
+    const bool needs_steps = doubt.empty() && (key == "temperature" || key == "ambient");
+    if (const std::optional<double> time =
+            needs_steps ? narrow_peak(curve, start, end, longest_step) : std::nullopt)
+      doubt =
+          fmt::format("has a peak at {} s that steps of {:.3g} s can jump over; write a shorter time_step",
+                      *time, longest_step);
+    const std::string text = fmt::format("a table of {}{} {}", key,
+                                         file != nullptr ? " in " + visible(name_of(file->text)) : "", doubt);
+    if (!doubt.empty() && std::ranges::count(warnings, text) == 0) warnings.push_back(text);
+  });
+  return warnings;
+}
+
+std::vector<std::string> result_warnings(const ConductionSettings& settings, const FieldSummary& last) {
+  const std::string& unit = settings.recording.axes.temperature_unit;
+  const double slack = (last.max - last.min) / 100;  // a rise from 0 K may undershoot
+  if (last.min + slack >= (unit == "K" ? 0 : -273.15)) return {};
+  return {
+      fmt::format("the lowest temperature, {:.4g} {}, is below absolute zero; "
+                  "check temperature_unit, and the signs and units of fluxes and powers",
+                  last.min, unit)};
 }
 
 }  // namespace gridkiln

@@ -4,6 +4,7 @@
 // cut.
 #include "kernels/conduction/body.hpp"
 #include "runner/jobs/conduction/settings.hpp"
+#include "runner/jobs/simulation/field.hpp"
 
 namespace gridkiln {
 
@@ -12,5 +13,11 @@ std::vector<std::string> geometry_warnings(const ConductionSettings& settings, c
 /// For a job that goes on from another's result.
 std::vector<std::string> start_warnings(const config::Node& section, const ConductionSettings& settings,
                                         const FileNamer& locate);
+
+/// What the steps may miss in the tables, and signs of a wrong unit or clock.
+std::vector<std::string> table_warnings(const config::Node& section, const config::Tables& tables,
+                                        double longest_step);
+
+std::vector<std::string> result_warnings(const ConductionSettings& settings, const FieldSummary& last);
 
 }  // namespace gridkiln

@@ -1,6 +1,7 @@
 #include "runner/jobs/simulation/kind.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "kernels/device/parallel.hpp"
 #include "runner/base/files/paths.hpp"
@@ -101,30 +102,55 @@ void run_alike(std::span<Candidate> alike, const RunContext& context) {
   for (Candidate& candidate : busy) run_alike({&candidate, 1}, context);
 }
 
-/// How many groups to run at once, each on a CPU thread of its own. That suits small simulations which share
-/// no batch, since one of them cannot keep the threads busy.
-int groups_at_once(std::span<const std::vector<Candidate>> groups, const RunContext& context) {
-  constexpr std::int64_t kCellsToKeepAThreadBusy = 1 << 14;
-  if (groups.size() < 2 || context.device().is_gpu()) return 1;
-  std::int64_t cells = 0;
-  std::uint64_t bytes = 1;
-  for (const std::vector<Candidate>& alike : groups) {
-    const Model& model = *alike[0].model;
-    if (alike.size() > 1 || model.settings().grid.cells() > kBatchCellsAThread) return 1;
-    cells = std::max(cells, model.settings().grid.cells());
-    bytes = std::max(bytes, model.stepping_bytes(1) + model.host_bytes() + model.settings().field_bytes());
+/// The groups that are best run at once, each on a CPU thread of its own: small simulations that share no
+/// batch. One that would then outlast all the others in turn is left to all the threads.
+std::set<std::size_t> best_side_by_side(std::span<const std::vector<Candidate>> groups) {
+  constexpr double kCellsToKeepAThreadBusy = 1 << 14;
+  struct Cost {
+    double alone;
+    double shared;
+    std::size_t group;
+  };
+  std::vector<Cost> costs;
+  for (std::size_t index = 0; index < groups.size(); ++index) {
+    const SimulationSettings& settings = groups[index][0].model->settings();
+    if (groups[index].size() > 1 || settings.grid.cells() > kBatchCellsAThread) continue;
+    const auto cells = static_cast<double>(settings.grid.cells());
+    const double work = cells * static_cast<double>(settings.steps);
+    costs.push_back(
+        {work, work / std::clamp<double>(cells / kCellsToKeepAThreadBusy, 1, thread_count()), index});
   }
-  const auto count =
-      static_cast<int>(std::min<std::size_t>({groups.size(), static_cast<std::size_t>(thread_count()),
-                                              most_members_open(), free_host_memory() / 2 / bytes}));
-  return count >= std::min<std::int64_t>(thread_count(), cells / kCellsToKeepAThreadBusy) ? count : 1;
+  std::ranges::sort(costs, {}, &Cost::alone);
+  std::size_t count = 0;
+  double in_turn = 0;
+  for (std::size_t at = 0; at < costs.size(); ++at) {
+    in_turn += costs[at].shared;
+    if (at > 0 && costs[at].alone <= in_turn) count = at + 1;
+  }
+  std::set<std::size_t> chosen;
+  for (const Cost& cost : std::span(costs).first(count)) chosen.insert(cost.group);
+  return chosen;
 }
 
 void run_groups(std::span<std::vector<Candidate>> groups, const RunContext& context) {
-  const auto run = [&](std::int64_t index) { run_alike(groups[index], context); };
-  if (const int at_once = groups_at_once(groups, context); at_once > 1)
-    return side_by_side(std::ssize(groups), at_once, run);
-  for (std::int64_t index = 0; index < std::ssize(groups); ++index) run(index);
+  std::set<std::size_t> small = best_side_by_side(groups);
+  if (!small.empty() && (thread_count() == 1 || context.device().is_gpu())) small.clear();
+  std::uint64_t bytes = 1;
+  for (const std::size_t index : small) {
+    const Model& model = *groups[index][0].model;
+    bytes = std::max(bytes, model.stepping_bytes(1) + model.host_bytes() + model.settings().field_bytes());
+  }
+  const auto at_once =
+      static_cast<int>(std::min<std::size_t>({small.size(), static_cast<std::size_t>(thread_count()),
+                                              most_members_open(), free_host_memory() / 2 / bytes}));
+  if (at_once > 1) {
+    log::debug("running {} points side by side, {} at a time", small.size(), at_once);
+    const std::vector order(small.begin(), small.end());
+    side_by_side(std::ssize(order), at_once, [&](std::int64_t at) { run_alike(groups[order[at]], context); });
+  }
+  for (std::size_t index = 0; index < groups.size(); ++index) {
+    if (at_once <= 1 || !small.contains(index)) run_alike(groups[index], context);
+  }
 }
 
 /// Without the lock, and so also in a read-only folder.

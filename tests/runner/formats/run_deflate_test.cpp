@@ -3,6 +3,8 @@
 
 #include <doctest/doctest.h>
 
+#include <utility>
+
 #include "runner/formats/deflate.hpp"
 #include "runner/formats/image/tags.hpp"
 #include "tests/support/dice.hpp"

@@ -1,7 +1,6 @@
 #include "runner/jobs/simulation/recording/skeleton_cache.hpp"
 
-#include <deque>
-#include <mutex>
+#include "runner/base/recent_values.hpp"
 
 namespace gridkiln {
 namespace {
@@ -21,31 +20,26 @@ struct SkeletonKey {
 };
 
 struct Skeleton {
-  SkeletonKey key;
   std::string bytes;
   std::size_t job_at;
 };
 
-std::mutex skeletons_mutex;
-std::deque<Skeleton> recent_skeletons;
+RecentValues<SkeletonKey, Skeleton>& recent_skeletons() {
+  static RecentValues<SkeletonKey, Skeleton> recent(32);
+  return recent;
+}
 
 }  // namespace
 
 void remember_skeleton(const SnapshotSeries& series, std::string_view bytes) {
-  constexpr std::size_t kMostKept = 32;
-  const std::size_t job_at = bytes.find(series.job);
-  if (job_at == std::string_view::npos) return;
-  const std::scoped_lock lock(skeletons_mutex);
-  if (recent_skeletons.size() == kMostKept) recent_skeletons.pop_back();
-  recent_skeletons.push_front({SkeletonKey(series), std::string(bytes), job_at});
+  if (const std::size_t job_at = bytes.find(series.job); job_at != std::string_view::npos)
+    recent_skeletons().add(SkeletonKey(series), {std::string(bytes), job_at});
 }
 
 std::optional<std::string> recall_skeleton(const SnapshotSeries& series) {
-  const SkeletonKey key(series);
-  const std::scoped_lock lock(skeletons_mutex);
-  const auto found = std::ranges::find(recent_skeletons, key, &Skeleton::key);
-  if (found == recent_skeletons.end()) return std::nullopt;
-  return std::string(found->bytes).replace(found->job_at, key.job_length, series.job);
+  std::optional<Skeleton> found = recent_skeletons().find(SkeletonKey(series));
+  if (!found) return std::nullopt;
+  return found->bytes.replace(found->job_at, series.job.size(), series.job);
 }
 
 }  // namespace gridkiln

@@ -39,7 +39,7 @@ add_library(gridkiln_kernels STATIC
     conduction/body.cpp
     conduction/curve.cpp
     conduction/dense_inverse.cpp
-    conduction/doubts.cpp
+    conduction/diagnostics.cpp
     conduction/floating.cpp
     conduction/grouping.cpp
     conduction/measures.cpp

@@ -37,7 +37,7 @@ struct Face {
 };
 
 /// What is probably not as it was meant.
-struct Doubts {
+struct Diagnostics {
   std::vector<std::size_t> hidden_regions;  // by later ones
   std::vector<std::size_t> thin_regions;    // curved or slanting, and too thin for the cells
   std::vector<std::pair<std::size_t, std::size_t>> unused_labels;  // a region, and one of its fillings
@@ -67,7 +67,7 @@ class Body {
   /// Of the three axes in turn; none if the cells are cubic.
   [[nodiscard]] const std::vector<Interval>& intervals() const { return intervals_; }
 
-  [[nodiscard]] const Doubts& doubts() const { return doubts_; }
+  [[nodiscard]] const Diagnostics& diagnostics() const { return diagnostics_; }
   /// Whether a curved or slanting surface may pass through the cell.
   [[nodiscard]] bool is_near_a_curve(Cell cell) const;
   /// Those of the grid that are not solid. They include the floating ones: solid that, in a steady problem,
@@ -111,7 +111,7 @@ class Body {
   void paint_part(const EdgePart<Area>& part, std::size_t number);
   void paint_heater(const Heater<Area>& heater, std::size_t number);
   void share_curved_faces(const Problem& problem, const int* owners);
-  // doubts.cpp
+  // diagnostics.cpp
   void inspect_regions(const Problem& problem);
   void inspect_surfaces();
   void inspect_held_heaters(const Problem& problem);
@@ -138,7 +138,7 @@ class Body {
   double unit_volume_ = 1;
   bool has_held_cells_ = false;
   std::vector<Box> curved_boxes_;  // only if there are surfaces among the regions
-  Doubts doubts_;
+  Diagnostics diagnostics_;
   std::int64_t empty_cells_ = 0;
   std::int64_t floating_cells_ = 0;
 };

@@ -145,7 +145,8 @@ void Body::paint_heater(const Heater<Area>& heater, std::size_t number) {
   const auto is_stronger = [&](int source) {
     return !sources_[source].is_temperature && sources_[source].curve.peak() > peak;
   };
-  if (peak > 0 && std::ranges::any_of(replaced, is_stronger)) doubts_.weakening_heaters.push_back(number);
+  if (peak > 0 && std::ranges::any_of(replaced, is_stronger))
+    diagnostics_.weakening_heaters.push_back(number);
   region.for_each_cell(region.box,
                        [&](Cell cell) { codes_[layout_.index(cell)] = heated[codes_[layout_.index(cell)]]; });
 }

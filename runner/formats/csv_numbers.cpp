@@ -121,7 +121,7 @@ class NumberReader {
     return *number;
   }
 
-  void require_no_doubt() const {
+  void require_unambiguous() const {
     if (mark_ == '\0' || mark_ == usual_mark_ || !may_part_thousands_) return;
     fail_at_line(first_line_,
                  "the mark in " + in_quotes(first_) +
@@ -159,7 +159,7 @@ std::vector<std::vector<double>> read_csv_columns(const std::string& bytes,
                                   in_quotes(before));
     before = std::move(first);
   }
-  number.require_no_doubt();
+  number.require_unambiguous();
   if (values[0].empty()) throw std::runtime_error("it has no row below its header");
   return values;
 }

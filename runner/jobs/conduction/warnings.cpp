@@ -33,7 +33,7 @@ std::optional<double> narrow_peak(const conduction::Curve& curve, double from, d
 }
 
 /// Empty unless the table's times hardly go with those of the run.
-std::string doubt_of_clock(const conduction::Curve& curve, bool is_in_file, double from, double to) {
+std::string clock_warning(const conduction::Curve& curve, bool is_in_file, double from, double to) {
   const double first = curve.points().front()[0];
   const double last = curve.points().back()[0];
   if (curve.points().size() < 2) return "";
@@ -53,13 +53,13 @@ std::string doubt_of_clock(const conduction::Curve& curve, bool is_in_file, doub
 }  // namespace
 
 std::vector<std::string> geometry_warnings(const ConductionSettings& settings, const conduction::Body& body) {
-  const conduction::Doubts& doubts = body.doubts();
+  const conduction::Diagnostics& diagnostics = body.diagnostics();
   std::vector<std::string> warnings;
-  const auto add = [&](const auto& items, const auto& name, const std::string& doubt) {
+  const auto add = [&](const auto& items, const auto& name, const std::string& warning) {
     constexpr std::size_t kMostNamed = 5;
     if (items.empty()) return;
     const std::size_t named = std::min(items.size(), kMostNamed);
-    warnings.push_back(doubt + ": " + join(mapped(std::span(items).first(named), name), ", ") +
+    warnings.push_back(warning + ": " + join(mapped(std::span(items).first(named), name), ", ") +
                        (named < items.size() ? fmt::format(" and {} more", items.size() - named) : ""));
   };
   const auto region = [](std::size_t number) { return fmt::format("regions.{}", number); };
@@ -71,17 +71,17 @@ std::vector<std::string> geometry_warnings(const ConductionSettings& settings, c
     const Drawing::Entry& entry = settings.drawing.legend[settings.surfaces[number].entry];
     return quote(entry.name) + " (" + entry.detail + ")";
   };
-  add(doubts.hidden_regions, region, "later regions cover every cell of a region");
-  add(doubts.thin_regions, region,
+  add(diagnostics.hidden_regions, region, "later regions cover every cell of a region");
+  add(diagnostics.thin_regions, region,
       "what is left of a round or slanting region is under 1.5 cells thick, so it may leak or fall apart; "
       "use smaller cells");
-  add(doubts.unused_labels, label, "a label is listed, but no pixel has it");
-  add(doubts.idle_surfaces, surface, "a condition has no effect, since no solid touches it");
+  add(diagnostics.unused_labels, label, "a label is listed, but no pixel has it");
+  add(diagnostics.idle_surfaces, surface, "a condition has no effect, since no solid touches it");
   const auto heater = [](std::size_t number) { return fmt::format("heaters.{}", number); };
-  add(doubts.insulating_heaters, heater,
+  add(diagnostics.insulating_heaters, heater,
       "a held heater lies in a material that conducts far worse than what it heats, and half a cell "
       "of that is in the way; make it a region whose surface has that temperature");
-  add(doubts.weakening_heaters, heater,
+  add(diagnostics.weakening_heaters, heater,
       "a later power_density replaces a stronger one where they overlap; "
       "put the stronger last, or give power, which adds");
   if (body.floating_cells() > 0)
@@ -130,17 +130,17 @@ std::vector<std::string> table_warnings(const config::Node& section, const confi
   config::for_each_table(section, [&](const config::Entry& table, std::string_view key) {
     const conduction::Curve& curve = tables[*table.value];
     const config::Node* file = table.value->find("file");
-    std::string doubt = doubt_of_clock(curve, file != nullptr, start, end);
+    std::string warning = clock_warning(curve, file != nullptr, start, end);
     // Fluxes and powers bring their heat with any step.
-    const bool needs_steps = doubt.empty() && (key == "temperature" || key == "ambient");
+    const bool needs_steps = warning.empty() && (key == "temperature" || key == "ambient");
     if (const std::optional<double> time =
             needs_steps ? narrow_peak(curve, start, end, longest_step) : std::nullopt)
-      doubt =
+      warning =
           fmt::format("has a peak at {} s that steps of {:.3g} s can jump over; write a shorter time_step",
                       *time, longest_step);
-    const std::string text = fmt::format("a table of {}{} {}", key,
-                                         file != nullptr ? " in " + visible(name_of(file->text)) : "", doubt);
-    if (!doubt.empty() && std::ranges::count(warnings, text) == 0) warnings.push_back(text);
+    const std::string text = fmt::format(
+        "a table of {}{} {}", key, file != nullptr ? " in " + visible(name_of(file->text)) : "", warning);
+    if (!warning.empty() && std::ranges::count(warnings, text) == 0) warnings.push_back(text);
   });
   return warnings;
 }

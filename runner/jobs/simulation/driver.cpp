@@ -140,13 +140,13 @@ void run_groups(std::span<std::vector<Candidate>> groups, const RunContext& cont
     const Model& model = *groups[index][0].model;
     bytes = std::max(bytes, model.stepping_bytes(1) + model.host_bytes() + model.settings().field_bytes());
   }
-  const auto at_once =
-      static_cast<int>(std::min<std::size_t>({small.size(), static_cast<std::size_t>(thread_count()),
-                                              most_members_open(), free_host_memory() / 2 / bytes}));
+  std::size_t at_once = std::min<std::size_t>(small.size(), thread_count());
+  if (at_once > 1) at_once = std::min({at_once, most_members_open(), free_host_memory() / 2 / bytes});
   if (at_once > 1) {
     log::debug("running {} points side by side, {} at a time", small.size(), at_once);
     const std::vector order(small.begin(), small.end());
-    side_by_side(std::ssize(order), at_once, [&](std::int64_t at) { run_alike(groups[order[at]], context); });
+    side_by_side(std::ssize(order), static_cast<int>(at_once),
+                 [&](std::int64_t at) { run_alike(groups[order[at]], context); });
   }
   for (std::size_t index = 0; index < groups.size(); ++index) {
     if (at_once <= 1 || !small.contains(index)) run_alike(groups[index], context);

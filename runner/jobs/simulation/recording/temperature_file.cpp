@@ -192,7 +192,8 @@ std::string encode_chunk(const Slab& slab, const Box& part, GridSize chunk, bool
         to[column] = from[column * size + byte];
     }
   }
-  return compresses ? std::string(deflated(bytes, kDeflateLevel)) : bytes;
+  if (!compresses) return bytes;
+  return std::string(deflated(bytes, kDeflateLevel));
 }
 
 void write_chunked(const std::string& path, const SnapshotSeries& series,

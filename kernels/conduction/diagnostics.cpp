@@ -56,7 +56,7 @@ void Body::inspect_regions(const Problem& problem) {
         }
       });
       for (std::size_t filling = 0; filling < fillings.size(); ++filling) {
-        if (!is_used[filling + 1]) doubts_.unused_labels.emplace_back(number, filling);
+        if (!is_used[filling + 1]) diagnostics_.unused_labels.emplace_back(number, filling);
       }
       continue;
     }
@@ -64,8 +64,8 @@ void Body::inspect_regions(const Problem& problem) {
     bool is_hidden = true;
     for_each_left(*this, area.cells, code, 1,
                   [&](Cell /*cell*/, int /*index*/) { return is_hidden = false; });
-    if (is_hidden) doubts_.hidden_regions.push_back(number);
-    if (area.share && is_thin(*this, area, code)) doubts_.thin_regions.push_back(number);
+    if (is_hidden) diagnostics_.hidden_regions.push_back(number);
+    if (area.share && is_thin(*this, area, code)) diagnostics_.thin_regions.push_back(number);
   }
 }
 
@@ -83,7 +83,7 @@ void Body::inspect_surfaces() {
   for (const bool touched : {true, false}) {
     for (int number = 0; number < std::ssize(surfaces_); ++number) {
       if (is_touched[number] != touched || surfaces_[number].kind == ConditionKind::insulated) continue;
-      if (seen.insert(condition(number)).second && !touched) doubts_.idle_surfaces.push_back(number);
+      if (seen.insert(condition(number)).second && !touched) diagnostics_.idle_surfaces.push_back(number);
     }
   }
 }
@@ -103,7 +103,7 @@ void Body::inspect_held_heaters(const Problem& problem) {
         0.5 / (crossed.resistance + if_alike) - 1 / (crossed.resistance + resistance);
   }
   for (std::size_t number = 0; number < losses.size(); ++number) {
-    if (losses[number] > 0) doubts_.insulating_heaters.push_back(number);
+    if (losses[number] > 0) diagnostics_.insulating_heaters.push_back(number);
   }
 }
 

@@ -48,6 +48,7 @@ add_library(gridkiln_kernels STATIC
     conduction/resident_body.cpp
     conduction/stability.cpp
     device/parallel.cpp
+    device/thread_pool.cpp
     filters/colormap.cpp
     filters/colour_scale.cpp
     filters/cpu_disk.cpp

@@ -51,8 +51,7 @@ class Buffer {
   void reserve(const Stream& stream, std::size_t count) {
     if (memory_ && count <= count_) return;
     *this = {};
-    *this = {stream, count,
-             std::make_shared<Memory>(stream.is_gpu() ? Place::gpu : Place::host, count * sizeof(T))};
+    *this = {stream, count, std::make_shared<Memory>(stream, count * sizeof(T))};
   }
   void clear() const { stream_->clear(data(), count_ * sizeof(T)); }
   /// Copies `values` to the start.
@@ -64,8 +63,7 @@ class Buffer {
   /// The first `count` elements, once the stream's work is done.
   [[nodiscard]] std::vector<T> read(std::size_t count) const {
     std::vector<T> values(count);
-    stream_->copy(values.data(), data(), count * sizeof(T));
-    stream_->wait();
+    stream_->read_back(values.data(), data(), count * sizeof(T));
     return values;
   }
 

@@ -1,5 +1,7 @@
 #include "kernels/device/device.hpp"
 
+#include <cstdint>
+
 #ifdef __CUDACC__
 #include "kernels/device/cuda_check.cuh"
 #endif
@@ -39,6 +41,11 @@ GpuSurvey survey_gpus() {
 
 void open_gpu(Device device) {
   check(cudaSetDevice(device.gpu), "opening the GPU");
+  // Or the pool of small allocations would go back to the driver at every wait.
+  std::uint64_t kept = 128 << 20;
+  if (cudaMemPool_t pool = nullptr; cudaDeviceGetDefaultMemPool(&pool, device.gpu) == cudaSuccess)
+    cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept);
+  cudaGetLastError();
   do_nothing<<<1, 1>>>();
   check_launch("starting a first kernel");
   check(cudaDeviceSynchronize(), "running a first kernel");

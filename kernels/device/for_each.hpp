@@ -68,6 +68,53 @@ void for_each_branchy(const Stream& stream, int count, const Body& body) {
   for_each<Body, false>(stream, count, body);
 }
 
+/// Several loops that are too short to be worth a launch each.
+template <class Body>
+class Loops {
+ public:
+  static constexpr int kMost = 16;
+
+  void add(int count, const Body& body) {
+    counts_[size_] = count;
+    bodies_[size_++] = body;
+    longest_ = larger(longest_, count);
+  }
+  GK_PORTABLE void operator()(int loop, int index) const {
+    const Body body = bodies_[loop];
+    if (index < counts_[loop]) body(index);
+  }
+  void run(const Stream& stream) const;
+
+ private:
+  int size_ = 0;
+  int longest_ = 0;
+  int counts_[kMost] = {};
+  Body bodies_[kMost] = {};
+};
+
+#ifdef __CUDACC__
+template <class Body>
+__global__ void __launch_bounds__(kBlockThreads) loops_kernel(const __grid_constant__ Loops<Body> loops) {
+  loops(blockIdx.y, blockIdx.x * kBlockThreads + threadIdx.x);
+}
+#endif
+
+template <class Body>
+void Loops<Body>::run([[maybe_unused]] const Stream& stream) const {
+  if (longest_ == 0) return;
+#ifdef __CUDACC__
+  if (stream.is_gpu()) {
+    loops_kernel<<<dim3(divide_up(longest_, kBlockThreads), size_), kBlockThreads, 0, stream>>>(*this);
+    return check_launch("launching a kernel");
+  }
+#endif
+  for (int loop = 0; loop < size_; ++loop) {
+    parallel_ranges(counts_[loop], 1 << 11, [&](int begin, int end) {
+      for (int index = begin; index < end; ++index) bodies_[loop](index);
+    });
+  }
+}
+
 template <class T>
 struct Fill {
   T* values;

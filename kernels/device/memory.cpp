@@ -1,9 +1,12 @@
 #include "kernels/device/memory.hpp"
 
+#include <sys/mman.h>
+
 #include <array>
 #include <atomic>
 
 #include "kernels/device/device.hpp"
+#include "kernels/device/parallel.hpp"
 #include "kernels/math/portable.hpp"
 
 #ifdef GK_CHECKS_ADDRESSES
@@ -16,7 +19,16 @@
 namespace gridkiln {
 namespace {
 
-constexpr std::align_val_t kCacheLine{64};
+constexpr std::size_t kCacheLine = 64;
+constexpr std::size_t kPage = 4096;
+constexpr std::size_t kHugePage = 2 << 20;
+
+/// Huge pages are faulted in, and pinned, several times as fast.
+bool takes_huge_pages(std::size_t bytes) { return bytes >= 2 * kHugePage; }
+
+std::align_val_t alignment_of(Place place, std::size_t bytes) {
+  return std::align_val_t{takes_huge_pages(bytes) ? kHugePage : place == Place::pinned ? kPage : kCacheLine};
+}
 
 std::atomic<std::size_t>& held_in(Place place) {
   static std::array<std::atomic<std::size_t>, 3> held;
@@ -24,6 +36,16 @@ std::atomic<std::size_t>& held_in(Place place) {
 }
 
 #ifdef __CUDACC__
+/// The pages are touched first, since the driver would do that under a lock that stops every launch.
+bool pin(char* memory, std::size_t bytes) {
+  parallel_ranges(divide_up(bytes, kPage), 2 * kHugePage / kPage, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t page = begin; page < end; ++page) memory[page * kPage] = 0;
+  });
+  const bool is_pinned = cudaHostRegister(memory, bytes, cudaHostRegisterDefault) == cudaSuccess;
+  cudaGetLastError();  // without it, copies are only slower
+  return is_pinned;
+}
+
 void* allocate_on_gpu(std::size_t bytes) {
   void* memory = nullptr;
   const cudaError_t status = cudaMalloc(&memory, bytes);
@@ -67,21 +89,46 @@ void set_off_limits([[maybe_unused]] const void* first, [[maybe_unused]] std::si
 }
 
 Memory::Memory(Place place, std::size_t bytes) : place_(place), bytes_(bytes) {
-  if (place == Place::host) data_ = operator new(bytes, kCacheLine);
+  allocate();
+  held_in(place_) += bytes;
+}
+
+Memory::Memory(const Stream& stream, std::size_t bytes)
+    : place_(stream.is_gpu() ? Place::gpu : Place::host), bytes_(bytes) {
 #ifdef __CUDACC__
-  if (place == Place::pinned) check(cudaMallocHost(&data_, bytes), "pinning host memory");
-  if (place == Place::gpu) data_ = allocate_on_gpu(bytes);
+  constexpr std::size_t kLargestLoan = 8 << 20;
+  constexpr std::size_t kTextureAlignment = 512;
+  if (stream.is_gpu() && bytes > 0 && bytes <= kLargestLoan) {
+    if (cudaMallocAsync(&data_, round_up(bytes, kTextureAlignment), stream) == cudaSuccess)
+      lender_ = stream.handle_;
+    cudaGetLastError();  // some virtual GPUs have no pool
+  }
 #endif
-  held_in(place) += bytes;
+  if (!lender_) allocate();
+  held_in(place_) += bytes;
+}
+
+void Memory::allocate() {
+  if (place_ != Place::gpu) {
+    // A page can be pinned only once, so no two may share one.
+    data_ = operator new(place_ == Place::pinned ? round_up(bytes_, kPage) : bytes_,
+                         alignment_of(place_, bytes_));
+    if (takes_huge_pages(bytes_)) madvise(data_, bytes_, MADV_HUGEPAGE);
+  }
+#ifdef __CUDACC__
+  if (place_ == Place::gpu) data_ = allocate_on_gpu(bytes_);
+  is_pinned_ = place_ == Place::pinned && pin(static_cast<char*>(data_), bytes_);
+#endif
 }
 
 Memory::~Memory() {
-  forget_textures_beyond(0);
-  if (place_ == Place::host) operator delete(data_, kCacheLine);
 #ifdef __CUDACC__
-  if (place_ == Place::pinned) cudaFreeHost(data_);
-  if (place_ == Place::gpu) cudaFree(data_);
+  if (lender_ && !textures_.empty()) cudaStreamSynchronize(lender_.get());
+  forget_textures_beyond(0);
+  if (is_pinned_) cudaHostUnregister(data_);
+  if (place_ == Place::gpu) lender_ ? cudaFreeAsync(data_, lender_.get()) : cudaFree(data_);
 #endif
+  if (place_ != Place::gpu) operator delete(data_, alignment_of(place_, bytes_));
   held_in(place_) -= bytes_;
 }
 

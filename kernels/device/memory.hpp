@@ -6,6 +6,8 @@
 #include <map>
 #include <memory>
 
+#include "kernels/device/stream.hpp"
+
 namespace gridkiln {
 
 /// Pinned memory is the host's, and a GPU copies it at full speed.
@@ -31,6 +33,9 @@ class Memory {
  public:
   /// Throws OutOfMemory or std::bad_alloc.
   Memory(Place place, std::size_t bytes);
+  /// On a stream's device, and for its work alone. A GPU gives and takes small ones without stopping other
+  /// streams.
+  Memory(const Stream& stream, std::size_t bytes);
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
   ~Memory();
@@ -46,9 +51,13 @@ class Memory {
   static std::size_t bytes_held(Place place);
 
  private:
+  void allocate();
+
   Place place_;
   std::size_t bytes_;
   void* data_ = nullptr;
+  bool is_pinned_ = false;
+  std::shared_ptr<CUstream_st> lender_;  // if it comes from the GPU's pool
   std::map<TextureShape, std::uint64_t> textures_;
 };
 

@@ -16,8 +16,19 @@ void parallel_ranges(std::int64_t count, std::int64_t grain,
 
 void parallel_for(std::int64_t count, const std::function<void(std::int64_t)>& body);
 
-/// The same for items that are too small to share among threads: each keeps to one, and sees a `thread_count`
-/// of 1. They start in order.
+/// While it lives, this thread shares no work, and sees a `thread_count` of 1.
+class Solitude {
+ public:
+  Solitude();
+  Solitude(const Solitude&) = delete;
+  Solitude& operator=(const Solitude&) = delete;
+  ~Solitude();
+
+ private:
+  bool before_;
+};
+
+/// For items that are too small to share among threads: each runs in solitude. They start in order.
 void side_by_side(std::int64_t count, int threads, const std::function<void(std::int64_t)>& body);
 
 /// The grain that makes a range of rows worth a task.

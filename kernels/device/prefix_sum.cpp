@@ -36,8 +36,7 @@ int lengths_to_starts(const Stream& stream, int* lengths, int count) {
   scratch.reserve(stream, prefix_sum_bytes(stream, count + 1));
   prefix_sum(stream, reinterpret_cast<std::uint32_t*>(lengths), count + 1, scratch);
   int total = 0;
-  stream.copy(&total, lengths + count, sizeof total);
-  stream.wait();
+  stream.read_back(&total, lengths + count, sizeof total);
   return total;
 }
 

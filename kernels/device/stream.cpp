@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "kernels/device/memory.hpp"
 #include "kernels/device/parallel.hpp"
 
 #ifdef __CUDACC__
@@ -49,6 +50,20 @@ void Stream::copy_rows(void* to, std::size_t to_pitch, const void* from, std::si
     std::memcpy(static_cast<char*>(to) + row * to_pitch, static_cast<const char*>(from) + row * from_pitch,
                 width);
   });
+}
+
+void Stream::read_back(void* to, const void* from, std::size_t bytes) const {
+  // The driver has few pinned buffers of its own, and keeps one while the stream's earlier work runs.
+  constexpr std::size_t kStagedBytes = 512 << 10;
+  if (!is_gpu() || bytes == 0 || bytes > kStagedBytes) {
+    copy(to, from, bytes);
+    return wait();
+  }
+  // Never freed, since a pool's threads may end after CUDA has shut down.
+  thread_local const Memory& staging = *new Memory(Place::pinned, kStagedBytes);
+  copy(staging.data(), from, bytes);
+  wait();
+  std::memcpy(to, staging.data(), bytes);
 }
 
 void Stream::clear(void* memory, std::size_t bytes) const {

@@ -27,6 +27,8 @@ class Stream {
   void copy_rows(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch, std::size_t width,
                  int rows) const;
   void copy(void* to, const void* from, std::size_t bytes) const { copy_rows(to, 0, from, 0, bytes, 1); }
+  /// Copies to the host's ordinary memory, and waits.
+  void read_back(void* to, const void* from, std::size_t bytes) const;
   void clear(void* memory, std::size_t bytes) const;
 
   /// In texels; all 0 on the CPU.
@@ -39,6 +41,7 @@ class Stream {
   [[nodiscard]] const TextureLimits& texture_limits() const { return limits_; }
 
  private:
+  friend class Memory;
   std::shared_ptr<CUstream_st> handle_;
   TextureLimits limits_;
 };

@@ -1,25 +1,24 @@
-// Takes the place of kernels/device/parallel.cpp under ThreadSanitizer, which cannot see how an
+// Takes the place of kernels/device/thread_pool.cpp under ThreadSanitizer, which cannot see how an
 // uninstrumented oneTBB hands work over, and would report every parallel loop.
 #include <algorithm>
 #include <future>
 #include <vector>
 
-#include "kernels/device/parallel.hpp"
+#include "kernels/device/thread_pool.hpp"
 
-namespace gridkiln {
+namespace gridkiln::thread_pool {
 namespace {
 
 int most_threads = 1;
 
 }  // namespace
 
-void set_thread_count(int threads) { most_threads = threads; }
+void resize(int threads) { most_threads = threads; }
 
-int thread_count() { return most_threads; }
+int size() { return most_threads; }
 
-void parallel_ranges(std::int64_t count, std::int64_t grain,
-                     const std::function<void(std::int64_t, std::int64_t)>& body) {
-  if (count <= 0) return;
+void share(std::int64_t count, std::int64_t grain,
+           const std::function<void(std::int64_t, std::int64_t)>& body) {
   const std::int64_t parts = std::min<std::int64_t>(most_threads, (count + grain - 1) / grain);
   std::vector<std::future<void>> running;
   running.reserve(parts);
@@ -30,10 +29,4 @@ void parallel_ranges(std::int64_t count, std::int64_t grain,
   for (std::future<void>& result : running) result.get();
 }
 
-void parallel_for(std::int64_t count, const std::function<void(std::int64_t)>& body) {
-  parallel_ranges(count, 1, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t index = begin; index < end; ++index) body(index);
-  });
-}
-
-}  // namespace gridkiln
+}  // namespace gridkiln::thread_pool

@@ -51,6 +51,11 @@ class Backend {
   /// (by member, then probe) as they are after `i` of those steps.
   virtual void pass(int depth, std::uint32_t sampled) = 0;
 
+  /// Passes of the best depth, without samples.
+  virtual void full_passes(int count) {
+    while (count-- > 0) pass(best_depth(), 0);
+  }
+
   /// Returns the recorded rows.
   virtual std::vector<Real> finish() = 0;
 

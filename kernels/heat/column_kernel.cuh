@@ -11,12 +11,18 @@ namespace gridkiln::heat {
 
 constexpr int kColumnThreads = kColumnWarps * kWarpSize;
 
+/// A block's work. Columns with held cells take longest, so they come first.
+struct ColumnTask {
+  unsigned column;
+  bool holds;
+};
+
 template <class Real>
 struct ColumnArguments {
   Real* out;
   const std::uint32_t* held;
-  const bool* holding;  // by column
-  const Real* k;        // by member
+  const ColumnTask* tasks;
+  const Real* k;  // by member
   Layout layout;
   Columns columns;
   cudaTextureObject_t windows[kMostWindows] = {};
@@ -27,13 +33,14 @@ template <int Depth>
 using EdgeRows = Texel[2][Depth][2][kColumnWarps][kWarpSize];
 
 template <class Real, int Depth, bool Holding>
-__device__ __forceinline__ void walk_column(const ColumnArguments<Real>& arguments, EdgeRows<Depth>& edges) {
+__device__ __forceinline__ void walk_column(const ColumnArguments<Real>& arguments, unsigned column,
+                                            EdgeRows<Depth>& edges) {
   constexpr int kCells = kTexelCells<Real>;
   constexpr int kRows = kColumnWarpRows;
   constexpr int kUnroll = sizeof(Real) == 4 ? 2 : 3;  // more would spill registers
   const Layout& layout = arguments.layout;
   const int lane = threadIdx.x;
-  const auto [member, box, stores] = arguments.columns.lane(blockIdx.x, lane);
+  const auto [member, box, stores] = arguments.columns.lane(column, lane);
   const int warp = threadIdx.y;
   const Cell first{box.x, box.y - kVolumeHalo + kRows * warp, box.z - Depth};
   const std::int64_t start = layout.index(member, first);
@@ -123,13 +130,14 @@ __global__ void __launch_bounds__(kColumnThreads, 1)
     step_columns(const __grid_constant__ ColumnArguments<Real> arguments) {
   extern __shared__ Texel column_edges[];
   auto& edges = *reinterpret_cast<EdgeRows<Depth>*>(column_edges);
-  arguments.holding[blockIdx.x] ? walk_column<Real, Depth, true>(arguments, edges)
-                                : walk_column<Real, Depth, false>(arguments, edges);
+  const auto [column, holds] = arguments.tasks[blockIdx.x];
+  holds ? walk_column<Real, Depth, true>(arguments, column, edges)
+        : walk_column<Real, Depth, false>(arguments, column, edges);
 }
 
 /// A block for each column, shaped like those that step it. It looks at whole words, so it may find a held
 /// cell just beside those that matter.
-static __global__ void find_holding_columns(bool* holding, const std::uint32_t* held, Layout layout,
+static __global__ void find_holding_columns(ColumnTask* tasks, const std::uint32_t* held, Layout layout,
                                             Columns columns) {
   const auto [member, box, stores] = columns.lane(blockIdx.x, threadIdx.x);
   constexpr int kReach = kVolumeHalo - 1;
@@ -139,7 +147,7 @@ static __global__ void find_holding_columns(bool* holding, const std::uint32_t* 
       any |= held[layout.index(member, {box.x, y, z}) / 32];
   }
   const bool has_any = __syncthreads_or(any != 0) != 0;
-  if (threadIdx.x == 0 && threadIdx.y == 0) holding[blockIdx.x] = has_any;
+  if (threadIdx.x == 0 && threadIdx.y == 0) tasks[blockIdx.x] = {blockIdx.x, has_any};
 }
 
 }  // namespace gridkiln::heat

@@ -37,7 +37,22 @@ Columns::Columns(const Layout& layout, int cell_bytes, int multiprocessors, std:
       layers = length;
     }
   }
-  parts = divide_up(grid.depth, layers);
+  parts = tall = divide_up(grid.depth, layers);
+
+  // Columns with held cells take longer. So where there are few waves, low columns even out the last.
+  constexpr int kFewWaves = 8;
+  constexpr int kLowLayers = 40;
+  const std::int64_t waves = divide_up<std::int64_t>(in_a_part * parts, multiprocessors);
+  const auto low = static_cast<int>(divide_up<std::int64_t>(3 * multiprocessors / 2, in_a_part));
+  if (waves > 1 && waves < kFewWaves && parts > 1 && layers >= (low + 1) * kLowLayers) {
+    const int taller = divide_up(grid.depth - low * kLowLayers, parts - 1);
+    if (layout.members == 1 && taller <= longest) {
+      layers = taller;
+      tall = parts - 1;
+      low_layers = kLowLayers;
+      parts = tall + divide_up(grid.depth - tall * layers, kLowLayers);
+    }
+  }
   count = in_a_part * parts;
 }
 

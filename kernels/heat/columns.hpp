@@ -33,8 +33,10 @@ struct Columns {
   int band_lanes = 0;
   int bands = 0;
   int across = 0;  // columns in a layer
-  int layers = 0;  // of a column
-  int parts = 0;   // along z
+  int layers = 0;  // of a tall column
+  int tall = 0;    // parts of that many, which come first
+  int low_layers = 0;
+  int parts = 0;  // along z
   std::int64_t count = 0;
   /// In layers of the layout. Window `i` starts at `i * window_stride`, and serves the columns that start in
   /// that stride.
@@ -46,9 +48,11 @@ struct Columns {
     const int band = place / band_lanes;
     const int x = (place % band_lanes - margin_lanes) * lane_cells;
     const int y = smaller(band, bands - 1) * kBandRows;
-    const int z = static_cast<int>(number / across % parts) * layers;
+    const auto part = static_cast<int>(number / across % parts);
+    const int z = smaller(part, tall) * layers + larger(part - tall, 0) * low_layers;
     return {static_cast<int>(number / across / parts),
-            {x, y, lane_cells, smaller(int{kBandRows}, grid.height - y), z, smaller(layers, grid.depth - z)},
+            {x, y, lane_cells, smaller(int{kBandRows}, grid.height - y), z,
+             smaller(part < tall ? layers : low_layers, grid.depth - z)},
             band < bands && x >= 0 && x < grid.width && lane >= margin_lanes &&
                 lane < kColumnLanes - margin_lanes};
   }

@@ -6,14 +6,14 @@
 
 namespace gridkiln::heat {
 
-/// Lets a kernel from `launch_early` start before this one ends.
+/// Lets a kernel that is launched early start before this one ends.
 __device__ __forceinline__ void allow_early_launch() {
 #if __CUDA_ARCH__ >= 900
   cudaTriggerProgrammaticLaunchCompletion();
 #endif
 }
 
-/// A kernel from `launch_early` calls this before it touches what the kernel before it reads or writes.
+/// Such a kernel calls this before it touches what the kernel before it reads or writes.
 __device__ __forceinline__ void await_earlier_kernel() {
 #if __CUDA_ARCH__ >= 900
   cudaGridDependencySynchronize();
@@ -28,14 +28,22 @@ bool can_launch_early(Kernel* kernel) {
   return attributes.ptxVersion >= 90;
 }
 
-/// An ordinary launch unless `early`.
+/// The blocks of a cooperative launch all run at once, and may wait for each other.
+enum class Start : std::uint8_t { ordinary, early, cooperative };
+
 template <class Kernel, class... Arguments>
-void launch_early(bool early, Kernel* kernel, dim3 blocks, dim3 threads, cudaStream_t stream,
-                  Arguments... arguments) {
+void launch_as(Start start, Kernel* kernel, dim3 blocks, dim3 threads, std::size_t shared_bytes,
+               cudaStream_t stream, const Arguments&... arguments) {
   cudaLaunchAttribute attribute{};
-  attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  attribute.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{blocks, threads, 0, stream, &attribute, early ? 1U : 0U};
+  if (start == Start::early) {
+    attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attribute.val.programmaticStreamSerializationAllowed = 1;
+  } else {
+    attribute.id = cudaLaunchAttributeCooperative;
+    attribute.val.cooperative = 1;
+  }
+  const cudaLaunchConfig_t config{blocks, threads,    shared_bytes,
+                                  stream, &attribute, start == Start::ordinary ? 0U : 1U};
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
 }
 

@@ -12,6 +12,12 @@ inline unsigned support_blocks(std::int64_t threads) {
   return static_cast<unsigned>(divide_up<std::int64_t>(threads, kSupportThreads));
 }
 
+template <class Kernel>
+void allow_shared_bytes(Kernel* kernel, std::size_t bytes) {
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes)),
+        "sizing the heat kernel");
+}
+
 /// What a GPU does around a pass, in two dimensions and in three: heaters, ghosts and samples.
 template <class Real>
 class GpuFields : public Backend<Real> {

@@ -13,10 +13,8 @@ GpuShape gpu_shape(Device device) {
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&shape.strips_each, step_strips<Real>, kWarpSize,
                                                       strip_shared_bytes<Real>(kWarpSize)),
         "sizing the heat kernel");
-  const std::size_t most = strip_shared_bytes<Real>(kWarpSize * std::min(kStripMaxWarps, shape.strips_each));
-  check(cudaFuncSetAttribute(step_strips<Real>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             static_cast<int>(most)),
-        "sizing the heat kernel");
+  allow_shared_bytes(step_strips<Real>,
+                     strip_shared_bytes<Real>(kWarpSize * std::min(kStripMaxWarps, shape.strips_each)));
   return shape;
 }
 
@@ -31,16 +29,31 @@ class GpuPlane final : public GpuFields<Real> {
                         : overrides.kernel == GpuOverrides::Kernel::strip),
         windows_(texture_windows(layout, this->texture_cells_)),
         holding_(stream_, strips_.count),
-        early_ghosts_(can_launch_early(refresh_ghost_cells<Real>)) {}
+        start_(can_launch_early(refresh_ghost_cells<Real>) ? Start::early : Start::ordinary),
+        fits_on_chip_(
+            !use_strips_ && device_attribute(device, cudaDevAttrCooperativeLaunch) != 0 &&
+            block_tiling(layout, kHalo).count <= gpu_shape<Real>(device).multiprocessors &&
+            plan_launches(layout, block_tiling(layout, kHalo), windows_, PassArguments<Real>::kMaxMembers)
+                    .size() == 1) {}
 
   int best_depth() const override { return use_strips_ ? kStripDepth : kHalo; }
 
-  void pass(int depth, std::uint32_t sampled) override {
+  void pass(int depth, std::uint32_t sampled) override { launch_passes(depth, sampled, 1); }
+
+  void full_passes(int count) override {
+    fits_on_chip_ ? launch_passes(kHalo, 0, count) : Backend<Real>::full_passes(count);
+  }
+
+ private:
+  static constexpr std::size_t kBlockSharedBytes = kOuterRowSets<Real> * sizeof(OuterRows<Real>);
+
+  void launch_passes(int depth, std::uint32_t sampled, int count) {
     constexpr int kSide = 2 * kHalo - 1;
-    launch_early(early_ghosts_, refresh_ghost_cells<Real>, this->ghost_blocks(), kSupportThreads, stream_,
-                 field_.data(), layout_, this->edges_.data());
-    this->sample_probes(trace_probes<Real, kSide, 1>, dim3(kSide, kSide), sampled);
     const bool strips = use_strips_ && depth == kStripDepth;
+    if (strips || sampled != 0)
+      launch_as(start_, refresh_ghost_cells<Real>, this->ghost_blocks(), kSupportThreads, 0, stream_,
+                field_.data(), layout_, this->edges_.data());
+    this->sample_probes(trace_probes<Real, kSide, 1>, dim3(kSide, kSide), sampled);
     const Tiling tiling = strips ? strips_ : block_tiling(layout_, depth);
     for (const Launch launch : plan_launches(layout_, tiling, windows_, PassArguments<Real>::kMaxMembers)) {
       PassArguments<Real> arguments{this->window(launch.window * windows_.stride, windows_.rows),
@@ -57,14 +70,15 @@ class GpuPlane final : public GpuFields<Real> {
         step_strips<<<blocks, threads, strip_shared_bytes<Real>(threads), stream_>>>(arguments,
                                                                                      holding_.data());
       } else {
-        step_blocks<<<blocks, dim3(kWarpSize, kBlockWarps), 0, stream_>>>(arguments, depth);
+        launch_as(count > 1 ? Start::cooperative : start_, step_blocks<Real>, blocks,
+                  dim3(kWarpSize, kBlockWarps), kBlockSharedBytes, stream_, arguments, depth, count,
+                  field_.data(), this->edges_.data());
       }
     }
     check_launch("stepping the field");
-    std::swap(field_, next_);
+    if (count % 2 == 1) std::swap(field_, next_);
   }
 
- private:
   void find_holding() override {
     if (!use_strips_) return;
     find_holding_tiles<<<static_cast<unsigned>(strips_.count), kSupportThreads, 0, stream_>>>(
@@ -79,8 +93,9 @@ class GpuPlane final : public GpuFields<Real> {
   Tiling strips_;
   bool use_strips_;
   TextureWindows windows_;
-  Buffer<bool> holding_;  // for each tile of strips_
-  bool early_ghosts_;
+  Buffer<Holding> holding_;  // for each tile of strips_
+  Start start_;
+  bool fits_on_chip_;
 };
 
 }  // namespace

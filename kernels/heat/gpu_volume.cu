@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "kernels/heat/column_kernel.cuh"
 #include "kernels/heat/gpu_fields.cuh"
 
@@ -11,10 +13,8 @@ class GpuVolume final : public GpuFields<Real> {
       : GpuFields<Real>(device, layout, problems, overrides),
         columns_(layout, sizeof(Real), device_attribute(device, cudaDevAttrMultiProcessorCount),
                  this->texture_cells_),
-        holding_(this->stream_, columns_.count) {
-    check(cudaFuncSetAttribute(step_columns<Real, kVolumeHalo>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               sizeof(EdgeRows<kVolumeHalo>)),
-          "sizing the heat kernel");
+        tasks_(this->stream_, columns_.count) {
+    allow_shared_bytes(step_columns<Real, kVolumeHalo>, sizeof(EdgeRows<kVolumeHalo>));
   }
 
   int best_depth() const override { return kVolumeHalo; }
@@ -31,14 +31,17 @@ class GpuVolume final : public GpuFields<Real> {
  private:
   void find_holding() override {
     find_holding_columns<<<static_cast<unsigned>(columns_.count), dim3(kWarpSize, kColumnWarps), 0,
-                           this->stream_>>>(holding_.data(), this->held_.data(), this->layout_, columns_);
+                           this->stream_>>>(tasks_.data(), this->held_.data(), this->layout_, columns_);
+    std::vector<ColumnTask> tasks = tasks_.read(tasks_.size());
+    std::ranges::stable_partition(tasks, &ColumnTask::holds);
+    tasks_.write(tasks);
   }
 
   template <int Depth>
   void launch() {
     const Layout& layout = this->layout_;
     ColumnArguments<Real> arguments{
-        this->next_.data(), this->held_.data(), holding_.data(), this->k_.data(), layout, columns_};
+        this->next_.data(), this->held_.data(), tasks_.data(), this->k_.data(), layout, columns_};
     const std::int64_t rows = layout.layer() / layout.pitch;
     for (std::int64_t number = 0; number * columns_.window_stride * rows < layout.rows(); ++number)
       arguments.windows[number] =
@@ -50,7 +53,7 @@ class GpuVolume final : public GpuFields<Real> {
   }
 
   Columns columns_;
-  Buffer<bool> holding_;  // by column
+  Buffer<ColumnTask> tasks_;
 };
 
 }  // namespace

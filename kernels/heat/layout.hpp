@@ -2,8 +2,8 @@
 
 // How a batch of fields lies in memory, on either device.
 //
-// Each member is surrounded by ghost cells, which are refreshed before every pass. Ghosts turn each
-// edge condition into ordinary stepping, so no kernel knows about edges:
+// Each member is surrounded by ghost cells, which get their values anew for every pass. Ghosts turn each
+// edge condition into ordinary stepping:
 //   periodic   ghosts copy the far side;
 //   insulated  ghosts mirror the grid. Addition commutes, so a mirror image evolves bit for bit like its
 //              original, and the neighbour beyond the edge always equals the edge cell;

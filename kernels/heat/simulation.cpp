@@ -60,12 +60,18 @@ std::vector<Real> Simulation<Real>::advance(std::int64_t target, std::span<const
   auto next_sample = sampled.begin();
   while (state_ < target) {
     const std::int64_t next_switch = *std::ranges::upper_bound(switches_, state_);
-    const std::int64_t end = std::min({target, next_switch, state_ + backend_->best_depth()});
+    const int depth = backend_->best_depth();
+    const std::int64_t quiet =
+        std::min({target, next_switch, next_sample != sampled.end() ? *next_sample : kForever}) - state_;
+    const std::int64_t full = std::min<std::int64_t>(quiet / depth, std::numeric_limits<int>::max());
+    const std::int64_t end =
+        std::min({target, next_switch, state_ + std::max<std::int64_t>(full, 1) * depth});
     std::uint32_t levels = 0;
     for (; next_sample != sampled.end() && *next_sample < end; ++next_sample) {
       levels |= 1U << (*next_sample - state_);
     }
-    backend_->pass(static_cast<int>(end - state_), levels);
+    full > 0 ? backend_->full_passes(static_cast<int>(full))
+             : backend_->pass(static_cast<int>(end - state_), levels);
     state_ = end;
     if (state_ == next_switch) apply_heaters();
   }

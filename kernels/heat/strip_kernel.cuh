@@ -6,18 +6,26 @@
 
 namespace gridkiln::heat {
 
-/// A block for each tile records whether the cells that it reads, or a few beside them, include a held one.
-static __global__ void find_holding_tiles(bool* holding, const std::uint32_t* held, Layout layout,
+/// How many are held of the cells that a tile reads, and a few beside them.
+enum class Holding : std::uint8_t { none, some, all };
+
+/// A block for each tile.
+static __global__ void find_holding_tiles(Holding* holding, const std::uint32_t* held, Layout layout,
                                           Tiling tiling) {
   const auto [member, box] = tiling[blockIdx.x];
   const int words = divide_up(box.width + 2 * kStripDepth, 32) + 1;
-  unsigned found = 0;
+  unsigned in_any = 0;
+  unsigned in_all = ~0U;
   for (int row = threadIdx.x; row < box.height + 2 * kStripDepth; row += blockDim.x) {
     const std::int64_t bit = layout.index(member, {box.x - kStripDepth, box.y - kStripDepth + row});
-    for (int word = 0; word < words; ++word) found |= held[bit / 32 + word];
+    for (int word = 0; word < words; ++word) {
+      in_any |= held[bit / 32 + word];
+      in_all &= held[bit / 32 + word];
+    }
   }
-  const bool any = __syncthreads_or(found != 0) != 0;
-  if (threadIdx.x == 0) holding[blockIdx.x] = any;
+  const bool any = __syncthreads_or(in_any != 0) != 0;
+  const bool all = __syncthreads_and(in_all == ~0U) != 0;
+  if (threadIdx.x == 0) holding[blockIdx.x] = all ? Holding::all : any ? Holding::some : Holding::none;
 }
 
 /// Rows take turns as south, centre and north, so after three they are back in the same registers.
@@ -71,7 +79,7 @@ class HeldReader {
   unsigned ahead_[kStripPhases] = {};
 };
 
-template <bool Holding, class Real>
+template <bool Holds, class Real>
 __device__ __forceinline__ void walk_strip(const PassArguments<Real>& pass, Tile tile) {
   static_assert(sizeof(Texel) == kStripLaneBytes);
   constexpr int kCells = kTexelCells<Real>;
@@ -90,7 +98,7 @@ __device__ __forceinline__ void walk_strip(const PassArguments<Real>& pass, Tile
   Real ahead[kStripPhases][kCells];
 #pragma unroll
   for (int phase = 0; phase < kStripPhases; ++phase) reader.next(ahead[phase]);
-  if (Holding) held_reader.next();
+  if (Holds) held_reader.next();
 
   unsigned queued = 0;
   HeldBits<kStripDepth> held;  // of each level's centre row
@@ -104,7 +112,7 @@ __device__ __forceinline__ void walk_strip(const PassArguments<Real>& pass, Tile
       detach_texel(row, ahead[phase], pass.zero);
       reader.next(ahead[phase]);
       // The row that came in one phase ago is now the first level's centre.
-      if (Holding && phase == 1) queued = held_reader.next();
+      if (Holds && phase == 1) queued = held_reader.next();
       held.shift(queued, 8 + pass.zero);
       queued <<= 8;
       __syncthreads();
@@ -121,8 +129,8 @@ __device__ __forceinline__ void walk_strip(const PassArguments<Real>& pass, Tile
           copy_lane(south, row);
           first.levels[i] = south[0];
           last.levels[i] = south[kCells - 1];
-          update_lane<Holding>(row, north[level], centre[level], south, west.levels[i], east.levels[i], k,
-                               held, level);
+          update_lane<Holds>(row, north[level], centre[level], south, west.levels[i], east.levels[i], k, held,
+                             level);
           copy_lane(north[level], centre[level]);
           copy_lane(centre[level], south);
         }
@@ -133,24 +141,39 @@ __device__ __forceinline__ void walk_strip(const PassArguments<Real>& pass, Tile
       store_texel_if(static_cast<unsigned>(y + phase) < rows_to_store, out, row);
       out += layout.pitch;
       // The exit splits the loop: in a longer stretch, ptxas tests some of the held bits one by one.
-      if (Holding && phase == 0 && y + 1 >= tile.box.height) return;
+      if (Holds && phase == 0 && y + 1 >= tile.box.height) return;
     }
   }
 }
 
 template <class Real>
+__device__ __forceinline__ void copy_strip(const PassArguments<Real>& pass, Tile tile) {
+  constexpr int kAtOnce = 8;
+  const int x = tile.box.x + static_cast<int>(threadIdx.x) * kTexelCells<Real>;
+  if (x >= tile.box.x + tile.box.width) return;
+  RowReader<Real> reader = pass.reader(tile.member, x, tile.box.y);
+  Real* const out = pass.out + pass.layout.index(tile.member, {x, tile.box.y});
+  for (int y = 0; y < tile.box.height; y += kAtOnce) {
+    Real rows[kAtOnce][kTexelCells<Real>];
+#pragma unroll
+    for (auto& row : rows) reader.next(row);
+#pragma unroll
+    for (int row = 0; row < kAtOnce; ++row)
+      store_texel_if(y + row < tile.box.height, out + (y + row) * pass.layout.pitch, rows[row]);
+  }
+}
+
+template <class Real>
 __global__ void __launch_bounds__(kWarpSize* kStripMaxWarps, 2)
-    step_strips(const __grid_constant__ PassArguments<Real> pass, const bool* holding) {
+    step_strips(const __grid_constant__ PassArguments<Real> pass, const Holding* holding) {
   const Tile tile = pass.tile();
   // A clipped tile may leave whole warps without cells.
   const int offset = static_cast<int>(threadIdx.x) * kTexelCells<Real>;
   if (__all_sync(kWholeWarp, offset >= tile.box.width + 2 * kStripDepth)) return;
   // Holding costs a quarter more instructions, and most of a grid is far from any heater.
-  if (holding[pass.tile_number()]) {
-    walk_strip<true>(pass, tile);
-  } else {
-    walk_strip<false>(pass, tile);
-  }
+  const Holding own = holding[pass.tile_number()];
+  if (own == Holding::all) return copy_strip(pass, tile);
+  own == Holding::some ? walk_strip<true>(pass, tile) : walk_strip<false>(pass, tile);
 }
 
 }  // namespace gridkiln::heat

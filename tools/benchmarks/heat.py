@@ -88,7 +88,7 @@ def against_textbook(table: Table, work: str, ours: float, side: int, times: int
 
 
 def large(table: Table, folder: Path) -> None:
-    against_textbook(table, "room 16384^2", room_rate(folder.parent), LARGE, 28)
+    against_textbook(table, "room 16384^2", room_rate(folder.parent), LARGE, 38)
 
 
 def held(table: Table, folder: Path) -> None:
@@ -129,7 +129,7 @@ def double(table: Table, folder: Path) -> None:
 
 def small(table: Table, folder: Path) -> None:
     against_textbook(
-        table, "room 1024^2, 90,000 steps", rate(folder, room(1024, 1024, 90000), repeats=3), 1024, 10
+        table, "room 1024^2, 90,000 steps", rate(folder, room(1024, 1024, 90000), repeats=3), 1024, 18
     )
 
 

@@ -21,8 +21,8 @@ bool same_bits(const std::vector<Real>& a, const std::vector<Real>& b) {
 
 template <class Real>
 std::vector<Real> after(std::int64_t steps, Device device, GridSize grid, const Problem& problem,
-                        std::vector<Real> cells) {
-  Simulation<Real> simulation(device, grid, {problem});
+                        std::vector<Real> cells, GpuOverrides overrides = {}) {
+  Simulation<Real> simulation(device, grid, {problem}, overrides);
   simulation.cells(0).write({Box::of(grid), cells.data()});
   simulation.start(0);
   simulation.advance(steps);
@@ -52,7 +52,7 @@ void compare_with_plain_loop(Device device, Dice& dice, GridSize grid, GpuOverri
     loops.emplace_back(grid, problem, start);
   }
   simulation.start(0);
-  const int every = dice.between(1, 9);
+  const int every = dice.one_in(2) ? 1000 : dice.between(1, 9);
   do {
     const int target = std::min(steps, static_cast<int>(simulation.state()) + dice.between(1, 90));
     std::vector<std::int64_t> sampled;
@@ -93,6 +93,20 @@ TEST_ON_BOTH_DEVICES("random sizes, edges, heaters and schedules give the bits o
   }
 }
 
+TEST_ON_BOTH_DEVICES("so do long runs, in which a GPU keeps a small grid in its registers") {
+  for (int seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    const GridSize grid{dice.between(1, 75) * (seed % 2 == 0 ? 4 : 3),
+                        dice.between(1, seed % 5 == 0 ? 20 : 210)};
+    const int steps = dice.between(48, 100);
+    PlainLoop<float> loop(grid, random_problem(dice, grid, 4, 0), random_cells<float>(dice, grid));
+    const std::vector<float> cells = after(steps, device, grid, loop.problem, loop.cells);
+    while (loop.state < steps) loop.step();
+    REQUIRE(same_bits(cells, loop.cells));
+  }
+}
+
 TEST_ON_BOTH_DEVICES("so do volumes, with random faces too") {
   const std::vector<GridSize> awkward{{1, 1, 1},    {1, 1, 9},   {9, 1, 1},    {1, 9, 2},   {121, 25, 9},
                                       {241, 49, 5}, {3, 2, 300}, {1100, 3, 4}, {61, 97, 33}};
@@ -108,6 +122,17 @@ TEST_ON_BOTH_DEVICES("so do volumes, with random faces too") {
     (seed % 2 == 0 ? compare_with_plain_loop<float> : compare_with_plain_loop<double>)(device, dice, grid,
                                                                                        overrides);
   }
+}
+
+TEST_ON_BOTH_DEVICES("a heater that covers whole tiles keeps them at its temperature") {
+  Dice dice(3);
+  const GridSize grid{1500, 130};
+  const Problem problem{0.2, {}, {{{{90, 9, 1300, 110}, nullptr}, 3}}, {}};
+  PlainLoop<float> loop(grid, problem, random_cells<float>(dice, grid));
+  const std::vector<float> cells =
+      after(32, device, grid, problem, loop.cells, {GpuOverrides::Kernel::strip});
+  while (loop.state < 32) loop.step();
+  CHECK(same_bits(cells, loop.cells));
 }
 
 TEST_ON_BOTH_DEVICES("a warm cell in a volume gives k to each of six neighbours") {

@@ -1,6 +1,7 @@
 // Coarsening in blocks, on the host. Nodes lie in square blocks, of twice the side at each level, and a node
 // is a group of finer nodes of its block. In one material that is a square of four.
 #include <algorithm>
+#include <future>
 #include <utility>
 
 #include "kernels/conduction/grouping.hpp"
@@ -182,9 +183,9 @@ std::vector<Network> coarsen_in_blocks(const ResidentBody& resident) {
   const Cells cells{{std::get<SquareStencil>(body.stencil())}, body.layout()};
   Blocked level = Coarsener(kHost, cells).group(kThreshold);
   link_nodes(kHost, body.stencil(), level, kSoftening);  // conjugate gradients stand in for its second visit
-  std::vector<Network> levels{copied_to(resident.stream, level)};
   double threshold = kThreshold;
-  for (int doublings = 0; level.nodes > kDirectNodes;) {
+  int doublings = 0;
+  const auto coarsen = [&] {
     const Nodes finer{NodeGraph(level), level};
     Blocked coarse = Coarsener(kHost, finer).group(threshold);
     const bool has_shrunk = coarse.nodes * kLeastShrinking <= level.nodes;
@@ -192,10 +193,18 @@ std::vector<Network> coarsen_in_blocks(const ResidentBody& resident) {
     // Once one block holds everything, only weaker links can shrink the levels further.
     if (!has_shrunk && coarse.blocks.cells() == 1) threshold /= 2;
     link_nodes(kHost, level, coarse, coarse.is_visited_twice ? kSoftening : 1);
-    level = std::move(coarse);
+    return coarse;
+  };
+  constexpr int kNodesWorthAThread = 1 << 18;
+  std::vector<Network> levels;
+  while (true) {
+    // A large level travels to the GPU while the next is made.
+    const bool overlaps = resident.stream.is_gpu() && thread_count() > 1 && level.nodes >= kNodesWorthAThread;
+    std::future<Blocked> next = std::async(overlaps ? std::launch::async : std::launch::deferred, coarsen);
     levels.push_back(copied_to(resident.stream, level));
+    if (level.nodes <= kDirectNodes) return levels;
+    level = next.get();
   }
-  return levels;
 }
 
 }  // namespace gridkiln::conduction

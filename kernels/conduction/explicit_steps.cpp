@@ -83,6 +83,7 @@ struct UpdateStrip {
   static constexpr int kWarpPairs = 32;
   static constexpr int kBlockRows = kBlockThreads / kWarpPairs;
   static constexpr int kBandBlocks = 8;
+  static constexpr int kLayersAhead = 14;  // of those that it fetches into the cache, for later blocks
 
   Update<CubicCells<Dimensions>> update;
   cudaTextureObject_t pairs;
@@ -99,6 +100,10 @@ struct UpdateStrip {
   __device__ double2 fetch(int pair) const {
     return pairs != 0 ? reinterpret_bits<double2>(tex1Dfetch<uint4>(pairs, pair))
                       : reinterpret_cast<const double2*>(update.field.data)[pair];
+  }
+
+  __device__ static void prefetch(const void* address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
   }
 
   __device__ void operator()(int block) const {
@@ -139,6 +144,14 @@ struct UpdateStrip {
       north[at] = kIsVolume ? fetch(pair_of(at + 1) - pairs_in_row()) : cells[at];
       south[at] = kIsVolume ? fetch(pair_of(at + 1) + pairs_in_row()) : cells[at + 2];
     }
+    if (kIsVolume && before + kLayersAhead + kLength <= length) {
+#pragma unroll
+      for (int at = 0; at < kLength; ++at) {
+        const int pair = pair_of(at + 1) + kLayersAhead * stride;
+        prefetch(reinterpret_cast<const double2*>(update.field.data) + pair);
+        prefetch(reinterpret_cast<const ushort2*>(update.stencil.codes) + pair);
+      }
+    }
     unsigned others = 0;
 #pragma unroll
     for (int at = 0; at < kLength; ++at) {
@@ -158,7 +171,8 @@ struct UpdateStrip {
                                {{own.x, lane == kWarpPairs - 1 ? beyond[at] : east, north[at].y, south[at].y,
                                  cells[at].y, cells[at + 2].y}})};
       if (before + at >= length || !is_inside) continue;
-      reinterpret_cast<double2*>(update.next)[pair_of(at + 1)] = next;
+      double2* const to = reinterpret_cast<double2*>(update.next) + pair_of(at + 1);
+      kIsVolume ? __stcs(to, next) : void(*to = next);  // leaves the cache to what is fetched ahead
       // Ghosts, which have the first codes, may hold anything.
       const auto is_other = [](Code code) { return code >= 2 * Dimensions && !is_plain(code); };
       others |= ((is_other(codes[at].x) ? 1U : 0U) | (is_other(codes[at].y) ? 2U : 0U)) << 2 * at;

@@ -122,38 +122,33 @@ struct Restrict {
 
 /// The product with the dense inverse is summed in parts, to give a GPU more threads.
 constexpr int kTermsInPart = 20;
+
+#ifdef __CUDACC__
 constexpr int kMostParts = divide_up(kDirectNodes, kTermsInPart);
+constexpr int kBlockNodes = 8;
 
-struct MultiplyPart {
-  const double* inverse;
-  const double* given;
-  int count;
-  double* parts;
-  GK_PORTABLE void operator()(int index) const {
-    const int first = index / count * kTermsInPart;
-    double sum = 0;
-    GK_UNROLL
-    for (int offset = 0; offset < kTermsInPart; ++offset) {
-      const int other = smaller(first + offset, count - 1);
-      const double term = inverse[other * count + index % count] * given[other];
-      sum += first + offset < count ? term : 0;
-    }
-    parts[index] = sum;
+/// A thread for each part, along y, of each node, along x.
+__global__ void multiply_in_parts(const double* __restrict__ inverse, const double* __restrict__ given,
+                                  int count, double* solution) {
+  __shared__ double parts[kMostParts][kBlockNodes];
+  const int node = smaller<int>(blockIdx.x * kBlockNodes + threadIdx.x, count - 1);
+  const int first = threadIdx.y * kTermsInPart;
+  double sum = 0;
+#pragma unroll
+  for (int offset = 0; offset < kTermsInPart; ++offset) {
+    const int other = smaller(first + offset, count - 1);
+    const double term = inverse[other * count + node] * given[other];
+    sum += first + offset < count ? term : 0;
   }
-};
-
-struct AddParts {
-  const double* parts;
-  int part_count;
-  int count;
-  double* solution;
-  GK_PORTABLE void operator()(int node) const {
-    double sum = 0;
-    GK_UNROLL
-    for (int part = 0; part < kMostParts; ++part) sum += part < part_count ? parts[part * count + node] : 0;
-    solution[node] = sum;
-  }
-};
+  parts[threadIdx.y][threadIdx.x] = sum;
+  __syncthreads();
+  if (threadIdx.y != 0) return;
+  sum = 0;
+#pragma unroll
+  for (const auto& part : parts) sum += part[threadIdx.x];
+  solution[node] = sum;
+}
+#endif
 
 /// The same sums in the same order, for a CPU, which takes neighbouring nodes in a vector.
 GK_VECTORISED void multiply_on_host(const double* inverse, const double* given, int count,
@@ -239,12 +234,10 @@ Multigrid::Multigrid(const ResidentBody& resident)
     : resident_(resident),
       levels_(make_levels(resident)),
       finest_(resident.stream, resident.cells()),
-      fastest_rate_(fastest_rate_of(resident)),
-      parts_(resident.stream, kMostParts * kDirectNodes) {}
+      fastest_rate_(fastest_rate_of(resident)) {}
 
-void Multigrid::set_shift(double shift) {
-  if (std::exchange(shift_, shift) == shift) return;
-  replay_.forget();
+bool Multigrid::set_shift(double shift) {
+  if (std::exchange(shift_, shift) == shift) return false;
   const Stream& stream = resident_.stream;
   resident_.with_stencil([&]<class Operator>(const Operator& stencil) {
     for_each_branchy(stream, finest_.count,
@@ -258,13 +251,12 @@ void Multigrid::set_shift(double shift) {
     rate = level.fastest_rate;
   }
   if (depth_ == levels_.size()) inverse_.assign(stream, dense_inverse(levels_.back(), shift));
+  return true;
 }
 
 void Multigrid::apply() {
-  replay_.run(resident_.stream, [&] {
-    resident_.with_stencil([&]<class Operator>(const Operator& stencil) {
-      cycle(CellMatrix<Operator>{stencil, shift_}, finest_, 0);
-    });
+  resident_.with_stencil([&]<class Operator>(const Operator& stencil) {
+    cycle(CellMatrix<Operator>{stencil, shift_}, finest_, 0);
   });
 }
 
@@ -304,12 +296,14 @@ void Multigrid::solve_level(std::size_t level) {
   const Vectors& vectors = levels_[level].vectors;
   if (level + 1 < levels_.size()) return cycle(matrix_of(levels_[level], shift_), vectors, level + 1);
   const int count = vectors.count;
-  if (!resident_.stream.is_gpu())
-    return multiply_on_host(inverse_.data(), vectors.given.data, count, vectors.solution.data);
-  const int parts = divide_up(count, kTermsInPart);
-  for_each(resident_.stream, parts * count,
-           MultiplyPart{inverse_.data(), vectors.given.data, count, parts_.data()});
-  for_each(resident_.stream, count, AddParts{parts_.data(), parts, count, vectors.solution.data});
+#ifdef __CUDACC__
+  if (resident_.stream.is_gpu() && count > 0) {
+    multiply_in_parts<<<divide_up(count, kBlockNodes), dim3(kBlockNodes, kMostParts), 0, resident_.stream>>>(
+        inverse_.data(), vectors.given.data, count, vectors.solution.data);
+    return check_launch("solving the coarsest level");
+  }
+#endif
+  multiply_on_host(inverse_.data(), vectors.given.data, count, vectors.solution.data);
 }
 
 }  // namespace gridkiln::conduction

@@ -24,8 +24,8 @@ class Multigrid {
 
   explicit Multigrid(const ResidentBody& resident);
 
-  /// Call before `apply`.
-  void set_shift(double shift);
+  /// Call before `apply`. False if that was its shift already; otherwise `apply` makes other launches.
+  bool set_shift(double shift);
 
   /// From `residual()` to `correction()`. Both are 0 outside the free cells.
   void apply();
@@ -63,10 +63,8 @@ class Multigrid {
   Vectors finest_;
   double fastest_rate_ = 0;
   Buffer<double> inverse_;
-  Buffer<double> parts_;
   double shift_ = -1;
   std::size_t depth_ = 0;  // of the levels in use
-  Replay replay_;
 };
 
 }  // namespace gridkiln::conduction

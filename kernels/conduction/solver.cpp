@@ -73,11 +73,55 @@ struct DotProduct {
   GK_PORTABLE double operator()(int index) const { return first[index] * second[index]; }
 };
 
+using Scalars = Solver::Scalars;
+
+/// beta = rho / the last rho
+struct TakeRho {
+  Scalars* scalars;
+  GK_PORTABLE void operator()(double rho) const {
+    scalars->beta = scalars->rho > 0 ? rho / scalars->rho : 0;
+    scalars->rho = rho;
+  }
+};
+
+/// alpha = rho / (p . q)
+struct TakeCurvature {
+  Scalars* scalars;
+  GK_PORTABLE void operator()(double curvature) const {
+    scalars->alpha = scalars->rho / curvature;
+    scalars->unscaled_alpha = scalars->alpha / scalars->unit;
+    if (!(scalars->alpha > 0 && scalars->alpha < HUGE_VAL)) scalars->has_ended = true;
+  }
+};
+
+/// |r| <= target
+struct TakeSquares {
+  Scalars* scalars;
+  GK_PORTABLE void operator()(double squares) const {
+    if (!scalars->has_ended)
+      scalars->has_ended = --scalars->iterations_left == 0 || std::sqrt(squares) <= scalars->target;
+  }
+};
+
+/// Gives an update the scalars of the moment, and skips it once the run has ended.
+template <class Update>
+struct WhileRunning {
+  Update update;
+  const Scalars* scalars;
+  GK_PORTABLE auto operator()(int index) const {
+    return scalars->has_ended ? decltype(update(index))() : update.with(*scalars)(index);
+  }
+  void for_each_run(int begin, int end, auto visit) const {
+    if (!scalars->has_ended) visit(update.with(*scalars), begin, end);
+  }
+};
+
 /// p = z + beta p
 struct UpdateDirection {
   View z;
-  double beta;
   View p;
+  double beta = 0;
+  [[nodiscard]] GK_PORTABLE UpdateDirection with(const Scalars& now) const { return {z, p, now.beta}; }
   GK_PORTABLE void operator()(int index) const { p.data[index] = z[index] + beta * p[index]; }
 };
 
@@ -103,12 +147,15 @@ struct ApplyMatrix {
 
 /// x += alpha p, r -= alpha q, and the terms of r . r. All but x are scaled.
 struct UpdateSolution {
-  double alpha;
-  double unscaled_alpha;
   View p;
   View q;
   View x;
   View r;
+  double alpha = 0;
+  double unscaled_alpha = 0;
+  [[nodiscard]] GK_PORTABLE UpdateSolution with(const Scalars& now) const {
+    return {p, q, x, r, now.alpha, now.unscaled_alpha};
+  }
   GK_PORTABLE double operator()(int index) const {
     const double new_x = x[index] + unscaled_alpha * p[index];
     const double new_r = r[index] - alpha * q[index];
@@ -139,7 +186,9 @@ Solver::Solver(const ResidentBody& resident, SolverLimits limits)
     : resident_(resident),
       limits_(limits),
       multigrid_(resident),
-      direction_(resident.stream, resident.cells()) {}
+      direction_(resident.stream, resident.cells()),
+      scalars_(resident.stream, 1),
+      sum_(resident.stream, resident.cells()) {}
 
 Solver::Residual Solver::measure(const Equations& equations, double unit) {
   const auto add_up = [&]<class Operator>(const Operator& stencil) {
@@ -155,7 +204,7 @@ Solver::Residual Solver::measure(const Equations& equations, double unit) {
 }
 
 bool Solver::solve(const Equations& equations, Totals& totals, const std::function<bool()>& is_stopped) {
-  multigrid_.set_shift(equations.shift);
+  if (multigrid_.set_shift(equations.shift)) replay_.forget();
   double unit = 1;
   Residual residual = measure(equations, unit);
   if (residual.size < kNegligibleSize) return true;
@@ -184,31 +233,39 @@ bool Solver::solve(const Equations& equations, Totals& totals, const std::functi
   return true;
 }
 
-bool Solver::iterate(double shift, double unit, double target, std::int64_t& iterations,
-                     const std::function<bool()>& is_stopped) {
-  const Stream& stream = resident_.stream;
-  const int cells = resident_.cells();
+void Solver::queue_iteration(double shift) {
   const View x = resident_.field.view();
   const View r = multigrid_.residual();
+  const View z = multigrid_.correction();
   const View q = multigrid_.scratch();
   const View p = direction_.view();
-  const auto apply = [&]<class Operator>(const Operator& stencil) {
-    return sum_(stream, cells, ApplyMatrix<CellMatrix<Operator>>{{stencil, shift}, p, q.data});
-  };
-  for (double previous_rho = 0; iterations < limits_.iterations;) {
+  Scalars* const scalars = scalars_.data();
+  replay_.run(resident_.stream, [&] {
+    multigrid_.apply();                        // z = M^-1 r
+    sum_(DotProduct{r, z}, TakeRho{scalars});  // rho = r . z
+    for_each(resident_.stream, resident_.cells(), WhileRunning<UpdateDirection>{{z, p}, scalars});
+    resident_.with_stencil([&]<class Operator>(const Operator& stencil) {
+      sum_(ApplyMatrix<CellMatrix<Operator>>{{stencil, shift}, p, q.data}, TakeCurvature{scalars});
+    });
+    sum_(WhileRunning<UpdateSolution>{{p, q, x, r}, scalars}, TakeSquares{scalars});
+  });
+}
+
+bool Solver::iterate(double shift, double unit, double target, std::int64_t& iterations,
+                     const std::function<bool()>& is_stopped) {
+  // For a small body on a GPU, waiting for an iteration takes about as long as one too many.
+  constexpr int kMostCellsToRunAhead = 1 << 18;
+  const bool runs_ahead = resident_.stream.is_gpu() && resident_.cells() <= kMostCellsToRunAhead;
+  const std::int64_t allowed = limits_.iterations - iterations;
+  Scalars now{.unit = unit, .target = target, .iterations_left = allowed, .has_ended = allowed <= 0};
+  for_each(resident_.stream, 1, Fill<Scalars>{scalars_.data(), now});
+  for (std::int64_t queued = runs_ahead ? std::ranges::min(last_runs_) : 1; !now.has_ended; queued = 1) {
     if (is_stopped && is_stopped()) return false;
-    multigrid_.apply();  // z = M^-1 r
-    const View z = multigrid_.correction();
-    const double rho = sum_(stream, cells, DotProduct{r, z});  // rho = r . z
-    const double beta = previous_rho > 0 ? rho / previous_rho : 0;
-    previous_rho = rho;
-    for_each(stream, cells, UpdateDirection{z, beta, p});      // p = z + beta p
-    const double alpha = rho / resident_.with_stencil(apply);  // q = A p, alpha = rho / (p . q)
-    if (!std::isfinite(alpha) || alpha <= 0) break;
-    ++iterations;
-    const UpdateSolution update{alpha, alpha / unit, p, q, x, r};  // x += alpha p, r -= alpha q
-    if (std::sqrt(sum_(stream, cells, update)) <= target) break;   // |r|
+    while (queued-- > 0) queue_iteration(shift);
+    now = scalars_.read(1)[0];
   }
+  iterations += allowed - now.iterations_left;
+  last_runs_ = {last_runs_[1], std::max<std::int64_t>(1, allowed - now.iterations_left)};
   return true;
 }
 

@@ -18,6 +18,18 @@ class Solver {
  public:
   static constexpr std::size_t kBytesACell = sizeof(double) + Multigrid::kBytesACell;  // direction_
 
+  /// Those of a run. They stay on the device, so that iterations can be queued without waiting.
+  struct Scalars {
+    double unit = 1;
+    double target = 0;
+    std::int64_t iterations_left = 0;
+    bool has_ended = false;  // later iterations change nothing
+    double rho = 0;
+    double beta = 0;
+    double alpha = 0;
+    double unscaled_alpha = 0;
+  };
+
   Solver(const ResidentBody& resident, SolverLimits limits);
 
   /// Improves the body's field until the true residual is within the tolerance of both the right-hand side
@@ -34,13 +46,17 @@ class Solver {
   /// One run from the residual that `measure` left, down to a norm of `target`.
   bool iterate(double shift, double unit, double target, std::int64_t& iterations,
                const std::function<bool()>& is_stopped);
+  void queue_iteration(double shift);
 
   const ResidentBody& resident_;
   SolverLimits limits_;
   Multigrid multigrid_;
   Buffer<double> direction_;
-  Summer<double> sum_;
+  Buffer<Scalars> scalars_;
+  QueuedSummer sum_;
   Summer<Sums<7>> sums_;
+  Replay replay_;
+  std::array<std::int64_t, 2> last_runs_{1, 1};  // their iterations
 };
 
 }  // namespace gridkiln::conduction

@@ -24,6 +24,7 @@ GK_PORTABLE constexpr int zigzag_place(int row, int column) {
 
 /// A scan is a row-major list of MCUs. Each has its blocks of luma, row by row, and then one of each chroma.
 struct Mcus {
+  Mcus() = default;
   explicit Mcus(const Frame& frame)
       : across(frame.subsampling.width),
         down(frame.subsampling.height),
@@ -32,12 +33,12 @@ struct Mcus {
         luma(across * down),
         each(luma + static_cast<int>(frame.components.size()) - 1) {}
 
-  int across;
-  int down;
-  int columns;
-  int count;
-  int luma;  // blocks in one
-  int each;
+  int across = 0;
+  int down = 0;
+  int columns = 0;
+  int count = 0;
+  int luma = 0;  // blocks in one
+  int each = 0;
 
   [[nodiscard]] GK_PORTABLE int blocks() const { return count * each; }
   [[nodiscard]] GK_PORTABLE int component_of(int slot) const { return larger(slot - luma + 1, 0); }

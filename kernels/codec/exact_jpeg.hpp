@@ -36,10 +36,18 @@ inline ImageSize shrunk_size(ImageSize size, int shrink) {
   return {divide_up(size.width, shrink), divide_up(size.height, shrink)};
 }
 
-/// `scan` runs from its first byte to the file's end, and `shrink` is 1, 2, 4 or 8. Fills `pixels`, which are
-/// on the device, with gray or RGB, and waits. False for a scan that is damaged or unusual in any way.
-bool decode(filters::Workspace& workspace, const Frame& frame, std::string_view scan, int shrink,
-            std::uint8_t* pixels);
+struct Picture {
+  Frame frame;
+  std::string_view scan;           // from its first byte to the file's end
+  int shrink = 1;                  // or 2, 4 or 8
+  std::uint8_t* pixels = nullptr;  // on the device, for gray or RGB
+};
+
+constexpr std::size_t kMostTogether = 16;
+
+/// Decodes up to kMostTogether pictures in the same launches, and waits. Says for each whether it was taken:
+/// one that is damaged or unusual in any way is not.
+std::vector<bool> decode(filters::Workspace& workspace, std::span<const Picture> pictures);
 
 /// The scan of `pixels`, which are on the device, without restarts. The tables must have every symbol.
 /// Nothing if it might have more than 2^32 bits.

@@ -269,94 +269,163 @@ std::size_t copy_unstuffed(std::string_view& scan, char* to) {
   }
 }
 
-/// Nothing unless the markers are the expected restarts, and then one that ends the picture.
-std::optional<Scan> upload_scan(filters::Workspace& workspace, const Frame& frame, std::string_view bytes,
-                                std::vector<Buffer<std::byte>>& memory) {
-  constexpr std::size_t kOverrun = 16;
+/// Where a picture's Scan lies among those that are uploaded together.
+struct ScanPlan {
+  static constexpr std::size_t kOverrun = 16;
+  std::size_t picture;
+  Mcus mcus;
+  int restart;
+  std::size_t piece;  // bytes
+  std::size_t books;
+  std::size_t intervals;
+  std::size_t interval_of;
+  std::size_t words;
+  int pieces = 0;  // once it is filled
+
+  [[nodiscard]] Scan in(const Buffer<std::byte>& memory) const {
+    return {mcus,
+            static_cast<int>(8 * piece),
+            pieces,
+            restart * mcus.each,
+            at_offset<CodeBook>(memory, books),
+            at_offset<Interval>(memory, intervals),
+            at_offset<int>(memory, interval_of),
+            at_offset<std::uint32_t>(memory, words)};
+  }
+};
+
+/// Nothing for a scan that is too long, or too short for its blocks.
+std::optional<ScanPlan> plan_scan(const Picture& picture, std::size_t number, Arena& arena) {
+  const Frame& frame = picture.frame;
+  if (frame.size.pixels() > INT_MAX / 2) return std::nullopt;
   const Mcus mcus(frame);
+  const std::size_t bytes = picture.scan.size();
   const int restart = frame.restart_interval > 0 ? std::min(frame.restart_interval, mcus.count) : mcus.count;
   const int interval_count = divide_up(mcus.count, restart);
   // Falling into step takes a few MCUs.
-  const std::size_t piece = std::clamp<std::size_t>(std::bit_ceil(2 * bytes.size() / mcus.count), 64, 512);
-  const std::size_t most_pieces = bytes.size() / piece + interval_count;
-  if (most_pieces * piece + kOverrun > INT_MAX / 8 ||
-      4 * bytes.size() < static_cast<std::size_t>(mcus.blocks()))
-    return std::nullopt;
+  const std::size_t piece = std::clamp<std::size_t>(std::bit_ceil(2 * bytes / mcus.count), 64, 512);
+  const std::size_t most_pieces = bytes / piece + interval_count;
+  const std::size_t room = most_pieces * piece + ScanPlan::kOverrun;
+  if (room > INT_MAX / 8 || 4 * bytes < static_cast<std::size_t>(mcus.blocks())) return std::nullopt;
+  return ScanPlan{number,
+                  mcus,
+                  restart,
+                  piece,
+                  arena.add<CodeBook>(2 * frame.components.size()),
+                  arena.add<Interval>(interval_count),
+                  arena.add<int>(most_pieces),
+                  arena.add<char>(room)};
+}
 
-  Arena arena;
-  arena.add<CodeBook>(2 * frame.components.size());
-  const std::size_t intervals = arena.add<Interval>(interval_count);
-  const std::size_t interval_of = arena.add<int>(most_pieces);
-  const std::size_t words = arena.add<char>(most_pieces * piece + kOverrun);
-  // Files differ in length, and the pools reuse only what fits well.
-  const Buffer<std::byte> host = memory.emplace_back(workspace.allocate_host(std::bit_ceil(arena.bytes())));
-  for (auto* book = at_offset<CodeBook>(host, 0); const Component& component : frame.components) {
-    if (!fill_book(component.dc, 15, book[0]) || !fill_book(component.ac, 255, book[1])) return std::nullopt;
+/// False unless the tables are usual, and the markers are the expected restarts and then the picture's end.
+bool fill_scan(ScanPlan& plan, const Picture& picture, const Buffer<std::byte>& host) {
+  for (auto* book = at_offset<CodeBook>(host, plan.books);
+       const Component& component : picture.frame.components) {
+    if (!fill_book(component.dc, 15, book[0]) || !fill_book(component.ac, 255, book[1])) return false;
     book += 2;
   }
-  int pieces = 0;
+  std::string_view bytes = picture.scan;
+  const int interval_count = divide_up(plan.mcus.count, plan.restart);
   for (int number = 0; number < interval_count; ++number) {
-    char* const start = at_offset<char>(host, words) + pieces * piece;
+    const std::size_t before = plan.pieces * plan.piece;
+    char* const start = at_offset<char>(host, plan.words) + before;
     const std::size_t length = copy_unstuffed(bytes, start);
     const int marker = number + 1 < interval_count ? 0xD0 + number % 8 : 0xD9;
-    if (length == 0 || bytes.size() < 2 || static_cast<std::uint8_t>(bytes[1]) != marker) return std::nullopt;
+    if (length == 0 || bytes.size() < 2 || static_cast<std::uint8_t>(bytes[1]) != marker) return false;
     bytes.remove_prefix(2);
-    const auto count = static_cast<int>(divide_up(length, piece));
-    std::memset(start + length, 0, count * piece - length + kOverrun);
-    at_offset<Interval>(host, intervals)[number] = {pieces, static_cast<int>(8 * (pieces * piece + length))};
-    std::fill_n(at_offset<int>(host, interval_of) + pieces, count, number);
-    pieces += count;
+    const auto count = static_cast<int>(divide_up(length, plan.piece));
+    std::memset(start + length, 0, count * plan.piece - length + ScanPlan::kOverrun);
+    at_offset<Interval>(host, plan.intervals)[number] = {plan.pieces,
+                                                         static_cast<int>(8 * (before + length))};
+    std::fill_n(at_offset<int>(host, plan.interval_of) + plan.pieces, count, number);
+    plan.pieces += count;
   }
-  const Buffer<std::byte> device = memory.emplace_back(workspace.allocate(host.size()));
-  workspace.stream().copy(device.data(), host.data(), words + pieces * piece + kOverrun);
+  return true;
+}
+
+/// Adds to `decoded` the pictures that it takes, and returns their scans.
+std::vector<Scan> upload_scans(filters::Workspace& workspace, std::span<const Picture> pictures,
+                               DecodedScans& decoded) {
+  Arena arena;
+  std::vector<ScanPlan> plans;
+  for (std::size_t number = 0; number < pictures.size(); ++number) {
+    if (const std::optional<ScanPlan> plan = plan_scan(pictures[number], number, arena))
+      plans.push_back(*plan);
+  }
+  if (plans.empty()) return {};
+  // Files differ in length, and the pools reuse only what fits well.
+  const Buffer<std::byte> host =
+      decoded.memory.emplace_back(workspace.allocate_host(std::bit_ceil(arena.bytes())));
+  const Buffer<std::byte> device = decoded.memory.emplace_back(workspace.allocate(host.size()));
+  std::vector<Scan> scans;
+  for (ScanPlan& plan : plans) {
+    if (!fill_scan(plan, pictures[plan.picture], host)) continue;
+    scans.push_back(plan.in(device));
+    decoded.scans.push_back({plan.picture});
+  }
+  workspace.stream().copy(device.data(), host.data(), arena.bytes());
   if (!workspace.stream().is_gpu()) arena.guard_gaps(device);
-  return Scan{mcus,
-              static_cast<int>(8 * piece),
-              pieces,
-              restart * mcus.each,
-              at_offset<CodeBook>(device, 0),
-              at_offset<Interval>(device, intervals),
-              at_offset<int>(device, interval_of),
-              at_offset<std::uint32_t>(device, words)};
+  return scans;
 }
 
 }  // namespace
 
-std::optional<Coefficients> decode_huffman(filters::Workspace& workspace, const Frame& frame,
-                                           std::string_view scan) {
-  Coefficients found;
-  const std::optional<Scan> coded = upload_scan(workspace, frame, scan, found.memory);
-  if (!coded) return std::nullopt;
-  const Stream& stream = workspace.stream();
-  const int pieces = coded->pieces;
-  const int count = coded->mcus.blocks();
-  const std::size_t room = std::bit_ceil(pieces + 1U);
+DecodedScans decode_huffman(filters::Workspace& workspace, std::span<const Picture> pictures) {
+  DecodedScans decoded;
+  const std::vector<Scan> scans = upload_scans(workspace, pictures, decoded);
+  if (scans.empty()) return decoded;
+  // The scans' arrays lie end to end. Only differences of their prefix sums are used, so they share those
+  // too.
+  int pieces = 0;
+  int blocks = 0;
+  for (const Scan& scan : scans) {
+    pieces += scan.pieces + 1;
+    blocks += scan.mcus.blocks() + 1;
+  }
+  const std::size_t room = std::bit_ceil<unsigned>(pieces);
   Arena arena;
-  arena.add<Block>(count);
-  const std::array offsets{arena.add<std::uint32_t>(count + 1),
+  arena.add<Block>(blocks);
+  const std::array offsets{arena.add<std::uint32_t>(blocks),
                            arena.add<Cursor>(room),
                            arena.add<Link>(room),
                            arena.add<int>(room),
                            arena.add<int>(room),
                            arena.add<std::uint32_t>(room),
-                           arena.add<int>(1)};
-  const Buffer<std::byte> memory = found.memory.emplace_back(workspace.allocate(arena.bytes()));
+                           arena.add<int>(scans.size())};
+  const Stream& stream = workspace.stream();
+  const Buffer<std::byte> memory = decoded.memory.emplace_back(workspace.allocate(arena.bytes()));
   memory.clear();
   if (!stream.is_gpu()) arena.guard_gaps(memory);
-  found.blocks = at_offset<Block>(memory, 0);
-  found.dc_sums = at_offset<std::uint32_t>(memory, offsets[0]);
-  found.has_failed = at_offset<int>(memory, offsets[6]);
-  const Path path{at_offset<Cursor>(memory, offsets[1]),        at_offset<Link>(memory, offsets[2]),
-                  at_offset<int>(memory, offsets[3]),           at_offset<int>(memory, offsets[4]),
-                  at_offset<std::uint32_t>(memory, offsets[5]), found.has_failed};
-  const Buffer<std::byte> scratch = workspace.allocate(prefix_sum_bytes(stream, std::max(pieces, count) + 1));
-  for_each_branchy(stream, pieces, GuessEntry{*coded, path});
-  for_each_branchy(stream, pieces, MakeLink{*coded, path});
-  for_each_branchy(stream, pieces, FollowLinks{path});
-  prefix_sum(stream, path.blocks_before, pieces, scratch);
-  for_each_branchy(stream, pieces, StoreBlocks{*coded, path, found.blocks, found.dc_sums});
-  prefix_sum(stream, found.dc_sums, count + 1, scratch);
-  return found;
+
+  static_assert(kMostTogether <= Loops<GuessEntry>::kMost);
+  Loops<GuessEntry> guess;
+  Loops<MakeLink> link;
+  Loops<FollowLinks> follow;
+  Loops<StoreBlocks> store;
+  for (int number = 0, piece = 0, block = 0; const Scan& scan : scans) {
+    Coefficients& found = decoded.scans[number];
+    found = {found.picture, at_offset<Block>(memory, 0) + block,
+             at_offset<std::uint32_t>(memory, offsets[0]) + block,
+             at_offset<int>(memory, offsets[6]) + number++};
+    const Path path{
+        at_offset<Cursor>(memory, offsets[1]) + piece,        at_offset<Link>(memory, offsets[2]) + piece,
+        at_offset<int>(memory, offsets[3]) + piece,           at_offset<int>(memory, offsets[4]) + piece,
+        at_offset<std::uint32_t>(memory, offsets[5]) + piece, found.has_failed};
+    guess.add(scan.pieces, {scan, path});
+    link.add(scan.pieces, {scan, path});
+    follow.add(scan.pieces, {path});
+    store.add(scan.pieces, {scan, path, found.blocks, found.dc_sums});
+    piece += scan.pieces + 1;
+    block += scan.mcus.blocks() + 1;
+  }
+  const Buffer<std::byte> scratch = workspace.allocate(prefix_sum_bytes(stream, std::max(pieces, blocks)));
+  guess.run(stream);
+  link.run(stream);
+  follow.run(stream);
+  prefix_sum(stream, at_offset<std::uint32_t>(memory, offsets[5]), pieces, scratch);
+  store.run(stream);
+  prefix_sum(stream, decoded.scans[0].dc_sums, blocks, scratch);
+  return decoded;
 }
 
 }  // namespace gridkiln::jpeg

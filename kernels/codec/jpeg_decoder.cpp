@@ -1,5 +1,5 @@
 // From a scan's coefficients to pixels.
-#include <climits>
+#include <tuple>
 
 #include "kernels/codec/dct.hpp"
 #include "kernels/codec/huffman_decoder.hpp"
@@ -140,63 +140,99 @@ struct ToPixels {
   }
 };
 
+/// The launches that turn the coefficients of some pictures into their pixels.
+class Painter {
+ public:
+  explicit Painter(filters::Workspace& workspace) : workspace_(workspace) {}
+
+  /// `steps` are its components', on the device.
+  void add(const Picture& picture, const Coefficients& found, const std::uint16_t* steps) {
+    const auto& [frame, scan, shrink, pixels] = picture;
+    const Mcus mcus(frame);
+    // In a shrunk picture, the chromas shrink less in place of being stretched.
+    const int side = kBlockSide / shrink;
+    const int gain = shrink > 1 && mcus.across > 1 && mcus.down > 1 ? 2 : 1;
+    const ImageSize size = shrunk_size(frame.size, shrink);
+    const std::size_t luma_bytes =
+        round_up<std::size_t>(std::size_t{1} * mcus.count * mcus.luma * side * side, 8);
+    const std::size_t chroma_bytes = std::size_t{1} * mcus.count * side * side * gain * gain;
+    std::uint8_t* const memory = samples_
+                                     .emplace_back(workspace_.allocate<std::uint8_t>(
+                                         luma_bytes + (mcus.each - mcus.luma) * chroma_bytes))
+                                     .data();
+    const int restart = frame.restart_interval > 0 ? frame.restart_interval : mcus.count;
+    const auto transform = [&](bool is_chroma, int block_side, const Samples& samples) {
+      for_each_side(is_chroma, [&]<int Side>(Loops<InverseTransform<Side>>& loops) {
+        if (Side == block_side)
+          loops.add(
+              mcus.count * (is_chroma ? 2 : mcus.luma),
+              {mcus, restart, is_chroma, found.blocks, found.dc_sums, found.has_failed, samples, steps});
+      });
+    };
+    ToPixels join{{memory, mcus.columns * mcus.across * side, size},
+                  {},
+                  {},
+                  {mcus.across / gain, mcus.down / gain},
+                  false,
+                  pixels};
+    transform(false, side, join.luma);
+    if (mcus.each > mcus.luma) {
+      join.blue = join.red = {
+          memory + luma_bytes,
+          mcus.columns * side * gain,
+          {divide_up(size.width, join.stretch.width), divide_up(size.height, join.stretch.height)}};
+      join.red.bytes += chroma_bytes;
+      join.interpolates =
+          side > 1 && (join.stretch.width == 2 ? join.blue.size.width > 2 : join.stretch == ImageSize{1, 2});
+      transform(true, side * gain, join.blue);
+    }
+    joins_.add(static_cast<int>(size.pixels()), join);
+  }
+
+  void run() {
+    for (const bool is_chroma : {false, true})
+      for_each_side(is_chroma, [&](const auto& loops) { loops.run(workspace_.stream()); });
+    joins_.run(workspace_.stream());
+  }
+
+ private:
+  template <int... Sides>
+  using BySide = std::tuple<Loops<InverseTransform<Sides>>...>;
+
+  template <class Visit>
+  void for_each_side(bool is_chroma, Visit visit) {
+    std::apply([&](auto&... loops) { (visit(loops), ...); }, is_chroma ? chromas_ : lumas_);
+  }
+
+  filters::Workspace& workspace_;
+  std::vector<Buffer<std::uint8_t>> samples_;
+  BySide<8, 4, 2, 1> lumas_;
+  BySide<8, 4, 2, 1> chromas_;
+  Loops<ToPixels> joins_;
+};
+
 }  // namespace
 
-bool decode(filters::Workspace& workspace, const Frame& frame, std::string_view scan, int shrink,
-            std::uint8_t* pixels) {
-  if (frame.size.pixels() > INT_MAX / 2) return false;
-  const std::optional<Coefficients> found = decode_huffman(workspace, frame, scan);
-  if (!found) return false;
-  const Stream& stream = workspace.stream();
-  const Mcus mcus(frame);
-  const int rows = mcus.count / mcus.columns;
+std::vector<bool> decode(filters::Workspace& workspace, std::span<const Picture> pictures) {
+  const DecodedScans decoded = decode_huffman(workspace, pictures);
   std::vector<std::uint16_t> steps;
-  for (const Component& component : frame.components)
-    steps.insert(steps.end(), component.steps.begin(), component.steps.end());
-  const Buffer<std::uint16_t> table = workspace.table(steps);
-
-  // In a shrunk picture, the chromas shrink less in place of being stretched.
-  const int side = kBlockSide / shrink;
-  const int gain = shrink > 1 && mcus.across > 1 && mcus.down > 1 ? 2 : 1;
-  const ImageSize size = shrunk_size(frame.size, shrink);
-  const std::size_t luma_bytes =
-      round_up<std::size_t>(std::size_t{1} * mcus.count * mcus.luma * side * side, 8);
-  const std::size_t chroma_bytes = std::size_t{1} * mcus.count * side * side * gain * gain;
-  const auto memory = workspace.allocate<std::uint8_t>(luma_bytes + (mcus.each - mcus.luma) * chroma_bytes);
-  const auto transform = [&](bool is_chroma, int block_side, const Samples& samples) {
-    const auto with = [&]<int Side>() {
-      for_each_branchy(stream, mcus.count * (is_chroma ? 2 : mcus.luma),
-                       InverseTransform<Side>{
-                           mcus, frame.restart_interval > 0 ? frame.restart_interval : mcus.count, is_chroma,
-                           found->blocks, found->dc_sums, found->has_failed, samples, table.data()});
-    };
-    if (block_side == 8) with.template operator()<8>();
-    if (block_side == 4) with.template operator()<4>();
-    if (block_side == 2) with.template operator()<2>();
-    if (block_side == 1) with.template operator()<1>();
-  };
-  ToPixels join{{memory.data(), mcus.columns * mcus.across * side, size},
-                {},
-                {},
-                {mcus.across / gain, mcus.down / gain},
-                false,
-                pixels};
-  transform(false, side, join.luma);
-  if (mcus.each > mcus.luma) {
-    join.blue =
-        join.red = {memory.data() + luma_bytes,
-                    mcus.columns * side * gain,
-                    {divide_up(size.width, join.stretch.width), divide_up(size.height, join.stretch.height)}};
-    join.red.bytes += std::size_t{1} * rows * side * gain * join.red.pitch;
-    join.interpolates =
-        side > 1 && (join.stretch.width == 2 ? join.blue.size.width > 2 : join.stretch == ImageSize{1, 2});
-    transform(true, side * gain, join.blue);
+  for (const Coefficients& found : decoded.scans) {
+    for (const Component& component : pictures[found.picture].frame.components)
+      steps.insert(steps.end(), component.steps.begin(), component.steps.end());
   }
-  for_each_branchy(stream, static_cast<int>(size.pixels()), join);
-  int has_failed = 0;
-  stream.copy(&has_failed, found->has_failed, sizeof has_failed);
-  stream.wait();
-  return has_failed == 0;
+  const Buffer<std::uint16_t> table = workspace.table(steps);
+  Painter painter(workspace);
+  for (const std::uint16_t* own = table.data(); const Coefficients& found : decoded.scans) {
+    painter.add(pictures[found.picture], found, own);
+    own += pictures[found.picture].frame.components.size() * kBlockValues;
+  }
+  painter.run();
+  std::vector<int> failures(decoded.scans.size());
+  workspace.stream().read_back(failures.data(), failures.empty() ? nullptr : decoded.scans[0].has_failed,
+                               failures.size() * sizeof(int));
+  std::vector<bool> taken(pictures.size());
+  for (std::size_t at = 0; at < failures.size(); ++at) taken[decoded.scans[at].picture] = failures[at] == 0;
+  return taken;
 }
 
 }  // namespace gridkiln::jpeg

@@ -233,8 +233,7 @@ std::optional<std::string> encode(filters::Workspace& workspace, const Frame& fr
   for_each_branchy(stream, count, MeasureBlock{coder, starts.data()});
   prefix_sum(stream, starts.data(), count + 1, workspace.allocate(prefix_sum_bytes(stream, count + 1)));
   std::uint32_t bits = 0;
-  stream.copy(&bits, starts.data() + count, sizeof bits);
-  stream.wait();
+  stream.read_back(&bits, starts.data() + count, sizeof bits);
 
   const std::size_t length = divide_up<std::size_t>(bits, 8);
   const std::size_t room = std::bit_ceil(length + sizeof(std::uint32_t));  // so that the pools can reuse it

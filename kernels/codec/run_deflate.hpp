@@ -12,6 +12,9 @@ namespace gridkiln::deflate {
 std::string run_blocks(std::string_view bytes);
 std::string stored_blocks(std::string_view bytes);
 
+/// What a stream in zlib's format has before its blocks.
+constexpr std::string_view kZlibHeader = "\x78\x01";
+
 /// An empty one.
 constexpr std::string_view kLastBlock{"\x03\x00", 2};
 

@@ -40,11 +40,11 @@ struct BinOfPixel {
 
 template <class Bin>
 Histogram count_bins([[maybe_unused]] Workspace& workspace, const Image& image, Bin bin) {
-  Histogram counts(kBins);
   const ImageSize size = image.size();
 #ifdef __CUDACC__
   if (workspace.stream().is_gpu()) {
-    const Buffer<Count> table = workspace.table(counts);
+    const Buffer<Count> table = workspace.allocate<Count>(kBins);
+    table.clear();
     for (int colour = 0; colour < image.colours; ++colour) {
       launch_pixels(workspace, size, BinOfPixel<Bin>{image.planes[colour].view, bin}, CountBin{table.data()});
     }
@@ -53,7 +53,7 @@ Histogram count_bins([[maybe_unused]] Workspace& workspace, const Image& image, 
 #endif
   // Pixels without a bin are spread over spare ones: a branch would be mispredicted, and one bin a queue.
   constexpr int kSpareBins = 16;
-  counts.resize(kBins + kSpareBins);
+  Histogram counts(kBins + kSpareBins);
   std::vector<int> row(size.width);
   const auto note = [bins = row.data()](int x, int /*y*/, int found) {
     bins[x] = found == kNoBin ? kBins + (x & (kSpareBins - 1)) : found;

@@ -1,5 +1,8 @@
 #include "kernels/filters/workspace.hpp"
 
+#include <algorithm>
+#include <cstring>
+
 #include "kernels/device/parallel.hpp"
 
 namespace gridkiln::filters {
@@ -75,6 +78,26 @@ Buffer<std::byte> Workspace::allocate_host(std::size_t bytes) {
   // Pinning touches every page, and a header may claim far more than its file holds.
   constexpr std::size_t kMostPinned = std::size_t{256} << 20U;
   return {stream_, bytes, (stream_.is_gpu() && bytes <= kMostPinned ? pinned_ : host_).borrow(bytes)};
+}
+
+std::shared_ptr<Memory> Workspace::table_of(std::span<const std::byte> bytes) {
+  constexpr std::size_t kMostTables = 16;
+  constexpr std::size_t kLargestKept = 256 << 10;
+  const auto known = std::ranges::find_if(tables_, [&](const Table& table) {
+    return table.bytes.size() == bytes.size() &&
+           std::memcmp(table.bytes.data(), bytes.data(), bytes.size()) == 0;
+  });
+  if (known != tables_.end()) {
+    tables_.splice(tables_.begin(), tables_, known);
+    return known->memory;
+  }
+  std::shared_ptr<Memory> memory = (stream_.is_gpu() ? gpu_ : host_).borrow(bytes.size());
+  stream_.copy(memory->data(), bytes.data(), bytes.size());
+  if (stream_.is_gpu() && !bytes.empty() && bytes.size() <= kLargestKept) {
+    if (tables_.size() == kMostTables) tables_.pop_back();
+    tables_.push_front({{bytes.begin(), bytes.end()}, memory});
+  }
+  return memory;
 }
 
 bool Workspace::fits_a_texture(const PixelFormat& format) const {

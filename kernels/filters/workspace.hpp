@@ -28,11 +28,10 @@ class Workspace {
   Buffer<T> allocate(std::size_t count) {
     return {stream_, count, (stream_.is_gpu() ? gpu_ : host_).borrow(count * sizeof(T))};
   }
+  /// For reading only. A batch needs the same few again and again, so small ones stay on a GPU.
   template <class T>
   Buffer<T> table(const std::vector<T>& values) {
-    const Buffer<T> buffer = allocate<T>(values.size());
-    buffer.write(values);
-    return buffer;
+    return {stream_, values.size(), table_of(std::as_bytes(std::span(values)))};
   }
   /// Host memory that the device copies at full speed. Wait for the stream before letting go of it.
   Buffer<std::byte> allocate_host(std::size_t bytes);
@@ -47,6 +46,12 @@ class Workspace {
   void settle();
 
  private:
+  struct Table {
+    std::vector<std::byte> bytes;
+    std::shared_ptr<Memory> memory;
+  };
+
+  std::shared_ptr<Memory> table_of(std::span<const std::byte> bytes);
   [[nodiscard]] bool fits_a_texture(const PixelFormat& format) const;
   Plane new_pixels(const PixelFormat& format);
 
@@ -54,6 +59,7 @@ class Workspace {
   MemoryPool gpu_;
   MemoryPool pinned_;
   MemoryPool host_;
+  std::list<Table> tables_;  // the last used first
 };
 
 }  // namespace gridkiln::filters

@@ -41,8 +41,8 @@ bool read_png_rows(std::string_view bytes) {
   std::vector<char> again(pixels.size());
   insist(png_rows::unfilter(format, rows.data(), again.data()) && again == pixels, "filtering loses nothing");
   const std::string_view plain(rows.data(), rows.size());
-  const std::string stream = "\x78\x01" + deflate::run_blocks(plain) + std::string(deflate::kLastBlock) +
-                             big_endian_bytes(adler32_of(plain), 4);
+  const std::string stream = std::string(deflate::kZlibHeader) + deflate::run_blocks(plain) +
+                             std::string(deflate::kLastBlock) + big_endian_bytes(adler32_of(plain), 4);
   insist(inflated(stream, plain.size()) == plain, "compressing loses nothing");
   return true;
 }

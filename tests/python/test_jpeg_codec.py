@@ -24,17 +24,18 @@ def test_exact_is_another_name_for_cpu(project):
 
 @pytest.mark.skipif("gpu" not in devices(), reason="the kernels code files only on a GPU")
 @pytest.mark.parametrize("job", [image_job(), image_job(chain=["grayscale"]), shrinking(200), shrinking(45)])
-def test_both_devices_give_the_same_files_and_failures(project, job):
+@pytest.mark.parametrize("side", [900, 400])  # small files are decoded in groups
+def test_both_devices_give_the_same_files_and_failures(project, job, side):
     for number in range(24):
         exif = Image.Exif()
         exif[0x112] = number % 8 + 1
-        picture = scene(900 + number, 700 - number).convert({5: "L", 9: "CMYK"}.get(number, "RGB"))
+        picture = scene(side + number, side - 200 - number).convert({5: "L", 9: "CMYK"}.get(number, "RGB"))
         options = {"progressive": number == 10, "restart_marker_blocks": number % 5 * 3}
         picture.save(project / f"in/{number:02}.jpg", subsampling=number % 3, exif=exif, **options)
-    os.truncate(project / "in/13.jpg", 9000)
+    os.truncate(project / "in/13.jpg", 2000)
     project.write({**job, "name": "job"})
     for device in devices():
-        project.run(f"--device={device}", "--out", device, code=1)
+        project.run(f"--device={device}", "--threads=2", "--out", device, code=1)
     cpu, gpu = (project.manifest(f"{device}/job")["failures"] for device in devices())
     assert cpu == gpu and [failure["item"] for failure in cpu] == ["13.jpg"]
     assert contents(project / "cpu") == contents(project / "gpu")

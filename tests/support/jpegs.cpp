@@ -68,14 +68,27 @@ std::vector<std::uint8_t> by_libjpeg(std::string_view file, int shrink) {
   return pixels;
 }
 
-std::optional<std::vector<std::uint8_t>> by_kernels(filters::Workspace& workspace, std::string_view file,
-                                                    int shrink) {
-  const JpegDecompressor header(file);
-  const ImageSize size{static_cast<int>(header.image_width), static_cast<int>(header.image_height)};
-  const auto pixels =
-      workspace.allocate<std::uint8_t>(jpeg::shrunk_size(size, shrink).pixels() * header.num_components);
-  if (!decode_jpeg_on_device(workspace, file, shrink, pixels.data())) return std::nullopt;
-  return pixels.read(pixels.size());
+std::vector<Decoded> by_kernels(filters::Workspace& workspace, std::span<const Shrunk> files) {
+  std::vector<jpeg::Picture> pictures;
+  std::vector<std::pair<std::size_t, Buffer<std::uint8_t>>> rooms;
+  for (std::size_t at = 0; at < files.size(); ++at) {
+    std::optional<jpeg::Picture> picture = jpeg_picture(files[at].file, files[at].shrink);
+    if (!picture) continue;
+    const std::int64_t pixels = jpeg::shrunk_size(picture->frame.size, picture->shrink).pixels();
+    rooms.emplace_back(at, workspace.allocate<std::uint8_t>(pixels * picture->frame.components.size()));
+    picture->pixels = rooms.back().second.data();
+    pictures.push_back(*picture);
+  }
+  const std::vector<bool> taken = jpeg::decode(workspace, pictures);
+  std::vector<Decoded> decoded(files.size());
+  for (std::size_t at = 0; at < taken.size(); ++at) {
+    if (const auto& [file, room] = rooms[at]; taken[at]) decoded[file] = room.read(room.size());
+  }
+  return decoded;
+}
+
+Decoded by_kernels(filters::Workspace& workspace, std::string_view file, int shrink) {
+  return by_kernels(workspace, std::array{Shrunk{std::string(file), shrink}})[0];
 }
 
 }  // namespace gridkiln::testing

@@ -15,8 +15,14 @@ void write_rows(jpeg_compress_struct& codec, const Raster& picture);
 std::string random_jpeg(Dice& dice, int longest);
 
 std::vector<std::uint8_t> by_libjpeg(std::string_view file, int shrink);
-/// Nothing if they decline.
-std::optional<std::vector<std::uint8_t>> by_kernels(filters::Workspace& workspace, std::string_view file,
-                                                    int shrink);
+
+/// Nothing if the kernels decline.
+using Decoded = std::optional<std::vector<std::uint8_t>>;
+struct Shrunk {
+  std::string file;
+  int shrink = 1;
+};
+std::vector<Decoded> by_kernels(filters::Workspace& workspace, std::span<const Shrunk> files);
+Decoded by_kernels(filters::Workspace& workspace, std::string_view file, int shrink);
 
 }  // namespace gridkiln::testing

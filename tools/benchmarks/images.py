@@ -177,6 +177,7 @@ class Contest:
     def measure(self, outputs: Path, *command: str | Path) -> Result:
         """The median of three runs that each take LEAST_SECONDS or more. Leaves the outputs of the last."""
         count, times = len(self.sources), list[float]()
+        fewer, sooner = 0, 0.0  # the last run that was too short, which tells the start-up from the files
         while len(times) < (1 if self.only_checks else 3):
             if not times:
                 self.lay_inputs(count)
@@ -184,7 +185,11 @@ class Contest:
             os.sync()  # or a run would wait for what the last has left to write
             times.append(timed(*command).seconds)
             if times[-1] < LEAST_SECONDS and not self.only_checks:
-                count, times = math.ceil(1.2 * count * LEAST_SECONDS / times[-1]), []
+                each = times[-1] / count
+                if count >= 2 * fewer:
+                    each = max((times[-1] - sooner) / (count - fewer), each / 4)
+                fewer, sooner = count, times[-1]
+                count, times = count + math.ceil((1.12 * LEAST_SECONDS - sooner) / each), []
         if set(os.listdir(outputs)) != set(os.listdir(self.folder / "in")):
             raise SystemExit(f"{self.work.name}: {command} has not written a file for each input")
         pairs = [(outputs / path.name, path) for path in (self.folder / "expected").iterdir()]

@@ -73,6 +73,7 @@ class File {
   void start_sync(std::uint64_t offset = 0, std::uint64_t size = 0) const;
 
   [[nodiscard]] std::uint64_t size() const;
+  [[nodiscard]] bool is_in_memory() const { return contents_.has_value(); }
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] const std::string& label() const { return label_; }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/codec/exact_jpeg.hpp"
 #include "runner/formats/image/libjpeg.hpp"
 
 namespace gridkiln {
@@ -45,17 +44,17 @@ bool has_one_baseline_scan(const JpegDecompressor& codec) {
 
 }  // namespace
 
-bool decode_jpeg_on_device(filters::Workspace& workspace, std::string_view file, int shrink, void* pixels) {
+std::optional<jpeg::Picture> jpeg_picture(std::string_view file, int shrink) {
   const JpegDecompressor codec(file);
   const std::optional<ImageSize> subsampling = codec.num_components == 1             ? ImageSize{1, 1}
                                                : codec.jpeg_color_space == JCS_YCbCr ? codec.subsampling()
                                                                                      : std::nullopt;
   if (!has_one_baseline_scan(codec) || codec.errors.num_warnings > 0 || !subsampling ||
       subsampling->width == 3 || subsampling->height > 2)
-    return false;
-  const std::optional<jpeg::Frame> frame = jpeg_frame(codec, *subsampling);
-  return frame && jpeg::decode(workspace, *frame, file.substr(file.size() - codec.src->bytes_in_buffer),
-                               shrink, static_cast<std::uint8_t*>(pixels));
+    return std::nullopt;
+  std::optional<jpeg::Frame> frame = jpeg_frame(codec, *subsampling);
+  if (!frame) return std::nullopt;
+  return jpeg::Picture{std::move(*frame), file.substr(file.size() - codec.src->bytes_in_buffer), shrink};
 }
 
 std::optional<std::string> encode_jpeg_on_device(filters::Workspace& workspace, const PixelFormat& format,

@@ -45,7 +45,7 @@ struct Page {
   filters::Placement placement = {};
   std::optional<ImageSize> full_size = {};  // that the metadata tells of, if this is a smaller level
   int shrink = 1;                           // by which a JPEG is decoded smaller
-  std::string_view jpeg = {};               // the file, if it is one, for as long as its reader lasts
+  std::string_view jpeg = {};               // the file, if it is one, while its reader or its held bytes last
   Metadata metadata = {};
   const ImageFormat* file_format = nullptr;  // null for one that is only read
   std::string compression = {};              // in the words of `save`; for JPEG its subsampling, as in 4:2:0

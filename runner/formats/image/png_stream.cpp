@@ -34,7 +34,7 @@ void compress_by_bands(const PixelFormat& format, const void* pixels, bool predi
     });
     for (int at = 0; at < count; ++at) {
       sum = adler32_of(rows[at], sum);
-      if (first + at == 0) blocks[at].insert(0, "\x78\x01");
+      if (first + at == 0) blocks[at].insert(0, deflate::kZlibHeader);
       if (first + at == bands - 1) blocks[at].append(deflate::kLastBlock).append(big_endian_bytes(sum, 4));
       take(blocks[at]);
     }

@@ -47,7 +47,7 @@ std::size_t FileSource::load(std::size_t offset, char* data, std::size_t count) 
   // Decoders read a few bytes at a time.
   constexpr std::size_t kBlockBytes = 1 << 14;
   const std::size_t within = offset % kBlockBytes;
-  if (within + count > kBlockBytes) return file_.read_at(offset, data, count);
+  if (file_.is_in_memory() || within + count > kBlockBytes) return file_.read_at(offset, data, count);
   if (block_.empty() || block_offset_ != offset - within) {
     block_offset_ = offset - within;
     block_.resize(kBlockBytes);

@@ -11,7 +11,11 @@
 namespace gridkiln {
 
 struct Raster {
-  explicit Raster(const PixelFormat& pixel_format) : format(pixel_format), bytes(format.bytes()) {}
+  /// The pixels start as `used` leaves them, and beyond that as zeros.
+  explicit Raster(const PixelFormat& pixel_format, std::vector<std::uint8_t> used = {})
+      : format(pixel_format), bytes(std::move(used)) {
+    bytes.resize(format.bytes());
+  }
   PixelFormat format;
   std::vector<std::uint8_t> bytes;
   int bits = 0;  // as in Page

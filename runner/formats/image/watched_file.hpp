@@ -19,6 +19,7 @@ class WatchedFile final : private BlockCheck {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const std::string& sha256() const { return sha256_; }
   [[nodiscard]] std::string stamp() const { return stamp_.if_settled(); }
+  [[nodiscard]] bool is_held() const { return contents_.has_value(); }
 
   /// Its reads throw FileChanged.
   [[nodiscard]] File open() const;

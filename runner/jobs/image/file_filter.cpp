@@ -54,8 +54,8 @@ class FileFilter::Pass {
       const std::shared_ptr<void> turn = filter_.setup_.gate.enter(PageWork::bytes_for(page.format));
       filters::Workspace& workspace = filter_.workspace_on(device);
       filter_page(workspace, page, number == 0);
-      workspace.settle();
-      filter_.reuse_.value().trim();
+      // The next group needs the same memory as this one.
+      filter_.ahead_.pixels_of(page) ? workspace.stream().wait() : filter_.settle();
       if (turn) filter_.release();
     }
     for (const std::unique_ptr<ImageWriter>& writer : writers_) {
@@ -73,7 +73,7 @@ class FileFilter::Pass {
     const std::vector<std::string>& warnings = filter_.setup_.settings.warnings;
     if (is_whole(page.format.type)) result_.warnings.insert(warnings.begin(), warnings.end());
     PageWork work(workspace, page, result_.warnings);
-    const auto decode = [&](GpuJpeg* nvjpeg) { return work.read_on_gpu(nvjpeg); };
+    const auto decode = [&](GpuJpeg* nvjpeg) { return work.read_on_gpu(nvjpeg, filter_.ahead_); };
     if (!on_gpu(workspace, page.file_format, page.shrink == 1, decode))
       work.read(*reader_, previewer(is_first && page.shrink == 1, &report::BeforeAndAfter::before));
     StageContext context{workspace, [this](const std::string& path) { return filter_.load_named(path); }};
@@ -118,8 +118,8 @@ class FileFilter::Pass {
   template <class Code>
   bool on_gpu(const filters::Workspace& workspace, const ImageFormat* format, bool suits_nvjpeg, Code code) {
     if (!workspace.stream().is_gpu() || format != format_named("jpeg")) return false;
-    if (jpeg_ != nullptr && suits_nvjpeg) {
-      const bool succeeded = code(jpeg_);
+    if (jpeg_ != nullptr) {
+      const bool succeeded = suits_nvjpeg && code(jpeg_);
       (succeeded ? result_.used_gpu_codec : result_.fell_back) = true;
       if (succeeded) return true;
     }
@@ -152,6 +152,26 @@ FileFilter::Result FileFilter::run(const WatchedFile& input, bool needs_cpu_code
   }
 }
 
+void FileFilter::add_to_group(const WatchedFile& input) {
+  const std::unique_ptr<ImageReader> reader = ImageReader::open(input.open(), read_options());
+  const Page page = reader->next_page();
+  if (!is_worth_launches(page.full_size.value_or(page.format.size))) ahead_.add(page);
+}
+
+void FileFilter::decode_group() {
+  constexpr std::size_t kFewestWorthLaunches = 4;
+  if (ahead_.size() >= kFewestWorthLaunches) ahead_.decode(workspace_on(setup_.device));
+}
+
+void FileFilter::end_group() {
+  if (std::exchange(ahead_, {}).size() > 0) settle();
+}
+
+void FileFilter::settle() {
+  if (workspace_) workspace_->settle();
+  reuse_.value().trim();
+}
+
 filters::Workspace& FileFilter::workspace_on(Device device) {
   if (workspace_ && device.gpu != device_.gpu) release();
   device_ = device;
@@ -176,6 +196,7 @@ const ReadOptions& FileFilter::read_options() {
 }
 
 void FileFilter::release() {
+  ahead_ = {};
   named_images_.clear();
   workspace_.reset();
   reuse_.emplace();

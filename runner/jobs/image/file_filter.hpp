@@ -6,6 +6,7 @@
 #include "runner/base/files/files.hpp"
 #include "runner/formats/image/image_reader.hpp"
 #include "runner/formats/image/watched_file.hpp"
+#include "runner/jobs/image/jpeg_group.hpp"
 #include "runner/jobs/image/memory_gate.hpp"
 #include "runner/jobs/image/page/preview.hpp"
 #include "runner/jobs/image/settings.hpp"
@@ -39,8 +40,15 @@ class FileFilter {
   Result run(const WatchedFile& input, bool needs_cpu_codec, std::span<const PendingFile> outputs,
              report::BeforeAndAfter* sample);
 
+  /// Small JPEGs that are about to be run on a GPU may be added, which throws for a bad one, and then decoded
+  /// together. They must be held in memory until the group ends.
+  void add_to_group(const WatchedFile& input);
+  void decode_group();
+  void end_group();
+
  private:
   class Pass;
+  void settle();
   filters::Workspace& workspace_on(Device device);
   filters::Image load_named(const std::string& path);
   const ReadOptions& read_options();
@@ -52,6 +60,7 @@ class FileFilter {
   Device device_;
   std::unique_ptr<filters::Workspace> workspace_;
   std::map<std::string, filters::Image> named_images_;  // after the workspace, which must outlive them
+  JpegGroup ahead_;
 };
 
 }  // namespace gridkiln

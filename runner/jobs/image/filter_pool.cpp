@@ -58,17 +58,35 @@ int FilterPool::affordable_threads() const {
       std::clamp<std::size_t>((limit - std::min(limit, reserved)) / for_a_file, 1, thread_count()));
 }
 
-void FilterPool::warn_of_little_space(std::span<const std::size_t> inputs) const {
+void FilterPool::measure(std::span<const std::size_t> inputs) {
+  constexpr std::uint64_t kLargestGrouped = 512 << 10;
+  is_small_jpeg_.resize(planned_.inputs.size());
+  const ImageFormat* const jpeg = format_named("jpeg");
   std::atomic<std::uint64_t> bytes = 0;
-  parallel_for(std::ssize(inputs),
-               [&](std::int64_t at) { bytes += size_or_zero(planned_.inputs[inputs[at]].path); });
+  parallel_for(std::ssize(inputs), [&](std::int64_t at) {
+    const std::string& path = planned_.inputs[inputs[at]].path;
+    const std::uint64_t size = size_or_zero(path);
+    bytes += size;
+    is_small_jpeg_[inputs[at]] = size <= kLargestGrouped && format_by_extension(path) == jpeg ? 1 : 0;
+  });
   warn_if_disk_may_fill(job_.name, claim_.folder().path(kImagesFolder),
                         {.most = static_cast<double>(bytes) * static_cast<double>(saves_.size())});
 }
 
+std::vector<FilterPool::Group> FilterPool::group(std::span<const std::size_t> inputs,
+                                                 std::size_t largest) const {
+  std::vector<Group> groups;
+  for (; !inputs.empty(); inputs = inputs.subspan(groups.back().size())) {
+    std::size_t size = 0;
+    while (size < std::min(largest, inputs.size()) && is_small_jpeg_[inputs[size]] != 0) ++size;
+    groups.push_back(inputs.first(std::max<std::size_t>(size, 1)));
+  }
+  return groups;
+}
+
 void FilterPool::filter(std::vector<std::size_t> inputs, const StopCheck& should_stop,
                         const Receiver& receive) {
-  warn_of_little_space(inputs);
+  measure(inputs);
   Progress progress({job_.name, 0, std::ssize(inputs), "files", "file"});
   const Receiver count_and_receive = [&](std::size_t input, Record record) {
     receive(input, std::move(record));
@@ -88,33 +106,70 @@ void FilterPool::run_threads(std::span<const std::size_t> inputs, int threads, c
   if (inputs.empty()) return;
   threads = static_cast<int>(std::min<std::size_t>(threads, inputs.size()));
   MemoryGate gate(context_.device(), threads);
+  // Groups must leave no thread idle, and a file that may have crashed a codec stays alone.
+  const bool decodes_together =
+      context_.device().is_gpu() && !jpeg_ && CrashGuard::suspicion(filter_task(planned_, inputs[0])) == 0;
+  const std::vector<Group> groups =
+      group(inputs, decodes_together ? std::min({jpeg::kMostTogether, inputs.size() / threads,
+                                                 gate.share() / 2 / JpegGroup::kBytesEach})
+                                     : 1);
   std::atomic<std::size_t> next = 0;
   parallel_for(threads, [&](std::int64_t /*thread*/) {
     FileFilter filter({settings_, context_.device(), jpeg_.get(), gate,
                        [&](const std::string& path) { return claim_.copy_of(path); },
                        claim_.folder().work_path(), [&] { return should_stop(0); }});
     double longest = 0;
-    for (std::size_t turn = next++; turn < inputs.size() && !should_stop(longest); turn = next++) {
-      const Stopwatch clock;
-      try {
-        if (std::optional<Record> record = filter_file(filter, inputs[turn]))
-          receive(inputs[turn], std::move(*record));
-      } catch (...) {
-        next = inputs.size();
-        throw;
+    try {
+      for (std::size_t turn = next++; turn < groups.size() && !should_stop(longest); turn = next++) {
+        const std::vector<std::unique_ptr<WatchedFile>> held = read_ahead(filter, groups[turn]);
+        for (std::size_t at = 0; at < held.size() && (at == 0 || !should_stop(longest)); ++at) {
+          const Stopwatch clock;
+          if (std::optional<Record> record = filter_file(filter, groups[turn][at], held[at].get()))
+            receive(groups[turn][at], std::move(*record));
+          longest = std::max(longest, clock.seconds());
+        }
+        filter.end_group();
       }
-      longest = std::max(longest, clock.seconds());
+    } catch (...) {
+      next = groups.size();
+      throw;
     }
   });
 }
 
-std::optional<Record> FilterPool::filter_file(FileFilter& filter, std::size_t index) {
+std::vector<std::unique_ptr<WatchedFile>> FilterPool::read_ahead(FileFilter& filter, Group group) const {
+  std::vector<std::unique_ptr<WatchedFile>> held(group.size());
+  if (group.size() == 1) return held;
+  const auto attempt = [&](std::size_t input, const std::function<void()>& work) {
+    try {
+      const CrashGuard guard(filter_task(planned_, input));
+      work();
+    } catch (const DeviceError&) {
+      throw;
+    } catch (const std::exception& error) {
+      log::debug("{}: {}", job_.name, error.what());  // the file meets it again in its own turn
+    }
+  };
+  for (std::size_t at = 0; at < group.size(); ++at) {
+    attempt(group[at], [&] {
+      held[at] = std::make_unique<WatchedFile>(planned_.inputs[group[at]].path);
+      if (held[at]->is_held()) filter.add_to_group(*held[at]);
+    });
+  }
+  attempt(group[0], [&] { filter.decode_group(); });
+  return held;
+}
+
+std::optional<Record> FilterPool::filter_file(FileFilter& filter, std::size_t index,
+                                              const WatchedFile* held) {
   const InputFile& input = planned_.inputs[index];
   Record record{.item = input.item, .input = {input.path, ""}};
   // A change of permissions or a new hard link looks like a change too, so it gets a second try.
   for (bool is_last_try = false;; is_last_try = true) {
     try {
-      if (!try_to_publish(filter, index, record)) return std::nullopt;
+      std::optional<WatchedFile> fresh;
+      const WatchedFile& watched = held != nullptr && !is_last_try ? *held : fresh.emplace(input.path);
+      if (!try_to_publish(filter, index, watched, record)) return std::nullopt;
     } catch (const DeviceError&) {
       throw;  // every other file would fail the same way
     } catch (const FileChanged& error) {
@@ -129,9 +184,9 @@ std::optional<Record> FilterPool::filter_file(FileFilter& filter, std::size_t in
 }
 
 /// Fills in `record` as far as it gets. False if the file was abandoned for a stop.
-bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, Record& record) {
+bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, const WatchedFile& watched,
+                                Record& record) {
   const InputFile& input = planned_.inputs[index];
-  const WatchedFile watched(input.path);
   record.input = {input.path, watched.sha256(), watched.stamp()};
   std::vector<PendingFile> files;
   files.reserve(saves_.size());

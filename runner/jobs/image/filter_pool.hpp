@@ -29,15 +29,22 @@ class FilterPool {
   void filter(std::vector<std::size_t> inputs, const StopCheck& should_stop, const Receiver& receive);
 
  private:
+  /// Inputs that one thread takes in a row: a single one, or small JPEGs.
+  using Group = std::span<const std::size_t>;
+
   [[nodiscard]] std::unique_ptr<GpuJpeg> open_gpu_codec();
   [[nodiscard]] int affordable_threads() const;
-  void warn_of_little_space(std::span<const std::size_t> inputs) const;
+  /// Notes the small JPEGs, and warns if the disk has little room.
+  void measure(std::span<const std::size_t> inputs);
+  [[nodiscard]] std::vector<Group> group(std::span<const std::size_t> inputs, std::size_t largest) const;
+  /// Decodes a group's files together. Has a null for each file that it did not read.
+  [[nodiscard]] std::vector<std::unique_ptr<WatchedFile>> read_ahead(FileFilter& filter, Group group) const;
   void run_threads(std::span<const std::size_t> inputs, int threads, const StopCheck& should_stop,
                    const Receiver& receive);
 
   /// Nothing if the file was abandoned for a stop.
-  std::optional<Record> filter_file(FileFilter& filter, std::size_t index);
-  bool try_to_publish(FileFilter& filter, std::size_t index, Record& record);
+  std::optional<Record> filter_file(FileFilter& filter, std::size_t index, const WatchedFile* held);
+  bool try_to_publish(FileFilter& filter, std::size_t index, const WatchedFile& watched, Record& record);
   void require_right_to_write(const FileDigest& output, const File& fresh) const;
   void fail(Record& record, const std::string& error);
   void warn_once(const InputFile& input, const std::set<std::string>& warnings);
@@ -50,7 +57,8 @@ class FilterPool {
   BatchReport& report_;
   const ImageSettings& settings_;
   std::vector<Save> saves_;
-  std::string codec_warning_;  // before the codec, whose opening sets it
+  std::vector<char> is_small_jpeg_;  // by input
+  std::string codec_warning_;        // before the codec, whose opening sets it
   std::unique_ptr<GpuJpeg> jpeg_;
   std::set<std::string> owned_;
   std::mutex warned_mutex_;

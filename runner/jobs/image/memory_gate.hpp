@@ -15,8 +15,11 @@ class MemoryGate {
   MemoryGate(Device device, int threads);
 
   /// Waits until `bytes` are free, and holds them until the result is destroyed.
-  /// Throws OutOfMemory if they never can be. Gives null for what a thread may keep between files.
+  /// Throws OutOfMemory if they never can be. Gives null for what is within the share.
   std::shared_ptr<void> enter(std::uint64_t bytes);
+
+  /// What a thread may keep between files.
+  [[nodiscard]] std::uint64_t share() const { return share_; }
 
  private:
   const char* scarcer_ = "host";

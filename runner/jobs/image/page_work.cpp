@@ -29,12 +29,6 @@ filters::Image turned_upright(filters::Workspace& workspace, filters::Image imag
   return is_mirrored ? filters::flip(workspace, std::move(image), filters::Axis::x) : image;
 }
 
-/// The kernels take a dozen launches and several waits, whatever the size.
-bool is_worth_launches(ImageSize size) {
-  constexpr std::int64_t kFewestPixels = 400'000;
-  return size.pixels() >= kFewestPixels;
-}
-
 /// Gives the size and the place that the whole picture would get. The last row and column may stick out of
 /// it.
 Stage on_shrunk(const Stage& resize, const Page& page, const filters::Placement& placement) {
@@ -81,15 +75,24 @@ void PageWork::read_ids(ImageReader& reader) {
   workspace_.settle();
 }
 
-bool PageWork::read_on_gpu(GpuJpeg* nvjpeg) {
-  if (page_.was_converted || !(nvjpeg != nullptr ? is_ordinary_jpeg(page_.jpeg)
-                                                 : is_worth_launches(page_.full_size.value_or(format_.size))))
-    return false;
-  const Buffer<std::byte> decoded = workspace_.allocate(format_.bytes());
-  if (!(nvjpeg != nullptr ? nvjpeg->decode(page_.jpeg, format_, decoded.data())
-                          : decode_jpeg_on_device(workspace_, page_.jpeg, page_.shrink, decoded.data())))
-    return false;
-  image_ = turned_upright(workspace_, workspace_.adopt(format_, decoded), page_.orientation);
+std::optional<Buffer<std::byte>> PageWork::decode_on_gpu(GpuJpeg* nvjpeg) {
+  if (nvjpeg != nullptr) {
+    if (page_.was_converted || !is_ordinary_jpeg(page_.jpeg)) return std::nullopt;
+    const Buffer<std::byte> decoded = workspace_.allocate(format_.bytes());
+    return nvjpeg->decode(page_.jpeg, format_, decoded.data()) ? std::optional(decoded) : std::nullopt;
+  }
+  if (!is_worth_launches(page_.full_size.value_or(format_.size))) return std::nullopt;
+  JpegGroup alone;
+  alone.add(page_);
+  alone.decode(workspace_);
+  return alone.pixels_of(page_);
+}
+
+bool PageWork::read_on_gpu(GpuJpeg* nvjpeg, const JpegGroup& ahead) {
+  std::optional<Buffer<std::byte>> decoded = ahead.pixels_of(page_);
+  if (!decoded) decoded = decode_on_gpu(nvjpeg);
+  if (!decoded) return false;
+  image_ = turned_upright(workspace_, workspace_.adopt(format_, *decoded), page_.orientation);
   note_upright();
   image_->placement = placement_;
   return true;

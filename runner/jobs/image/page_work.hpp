@@ -5,6 +5,7 @@
 #include "kernels/codec/gpu_jpeg.hpp"
 #include "runner/formats/image/image_writer.hpp"
 #include "runner/jobs/image/filters/stage.hpp"
+#include "runner/jobs/image/jpeg_group.hpp"
 #include "runner/jobs/image/output_page.hpp"
 
 namespace gridkiln {
@@ -26,10 +27,10 @@ class PageWork {
   /// The samples as they are read and saved, and the planes of a chain that keeps the size.
   static std::uint64_t bytes_for(const PixelFormat& format);
 
-  /// One of these two comes first. Each turns the pixels upright. The second is for a JPEG, with nvJPEG or
-  /// else the exact codec, and is false if that declines.
+  /// One of these two comes first. Each turns the pixels upright. The second is for a JPEG: one of those
+  /// decoded `ahead`, or with nvJPEG, or else the exact codec. It is false if that declines.
   void read(ImageReader& reader, const Observer& observe);
-  bool read_on_gpu(GpuJpeg* nvjpeg);
+  bool read_on_gpu(GpuJpeg* nvjpeg, const JpegGroup& ahead);
 
   /// An ImageError names the stage that refuses the page.
   void apply(std::span<const Stage* const> stages, StageContext& context);
@@ -39,6 +40,7 @@ class PageWork {
   bool save_on_gpu(GpuJpeg* nvjpeg, const WriterSetup& setup);
 
  private:
+  std::optional<Buffer<std::byte>> decode_on_gpu(GpuJpeg* nvjpeg);
   void read_ids(ImageReader& reader);
   void note_upright();
   [[nodiscard]] bool is_on_host_as(const PixelFormat& format) const {

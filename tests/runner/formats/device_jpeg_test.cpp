@@ -37,6 +37,26 @@ TEST_ON_BOTH_DEVICES("JPEG: a damaged file is declined, or has libjpeg-turbo's s
   CHECK(std::ranges::min(counts) > 500);
 }
 
+TEST_ON_BOTH_DEVICES("JPEG: files that are decoded together do not affect each other") {
+  filters::Workspace workspace(device);
+  int declined = 0;
+  for (int seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    std::vector<Shrunk> files(dice.between(2, jpeg::kMostTogether));
+    for (Shrunk& one : files) {
+      one = {random_jpeg(dice, 100), dice.pick<int>({1, 1, 2, 4, 8})};
+      if (dice.one_in(4)) one.file.replace(one.file.size() - 3, 1, dice.bytes(9));
+    }
+    const std::vector<Decoded> together = by_kernels(workspace, files);
+    for (std::size_t at = 0; at < files.size(); ++at) {
+      REQUIRE((together[at] == by_kernels(workspace, files[at].file, files[at].shrink)));
+      declined += together[at] ? 0 : 1;
+    }
+  }
+  CHECK(declined > 40);
+}
+
 TEST_ON_BOTH_DEVICES("JPEG: the encoder gives libjpeg-turbo's bytes") {
   filters::Workspace workspace(device);
   for (int seed = 0; seed < 500; ++seed) {

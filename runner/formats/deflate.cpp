@@ -2,15 +2,34 @@
 
 #include <libdeflate.h>
 
-namespace gridkiln {
+#include "kernels/codec/run_deflate.hpp"
+#include "runner/formats/image/tags.hpp"
 
-SharedBytes deflated(std::string_view bytes, int level) {
+namespace gridkiln {
+namespace {
+
+template <auto Compress>
+SharedBytes compressed_by(std::string_view bytes, int level) {
   const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> coder(
       libdeflate_alloc_compressor(level), libdeflate_free_compressor);
   if (!coder) throw std::bad_alloc();
   return {libdeflate_zlib_compress_bound(coder.get(), bytes.size()), [&](char* stream, std::size_t room) {
-            return libdeflate_zlib_compress(coder.get(), bytes.data(), bytes.size(), stream, room);
+            return Compress(coder.get(), bytes.data(), bytes.size(), stream, room);
           }};
+}
+
+}  // namespace
+
+SharedBytes deflated(std::string_view bytes, int level) {
+  return compressed_by<libdeflate_zlib_compress>(bytes, level);
+}
+
+std::string deflated_after_noise(std::string_view bytes, std::size_t noise, int level) {
+  std::string stream(deflate::kZlibHeader);
+  if (noise > 0) stream += deflate::run_blocks(bytes.substr(0, noise));
+  stream += compressed_by<libdeflate_deflate_compress>(bytes.substr(noise), level);
+  stream += big_endian_bytes(adler32_of(bytes), 4);
+  return stream;
 }
 
 SharedBytes inflated(std::string_view stream, std::size_t size) {

@@ -12,6 +12,9 @@ constexpr int kUsualDeflateLevel = 6;
 /// Level 1 is the fastest, and 12 the smallest.
 SharedBytes deflated(std::string_view bytes, int level);
 
+/// The same where the first `noise` bytes, fewer than all, are not worth a search for matches.
+std::string deflated_after_noise(std::string_view bytes, std::size_t noise, int level);
+
 /// Empty unless the stream is whole and holds exactly `size` bytes.
 SharedBytes inflated(std::string_view stream, std::size_t size);
 

@@ -31,7 +31,7 @@ bool Spool::resume(const SpoolMark& mark) {
     rename_file(path, path_);
     file_ = std::move(file);
     hash_ = std::move(hash);
-    size_ = mark.size;
+    size_ = hashed_ = mark.size;
     return true;
   }
   return false;
@@ -47,25 +47,57 @@ void Spool::start() {
   discard_earlier();
   file_.emplace(path_, File::Mode::create, folder_.path(output_name_));
   hash_ = {};
-  size_ = 0;
+  size_ = hashed_ = 0;
+}
+
+void Spool::close() {
+  is_closing_ = true;
+  hashing_ = {};  // waits
+  is_closing_ = false;
+  file_.reset();
+}
+
+void Spool::hash_what_is_written() {
+  constexpr std::uint64_t kStretch = 64 << 20;
+  while (hashed_ < size_ && !is_closing_) {
+    const std::uint64_t end = std::min<std::uint64_t>(size_, hashed_ + kStretch);
+    hash_.add(file(), hashed_, end);
+    hashed_ = end;
+  }
+}
+
+void Spool::catch_up() {
+  if (hashing_.valid()) hashing_.get();
+  hash_what_is_written();
 }
 
 void Spool::append(std::string_view bytes) {
-  constexpr std::size_t kWorthTwoThreads = std::size_t{1} << 20U;
-  constexpr std::size_t kPiece = std::size_t{16} << 20U;
-  parallel_ranges(2, bytes.size() < kWorthTwoThreads ? 2 : 1, [&](std::int64_t begin, std::int64_t end) {
-    if (end == 2) hash_.add(bytes);
-    for (std::size_t done = 0; begin == 0 && done < bytes.size(); done += kPiece) {
-      file().write_at(size_ + done, bytes.substr(done, kPiece));
-      // Keeps the sync at a stop signal short.
-      if (bytes.size() >= kWorthTwoThreads) file().start_sync(size_ + done, kPiece);
+  constexpr std::size_t kLarge = 1 << 20;
+  constexpr std::size_t kPiece = 16 << 20;
+  constexpr std::uint64_t kLongestLead = 1 << 30;  // which a stop signal has to wait for
+  if (size_ - hashed_ > kLongestLead) catch_up();
+  if (hashing_.valid() && hashing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+    hashing_.get();
+  const bool is_followed =
+      hashing_.valid() || hashed_ < size_ || (thread_count() > 1 && size_ + bytes.size() > 8 * kLarge);
+  for (std::size_t done = 0; done < bytes.size(); done += kPiece) {
+    const std::string_view piece = bytes.substr(done, kPiece);
+    file().write_at(size_, piece);
+    // Keeps the sync at a stop signal short.
+    if (bytes.size() >= kLarge) file().start_sync(size_, kPiece);
+    size_ += piece.size();
+    if (!is_followed) {
+      hash_.add(piece);
+      hashed_ += piece.size();
+    } else if (!hashing_.valid() && size_ - hashed_ >= kLarge) {
+      hashing_ = std::async(std::launch::async, &Spool::hash_what_is_written, this);
     }
-  });
-  size_ += bytes.size();
+  }
 }
 
-SpoolMark Spool::mark() const {
+SpoolMark Spool::mark() {
   file().sync();
+  catch_up();
   return {size_, hash_.digest()};
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <future>
 #include <optional>
 
 #include "runner/base/files/digest.hpp"
@@ -13,13 +15,15 @@ struct SpoolMark {
   std::string sha256;
 };
 
-/// An output that grows over a whole simulation, in the work folder, hashed as it is written.
+/// An output that grows over a whole simulation, in the work folder. It is hashed as it is written; or,
+/// once it is large, by a thread that follows the writing, since hashing is the slower.
 ///
 /// Going back to a mark never truncates: what follows it is written again with the same bytes. So it is
 /// harmless if the file already has its final name too, or if a second run is writing to it.
 class Spool {
  public:
   Spool(OutputFolder& folder, std::string output_name);
+  ~Spool() { close(); }
 
   /// Takes over an earlier run's file, if one starts with the marked bytes.
   bool resume(const SpoolMark& mark);
@@ -29,13 +33,13 @@ class Spool {
   void append(std::string_view bytes);
 
   /// Syncs first.
-  [[nodiscard]] SpoolMark mark() const;
+  [[nodiscard]] SpoolMark mark();
 
   /// Closes the file and gives it its final name. The spool's own stays, for a resume after a kill then.
   FileDigest publish();
 
   /// A network file system cannot remove the work folder while a file in it is open.
-  void close() { file_.reset(); }
+  void close();
 
   [[nodiscard]] const File& file() const { return file_.value(); }
   [[nodiscard]] std::uint64_t size() const { return size_; }
@@ -43,13 +47,18 @@ class Spool {
  private:
   [[nodiscard]] std::vector<std::string> earlier_files() const;
   [[nodiscard]] std::string unused_path() const;
+  void hash_what_is_written();
+  void catch_up();
 
   OutputFolder& folder_;
   std::string output_name_;
   std::string path_;  // unique to this run, so that it never publishes another's unfinished file
   std::optional<File> file_;
   Sha256 hash_;
-  std::uint64_t size_ = 0;
+  std::atomic<std::uint64_t> size_ = 0;
+  std::atomic<std::uint64_t> hashed_ = 0;
+  std::atomic<bool> is_closing_ = false;
+  std::future<void> hashing_;  // owns `hash_` while it is valid
 };
 
 }  // namespace gridkiln

@@ -192,3 +192,14 @@ def test_memory_does_not_grow_with_the_snapshots(project):
         return most_of(process, "VmHWM")
 
     assert peak(1) < peak(300) + 30_000  # kB; the snapshots take 157,000
+
+
+@pytest.mark.parametrize("threads", [1, 8])
+def test_an_overflow_is_named_at_its_first_frame(project, threads):
+    job = heat_job(
+        grid={"width": 512, "height": 512},
+        initial={"noise": {"min": 1e38, "max": 3e38}},
+        probes={"middle": {"x": 9, "y": 9}},
+        record={"frames": {"every": 1}, "probes": {"every": 3}},
+    )
+    assert "not finite at step 1:" in project.write(job).run(f"--threads={threads}", code=1).stderr

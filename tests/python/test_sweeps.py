@@ -124,3 +124,9 @@ def test_keys_that_move_together_combine_with_the_others(project):
 )
 def test_a_wrong_pairing_is_refused(project, sweep, cause):
     assert cause in project.write({**heat_job(), "sweep": sweep}).run(code=2).stderr
+
+
+def test_points_with_large_files_finish_when_they_outnumber_the_threads(project):
+    job = heat_job(grid={"width": 256, "height": 256}, steps=80, record={"snapshots": {"every": 1}})
+    project.write({**job, "sweep": {"heat.k": [0.1, 0.15, 0.2, 0.25]}}).run("--threads=2")
+    project.call("verify", "out")

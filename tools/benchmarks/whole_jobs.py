@@ -1,12 +1,15 @@
 """Everyday simulations as whole processes, against another build: whole_jobs.py OTHER [ROW...]"""
 
 import argparse
+import functools
+import hashlib
 import json
 import os
 import resource
 import shutil
 import statistics
 import tempfile
+import timeit
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +31,7 @@ class Run:
     cpu_seconds: float
     files: int
     size: int
+    largest: int
     results: list[Json]
 
 
@@ -38,9 +42,24 @@ def run_once(program: Path, job: Path, device: str) -> Run:
     cpu_seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
     files = sorted(path for path in (job.parent / "out").rglob("*") if path.is_file())
     results = [json.loads(path.read_text())["results"] for path in files if path.name == "manifest.json"]
-    size = sum(path.stat().st_size for path in files)
+    sizes = [path.stat().st_size for path in files]
     shutil.rmtree(job.parent / "out")
-    return Run(seconds, cpu_seconds, len(files), size, results)
+    return Run(seconds, cpu_seconds, len(files), sum(sizes), max(sizes), results)
+
+
+@functools.cache
+def start_up(device: str) -> float:
+    """The seconds of a job that has nothing to compute."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        job = write_job(Path(folder), heat(8, 1))
+        return statistics.median(run_once(GRIDKILN, job, device).seconds for _ in range(3))
+
+
+def hashing(run: Run) -> float:
+    """The least seconds for its outputs' SHA-256, which cannot share a file among cores."""
+    block = bytes(1 << 24)
+    each = min(timeit.repeat(lambda: hashlib.sha256(block), number=1)) / len(block)
+    return each * max(run.largest, run.size / len(os.sched_getaffinity(0)))
 
 
 class Contest:
@@ -62,7 +81,8 @@ class Contest:
             figures = (
                 f"{ours:.2f} s ({our_run.cpu_seconds:.1f} CPU s), "
                 f"{theirs / ours:.2f}x the other's {theirs:.2f} s; "
-                f"{our_run.files} files of {our_run.size / 1e6:.0f} MB"
+                f"{our_run.files} files of {our_run.size / 1e6:.0f} MB; "
+                f"floor: {start_up(device):.2f} s to start and end, {hashing(our_run):.2f} s to hash"
             )
             target = f"{targets[device]}x" if is_same else "the same results"
             table.row(f"{label}, {device}", figures, target, is_same and theirs / ours >= targets[device])

@@ -5,7 +5,10 @@
 #include <openssl/evp.h>
 
 #include <array>
+#include <cerrno>
+#include <future>
 
+#include "kernels/device/parallel.hpp"
 #include "runner/base/files/files.hpp"
 
 namespace gridkiln {
@@ -29,6 +32,22 @@ void Sha256::add(std::string_view bytes) {
 
 std::uint64_t Sha256::add(const File& file, std::uint64_t size) {
   return file.for_each_block([this](std::uint64_t /*offset*/, std::string_view block) { add(block); }, size);
+}
+
+void Sha256::add(const File& file, std::uint64_t begin, std::uint64_t end) {
+  constexpr std::uint64_t kBlock = 2 << 20;
+  std::string ready;
+  std::string next;
+  for (; begin < end || !ready.empty(); begin += ready.size()) {
+    next.resize(std::min(kBlock, end - begin));
+    // Not a thread of the pool, all of which may be waiting for this one.
+    std::future<std::size_t> reading =
+        std::async(thread_count() > 1 ? std::launch::async : std::launch::deferred,
+                   [&] { return file.read_at(begin, next.data(), next.size()); });
+    add(ready);
+    if (reading.get() != next.size()) throw FileError("read", file.label(), EIO);
+    ready.swap(next);
+  }
 }
 
 std::string Sha256::digest() const {

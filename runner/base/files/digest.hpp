@@ -20,6 +20,9 @@ class Sha256 {
   /// Adds up to `size` bytes from the start of `file`, and returns how many there were.
   std::uint64_t add(const File& file, std::uint64_t size);
 
+  /// Adds a long range that the file has. A second thread reads ahead.
+  void add(const File& file, std::uint64_t begin, std::uint64_t end);
+
   /// Of all that was added so far; more may follow.
   [[nodiscard]] std::string digest() const;
 

@@ -102,8 +102,8 @@ void run_alike(std::span<Candidate> alike, const RunContext& context) {
   for (Candidate& candidate : busy) run_alike({&candidate, 1}, context);
 }
 
-/// The groups that are best run at once, each on a CPU thread of its own: small simulations that share no
-/// batch. One that would then outlast all the others in turn is left to all the threads.
+/// The groups that are best run at once, each on a thread and stream of its own: small simulations that share
+/// no batch. One that would then outlast all the others in turn is left to all the threads.
 std::set<std::size_t> best_side_by_side(std::span<const std::vector<Candidate>> groups) {
   constexpr double kCellsToKeepAThreadBusy = 1 << 14;
   struct Cost {
@@ -133,8 +133,7 @@ std::set<std::size_t> best_side_by_side(std::span<const std::vector<Candidate>> 
 }
 
 void run_groups(std::span<std::vector<Candidate>> groups, const RunContext& context) {
-  std::set<std::size_t> small = best_side_by_side(groups);
-  if (!small.empty() && (thread_count() == 1 || context.device().is_gpu())) small.clear();
+  const std::set<std::size_t> small = best_side_by_side(groups);
   std::uint64_t bytes = 1;
   for (const std::size_t index : small) {
     const Model& model = *groups[index][0].model;
@@ -142,6 +141,8 @@ void run_groups(std::span<std::vector<Candidate>> groups, const RunContext& cont
   }
   std::size_t at_once = std::min<std::size_t>(small.size(), thread_count());
   if (at_once > 1) at_once = std::min({at_once, most_members_open(), free_host_memory() / 2 / bytes});
+  if (at_once > 1 && context.device().is_gpu())
+    at_once = std::min(at_once, free_gpu_memory(context.device()) / 2 / bytes);
   if (at_once > 1) {
     log::debug("running {} points side by side, {} at a time", small.size(), at_once);
     const std::vector order(small.begin(), small.end());

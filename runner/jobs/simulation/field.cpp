@@ -44,6 +44,17 @@ FieldSummary summarise_scaled(const Field& field, double scale) {
           std::clamp(whole.sum / static_cast<double>(whole.count) / scale, whole.min, whole.max)};
 }
 
+template <class Real>
+GK_VECTORISED bool are_finite(const Real* cells, std::int64_t count, bool has_holes) {
+  unsigned infinite = 0;
+  unsigned undefined = 0;
+  for (std::int64_t at = 0; at < count; ++at) {
+    infinite |= std::abs(cells[at]) > std::numeric_limits<Real>::max() ? 1U : 0U;
+    undefined |= std::isnan(cells[at]) ? 1U : 0U;
+  }
+  return infinite == 0 && (undefined == 0 || has_holes);
+}
+
 }  // namespace
 
 void Field::make_room(std::size_t bytes) const {
@@ -129,15 +140,9 @@ FieldSummary summarise(const Field& field) {
 
 bool is_finite(const Slab& slab, bool has_holes) {
   std::atomic<bool> finite = true;
-  slab.visit([&]<class Real>(BoxView<Real> view) {
+  slab.visit([&](auto view) {
     parallel_ranges(slab.box.cells(), 4 * kBlockCells, [&](std::int64_t begin, std::int64_t end) {
-      unsigned infinite = 0;
-      unsigned undefined = 0;
-      for (std::int64_t at = begin; at < end; ++at) {
-        infinite |= std::abs(view.cells[at]) > std::numeric_limits<Real>::max() ? 1U : 0U;
-        undefined |= std::isnan(view.cells[at]) ? 1U : 0U;
-      }
-      if (infinite != 0 || (undefined != 0 && !has_holes)) finite = false;
+      if (!are_finite(view.cells + begin, end - begin, has_holes)) finite = false;
     });
   });
   return finite;

@@ -43,8 +43,12 @@ class Field {
   Field(GridSize grid, Precision precision, Filler fill, Place place = Place::host)
       : grid_(grid), precision_(precision), fill_(std::move(fill)), place_(place) {}
   /// Lies whole on the host, where its slabs may be written. The cells start uninitialised.
-  Field(GridSize grid, Precision precision) : Field(grid, precision, nullptr) { make_room(size()); }
+  Field(GridSize grid, Precision precision) : Field(grid, precision, Filler()) { make_room(size()); }
+  /// The same in given memory.
+  Field(GridSize grid, Precision precision, std::shared_ptr<Memory> cells)
+      : grid_(grid), precision_(precision), place_(Place::host), room_(std::move(cells)) {}
 
+  [[nodiscard]] bool lies_on_host() const { return !fill_; }
   [[nodiscard]] GridSize grid() const { return grid_; }
   [[nodiscard]] Precision precision() const { return precision_; }
   [[nodiscard]] std::size_t size() const { return grid_.cells() * cell_bytes(precision_); }
@@ -87,10 +91,12 @@ class Field {
 
 /// Trying again cannot help.
 struct NotFinite : std::runtime_error {
-  NotFinite(const Axes& axes, std::int64_t state)
+  NotFinite(const Axes& axes, std::int64_t found_at)
       : std::runtime_error(
-            "the temperatures are not finite at " + axes.moment(state) + ": their sums overflow; " +
-            (axes.is_physical() ? "check the job's units" : "scale them down, or use precision: float64")) {}
+            "the temperatures are not finite at " + axes.moment(found_at) + ": their sums overflow; " +
+            (axes.is_physical() ? "check the job's units" : "scale them down, or use precision: float64")),
+        state(found_at) {}
+  std::int64_t state;
 };
 
 /// Of the cells that are not NaN.

@@ -12,12 +12,16 @@
 namespace gridkiln {
 namespace {
 
+bool is_recorded_often(const SimulationSettings& settings) {
+  return settings.recording.frames || settings.recording.snapshots.count() > 1;
+}
+
 /// A large field is copied only if it is a plane, is recorded on the way, and leaves the host room.
 bool is_worth_a_copy(const SimulationSettings& settings) {
   constexpr std::uint64_t kSmallField = 64 << 20;
   if (settings.field_bytes() <= kSmallField) return true;
-  const bool is_recorded_often = settings.recording.frames || settings.recording.snapshots.count() > 1;
-  return !settings.grid.is_volume() && is_recorded_often && settings.field_bytes() <= free_host_memory() / 4;
+  return !settings.grid.is_volume() && is_recorded_often(settings) &&
+         settings.field_bytes() <= free_host_memory() / 4;
 }
 
 }  // namespace
@@ -53,9 +57,13 @@ void Member::set_up(bool is_alone, RegionMaker& regions) {
   const Identity& identity = task_.planned->identity;
   claim.begin();
   has_begun_ = true;
-  Recorder& recorder = recorder_.emplace(
-      claim.folder(), claim.view(), *model_,
-      Recorder::Setup{identity.job, sha256(identity.text()), is_alone ? thread_count() : 1});
+  Recorder::Setup setup{identity.job, sha256(identity.text())};
+  if (is_alone && settings_.recording.frames) {
+    constexpr std::uint64_t kMostForPlanes = 512 << 20;
+    setup.frames_at_once = thread_count();
+    setup.bytes_for_planes = std::min(kMostForPlanes, free_host_memory() / 8);
+  }
+  Recorder& recorder = recorder_.emplace(claim.folder(), claim.view(), *model_, std::move(setup));
   model_->set_up(regions, locate_);
   for (const std::string& warning : model_->warnings()) log::warn("{}: {}", name(), warning);
   if (const auto resumed = recorder.resume()) {
@@ -71,7 +79,10 @@ void Member::set_up(bool is_alone, RegionMaker& regions) {
   }
   has_copy_ = !is_alone || is_worth_a_copy(settings_);
   if (!has_copy_) return;
-  const Field copy(settings_.grid, settings_.precision);
+  constexpr std::uint64_t kWorthPinning = 1 << 20;
+  const bool is_pinned = is_alone && is_recorded_often(settings_) && settings_.field_bytes() >= kWorthPinning;
+  copies_.emplace(is_pinned ? place_for_transfers() : Place::host, nullptr);
+  const Field copy = free_copy();
   field_->copy_to(copy.whole());
   field_ = copy;
 }
@@ -87,19 +98,31 @@ Start Member::first_state(RegionMaker& regions) {
   return start;
 }
 
+Field Member::free_copy() {
+  return {settings_.grid, settings_.precision, copies_.value().borrow(settings_.field_bytes())};
+}
+
+Place Member::place_for_transfers() const { return context_.device().is_gpu() ? Place::pinned : Place::host; }
+
 void Member::upload(Stepper& stepper, int index) {
-  const Field& first = field_.value();
+  const Field& given = field_.value();
+  const Field first = has_copy_ ? given
+                                : Field(
+                                      settings_.grid, settings_.precision,
+                                      [&](const Slab& slab) { given.copy_to(slab); }, place_for_transfers());
   if (!settings_.recording.axes.is_steady) {
     for (const Box& slab : first.slabs()) stepper.write(index, first.read(slab));
   }
   if (has_copy_) return;
   field_.emplace(
       settings_.grid, settings_.precision, [&stepper, index](const Slab& slab) { stepper.read(index, slab); },
-      context_.device().is_gpu() ? Place::pinned : Place::host);
+      place_for_transfers());
 }
 
 void Member::download(Stepper& stepper, int index) {
-  if (has_copy_) stepper.read(index, field_.value().whole());
+  if (!has_copy_) return;
+  field_.reset();
+  stepper.read(index, field_.emplace(free_copy()).whole());
 }
 
 std::string Member::make_report(const Field& last, FieldSummary summary, const Results& results,
@@ -132,10 +155,11 @@ Results Member::described(Results results) const {
 void Member::fail(const std::exception& error) {
   if (has_failed_.exchange(true)) return;
   error_ = cause_of(error);
-  may_go_on_ = dynamic_cast<const NotFinite*>(&error) == nullptr;
+  if (const auto* overflow = dynamic_cast<const NotFinite*>(&error)) overflow_ = *overflow;
 }
 
 void Member::report_failure() {
+  if (overflow_ && recorder_) error_ = recorder_->earliest(*overflow_).what();
   log::error("{}: {}", name(), error_);
   *task_.outcome = Outcome::failed;
   if (!has_begun_) return;
@@ -147,7 +171,7 @@ void Member::report_failure() {
     records.push_back({.input = {".", ""}, .error = error_});
     records.push_back(claim.warnings());
     claim.finish([&] { return report::failure_page(name(), claim.job_json(), error_, records); }, records, {},
-                 0, may_go_on_ && !list_checkpoints(claim.folder().work_path()).empty());
+                 0, !overflow_ && !list_checkpoints(claim.folder().work_path()).empty());
   } catch (const std::exception& error) {
     log::debug("{}: the failure is not on record: {}", name(), error.what());
   }

@@ -52,6 +52,8 @@ class Member {
 
  private:
   void set_up(bool is_alone, RegionMaker& regions);
+  [[nodiscard]] Place place_for_transfers() const;
+  Field free_copy();
   Start first_state(RegionMaker& regions);
   void mend_report(RegionMaker& regions);
   [[nodiscard]] Results described(Results results) const;
@@ -71,10 +73,11 @@ class Member {
   std::optional<Recorder> recorder_;
   std::optional<Field> field_;
   bool has_copy_ = false;
+  std::optional<MemoryPool> copies_;  // frames that are being drawn keep earlier ones
   std::optional<std::int64_t> resumed_at_;
   std::atomic<bool> has_failed_ = false;
   std::string error_;
-  bool may_go_on_ = true;  // from a checkpoint, once the cause is mended
+  std::optional<NotFinite> overflow_;  // after which no checkpoint is of use
 };
 
 /// Runs open members that can share a batch and start from the same state, to their end or to a stop.

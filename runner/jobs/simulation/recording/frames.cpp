@@ -141,8 +141,9 @@ Field averaged(const Field& plane, const PixelMap& pixels) {
   return small;
 }
 
-Raster colour_frame(const Field& plane, const PixelMap& pixels, Colormap colormap, TemperatureRange range) {
-  Raster frame({.size = pixels.size(), .channels = 3, .colours = 3});
+Raster colour_frame(const Field& plane, const PixelMap& pixels, Colormap colormap, TemperatureRange range,
+                    std::vector<std::uint8_t> spare) {
+  Raster frame({.size = pixels.size(), .channels = 3, .colours = 3}, std::move(spare));
   const bool has_white = colormap == Colormap::gray || colormap == Colormap::classic;
   const Rgb empty = has_white ? Rgb{0.7F, 0.8F, 0.9F} : Rgb{1, 1, 1};
   const ColourScale scale(colormap, range[0], range[1], empty);

@@ -43,6 +43,8 @@ TemperatureRange final_range(const Recording& recording, TemperatureRange frames
 /// The pixels' means, as doubles. One is NaN if most of its cells are.
 Field averaged(const Field& plane, const PixelMap& pixels);
 
-Raster colour_frame(const Field& plane, const PixelMap& pixels, Colormap colormap, TemperatureRange range);
+/// Uses the memory of `spare`, which is an earlier frame's.
+Raster colour_frame(const Field& plane, const PixelMap& pixels, Colormap colormap, TemperatureRange range,
+                    std::vector<std::uint8_t> spare = {});
 
 }  // namespace gridkiln

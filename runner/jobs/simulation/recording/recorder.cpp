@@ -1,5 +1,6 @@
 #include "runner/jobs/simulation/recording/recorder.hpp"
 
+#include "kernels/device/parallel.hpp"
 #include "runner/base/files/file_stamp.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/mapped.hpp"
@@ -108,41 +109,60 @@ void Recorder::start(TemperatureRange range, DiskNeed need) {
   for_report_.curves.emplace(recording_);
 }
 
-Raster Recorder::coloured(const Field& plane, TemperatureRange range) const {
+Raster Recorder::coloured(const Field& plane, TemperatureRange range, std::vector<std::uint8_t> spare) const {
   const Mesh& mesh = settings_.mesh();
   return colour_frame(
       plane, PixelMap::of(mesh, recording_.slice, frame_size(mesh, recording_.slice, recording_.max_size)),
-      recording_.colormap.value_or(Colormap::inferno), range);
+      recording_.colormap.value_or(Colormap::inferno), range, std::move(spare));
+}
+
+void Recorder::require_finite(std::int64_t state, const Field& plane) const {
+  for (const Box& slab : plane.slabs()) {
+    if (!is_finite(plane.read(slab), settings_.has_holes)) throw NotFinite(recording_.axes, state);
+  }
 }
 
 void Recorder::record_frame(std::int64_t state, const Field& plane) {
   const std::string name = frame_name(recording_, state);
   if (!recording_.colormap) {
+    require_finite(state, plane);
     const report::PixelView cells = report::view_of(plane);
     write_image(name, cells.format, cells.pixels);
     return for_report_.strip.offer(state, cells, range_);
   }
-  // Encoding is the slow part and needs only the small frame, so several go on while the field moves on.
-  auto encode = [this, name, state, frame = coloured(plane, range_)] {
+  if (!frames_.empty() && frames_.front().wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+    wait_for_frames(frames_.size() - 1);
+  auto draw = [this, state, plane, spare = std::exchange(spare_frame_, {})]() mutable {
+    require_finite(state, plane);
+    return coloured(plane, range_, std::move(spare));
+  };
+  // Several frames go on while the field moves on, a thread each. A large plane is not kept for that.
+  const auto save = [this, name, state](Raster frame) {
     write_image(name, frame.format, frame.bytes.data());
     for_report_.strip.offer(state, {frame.format, frame.bytes.data()}, range_);
+    return frame;
   };
-  frames_.push_back(
-      std::async(setup_.frames_at_once > 1 ? std::launch::async : std::launch::deferred, std::move(encode)));
+  const auto start = [&](auto get_frame) {
+    frames_.push_back(std::async(setup_.frames_at_once > 1 ? std::launch::async : std::launch::deferred,
+                                 [save, get_frame = std::move(get_frame)]() mutable {
+                                   const Solitude solitude;
+                                   return save(get_frame());
+                                 }));
+  };
+  if (plane.lies_on_host() && plane.size() * setup_.frames_at_once <= setup_.bytes_for_planes) {
+    start(std::move(draw));
+  } else {
+    start([frame = draw()]() mutable { return std::move(frame); });
+  }
   wait_for_frames(setup_.frames_at_once - 1);
 }
 
 void Recorder::record(std::int64_t state, const Field& field) {
-  const auto require_finite = [&](const Slab& slab) {
-    if (!is_finite(slab, settings_.has_holes)) throw NotFinite(recording_.axes, state);
-  };
-  if (recording_.frames && recording_.frames->has(state)) {
-    const Field plane = field.slice(recording_.slice);
-    for (const Box& slab : plane.slabs()) require_finite(plane.read(slab));
-    record_frame(state, plane);
-  }
+  if (recording_.frames && recording_.frames->has(state)) record_frame(state, field.slice(recording_.slice));
   if (!recording_.snapshots.has(state)) return;
-  snapshots_.append(field, require_finite);
+  snapshots_.append(field, [&](const Slab& slab) {
+    if (!is_finite(slab, settings_.has_holes)) throw NotFinite(recording_.axes, state);
+  });
   for (const Field& derived : model_.derived_fields(field, state)) snapshots_.append(derived);
 }
 
@@ -179,6 +199,17 @@ void Recorder::finish(const Field& field, const FieldSummary& summary) {
   snapshots_.spool().close();
 }
 
+NotFinite Recorder::earliest(const NotFinite& known) {
+  try {
+    wait_for_frames(0);
+  } catch (const NotFinite& other) {
+    if (other.state < known.state) return other;
+  } catch (const std::exception& error) {
+    log::debug("{}", error.what());  // the first cause is the one to report
+  }
+  return known;
+}
+
 std::vector<FileDigest> Recorder::outputs() {
   frames_.clear();
   // A job that fails sooner than an earlier try must still own that try's files, the damaged ones too.
@@ -208,9 +239,9 @@ void Recorder::remember(FileDigest output) {
 
 void Recorder::wait_for_frames(std::size_t at_most) {
   while (frames_.size() > at_most) {
-    std::future<void> oldest = std::move(frames_.front());
+    std::future<Raster> oldest = std::move(frames_.front());
     frames_.pop_front();
-    oldest.get();
+    spare_frame_ = oldest.get().bytes;
   }
 }
 

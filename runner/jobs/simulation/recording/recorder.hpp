@@ -24,6 +24,7 @@ class Recorder {
     std::string job;       // JSON, for temperature.h5
     std::string identity;  // its digest
     int frames_at_once = 1;
+    std::uint64_t bytes_for_planes = 0;  // that wait to become frames
   };
 
   /// `model` must outlive it.
@@ -36,7 +37,8 @@ class Recorder {
   /// `range` is for frames whose settings give none. Throws if the disk has no room for `need`.
   void start(TemperatureRange range, DiskNeed need);
 
-  /// Writes what is due at `state`. Throws NotFinite.
+  /// Writes what is due at `state`. It may keep a copy of a field that lies on the host, whose cells must
+  /// then stay as they are. Throws NotFinite, perhaps of an earlier frame.
   void record(std::int64_t state, const Field& field);
 
   /// Row `i` starts at `values[i * stride]`. Throws NotFinite.
@@ -47,6 +49,9 @@ class Recorder {
   /// Publishes the rest, once the last state and its probe row are recorded.
   void finish(const Field& field, const FieldSummary& summary);
 
+  /// A frame that is still being drawn may be of an earlier state that is not finite.
+  NotFinite earliest(const NotFinite& known);
+
   /// What is in the folder under its final name, from this run or an earlier one.
   std::vector<FileDigest> outputs();
 
@@ -55,7 +60,9 @@ class Recorder {
 
  private:
   bool take_over(const Checkpoint& checkpoint);
-  [[nodiscard]] Raster coloured(const Field& plane, TemperatureRange range) const;
+  [[nodiscard]] Raster coloured(const Field& plane, TemperatureRange range,
+                                std::vector<std::uint8_t> spare = {}) const;
+  void require_finite(std::int64_t state, const Field& plane) const;
   void record_frame(std::int64_t state, const Field& plane);
   void write_image(const std::string& name, const PixelFormat& format, const void* pixels);
   void remember(FileDigest output);
@@ -73,7 +80,8 @@ class Recorder {
   std::mutex outputs_mutex_;
   std::map<std::string, FileDigest> outputs_;
   std::multimap<std::string, std::string> earlier_outputs_;
-  std::deque<std::future<void>> frames_;  // last, so that it waits for them before the rest is destroyed
+  std::vector<std::uint8_t> spare_frame_;
+  std::deque<std::future<Raster>> frames_;  // last, so that it waits for them before the rest is destroyed
 };
 
 }  // namespace gridkiln

@@ -77,7 +77,10 @@ FileDigest SnapshotWriter::publish() {
       return bytes;
     });
   });
-  const Record record{.outputs = {{kTemperatureFile, sha256(pending.file())}}};
+  spool_.close();
+  Sha256 hash;
+  hash.add(pending.file(), 0, pending.file().size());
+  const Record record{.outputs = {{kTemperatureFile, hash.digest()}}};
   folder_.publish(record, {&pending, 1});
   return record.outputs[0];
 }

@@ -193,7 +193,14 @@ std::string encode_chunk(const Slab& slab, const Box& part, GridSize chunk, bool
     }
   }
   if (!compresses) return bytes;
-  return std::string(deflated(bytes, kDeflateLevel));
+  // The numbers' lowest bytes are mostly noise, unless rows repeat. The first rows tell.
+  const std::size_t plane = chunk.cells();
+  const std::size_t sample = std::min(chunk.width, 32 << 10) + (8 << 10);
+  std::size_t noise = 0;
+  while (4 * sample <= plane && noise + plane < bytes.size() &&
+         deflated(std::string_view(bytes).substr(noise, sample), 1).size() >= sample - sample / 64)
+    noise += plane;
+  return deflated_after_noise(bytes, noise, kDeflateLevel);
 }
 
 void write_chunked(const std::string& path, const SnapshotSeries& series,

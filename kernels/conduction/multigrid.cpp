@@ -120,6 +120,18 @@ struct Restrict {
   }
 };
 
+struct AddChildren {
+  const double* finer;
+  const int* first_child;
+  const int* children;
+  double* sums;
+  GK_PORTABLE void operator()(int node) const {
+    double sum = 0;
+    for (int at = first_child[node]; at < first_child[node + 1]; ++at) sum += finer[children[at]];
+    sums[node] = sum;
+  }
+};
+
 /// The product with the dense inverse is summed in parts, to give a GPU more threads.
 constexpr int kTermsInPart = 20;
 
@@ -175,12 +187,6 @@ GK_VECTORISED void multiply_on_host(const double* inverse, const double* given, 
 GK_PORTABLE double rate_of(double links, double capacity) {
   return capacity > 0 ? links / capacity : HUGE_VAL;
 }
-
-/// Is added up like a sum.
-struct Greatest {
-  double value;
-  GK_PORTABLE void operator+=(const Greatest& other) { value = larger(value, other.value); }
-};
 
 template <class Graph>
 struct Rate {
@@ -243,19 +249,46 @@ bool Multigrid::set_shift(double shift) {
     for_each_branchy(stream, finest_.count,
                      InvertDiagonal<CellMatrix<Operator>>{{stencil, shift}, finest_.inverse_diagonal.data});
   });
+  set_up_levels(fastest_rate_);
+  return true;
+}
+
+bool Multigrid::set_storage(View storage) {
+  const Stream& stream = resident_.stream;
+  storage_ = storage;
+  shift_ = 1;
+  resident_.with_stencil([&]<class Operator>(const Operator& stencil) {
+    for_each_branchy(
+        stream, finest_.count,
+        InvertDiagonal<CellMatrix<Operator, View>>{{stencil, storage}, finest_.inverse_diagonal.data});
+  });
+  for (const double* finer = storage.data; Level& level : levels_) {
+    for_each(stream, level.nodes,
+             AddChildren{finer, level.first_child.data(), level.children.data(), level.capacities.data()});
+    level.fastest_rate = greatest_(stream, level.nodes, Rate<NodeGraph>{NodeGraph(level)}).value;
+    finer = level.capacities.data();
+  }
+  const std::size_t depth = depth_;
+  set_up_levels(HUGE_VAL);
+  return depth_ != depth;
+}
+
+void Multigrid::set_up_levels(double finest_rate) {
+  const Stream& stream = resident_.stream;
+  const double shift = shift_;
   depth_ = 0;
-  for (double rate = fastest_rate_; depth_ < levels_.size() && rate > kSmoothableRate * shift; ++depth_) {
+  for (double rate = finest_rate; depth_ < levels_.size() && rate > kSmoothableRate * shift; ++depth_) {
     const Level& level = levels_[depth_];
     for_each(stream, level.vectors.count,
              InvertDiagonal<NodeMatrix>{matrix_of(level, shift), level.vectors.inverse_diagonal.data});
     rate = level.fastest_rate;
   }
   if (depth_ == levels_.size()) inverse_.assign(stream, dense_inverse(levels_.back(), shift));
-  return true;
 }
 
 void Multigrid::apply() {
   resident_.with_stencil([&]<class Operator>(const Operator& stencil) {
+    if (storage_.data != nullptr) return cycle(CellMatrix<Operator, View>{stencil, storage_}, finest_, 0);
     cycle(CellMatrix<Operator>{stencil, shift_}, finest_, 0);
   });
 }

@@ -5,6 +5,12 @@
 
 namespace gridkiln::conduction {
 
+/// Is added up like a sum.
+struct Greatest {
+  double value;
+  GK_PORTABLE void operator+=(const Greatest& other) { value = larger(value, other.value); }
+};
+
 /// A symmetric, positive definite approximation to the inverse of a CellMatrix: a W-cycle with two
 /// weighted Jacobi sweeps before and after each correction.
 class Multigrid {
@@ -26,6 +32,9 @@ class Multigrid {
 
   /// Call before `apply`. False if that was its shift already; otherwise `apply` makes other launches.
   bool set_shift(double shift);
+  /// In place of that for good: a term for each cell's diagonal, which must stay as it is until the next
+  /// call. True if `apply` now makes other launches.
+  bool set_storage(View storage);
 
   /// From `residual()` to `correction()`. Both are 0 outside the free cells.
   void apply();
@@ -56,6 +65,7 @@ class Multigrid {
 
   template <class Matrix>
   void cycle(const Matrix& matrix, const Vectors& vectors, std::size_t coarser);
+  void set_up_levels(double finest_rate);
   void solve_level(std::size_t level);
 
   const ResidentBody& resident_;
@@ -64,6 +74,8 @@ class Multigrid {
   double fastest_rate_ = 0;
   Buffer<double> inverse_;
   double shift_ = -1;
+  View storage_;
+  Summer<Greatest> greatest_;
   std::size_t depth_ = 0;  // of the levels in use
 };
 

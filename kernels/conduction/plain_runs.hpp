@@ -25,8 +25,8 @@ void split_into_runs(const Matrix& matrix, int begin, int end, Visit visit) {
   visit(matrix, begin, end);
 }
 
-template <int Dimensions, class Visit>
-void split_into_runs(const CellMatrix<Stencil<CubicCells<Dimensions>>>& matrix, int begin, int end,
+template <int Dimensions, class Shift, class Visit>
+void split_into_runs(const CellMatrix<Stencil<CubicCells<Dimensions>>, Shift>& matrix, int begin, int end,
                      Visit visit) {
   constexpr int kShortestRun = 8;
   const auto& all = matrix.stencil;
@@ -43,8 +43,8 @@ void split_into_runs(const CellMatrix<Stencil<CubicCells<Dimensions>>>& matrix, 
     for (begin = first; begin + kShortestRun <= end && starts_run(begin);) begin += kShortestRun - 1;
     while (begin < end && all.codes[begin] == all.codes[first]) ++begin;
     const Kind kind = all.kind(first);
-    visit(CellMatrix<Stencil<PlainCells<Dimensions>>>{{{}, &kind, all.pitch, all.layer}, matrix.shift}, first,
-          begin);
+    visit(CellMatrix<Stencil<PlainCells<Dimensions>>, Shift>{{{}, &kind, all.pitch, all.layer}, matrix.shift},
+          first, begin);
   }
 }
 

@@ -1,6 +1,15 @@
 #include "kernels/conduction/resident_body.hpp"
 
+#include <sstream>
+
 namespace gridkiln::conduction {
+
+std::string two_digits(double value) {
+  std::ostringstream text;
+  text.precision(2);
+  text << value;
+  return text.str();
+}
 
 ResidentBody::ResidentBody(Device device, const Body& of, Method method)
     : body(of),

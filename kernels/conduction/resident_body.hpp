@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <type_traits>
 
 #include "kernels/conduction/body.hpp"
 #include "kernels/device/buffer.hpp"
@@ -17,6 +18,9 @@ struct FlowsNotFinite : SolveFailed {
   FlowsNotFinite()
       : SolveFailed("the heat flows are not finite: their sums overflow; check the job's units") {}
 };
+
+/// For messages.
+std::string two_digits(double value);
 
 /// Totals since the start.
 struct Totals {
@@ -71,14 +75,21 @@ struct ExchangeTerm {
   }
 };
 
-/// A field's matrix: the heat that each free cell loses, with `shift` times its capacity added.
-template <class Operator>
+/// A field's matrix: the heat that each free cell loses, with `shift` times its capacity added; or, if
+/// `shift` is a View, with its own entry of that.
+template <class Operator, class Shift = double>
 struct CellMatrix {
   Operator stencil;
-  double shift;
+  Shift shift;
 
   [[nodiscard]] GK_PORTABLE bool has(int index) const { return stencil.is_free(index); }
-  [[nodiscard]] GK_PORTABLE double storage(int index) const { return shift * stencil.capacity(index); }
+  [[nodiscard]] GK_PORTABLE double storage(int index) const {
+    if constexpr (std::is_same_v<Shift, View>) {
+      return shift[index];
+    } else {
+      return shift * stencil.capacity(index);
+    }
+  }
   [[nodiscard]] GK_PORTABLE double diagonal(int index) const {
     return stencil.stiffness(index) + storage(index);
   }

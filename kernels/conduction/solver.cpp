@@ -1,7 +1,6 @@
 #include "kernels/conduction/solver.hpp"
 
 #include <cmath>
-#include <sstream>
 
 #include "kernels/conduction/plain_runs.hpp"
 
@@ -164,13 +163,6 @@ struct UpdateSolution {
     return new_r * new_r;
   }
 };
-
-std::string two_digits(double value) {
-  std::ostringstream text;
-  text.precision(2);
-  text << value;
-  return text.str();
-}
 
 }  // namespace
 

@@ -39,7 +39,8 @@ bool Spool::resume(const SpoolMark& mark) {
 
 void Spool::discard_earlier() {
   close();
-  for (const std::string& path : earlier_files()) try_to_remove(path);
+  for (const std::string& path : keeps_earlier_ ? std::vector<std::string>() : earlier_files())
+    try_to_remove(path);
   path_ = unused_path();
 }
 

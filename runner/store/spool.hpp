@@ -29,6 +29,8 @@ class Spool {
   bool resume(const SpoolMark& mark);
   void discard_earlier();
   void start();
+  /// Makes those two leave the files of earlier runs.
+  void keep_earlier() { keeps_earlier_ = true; }
 
   void append(std::string_view bytes);
 
@@ -59,6 +61,7 @@ class Spool {
   std::atomic<std::uint64_t> hashed_ = 0;
   std::atomic<bool> is_closing_ = false;
   std::future<void> hashing_;  // owns `hash_` while it is valid
+  bool keeps_earlier_ = false;
 };
 
 }  // namespace gridkiln

@@ -5,10 +5,13 @@ set(portable_sources
     codec/huffman_decoder.cpp
     codec/jpeg_decoder.cpp
     codec/jpeg_encoder.cpp
+    conduction/enthalpy_steps.cpp
     conduction/explicit_steps.cpp
     conduction/implicit_steps.cpp
     conduction/multigrid.cpp
     conduction/network.cpp
+    conduction/newton.cpp
+    conduction/newton_steps.cpp
     conduction/pairing.cpp
     conduction/simulation.cpp
     conduction/solver.cpp
@@ -35,6 +38,7 @@ add_library(gridkiln_kernels STATIC
     ${portable_sources}
     codec/png_rows.cpp
     codec/run_deflate.cpp
+    conduction/beam.cpp
     conduction/blocking.cpp
     conduction/body.cpp
     conduction/curve.cpp
@@ -42,11 +46,13 @@ add_library(gridkiln_kernels STATIC
     conduction/diagnostics.cpp
     conduction/floating.cpp
     conduction/grouping.cpp
+    conduction/law.cpp
     conduction/measures.cpp
     conduction/painting.cpp
     conduction/probe.cpp
     conduction/resident_body.cpp
     conduction/stability.cpp
+    conduction/tr_bdf2.cpp
     device/parallel.cpp
     device/thread_pool.cpp
     filters/colormap.cpp

@@ -24,6 +24,10 @@ std::vector<Interval> intervals_of(GridSize grid, const Spacing& spacing, int ax
 Body::Body(const Problem& problem)
     : layout_(problem.grid),
       is_cubic_(problem.is_cubic()),
+      is_nonlinear_(problem.is_nonlinear()),
+      kelvins_at_zero_(problem.kelvins_at_zero),
+      spacing_(problem.spacing),
+      beams_(problem.beams),
       codes_(std::make_unique_for_overwrite<Code[]>(layout_.cells())),
       surfaces_(problem.surfaces),
       sources_(1) {
@@ -37,13 +41,7 @@ Body::Body(const Problem& problem)
   kinds_.reserve(kMostKinds);  // so that they stay where the stencil looks; untouched pages cost nothing
   stencil_ = stencil_over(codes_.get(), kinds_.data(), intervals_.data());
   surfaces_.emplace_back();
-  for (const Condition& surface : surfaces_) {
-    const bool is_open = surface.kind != ConditionKind::insulated;
-    surface_sources_.push_back(is_open ? static_cast<int>(sources_.size()) : 0);
-    if (is_open)
-      sources_.push_back({surface.value, surface.fixes_temperature() ? 1 : unit_area_,
-                          surface.fixes_temperature(), 0, surface.from_flux});
-  }
+  for (const Condition& surface : surfaces_) add_sources(surface);
 
   const bool has_holes = problem.has_holes();
   for (const FilledRegion<Area>& region : problem.regions) {
@@ -63,6 +61,7 @@ Body::Body(const Problem& problem)
   }
   if (problem.is_steady && (has_holes || !problem.parts.empty())) remove_floating(problem);
   if (!owners.empty()) share_curved_faces(problem, owners.data());
+  add_laws(problem);
   survey();
   inspect_surfaces();
   inspect_held_heaters(problem);
@@ -72,6 +71,34 @@ Body::Body(const Problem& problem)
       floating_cells_ > 0
           ? "nothing fixes the temperature: no solid touches a surface with a temperature or convection"
           : "no cell is solid: surfaces and holes fill the whole grid");
+}
+
+void Body::add_sources(const Condition& surface) {
+  const bool is_open = surface.kind != ConditionKind::insulated;
+  surface_sources_.push_back(is_open ? static_cast<int>(sources_.size()) : 0);
+  if (is_open)
+    sources_.push_back({surface.value, surface.fixes_temperature() ? 1 : unit_area_,
+                        surface.fixes_temperature(), 0, surface.from_flux});
+  if (!is_nonlinear_ || surface.kind != ConditionKind::convection) return;
+  radiates_ |= surface.radiates();
+  // In the order of Exposure.
+  const Surroundings around = surface.surroundings.value_or(Surroundings{Curve(surface.h)});
+  sources_.push_back({.curve = around.h, .scale = unit_area_, .is_coefficient = true});
+  sources_.push_back({around.flux, unit_area_});
+  sources_.push_back(
+      {.curve = around.emissivity, .scale = kStefanBoltzmann * unit_area_, .is_coefficient = true});
+  sources_.push_back({around.radiant_ambient, 1, true});
+}
+
+void Body::add_laws(const Problem& problem) {
+  pieces_.emplace_back();  // for constant properties
+  std::vector<Law> varying;
+  for (const Variation& variation : problem.variations) {
+    varying.push_back({static_cast<int>(pieces_.size()), static_cast<int>(variation.pieces.size())});
+    pieces_.insert(pieces_.end(), variation.pieces.begin(), variation.pieces.end());
+  }
+  for (const Material& material : materials_)
+    laws_.push_back(material.variation == kConstant ? Law{} : varying[material.variation]);
 }
 
 AnyStencil Body::stencil_over(const Code* codes, const Kind* kinds, const Interval* intervals) const {
@@ -156,14 +183,25 @@ double Body::link(int index, int side) const {
   return std::visit([&](const auto& stencil) { return stencil.link(index, side); }, stencil_);
 }
 
-double Body::flow(int index, int side, double own, double theirs, const double* values) const {
+Crossing Body::cross(int index, int side, double own, double theirs, const double* values) const {
   const Kind& other = kind(index + layout_.offset(side));
   return std::visit(
-      [&](const auto& stencil) {
-        return contact_flow(stencil.at(index), kind(index), own, other, side,
-                            other.is_solid() ? theirs : values[other.source]);
+      [&]<class Geometry>(const Stencil<Geometry>& stencil) -> Crossing {
+        const Geometry here = stencil.at(index);
+        const NonlinearStencil<Geometry> whole{stencil, laws()};
+        if (is_nonlinear_) return whole.cross(index, here, whole.centre(index, own), side, theirs, values);
+        const double link = here.link(kind(index), other, side);
+        return {contact_flow(here, kind(index), own, other, side,
+                             other.is_solid() ? theirs : values[other.source]),
+                link, link};
       },
       stencil_);
+}
+
+double Body::face_temperature(int index, int side, double own, double flow) const {
+  const double rise = flow * face(index, side).resistance;
+  Blend potential{&piece_at(index, own), 0, 1};
+  return is_nonlinear_ ? temperature_after(potential, own, rise) : own + rise;
 }
 
 std::vector<double> Body::values_at(double time) const { return mean_values(time, time); }
@@ -191,16 +229,19 @@ std::optional<double> Body::surrounding_temperature(const double* values) const 
   for (const Contact contact : contacts_) {
     const Kind& outside = kind(contact.cell + layout_.offset(contact.side));
     if (kind(contact.cell).role != Role::free || outside.role != Role::fixed) continue;
-    if (!first) first = values[outside.source];
-    const double weight = link(contact.cell, contact.side);
+    const double* given = values + outside.source;
+    const bool is_exposed = is_nonlinear_ && !outside.is_solid() && outside.resistance != 0;
+    const double ambient = is_exposed && given[kEmission] > 0 ? given[kRadiantAmbient] : *given;
+    if (!first) first = ambient;
+    const double weight = cross(contact.cell, contact.side, ambient, ambient, values).own_slope;
     weights += weight;
-    weighted += weight * (values[outside.source] - *first);
+    weighted += weight * (ambient - *first);
   }
-  return first ? std::optional(*first + weighted / weights) : std::nullopt;
+  return first ? std::optional(*first + (weights > 0 ? weighted / weights : 0)) : std::nullopt;
 }
 
 void Body::hold(BoxView<double> field, const double* values) const {
-  if (!has_held_cells_ && empty_cells_ == 0) return;
+  if (is_all_free()) return;
   for_each_row(field.box, [&](Cell first) {
     double* cell = &field[first];
     for (int index = layout_.index(first), end = index + field.box.width; index < end; ++index, ++cell) {

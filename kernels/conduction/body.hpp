@@ -5,8 +5,8 @@
 #include <optional>
 #include <span>
 
+#include "kernels/conduction/nonlinear_stencil.hpp"
 #include "kernels/conduction/problem.hpp"
-#include "kernels/conduction/stencil.hpp"
 
 namespace gridkiln::conduction {
 
@@ -15,9 +15,10 @@ struct Source {
   Curve curve{};
   double scale = 1;
   bool is_temperature = false;
-  double powered = 0;      // how many cubic cells get it, or what volume of others
-  Curve from_flux{};       // see Condition
-  std::size_t heater = 0;  // its number, if it holds solid cells
+  double powered = 0;           // how many cubic cells get it, or what volume of others
+  Curve from_flux{};            // see Condition
+  std::size_t heater = 0;       // its number, if it holds solid cells
+  bool is_coefficient = false;  // of convection or radiation
 };
 
 /// Each material is a kind of cell, and so is each pair of a heater and a material under it. The four edges
@@ -67,6 +68,20 @@ class Body {
   /// Of the three axes in turn; none if the cells are cubic.
   [[nodiscard]] const std::vector<Interval>& intervals() const { return intervals_; }
 
+  [[nodiscard]] const Spacing& spacing() const { return spacing_; }
+  [[nodiscard]] const std::vector<Beam>& beams() const { return beams_; }
+
+  /// Then the stencil alone is that of a linear body with the laws' units, and with no convection.
+  [[nodiscard]] bool is_nonlinear() const { return is_nonlinear_; }
+  [[nodiscard]] bool radiates() const { return radiates_; }
+  [[nodiscard]] Laws laws() const { return {laws_.data(), pieces_.data(), kelvins_at_zero_}; }
+  [[nodiscard]] const std::vector<Law>& laws_by_kind() const { return laws_; }
+  [[nodiscard]] const std::vector<Piece>& pieces() const { return pieces_; }
+  /// Of a solid cell.
+  [[nodiscard]] const Piece& piece_at(int index, double temperature) const {
+    return *laws_[kind_of(codes_[index])].piece_at(pieces_.data(), temperature);
+  }
+
   [[nodiscard]] const Diagnostics& diagnostics() const { return diagnostics_; }
   /// Whether a curved or slanting surface may pass through the cell.
   [[nodiscard]] bool is_near_a_curve(Cell cell) const;
@@ -74,6 +89,7 @@ class Body {
   /// touches nothing that fixes its temperature.
   [[nodiscard]] std::int64_t empty_cells() const { return empty_cells_; }
   [[nodiscard]] std::int64_t floating_cells() const { return floating_cells_; }
+  [[nodiscard]] bool is_all_free() const { return !has_held_cells_ && empty_cells_ == 0; }
 
   /// Over its own arrays, or over a device's copies.
   [[nodiscard]] const AnyStencil& stencil() const { return stencil_; }
@@ -85,7 +101,9 @@ class Body {
   /// In W/K, from a solid cell's centre to what lies beyond that face.
   [[nodiscard]] double link(int index, int side) const;
   /// In W, into a solid cell at `own`. `theirs` counts only if the neighbour is solid too.
-  [[nodiscard]] double flow(int index, int side, double own, double theirs, const double* values) const;
+  [[nodiscard]] Crossing cross(int index, int side, double own, double theirs, const double* values) const;
+  /// That of a face through which `flow` enters a solid cell at `own`.
+  [[nodiscard]] double face_temperature(int index, int side, double own, double flow) const;
 
   /// By source.
   [[nodiscard]] std::vector<double> values_at(double time) const;
@@ -118,10 +136,19 @@ class Body {
   // floating.cpp
   void remove_floating(const Problem& problem);
   // body.cpp
+  void add_sources(const Condition& surface);
+  void add_laws(const Problem& problem);
   void survey();
 
   Layout layout_;
   bool is_cubic_;
+  bool is_nonlinear_;
+  bool radiates_ = false;
+  double kelvins_at_zero_;
+  Spacing spacing_;
+  std::vector<Beam> beams_;
+  std::vector<Law> laws_;  // by kind
+  std::vector<Piece> pieces_;
   double cell_ = 1;  // the side of a cubic cell
   std::unique_ptr<Code[]> codes_;
   std::vector<Condition> surfaces_;

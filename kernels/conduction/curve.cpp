@@ -54,10 +54,21 @@ Curve Curve::from(double start) const {
   return Curve(std::move(later));
 }
 
+double Curve::next_point(double time) const {
+  const auto after = first_after(time);
+  return after != points().end() ? (*after)[0] : HUGE_VAL;
+}
+
+std::array<double, 2> Curve::range(double from, double to) const {
+  std::array found{std::min(at(from), at(to)), std::max(at(from), at(to))};
+  for (auto point = first_after(from); point != points().end() && (*point)[0] < to; ++point)
+    found = {std::min(found[0], (*point)[1]), std::max(found[1], (*point)[1])};
+  return found;
+}
+
 double Curve::peak() const {
-  double greatest = 0;
-  for (const auto& [time, value] : points()) greatest = std::max(greatest, std::abs(value));
-  return greatest;
+  const auto [least, most] = range();
+  return std::max(-least, most);
 }
 
 }  // namespace gridkiln::conduction

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <memory>
 #include <vector>
 
 namespace gridkiln::conduction {
 
-/// A quantity over time: linear between its points, and level outside them. Copies share the points.
+/// A quantity over time, or over temperature: linear between its points, and level outside them. Copies share
+/// the points.
 class Curve {
  public:
   using Point = std::array<double, 2>;  // seconds, value
@@ -29,6 +31,12 @@ class Curve {
 
   /// On a clock that reads 0 at `start`. What comes before that is left out.
   [[nodiscard]] Curve from(double start) const;
+
+  /// The time of the first point after `time`; infinite if there is none.
+  [[nodiscard]] double next_point(double time) const;
+
+  /// The least and the greatest value from one time to another.
+  [[nodiscard]] std::array<double, 2> range(double from = -HUGE_VAL, double to = HUGE_VAL) const;
 
   /// The greatest size of a value.
   [[nodiscard]] double peak() const;

@@ -77,7 +77,9 @@ void Body::inspect_surfaces() {
     if (!outside.is_solid()) is_touched[outside.surface] = true;
   }
   const auto condition = [&](int number) {
-    return std::tie(surfaces_[number].kind, surfaces_[number].h, surfaces_[number].value.points());
+    const Condition& own = surfaces_[number];
+    const Curve& radiant = own.surroundings ? own.surroundings->radiant_ambient : own.value;
+    return std::tie(own.kind, own.h, own.value.points(), radiant.points());
   };
   std::set<decltype(condition(0))> seen;
   for (const bool touched : {true, false}) {

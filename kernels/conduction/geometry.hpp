@@ -47,10 +47,17 @@ struct CubicCells {
   [[nodiscard]] static GK_PORTABLE bool is_volume() { return Dimensions == 3; }
   [[nodiscard]] static GK_PORTABLE CubicCells at(int /*index*/, int /*pitch*/, int /*layer*/) { return {}; }
 
+  /// The view at a cell further along an axis.
+  [[nodiscard]] static GK_PORTABLE CubicCells moved(int /*axis*/, int /*cells*/) { return {}; }
+
   /// The harmonic mean, for two materials.
   [[nodiscard]] static GK_PORTABLE double link(const Kind& cell, const Kind& neighbour, int /*side*/) {
     if (cell.resistance == neighbour.resistance) return cell.conductance;
     return neighbour.role == Role::inflow ? 0 : 1 / (cell.resistance + neighbour.resistance);
+  }
+  /// From a face to the cell's centre, or to that of the solid beyond.
+  [[nodiscard]] static GK_PORTABLE double half_link(const Kind& kind, int /*side*/, bool /*is_beyond*/) {
+    return 2 * kind.conductance;
   }
   [[nodiscard]] static GK_PORTABLE double area(int /*side*/) { return 1; }
   [[nodiscard]] static GK_PORTABLE double volume() { return 1; }
@@ -83,12 +90,22 @@ struct GradedCells {
     return {{intervals[0] + (index - z * layer - y * pitch), intervals[1] + y, intervals[2] + z}, has_depth};
   }
 
+  [[nodiscard]] GK_PORTABLE GradedCells moved(int axis, int cells) const {
+    GradedCells there = *this;
+    there.intervals[axis] += cells;
+    return there;
+  }
+
   [[nodiscard]] GK_PORTABLE double link(const Kind& cell, const Kind& neighbour, int side) const {
     const int axis = side / 2;
     const Interval* own = intervals[axis];
     return area(side) / ((cell.half_resistivity[axis] * own->width +
                           neighbour.half_resistivity[axis] * own[side % 2 == 0 ? -1 : 1].width) +
                          neighbour.resistance);
+  }
+  [[nodiscard]] GK_PORTABLE double half_link(const Kind& kind, int side, bool is_beyond) const {
+    const int step = is_beyond ? 2 * (side % 2) - 1 : 0;
+    return area(side) / (kind.half_resistivity[side / 2] * intervals[side / 2][step].width);
   }
   [[nodiscard]] GK_PORTABLE double area(int side) const {
     return intervals[side / 2][side % 2].face * across(side / 2);

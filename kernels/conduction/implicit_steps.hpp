@@ -4,7 +4,7 @@
 
 namespace gridkiln::conduction {
 
-/// Whatever needs the solver: steps of TR-BDF2, which is of second order and L-stable, and the steady state.
+/// Steps of TR-BDF2, and the steady state, for a linear body.
 class ImplicitSteps {
  public:
   static constexpr std::size_t kBytesACell = 2 * sizeof(double);  // start_ and anchor_, beside the solver's

@@ -4,10 +4,13 @@
 #include <cmath>
 #include <utility>
 
+#include "kernels/conduction/beam.hpp"
 #include "kernels/conduction/probe.hpp"
 
 namespace gridkiln::conduction {
 namespace {
+
+constexpr double kNoiseShare = 0x1p-44;  // of a temperature
 
 /// What one row adds to some of a list's entries.
 class RowShares {
@@ -43,21 +46,25 @@ void Statistics::operator+=(const Statistics& other) {
 
 double Statistics::mean() const { return std::clamp(sum / weight, min, max); }
 
-Measures::Measures(const Body& body, const Problem& problem, std::vector<double> values)
+Measures::Measures(const Body& body, const Problem& problem, double time)
     : heat_flows(body.surfaces().size()),
       surfaces(body.surfaces().size()),
       body_(body),
-      values_(std::move(values)) {
+      values_(body.values_at(time)) {
   const auto make_room = [&](int group) {
     heaters_.resize(std::max<std::size_t>(heaters_.size(), group + 1));
   };
   for (const Material& material : problem.materials()) make_room(material.group);
-  for (const Heater<Area>& heater : problem.heaters) {
-    if (heater.group == kUnnamed) continue;
-    make_room(heater.group);
-    heaters_[heater.group].push_back(heater.place.cells);
+  const auto add_heater = [&](int group, const Region& cells) {
+    if (group == kUnnamed) return;
+    make_room(group);
+    heaters_[group].push_back(cells);
     in_heaters_.emplace_back();
-  }
+  };
+  for (const Heater<Area>& heater : problem.heaters) add_heater(heater.group, heater.place.cells);
+  Beams beams(body);
+  for (std::size_t number = 0; number < problem.beams.size(); ++number)
+    add_heater(problem.beams[number].group, {beams.core(number, time).value_or(Box{})});
   in_regions_.resize(heaters_.size());
 }
 
@@ -87,8 +94,12 @@ void Measures::add(const Box& slab, BoxView<const double> field) {
        ++next_contact_) {
     const auto [index, side] = contacts[next_contact_];
     const Kind& outside = body_.kind(index + layout.offset(side));
-    if (!outside.is_solid())
-      heat_flows[outside.surface] += body_.flow(index, side, field[layout.cell(index)], 0, values_.data());
+    if (outside.is_solid()) continue;
+    const double own = field[layout.cell(index)];
+    const Crossing crossing = body_.cross(index, side, own, 0, values_.data());
+    heat_flows[outside.surface] += crossing.flow;
+    if (body_.is_nonlinear())
+      flow_noise += kNoiseShare * crossing.own_slope * (std::abs(own) + body_.laws().kelvins_at_zero);
   }
 
   struct Row {
@@ -153,9 +164,12 @@ void Measures::add_change(BoxView<const double> before, BoxView<const double> af
     const double* now = &after[first];
     for (int x = 0, index = body_.layout().index(first); x < slab.width; ++x, ++index) {
       const Kind& kind = body_.kind(index);
-      const double gain = kind.role == Role::free
-                              ? kind.capacity * (is_graded ? body_.volume(index) : 1) * (now[x] - old[x])
-                              : 0;
+      const auto enthalpy = [&](double at) {
+        return body_.is_nonlinear() ? body_.piece_at(index, at).enthalpy(at) : at;
+      };
+      const double gain = kind.role == Role::free ? kind.capacity * (is_graded ? body_.volume(index) : 1) *
+                                                        (enthalpy(now[x]) - enthalpy(old[x]))
+                                                  : 0;
       row = {row[0] + gain, row[1] + std::abs(gain)};
     }
     rows[row_number(slab, first)] = row;
@@ -176,7 +190,7 @@ void heat_flux(const Body& body, int axis, BoxView<const double> field, const do
         other[axis] += side % 2 == 0 ? -1 : 1;
         const double theirs = body.kind(index + layout.offset(side)).is_solid() ? field[other] : 0;
         const double area = body.face(index, side).area;
-        return area > 0 ? body.flow(index, side, field[cell], theirs, values) / area : 0;
+        return area > 0 ? body.cross(index, side, field[cell], theirs, values).flow / area : 0;
       };
       flux[cell] = body.kind(index).is_solid() ? (inward(2 * axis) - inward(2 * axis + 1)) / 2
                                                : std::numeric_limits<double>::quiet_NaN();

@@ -22,8 +22,8 @@ struct Statistics {
 
 class Measures {
  public:
-  /// `problem` is the body's, and `values` are those of its sources.
-  Measures(const Body& body, const Problem& problem, std::vector<double> values);
+  /// `problem` is the body's, and the temperatures are those at `time`.
+  Measures(const Body& body, const Problem& problem, double time);
 
   /// `field` reaches a cell beyond `slab`, where the grid does.
   void add(const Box& slab, BoxView<const double> field);
@@ -33,6 +33,9 @@ class Measures {
   // By surface. The least and the greatest include the faces' corners.
   std::vector<double> heat_flows;  // inward
   std::vector<Statistics> surfaces;
+
+  /// Of a nonlinear body, the flow that is left in equilibrium, which its solver finds only to rounding.
+  double flow_noise = 0;
 
   std::vector<Statistics> groups;
   Statistics whole;  // unless the cells are cubic

@@ -23,7 +23,8 @@ Code Body::surface_code(int surface, double share) {
     throw std::runtime_error(
         "there are too many different surfaces; give those with one condition the same name");
   const Condition& condition = surfaces_[surface];
-  kinds_.push_back({.resistance = condition.resistance(unit_area_ * share),
+  const bool is_exposed = is_nonlinear_ && condition.kind == ConditionKind::convection;
+  kinds_.push_back({.resistance = is_exposed ? HUGE_VAL : condition.resistance(unit_area_ * share),
                     .source = surface_sources_[surface],
                     .role = condition.fixes_temperature() ? Role::fixed : Role::inflow,
                     .surface = static_cast<std::int16_t>(surface),

@@ -91,13 +91,14 @@ double Corner::temperature(unsigned axes, const double* field, const double* val
     for (int axis = 0; (cell & ~axes) == 0 && is_solid(cell) && axis < 3; ++axis) {
       if (!has_axis(axes, axis) || is_solid(cell ^ 1U << axis)) continue;
       const double conducted = body_->face(cells_[cell], side_of(cell, axis)).resistance;
-      const double weight = body_->link(cells_[cell], side_of(cell, axis)) * conducted;
+      const double inside = from(cell, 0, field, values).temperature;
+      const double weight =
+          body_->cross(cells_[cell], side_of(cell, axis), inside, 0, values).own_slope * conducted;
       const bool is_given = body_->kind(cells_[cell ^ 1U << axis]).resistance == 0;
       if (weight == 0) continue;
       strongest = std::max(strongest, is_given ? 1 : weight);
       weights += weight;
-      faces = blend(faces, on_surface(cell, axis, from(cell, 0, field, values).temperature, values),
-                    weight / weights);
+      faces = blend(faces, on_surface(cell, axis, inside, values), weight / weights);
     }
   }
   return blend(through_solid, faces, strongest);
@@ -111,8 +112,8 @@ double Corner::on_surface(unsigned cell, int axis, double inside, const double* 
   const Kind& beyond = body_->kind(cells_[cell ^ 1U << axis]);
   if (beyond.resistance == 0) return values[beyond.source];
   const int side = side_of(cell, axis);
-  return inside +
-         body_->flow(cells_[cell], side, inside, 0, values) * body_->face(cells_[cell], side).resistance;
+  return body_->face_temperature(cells_[cell], side, inside,
+                                 body_->cross(cells_[cell], side, inside, 0, values).flow);
 }
 
 /// The last half cell is taken through solid if it can be. Otherwise each surface's condition carries the
@@ -122,9 +123,10 @@ Corner::Weighted Corner::from(unsigned cell, unsigned axes, const double* field,
   Weighted result{kind.role == Role::free ? field[cell] : values[kind.source]};
   const auto* graded = std::get_if<Stencil<GradedCells>>(&body_->stencil());
   for (int axis = 0; axes == 0 && 1U << axis < count_; ++axis)
-    result.weights[axis] = graded != nullptr
-                               ? kind.conductivity[axis] / graded->at(cells_[cell]).intervals[axis]->width
-                               : kind.conductance;
+    result.weights[axis] =
+        body_->piece_at(cells_[cell], result.temperature).conductivity(result.temperature) *
+        (graded != nullptr ? kind.conductivity[axis] / graded->at(cells_[cell]).intervals[axis]->width
+                           : kind.conductance);
 
   int ways = 0;
   for (int axis = 2; axis >= 0 && (ways == 0 || !is_convex_); --axis) {

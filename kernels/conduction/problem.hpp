@@ -1,6 +1,7 @@
 #pragma once
 
 // A body of real materials, in SI units. A plane section is a metre deep.
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <limits>
@@ -9,22 +10,32 @@
 #include <variant>
 #include <vector>
 
-#include "kernels/conduction/curve.hpp"
+#include "kernels/conduction/law.hpp"
 #include "kernels/grid/region.hpp"
 
 namespace gridkiln::conduction {
 
 constexpr int kUnnamed = -1;
+constexpr int kConstant = -1;
 
 struct Material {
   std::array<double, 3> conductivity = {};  // W/(m K), by axis
   double capacity = 0;                      // J/(m³ K); unused in a steady problem
   int number = 0;                           // the caller's, for pictures and files
   int group = kUnnamed;                     // the cells of a group are measured together
+  int variation = kConstant;                // in the problem's list; then the properties are its units
   auto operator<=>(const Material&) const = default;
 };
 
 enum class ConditionKind : std::uint8_t { insulated, temperature, flux, convection };
+
+/// Of a surface with radiation, or with a coefficient that changes in time.
+struct Surroundings {
+  Curve h{};
+  Curve flux{};
+  Curve emissivity{};
+  Curve radiant_ambient{};
+};
 
 /// What holds on a surface: an edge, a part of one, or the faces of solid that touch a region of air.
 struct Condition {
@@ -33,15 +44,19 @@ struct Condition {
   double h = 0;              // W/(m² K)
   bool is_measured = false;  // its faces' temperatures are wanted
   Curve from_flux{};         // the part of an ambient that stands for a flux beside the convection
+  std::optional<Surroundings> surroundings = std::nullopt;  // for convection, in place of those two
+
+  [[nodiscard]] bool radiates() const { return surroundings && surroundings->emissivity.peak() > 0; }
 
   [[nodiscard]] bool fixes_temperature() const {
     return kind == ConditionKind::temperature || kind == ConditionKind::convection;
   }
 
-  /// From a face to the condition's temperature, in K/W.
+  /// From a face to the condition's temperature, in K/W: the least at any time and temperature.
   [[nodiscard]] double resistance(double area) const {
     if (!fixes_temperature()) return std::numeric_limits<double>::infinity();
-    return kind == ConditionKind::convection ? 1 / (h * area) : 0;
+    if (kind == ConditionKind::temperature || radiates()) return 0;
+    return 1 / ((surroundings ? surroundings->h.peak() : h) * area);
   }
 };
 
@@ -89,6 +104,14 @@ struct Heater {
   int group = kUnnamed;
 };
 
+/// A heater whose power falls off as a Gaussian around a point that may move, and adds to all else.
+struct Beam {
+  std::array<double, 3> sigma = {};                      // m; with 0, one layer of cells gets it all
+  std::array<Curve, 3> path{Curve(), Curve(), Curve()};  // m, from the first corner; with the same times
+  Curve power{};                                         // W
+  int group = kUnnamed;
+};
+
 /// The cells' sizes, in metres.
 struct Spacing {
   std::array<std::vector<double>, 3> widths;  // by axis; one, if all are equal
@@ -113,6 +136,15 @@ struct BasicProblem {
   std::vector<EdgePart<Place>> parts = {};
   std::vector<Position> probes = {};
   bool is_steady = false;
+  std::vector<Variation> variations = {};
+  std::vector<Beam> beams = {};
+  double kelvins_at_zero = 0;
+
+  /// Whether it needs more than the linear steps and solver offer.
+  [[nodiscard]] bool is_nonlinear() const {
+    return !variations.empty() || !beams.empty() ||
+           std::ranges::any_of(surfaces, [](const Condition& one) { return one.surroundings.has_value(); });
+  }
 
   /// Calls `visit` with each material, and with the number of each surface that fills cells.
   template <class Visit>
@@ -151,7 +183,8 @@ struct BasicProblem {
   /// The same with `make(place)` for each place.
   template <class Make>
   [[nodiscard]] BasicProblem<Area> with_areas(Make make) const {
-    BasicProblem<Area> cut{grid, spacing, filling, {}, {}, surfaces, {}, probes, is_steady};
+    BasicProblem<Area> cut{grid, spacing, filling,   {},         {},    surfaces,
+                           {},   probes,  is_steady, variations, beams, kelvins_at_zero};
     for (const auto& [place, fillings] : regions) cut.regions.push_back({make(place), fillings});
     for (const auto& [place, kind, value, group] : heaters)
       cut.heaters.push_back({make(place), kind, value, group});
@@ -193,7 +226,8 @@ inline std::int64_t most_solved_cells(GridSize grid) {
 }
 
 /// In seconds, an explicit step that makes every new temperature a weighted mean of old ones, wherever the
-/// regions lie. Infinite if no heat can be conducted. The areas are not looked at.
+/// regions lie and whatever the temperatures are. Infinite if no heat can be conducted. The areas are not
+/// looked at.
 double stable_step(const Problem& problem);
 
 }  // namespace gridkiln::conduction

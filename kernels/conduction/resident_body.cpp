@@ -19,6 +19,10 @@ ResidentBody::ResidentBody(Device device, const Body& of, Method method)
       intervals(stream, of.intervals()),
       stencil(of.stencil_over(codes.data(), kinds.data(), intervals.data())),
       field(stream, codes.size()) {
+  if (of.is_nonlinear()) {
+    laws.assign(stream, of.laws_by_kind());
+    pieces.assign(stream, of.pieces());
+  }
   const std::vector<Contact>& listed = of.contacts();
   if (listed.size() > kMostCells / 2)
     throw std::runtime_error("the body has more than 1e9 faces on its surfaces");
@@ -41,6 +45,12 @@ ResidentBody::ResidentBody(Device device, const Body& of, Method method)
   }
   contacts.assign(stream, all);
   segments.assign(stream, cuts);
+}
+
+void ResidentBody::require_no_free_cells() const {
+  if (body.kind(body.layout().index({})).role == Role::free)
+    throw SolveFailed(
+        "nothing fixes the temperature: later heaters cover every held cell, or h and emissivity are 0");
 }
 
 void ResidentBody::add_heat(std::span<const Exchange> sums, const double* values, double seconds,

@@ -28,6 +28,8 @@ struct Totals {
   std::int64_t iterations = 0;
   double residual = 0;                  // the largest that a solve left, relative to its right-hand side
   std::vector<double> by_surface = {};  // J; none for a steady state
+  std::int64_t newton_iterations = 0;
+  std::int64_t cut_steps = 0;
 };
 
 /// A body and its temperatures on a device.
@@ -44,6 +46,18 @@ struct ResidentBody {
     return std::visit(use, stencil);
   }
 
+  /// The same with the laws of a nonlinear body.
+  template <class Use>
+  auto with_laws(Use use) const {
+    return with_stencil([&]<class Geometry>(const Stencil<Geometry>& cells) {
+      return use(
+          NonlinearStencil<Geometry>{cells, {laws.data(), pieces.data(), body.laws().kelvins_at_zero}});
+    });
+  }
+
+  /// For a steady body whose free cells touch no given temperature. Throws SolveFailed if it has any.
+  void require_no_free_cells() const;
+
   /// Adds what the contacts and heaters brought in `seconds`, given the sums over the segments and the
   /// sources' values.
   void add_heat(std::span<const Exchange> sums, const double* values, double seconds, Totals& totals) const;
@@ -54,6 +68,8 @@ struct ResidentBody {
   Buffer<Code> codes;
   Buffer<Kind> kinds;
   Buffer<Interval> intervals;
+  Buffer<Law> laws;
+  Buffer<Piece> pieces;
   AnyStencil stencil;
   Buffer<double> field;
   Buffer<Contact> contacts;

@@ -12,6 +12,12 @@ struct Gather {
   GK_PORTABLE void operator()(int index) const { samples[index] = field[cells[index]]; }
 };
 
+struct RaisePeaks {
+  View field;
+  double* peaks;
+  GK_PORTABLE void operator()(int index) const { peaks[index] = larger(peaks[index], field[index]); }
+};
+
 std::vector<int> cells_of(const std::vector<Probe>& probes) {
   std::vector<int> cells;
   for (const Probe& probe : probes) cells.insert(cells.end(), probe.cells().begin(), probe.cells().end());
@@ -26,15 +32,20 @@ Simulation::Simulation(Device device, const Body& body, std::vector<Probe> probe
       probes_(std::move(probes)),
       limits_(limits),
       probed_cells_(resident_.stream, cells_of(probes_)) {
-  if (method == Method::explicit_steps) explicit_.emplace(resident_);
+  if (method == Method::explicit_steps && body.is_nonlinear()) enthalpy_.emplace(resident_);
+  if (method == Method::explicit_steps && !body.is_nonlinear()) explicit_.emplace(resident_);
 }
 
-std::uint64_t Simulation::device_bytes(GridSize grid, Method method, bool is_cubic) {
+std::uint64_t Simulation::device_bytes(GridSize grid, Method method, bool is_cubic, bool is_nonlinear) {
   std::uint64_t each = ResidentBody::kBytesACell;
-  each += method == Method::explicit_steps
-              ? ExplicitSteps::kBytesACell
-              : Solver::kBytesACell + Multigrid::coarse_bytes_a_cell(grid, is_cubic);
-  if (method == Method::implicit_steps) each += ImplicitSteps::kBytesACell;
+  if (method == Method::explicit_steps) {
+    each += std::max(ExplicitSteps::kBytesACell, is_nonlinear ? EnthalpySteps::kBytesACell : 0);
+  } else {
+    each += Multigrid::coarse_bytes_a_cell(grid, is_cubic) +
+            (is_nonlinear ? NewtonSteps::kBytesACell : Solver::kBytesACell);
+  }
+  if (method == Method::implicit_steps)
+    each += is_nonlinear ? NewtonSteps::kBytesACellInTime : ImplicitSteps::kBytesACell;
   return Layout(grid).cells() * each;
 }
 
@@ -47,7 +58,12 @@ std::vector<double> Simulation::advance(std::span<const Step> steps, Totals& tot
   const std::size_t row = probed_cells_.size();
   samples_.reserve(resident_.stream, row * std::ranges::count_if(steps, &Step::is_sampled));
   std::vector<double> times;
+  const auto raise_peaks = [&] {
+    for_each(resident_.stream, static_cast<int>(peaks_.size()),
+             RaisePeaks{resident_.field.view(), peaks_.data()});
+  };
   const auto sample = [&](const Step& step) {
+    raise_peaks();
     if (!step.is_sampled) return;
     for_each(resident_.stream, static_cast<int>(row),
              Gather{resident_.field.view(), probed_cells_.data(), samples_.data() + row * times.size()});
@@ -55,12 +71,15 @@ std::vector<double> Simulation::advance(std::span<const Step> steps, Totals& tot
   };
   if (explicit_) {
     explicit_->take(steps, totals, sample);
+  } else if (enthalpy_) {
+    enthalpy_->take(steps, totals, sample);
   } else {
     for (const Step& step : steps) {
       sample(step);
-      implicit().take(step, totals);
+      resident_.body.is_nonlinear() ? made(newton_).take(step, totals) : made(implicit_).take(step, totals);
     }
   }
+  raise_peaks();
 
   const std::vector<double> samples = samples_.read(row * times.size());
   std::vector<double> temperatures;

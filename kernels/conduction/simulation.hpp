@@ -2,8 +2,10 @@
 
 #include <functional>
 
+#include "kernels/conduction/enthalpy_steps.hpp"
 #include "kernels/conduction/explicit_steps.hpp"
 #include "kernels/conduction/implicit_steps.hpp"
+#include "kernels/conduction/newton_steps.hpp"
 #include "kernels/conduction/probe.hpp"
 
 namespace gridkiln::conduction {
@@ -15,36 +17,52 @@ class Simulation {
   Simulation(Device device, const Body& body, std::vector<Probe> probes, Method method, SolverLimits limits);
 
   /// What one takes on its device.
-  static std::uint64_t device_bytes(GridSize grid, Method method, bool is_cubic);
+  static std::uint64_t device_bytes(GridSize grid, Method method, bool is_cubic, bool is_nonlinear = false);
   /// Beside that: the body, or the coarse levels of a plane while they are made.
   static std::uint64_t host_bytes(GridSize grid, Method method);
 
-  /// For copying in and out, until the next step. Cells that are not free are read as they were written.
-  [[nodiscard]] PaddedCells<double> cells() const {
-    const Layout& layout = resident_.body.layout();
-    return {resident_.stream, resident_.field.data() + layout.index({}), layout.pitch, layout.layer};
+  /// For copying in and out, until the next step. Only free cells' values have a meaning.
+  [[nodiscard]] PaddedCells<double> cells() const { return padded(resident_.field); }
+
+  /// The highest temperatures at the end of any step. They are kept from the first call on, and take another
+  /// field's memory. Write their start.
+  [[nodiscard]] PaddedCells<double> peaks() {
+    if (peaks_.size() == 0) peaks_ = Buffer<double>(resident_.stream, resident_.cells());
+    return padded(peaks_);
   }
 
-  /// Returns the probes' temperatures, by sampled step and probe. Throws SolveFailed.
+  /// Returns the probes' temperatures, by sampled step and probe. Throws SolveFailed or BeamAstray.
   std::vector<double> advance(std::span<const Step> steps, Totals& totals);
 
   /// Finds the steady state for the sources' values at time 0. Gives up, and returns false, once
   /// `is_stopped()`. Throws SolveFailed.
   bool settle(Totals& totals, const std::function<bool()>& is_stopped) {
-    return implicit().settle(totals, is_stopped);
+    return resident_.body.is_nonlinear() ? made(newton_).settle(totals, is_stopped)
+                                         : made(implicit_).settle(totals, is_stopped);
   }
 
  private:
   /// Made when first needed, so that setting up the solver counts as computing.
-  ImplicitSteps& implicit() { return implicit_ ? *implicit_ : implicit_.emplace(resident_, limits_); }
+  template <class Steps>
+  Steps& made(std::optional<Steps>& steps) {
+    return steps ? *steps : steps.emplace(resident_, limits_);
+  }
+
+  [[nodiscard]] PaddedCells<double> padded(const Buffer<double>& field) const {
+    const Layout& layout = resident_.body.layout();
+    return {resident_.stream, field.data() + layout.index({}), layout.pitch, layout.layer};
+  }
 
   ResidentBody resident_;
   std::vector<Probe> probes_;
   SolverLimits limits_;
   Buffer<int> probed_cells_;
   Buffer<double> samples_;
+  Buffer<double> peaks_;
   std::optional<ExplicitSteps> explicit_;
   std::optional<ImplicitSteps> implicit_;
+  std::optional<EnthalpySteps> enthalpy_;
+  std::optional<NewtonSteps> newton_;
 };
 
 }  // namespace gridkiln::conduction

@@ -63,7 +63,12 @@ double greatest_stiffness(std::span<const Interval> intervals, double conductivi
 
 double stable_step(const Problem& problem) {
   const bool is_cubic = problem.is_cubic();
-  const std::vector<Material> materials = problem.materials();
+  std::vector<Material> materials = problem.materials();
+  for (Material& material : materials) {
+    if (material.variation == kConstant) continue;
+    for (double& conductivity : material.conductivity)
+      conductivity *= problem.variations[material.variation].highest_conductivity;
+  }
   const auto least = least_resistances(problem, is_cubic ? problem.spacing.width(0, 0) : 1);
   std::array<double, 3> best{};
   std::array<std::vector<Interval>, 3> intervals;

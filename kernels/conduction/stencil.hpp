@@ -150,18 +150,26 @@ struct Exchange {
   }
 };
 
+/// Of a flow into the contact's cell.
+template <class Geometry>
+GK_PORTABLE Exchange exchange_of(const Stencil<Geometry>& stencil, Contact contact, double flow) {
+  // What crosses a surface into a held cell, its heater takes away.
+  if (stencil.kind(contact.cell).role != Role::free) return {flow, -flow, 0};
+  const double size = flow < 0 ? -flow : flow;
+  return stencil.kind(stencil.beside(contact.cell, contact.side)).is_solid() ? Exchange{0, flow, size}
+                                                                             : Exchange{flow, 0, size};
+}
+
 /// `own` is the field's value at the contact's cell.
 template <class Geometry>
 GK_PORTABLE Exchange exchange_at(const Stencil<Geometry>& stencil, Contact contact, double own,
                                  const double* values) {
   const Kind& cell = stencil.kind(contact.cell);
   const Kind& outside = stencil.kind(stencil.beside(contact.cell, contact.side));
-  const bool is_held = cell.role != Role::free;
-  const double flow = contact_flow(stencil.at(contact.cell), cell, is_held ? values[cell.source] : own,
-                                   outside, contact.side, values[outside.source]);
-  if (is_held) return {flow, -flow, 0};  // what crosses a surface into a held cell, its heater takes away
-  const double size = flow < 0 ? -flow : flow;
-  return outside.is_solid() ? Exchange{0, flow, size} : Exchange{flow, 0, size};
+  return exchange_of(
+      stencil, contact,
+      contact_flow(stencil.at(contact.cell), cell, cell.role != Role::free ? values[cell.source] : own,
+                   outside, contact.side, values[outside.source]));
 }
 
 }  // namespace gridkiln::conduction

@@ -19,6 +19,8 @@ NOT_FOR_SANITIZERS = {
     "run_every_example": LONG_SIMULATIONS,
     "test_codec_crashes.py": "a sanitized program has no supervisor",
     "test_a_published_case_passes": LONG_SIMULATIONS,
+    "test_neumanns_front": LONG_SIMULATIONS,
+    "test_the_laser_example": LONG_SIMULATIONS,
     "drain(slurm)": LONG_SIMULATIONS,
     "test_manual.py": LONG_SIMULATIONS,
     "test_walkthroughs.py": SAME_PROGRAM,

@@ -10,6 +10,7 @@ from harness import ROOT
 
 ROOF = {"A": 7.1, "B": 0.8, "C": 7.9, "D": 6.3, "E": 0.8, "F": 16.4, "G": 16.3, "H": 16.8, "I": 18.3}
 PUBLISHED = {
+    "nafems_t2": {"B": (926.97, 0.05)},
     "nafems_t3": {"B": (36.60, 0.02)},
     "nafems_t4": {"E": (18.25, 0.02)},
     "iso10211": {name: (value, 0.1) for name, value in {**ROOF, "flow": 9.5}.items()},

@@ -230,7 +230,7 @@ MISTAKES = [
         "in air",
     ),
     (steady(size=FLAT, cell={"x": 1e-9, "y": 1e-3}), "bytes"),
-    (steady(boundary={"left": {"temperature": 1, "flux": 1}}), "takes neither flux nor convection"),
+    (steady(boundary={"left": {"temperature": 1, "flux": 1}}), "takes no flux, convection or radiation"),
     (steady(regions=[{"labels": "short.tif", "materials": {"1": UNIT}}]), "the grid's depth is 4"),
     (steady(regions=[{"labels": "short.tif", "materials": {"a": UNIT}}]), "a label is a whole number"),
 ]

@@ -35,9 +35,15 @@ class Checker {
       steady->text == "true" ? check_steady() : check_transient();
     check_frames();
     if (!mesh || !is_valid_ || section_.is_broken) return nullptr;
-    auto settings = std::make_shared<const ConductionSettings>(read_conduction(section_, *mesh));
-    check_size_of_the_work(*settings);
-    return settings;
+    try {
+      auto settings = std::make_shared<const ConductionSettings>(read_conduction(section_, *mesh));
+      check_size_of_the_work(*settings);
+      check_widths_of_beams(*settings);
+      return settings;
+    } catch (const BadTable& mistake) {
+      fail(mistake.where, mistake.what());
+      return nullptr;
+    }
   }
 
  private:
@@ -85,8 +91,28 @@ class Checker {
     }
   }
 
+  void check_beam(const Node& heater, std::size_t dimensions) {
+    const Node& sigma = heater["gaussian"]["sigma"];
+    if (!sigma.is_scalar() && sigma.entries.size() != dimensions)
+      fail(sigma.where, dimensions == 3 ? "in three dimensions, a sigma by axis needs a z"
+                                        : "a z needs three dimensions; give the job a depth");
+    if (const Entry* at = heater.entry("at")) {
+      is_valid_ &= check_dimensions(*at, dimensions == 3, diagnostics_);
+      return;
+    }
+    const std::vector<NodePtr>& rows = heater["path"].items;
+    const auto odd =
+        std::ranges::find_if(rows, [&](const NodePtr& row) { return row->items.size() != dimensions + 1; });
+    if (odd != rows.end())
+      fail((*odd)->where, dimensions == 3 ? "in three dimensions, a point of a path is [seconds, x, y, z]"
+                                          : "in two dimensions, a point of a path is [seconds, x, y]");
+  }
+
   void check_heaters() {
+    const Node* size = section_.valid("size");
     for (const NodePtr& heater : section_["heaters"].items) {
+      if (size != nullptr && !heater->is_broken && heater->find("gaussian") != nullptr)
+        check_beam(*heater, size->entries.size());
       if (heater->find("point") != nullptr && heater->find("power_density") != nullptr)
         diagnostics_.warn(heater->entry("power_density")->where,
                           "a point is one cell, so its power changes with the cell; write power, in watts");
@@ -138,7 +164,8 @@ class Checker {
     const Node* size = section_.valid("size");
     for (const Node* properties : properties_) {
       const Node& conductivity = (*properties)["conductivity"];
-      if (size != nullptr && !conductivity.is_scalar() && conductivity.entries.size() < size->entries.size())
+      if (size != nullptr && conductivity.find("x") != nullptr &&
+          conductivity.entries.size() < size->entries.size())
         fail(conductivity.where, "in three dimensions, a conductivity by axis needs a z");
     }
   }
@@ -151,10 +178,10 @@ class Checker {
     if (section_.valid("boundary") == nullptr || section_.valid("heaters") == nullptr ||
         section_.valid("regions") == nullptr)
       return;
-    if (!any_condition_has({"temperature", "convection"})) {
+    if (!any_condition_has({"temperature", "convection", "radiation"})) {
       fail(place_of("steady"),
-           "nothing fixes the temperature of this steady job; give an edge or a surface a temperature or "
-           "convection, or a heater a temperature");
+           "nothing fixes the temperature of this steady job; give an edge or a surface a temperature, "
+           "convection or radiation, or a heater a temperature");
     }
     for_each_table(section_, [&](const Entry& table, std::string_view /*key*/) {
       diagnostics_.warn(table.where, "a steady job takes the last value of a table");
@@ -200,6 +227,23 @@ class Checker {
       fail(frames->where,
            "with a flux or a power the temperatures are not known beforehand, so coloured frames "
            "need range: [low, high]");
+    }
+  }
+
+  void check_widths_of_beams(const ConductionSettings& settings) {
+    for (std::size_t number = 0; number < settings.beams.size(); ++number) {
+      for (int axis = 0; axis < settings.grid.dimensions(); ++axis) {
+        const double sigma = settings.problem.beams[number].sigma[axis];
+        if (sigma == 0 || settings.grid[axis] == 1 ||
+            2 * sigma >= std::ranges::min(settings.problem.spacing.widths[axis]))
+          continue;
+        diagnostics_.warn(
+            settings.beams[number].where,
+            fmt::format("the sigma of this gaussian is under half a cell along {}, so the temperatures "
+                        "near it depend on the cell; use a smaller cell",
+                        kAxisNames[axis]));
+        break;
+      }
     }
   }
 

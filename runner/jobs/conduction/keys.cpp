@@ -15,12 +15,24 @@ TypePtr by_axis(const TypePtr& value, const std::string& help) {
                    optional("z", value, help + "; in three dimensions")});
 }
 
+std::string check_melting(const Node& melting) {
+  constexpr double kNarrowest = 1e-6;  // K; the temperature's digits must tell how much has melted
+  return melting["to"].number() - melting["from"].number() >= 0.999 * kNarrowest
+             ? ""
+             : R"(melting needs a "to" at least 1e-6 above its "from"; give a pure substance a range of 0.1)";
+}
+
 TypePtr properties() {
-  return map_with(
-      {required("conductivity", by_form({positive(), by_axis(positive(), "W/(m K) along that axis")}),
-                "W/(m K), or one for each axis"),
-       optional("density", positive(), "kg/m³; not needed for a steady state"),
-       optional("heat_capacity", positive(), "J/(kg K); not needed for a steady state")});
+  const TypePtr melting = map_with({required("from", number(), "the temperature below which all is solid"),
+                                    required("to", number(), "the temperature above which all is liquid"),
+                                    required("latent_heat", number({0, kUnbounded}), "J/kg")},
+                                   {.check = check_melting});
+  return map_with({required("conductivity",
+                            property(by_form({positive(), by_axis(positive(), "W/(m K) along that axis")})),
+                            "W/(m K), or one for each axis, or a table by temperature"),
+                   optional("density", positive(), "kg/m³; not needed for a steady state"),
+                   optional("heat_capacity", property(positive()), "J/(kg K); not needed for a steady state"),
+                   optional("melting", melting, "latent heat, spread evenly over a range of temperatures")});
 }
 
 std::string check_cells(const Node& cell) {
@@ -47,19 +59,25 @@ TypePtr cells() {
 }
 
 std::vector<Key> condition_keys(const TypePtr& quantity) {
-  const TypePtr convection = map_with({optional("h", positive(), "the heat transfer coefficient, W/(m² K)"),
-                                       optional("resistance", positive(), "1/h, in m² K/W"),
-                                       required("ambient", quantity, "the temperature of the surroundings")},
-                                      {.alternatives = {"h", "resistance"}, .needs_alternative = true});
+  const TypePtr convection =
+      map_with({optional("h", config::quantity(positive()), "the heat transfer coefficient, W/(m² K)"),
+                optional("resistance", positive(), "1/h, in m² K/W"),
+                required("ambient", quantity, "the temperature of the surroundings")},
+               {.alternatives = {"h", "resistance"}, .needs_alternative = true});
+  const TypePtr radiation =
+      map_with({required("emissivity", config::quantity(number({0, 1})), "of the surface"),
+                required("ambient", quantity, "the temperature of what it sees, in temperature_unit")});
   return {optional("temperature", quantity, "of the surface"), optional("flux", quantity, "W/m², inward"),
-          optional("convection", convection, "exchange with the surroundings")};
+          optional("convection", convection, "exchange with the surroundings"),
+          optional("radiation", radiation, "exchange with the surroundings, by the fourth powers in kelvin")};
 }
 
 std::string check_condition(const Node& condition) {
-  const bool is_open = condition.find("flux") != nullptr || condition.find("convection") != nullptr;
+  const bool is_open = std::ranges::any_of(std::array{"flux", "convection", "radiation"},
+                                           [&](const char* key) { return condition.find(key) != nullptr; });
   if (is_open != (condition.find("temperature") != nullptr)) return "";
-  return is_open ? "a surface with a temperature takes neither flux nor convection"
-                 : "a surface needs one of temperature, flux, convection";
+  return is_open ? "a surface with a temperature takes no flux, convection or radiation"
+                 : "a surface needs one of temperature, flux, convection, radiation";
 }
 
 /// Of a record that must have exactly one of `keys`.
@@ -67,6 +85,16 @@ std::string check_one_of(const Node& record, const std::string& what, const std:
   const auto count =
       std::ranges::count_if(keys, [&](const std::string& key) { return record.find(key) != nullptr; });
   return count == 1 ? "" : what + (count == 0 ? " needs one of " : " takes only one of ") + join(keys, ", ");
+}
+
+std::string check_heater(const Node& heater) {
+  const std::string mistake = check_one_of(heater, "a heater", {"temperature", "power_density", "power"});
+  if (heater.find("gaussian") == nullptr) {
+    const bool is_placed = heater.find("at") != nullptr || heater.find("path") != nullptr;
+    return is_placed ? R"(only a gaussian takes "at" or "path")" : mistake;
+  }
+  if (heater.find("power") == nullptr) return R"(a gaussian needs "power", in watts)";
+  return mistake.empty() ? check_one_of(heater, "a gaussian", {"at", "path"}) : mistake;
 }
 
 std::string check_region(const Node& region) {
@@ -119,23 +147,28 @@ TypePtr conduction_section() {
                        "makes it air or coolant, with this condition on the solid that it touches"),
               optional("materials", dictionary_of(material), "for each number of the labels")},
              {.check = check_region, .takes_labels = true});
-  const TypePtr heater =
-      shaped(metres,
-             {name, optional("temperature", quantity, "holds the shape's cells at this"),
-              optional("power_density", quantity, "W/m³"),
-              optional("power", quantity, "W in all, or W/m in a plane; it adds to other heaters")},
-             {[](const Node& given) {
-               return check_one_of(given, "a heater", {"temperature", "power_density", "power"});
-             }});
+  const TypePtr width = number({0, kUnbounded});
+  const TypePtr gaussian = map_with({required("sigma", by_form({width, by_axis(width, "m along that axis")}),
+                                              "m; 0 puts all the heat into one layer of cells")});
+  const TypePtr heater = shaped(
+      metres,
+      {name, optional("at", point(metres), "where a gaussian stays"),
+       optional("path", track(), "of a gaussian: [seconds, x, y, z], or a file's columns; linear between"),
+       optional("temperature", quantity, "holds the shape's cells at this"),
+       optional("power_density", quantity, "W/m³"),
+       optional("power", quantity, "W in all, or W/m in a plane; it adds to other heaters")},
+      {.check = check_heater,
+       .in_place_of_a_shape = {
+           optional("gaussian", gaussian, "Spreads a power around a point, over the solid.")}});
   const TypePtr solver = map_with(
       {defaulted("tolerance", number({1e-15, 0.1}), "1e-9", "the relative residual at which a solve stops"),
        defaulted("max_iterations", whole_number(1, 1'000'000), "500",
                  "a solve that needs more fails the job")});
   const TypePtr origin = map_with(
       mapped(kAxisNames, [](const char* axis) { return optional(axis, number(), "m; 0 by default"); }));
-  const Key fields =
-      optional("fields", list_of(one_of({"temperature", "heat_flux", "material"}), {.takes_bare_item = true}),
-               "What is stored for each cell; the temperature always is.");
+  const Key fields = optional(
+      "fields", list_of(one_of({"temperature", "heat_flux", "material", "peak"}), {.takes_bare_item = true}),
+      "What is stored for each cell; the temperature always is.");
   return map_with(
       {optional("geometry", one_of({"plane", "axisymmetric"}),
                 "axisymmetric makes x a radius, and y the axis"),
@@ -159,7 +192,8 @@ TypePtr conduction_section() {
                  "explicit picks a stable step itself"),
        optional("time_step", positive(), "s; the longest step, which implicit requires"),
        defaulted("solver", solver, "{}", "for steady and implicit"),
-       defaulted("temperature_unit", one_of({"degC", "K"}), "degC", "a label on the outputs"),
+       defaulted("temperature_unit", one_of({"degC", "K"}), "degC",
+                 "of all temperatures; only radiation depends on it"),
        defaulted("probes", dictionary_of(point(metres)), "{}", "named points, m"),
        defaulted("record", recording(positive(), number({0, kUnbounded}), metres.position, {fields}), "{}",
                  "what is written, and when, in seconds")},

@@ -2,10 +2,13 @@
 
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "kernels/conduction/simulation.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/mapped.hpp"
 #include "runner/base/system/resources.hpp"
+#include "runner/jobs/conduction/failures.hpp"
 #include "runner/jobs/conduction/outline.hpp"
 #include "runner/jobs/conduction/results.hpp"
 #include "runner/jobs/conduction/settings.hpp"
@@ -22,30 +25,25 @@ constexpr std::int64_t kMostStepsInSlice = 1 << 16;
 
 /// In the order in which checkpoints keep them.
 template <class Visit>
-void for_each_total(conduction::Totals& totals, Visit visit) {
+void for_each_total(conduction::Totals& totals, bool is_nonlinear, Visit visit) {
   visit(totals.heat.edges);
   visit(totals.heat.heaters);
   visit(totals.heat.gross);
   visit(totals.iterations);
   visit(totals.residual);
-}
-
-conduction::BasicProblem<PlacedShape> problem_with(const config::Node& section, const Mesh& mesh,
-                                                   const config::Tables& tables) {
-  ConductionSettings whole;
-  config::read_problem(section, mesh, tables, whole);
-  return std::move(whole.problem);
+  if (!is_nonlinear) return;
+  visit(totals.newton_iterations);
+  visit(totals.cut_steps);
 }
 
 /// A job cut into cells, and its totals so far.
 struct Solid {
-  /// Throws conduction::BadGeometry.
+  /// Throws conduction::BadGeometry or config::BadTable.
   Solid(const Job& job, const config::Tables& tables, RegionMaker& regions, const FileNamer& locate)
       : settings(settings_of<ConductionSettings>(job)),
         problem(
-            problem_with(*job.resolved, settings.mesh(), tables).with_areas([&](const PlacedShape& place) {
-              return area_of(place.shape, regions, locate);
-            })),
+            config::problem_with(*job.resolved, settings.mesh(), tables)
+                .with_areas([&](const PlacedShape& place) { return area_of(place.shape, regions, locate); })),
         body(problem) {
     for (const conduction::Position position : problem.probes)
       probes.emplace_back(body, position, probes.size());
@@ -72,6 +70,10 @@ struct Solid {
   conduction::Body body;
   std::vector<conduction::Probe> probes;
   conduction::Totals totals;
+  /// On the host. They are brought up to date whenever temperatures are read, since a snapshot is written
+  /// while the next steps are taken.
+  std::optional<Field> peaks;
+  std::function<void()> update_peaks;  // while there is a stepper
 };
 
 void check_start(const conduction::Body& body, const Field& start, const LocatedPath& file,
@@ -98,15 +100,23 @@ class ConductionStepper final : public Stepper {
         is_steady_(solid.settings.method == Method::steady),
         stop_(context.stop),
         simulation_(context.device(), solid.body, solid.probes, solid.settings.method,
-                    solid.settings.solver) {}
+                    solid.settings.solver) {
+    solid.update_peaks = [this] { update_peaks(); };
+  }
+  ConductionStepper(const ConductionStepper&) = delete;
+  ConductionStepper& operator=(const ConductionStepper&) = delete;
+  ~ConductionStepper() override { solid_.update_peaks = nullptr; }
 
   void write(int /*member*/, const Slab& slab) override {
     simulation_.cells().write(slab.as<const double>());
+    if (solid_.settings.recording.has_peak)
+      simulation_.peaks().write((solid_.peaks ? solid_.peaks->read(slab.box) : slab).as<const double>());
   }
 
   void read(int /*member*/, const Slab& slab) override {
     simulation_.cells().read(slab.as<double>());
     solid_.body.hold(slab.as<double>(), solid_.values_at(state_).data());
+    update_peaks();
   }
 
   void start(std::int64_t state) override {
@@ -115,6 +125,23 @@ class ConductionStepper final : public Stepper {
   }
 
   std::vector<double> advance(std::int64_t target, std::span<const std::int64_t> sampled) override {
+    try {
+      return step_or_settle(target, sampled);
+    } catch (const conduction::NotConverged& failure) {
+      throw std::runtime_error(failure_text(solid_.settings, failure));
+    } catch (const conduction::BeamAstray& failure) {
+      throw std::runtime_error(failure_text(solid_.settings, failure));
+    }
+  }
+
+  [[nodiscard]] std::int64_t state() const override { return state_; }
+  [[nodiscard]] std::int64_t steps_taken() const override { return steps_taken_; }
+  [[nodiscard]] std::int64_t state_after(std::int64_t steps) const override {
+    return is_steady_ ? 1 : timeline_.state_after(state_, std::min(steps, kMostStepsInSlice));
+  }
+
+ private:
+  std::vector<double> step_or_settle(std::int64_t target, std::span<const std::int64_t> sampled) {
     if (is_steady_) {
       if (simulation_.settle(solid_.totals, [&] { return stop_.should_stop(); }))
         state_ = steps_taken_ = target;
@@ -126,13 +153,18 @@ class ConductionStepper final : public Stepper {
     return simulation_.advance(steps, solid_.totals);
   }
 
-  [[nodiscard]] std::int64_t state() const override { return state_; }
-  [[nodiscard]] std::int64_t steps_taken() const override { return steps_taken_; }
-  [[nodiscard]] std::int64_t state_after(std::int64_t steps) const override {
-    return is_steady_ ? 1 : timeline_.state_after(state_, std::min(steps, kMostStepsInSlice));
+  void update_peaks() {
+    if (!solid_.settings.recording.has_peak || is_steady_ || std::exchange(peaks_state_, state_) == state_)
+      return;
+    if (!solid_.peaks) solid_.peaks.emplace(solid_.settings.grid, Precision::float64);
+    const BoxView<double> peaks = solid_.peaks->whole().as<double>();
+    simulation_.peaks().read(peaks);
+    const auto highest = [&](const conduction::Source& source) {
+      return source.is_temperature ? source.curve.range(0, timeline_.seconds(state_))[1] : 0;
+    };
+    solid_.body.hold(peaks, mapped(solid_.body.sources(), highest).data());
   }
 
- private:
   Solid& solid_;
   const Timeline& timeline_;
   bool is_steady_;
@@ -140,6 +172,7 @@ class ConductionStepper final : public Stepper {
   conduction::Simulation simulation_;
   std::int64_t state_ = 0;
   std::int64_t steps_taken_ = 0;
+  std::int64_t peaks_state_ = -1;
 };
 
 class ConductionModel final : public Model {
@@ -172,16 +205,19 @@ class ConductionModel final : public Model {
     }
     for (const conduction::Condition& surface : solid_.value().problem.surfaces) {
       if (surface.fixes_temperature()) add(surface.value);
+      if (surface.radiates()) add(surface.surroundings.value().radiant_ambient);
     }
     return all;
   }
 
   [[nodiscard]] std::uint64_t stepping_bytes(int /*members*/) const override {
     return conduction::Simulation::device_bytes(settings_.grid, settings_.method,
-                                                settings_.problem.is_cubic());
+                                                settings_.problem.is_cubic(),
+                                                settings_.problem.is_nonlinear()) +
+           peak_bytes();
   }
   [[nodiscard]] std::uint64_t host_bytes() const override {
-    return conduction::Simulation::host_bytes(settings_.grid, settings_.method);
+    return conduction::Simulation::host_bytes(settings_.grid, settings_.method) + peak_bytes();
   }
 
   [[nodiscard]] std::optional<double> time_step() const override {
@@ -192,6 +228,7 @@ class ConductionModel final : public Model {
     std::optional<config::Tables> tables;
     try {
       tables.emplace(*job_.resolved, std::identity{});
+      if (!tables->empty()) config::problem_with(*job_.resolved, settings_.mesh(), *tables);
     } catch (const config::BadTable& mistake) {
       return diagnostics.add(mistake.where, mistake.what());
     }
@@ -201,7 +238,7 @@ class ConductionModel final : public Model {
     conduction::require_few_kinds(kinds);
     const bool has_power = std::ranges::count(problem.heaters, conduction::HeaterKind::power,
                                               &conduction::Heater<PlacedShape>::kind) != 0;
-    if (!settings_.has_holes && problem.parts.empty() && !has_power &&
+    if (!settings_.has_holes && problem.parts.empty() && !has_power && problem.beams.empty() &&
         kinds * (1 + problem.heaters.size()) <= conduction::kMostCellKinds - 2)
       return;
     require_host_memory(conduction::Layout(settings_.grid).cells() *
@@ -212,6 +249,10 @@ class ConductionModel final : public Model {
       if (const auto* file = std::get_if<LocatedPath>(&settings_.initial);
           file != nullptr && settings_.has_holes)
         check_start(solid.body, make_start(settings_, regions, std::identity{}).field, *file, diagnostics);
+      conduction::Beams(solid.body)
+          .check_paths(settings_.timeline.seconds(is_steady() ? 0 : settings_.last_state()));
+    } catch (const conduction::BeamAstray& mistake) {
+      diagnostics.add(settings_.beams[mistake.beam].where, failure_text(settings_, mistake));
     } catch (const conduction::BadGeometry& mistake) {
       using enum conduction::BadGeometry::List;
       diagnostics.add(mistake.list == heaters  ? problem.heaters[mistake.index].place.where
@@ -225,6 +266,10 @@ class ConductionModel final : public Model {
   void set_up(RegionMaker& regions, const FileNamer& locate) override {
     const config::Tables tables(*job_.resolved, locate);
     warnings_ = geometry_warnings(settings_, solid_.emplace(job_, tables, regions, locate).body);
+    if (settings_.method == Method::explicit_steps &&
+        settings_.stable_step != conduction::stable_step(solid_->problem))
+      throw std::runtime_error(
+          "a table that limits the step was written after the job was read; run it again");
     if (!is_steady()) {
       std::ranges::move(start_warnings(*job_.resolved, settings_, locate), std::back_inserter(warnings_));
       std::ranges::move(table_warnings(*job_.resolved, tables, settings_.time_step),
@@ -241,17 +286,21 @@ class ConductionModel final : public Model {
   }
 
   [[nodiscard]] RunningTotals totals() const override {
+    if (solid_.value().update_peaks) solid_.value().update_peaks();
     conduction::Totals copy = solid_.value().totals;
-    RunningTotals kept{{}, copy.by_surface};
-    for_each_total(copy, [&](const auto& total) { kept.whole.push_back(static_cast<double>(total)); });
+    RunningTotals kept{{}, copy.by_surface, solid_.value().peaks};
+    for_each_total(copy, solid_.value().body.is_nonlinear(),
+                   [&](const auto& total) { kept.whole.push_back(static_cast<double>(total)); });
     return kept;
   }
 
   void resume(const RunningTotals& kept) override {
     auto next = kept.whole.begin();
-    for_each_total(solid_.value().totals,
+    for_each_total(solid_.value().totals, solid_.value().body.is_nonlinear(),
                    [&]<class Number>(Number& total) { total = static_cast<Number>(*next++); });
     solid_.value().totals.by_surface = kept.by_surface;
+    if (kept.peaks)
+      kept.peaks->copy_to(solid_.value().peaks.emplace(settings_.grid, Precision::float64).whole());
   }
 
   [[nodiscard]] Drawing drawing() const override {
@@ -268,23 +317,25 @@ class ConductionModel final : public Model {
 
   [[nodiscard]] std::vector<Field> derived_fields(const Field& temperatures,
                                                   std::int64_t state) const override {
-    std::vector<Field> fluxes;
+    std::vector<Field> fields;
     for (int axis = 0; settings_.recording.has_heat_flux && axis < settings_.grid.dimensions(); ++axis) {
-      fluxes.emplace_back(settings_.grid, Precision::float64,
+      fields.emplace_back(settings_.grid, Precision::float64,
                           [&solid = solid_.value(), &temperatures, state, axis](const Slab& slab) {
                             conduction::heat_flux(solid.body, axis,
                                                   temperatures.read(slab.box, 1).as<const double>(),
                                                   solid.values_at(state).data(), slab.as<double>());
                           });
     }
-    return fluxes;
+    if (settings_.recording.has_peak) fields.push_back(solid_.value().peaks.value_or(temperatures));
+    return fields;
   }
 
   Conclusion conclude(const Field& last, const FieldSummary& summary) override {
     const Solid& solid = solid_.value();
     const std::vector<double> values = solid.values_at(settings_.last_state());
     const std::optional<Field> start = is_steady() ? std::nullopt : std::optional(make_start_());
-    conduction::Measures measures(solid.body, solid.problem, values);
+    conduction::Measures measures(solid.body, solid.problem,
+                                  settings_.timeline.seconds(settings_.last_state()));
     std::vector<double> probes(solid.probes.size());
     for (const Box& slab : last.slabs()) {
       const auto cells = last.read(slab, 1).as<const double>();
@@ -303,6 +354,9 @@ class ConductionModel final : public Model {
 
  private:
   [[nodiscard]] bool is_steady() const { return settings_.method == Method::steady; }
+  [[nodiscard]] std::uint64_t peak_bytes() const {
+    return settings_.recording.has_peak ? settings_.field_bytes() : 0;
+  }
 
   const Job& job_;
   const ConductionSettings& settings_;

@@ -69,8 +69,10 @@ Conclusion conduction_results(const ConductionSettings& settings, const conducti
   if (!body.intervals().empty()) found.mean = measures.whole.mean();
   // Half the sum of all that was given and taken, by contacts, heaters and cells.
   const double moved = (totals.heat.gross + measures.stored_sizes) / 2;
-  const double error =
-      moved > 0 ? std::abs(totals.heat.edges + totals.heat.heaters - measures.stored) / moved : 0;
+  const double seconds = settings.problem.is_steady ? 1 : settings.timeline.seconds(settings.last_state());
+  const double error = moved > measures.flow_noise * seconds
+                           ? std::abs(totals.heat.edges + totals.heat.heaters - measures.stored) / moved
+                           : 0;
   Results& results = found.more;
   results = {side_flows(settings, measures),
              {"energy_balance",
@@ -81,6 +83,11 @@ Conclusion conduction_results(const ConductionSettings& settings, const conducti
                {"error", error}}}};
   if (settings.method != conduction::Method::explicit_steps)
     results.push_back({"solver", {{"iterations", totals.iterations}, {"residual", totals.residual}}});
+  if (settings.method != conduction::Method::explicit_steps && body.is_nonlinear()) {
+    results.back().values.push_back({"newton_iterations", totals.newton_iterations});
+    if (settings.method != conduction::Method::steady)
+      results.back().values.push_back({"cut_steps", totals.cut_steps});
+  }
   if (settings.method != conduction::Method::steady)
     results.push_back({"", {{"steps", settings.steps}, {"time_step", settings.time_step}}});
   for (const SurfaceTotal& total : surface_totals(settings, measures, totals)) {

@@ -16,9 +16,19 @@ constexpr int kTickDigits = 18;
 /// On a coarse grid a stable step is far too long to be accurate.
 constexpr std::int64_t kFewestExplicitSteps = 1000;
 
-double stable_step(const conduction::BasicProblem<PlacedShape>& problem) {
-  return conduction::stable_step(
-      problem.with_areas([](const PlacedShape& /*place*/) { return conduction::Area{}; }));
+/// Nothing if a table cannot be used. Planning reports that, and a finished job needs no step.
+std::optional<double> find_stable_step(const Node& section, const Mesh& mesh,
+                                       const ConductionSettings& settings) {
+  const auto step_of = [](const conduction::BasicProblem<PlacedShape>& problem) {
+    return conduction::stable_step(
+        problem.with_areas([](const PlacedShape& /*place*/) { return conduction::Area{}; }));
+  };
+  try {
+    const Tables tables(section, std::identity{}, Tables::Choice::those_that_limit_a_step);
+    return tables.empty() ? step_of(settings.problem) : step_of(problem_with(section, mesh, tables));
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
 }
 
 int decimals_needed(const Schedule& schedule, const Axes& axes) {
@@ -57,8 +67,11 @@ void read_times(const Node& section, const Mesh& mesh, ConductionSettings& setti
   const Node* given = section.find("time_step");
   std::int64_t longest = given != nullptr ? ticks(given->number()) : last;
   settings.method = section["method"].text == "implicit" ? Method::implicit_steps : Method::explicit_steps;
-  if (settings.method == Method::explicit_steps)
-    longest = std::min({longest, ticks(stable_step(settings.problem)), last / kFewestExplicitSteps});
+  if (settings.method == Method::explicit_steps) {
+    settings.stable_step = find_stable_step(section, mesh, settings);
+    longest =
+        std::min({longest, ticks(settings.stable_step.value_or(duration)), last / kFewestExplicitSteps});
+  }
   settings.timeline = Timeline(recording, std::max<std::int64_t>(longest, 1));
   const Timeline::Count count = settings.timeline.count_to(last);
   settings.steps = count.steps;
@@ -69,6 +82,8 @@ void read_times(const Node& section, const Mesh& mesh, ConductionSettings& setti
 
 int tick_exponent_for(double duration) { return Decimal::of(duration).magnitude() - kTickDigits; }
 
+double kelvins_at_zero(std::string_view temperature_unit) { return temperature_unit == "K" ? 0 : 273.15; }
+
 double start_time_of(const Node& section) {
   const Node* start = section.valid("start_time");
   return start != nullptr ? start->number() : 0;
@@ -76,7 +91,7 @@ double start_time_of(const Node& section) {
 
 ConductionSettings read_conduction(const Node& section, const Mesh& mesh) {
   ConductionSettings settings;
-  read_problem(section, mesh, Tables(section, nullptr), settings);
+  read_problem(section, mesh, Tables(), settings);
   settings.where = section.where;
   settings.grid = mesh.grid;
   settings.grid_place = section["cell"].where;

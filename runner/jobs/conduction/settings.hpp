@@ -18,9 +18,17 @@ struct SurfaceName {
   int entry = 0;                            // in the legend
 };
 
+/// In the job's one list of heaters.
+struct HeaterPlace {
+  std::size_t number = 0;
+  Location where;
+};
+
 struct ConductionSettings : SimulationSettings {
-  conduction::BasicProblem<PlacedShape>
-      problem;                        // its times count from the start; a table in a file is 0 here
+  /// Its times count from the start. A job's own has no tables, or a sweep would hold them for each point.
+  conduction::BasicProblem<PlacedShape> problem;
+  std::vector<HeaterPlace> heaters;  // as in the problem
+  std::vector<HeaterPlace> beams;
   std::vector<SurfaceName> surfaces;  // as in the problem
   std::vector<std::string> groups;    // the names of solid regions and heaters
   std::vector<Location> probe_places;
@@ -28,8 +36,9 @@ struct ConductionSettings : SimulationSettings {
   Drawing drawing;  // without `at`; a Material's number is its entry
   conduction::Method method = conduction::Method::steady;
   conduction::SolverLimits solver;
-  Timeline timeline;     // unless steady
-  double time_step = 0;  // s; the longest
+  Timeline timeline;                  // unless steady
+  double time_step = 0;               // s; the longest
+  std::optional<double> stable_step;  // s; for explicit steps, if their tables could be read
 
   /// Whether flows and energies are for a metre of depth.
   [[nodiscard]] bool is_section() const { return !grid.is_volume() && !problem.spacing.inner_radius; }
@@ -50,6 +59,7 @@ std::shared_ptr<const ConductionSettings> check_and_read_conduction(const Node& 
 bool is_axisymmetric(const Node& section);
 double origin_of(const Node& section, int axis);
 double start_time_of(const Node& section);
+double kelvins_at_zero(std::string_view temperature_unit);
 int tick_exponent_for(double duration);
 inline bool has_edge_on_axis(const Node& section) {
   return is_axisymmetric(section) && origin_of(section, 0) == 0;
@@ -61,9 +71,11 @@ std::span<const NodePtr> parts_in_force(const Node& edge);
 /// Checks the size, the cells and whatever has a place among them. Nothing after a mistake.
 std::optional<Mesh> check_and_read_mesh(const Node& section, Diagnostics& diagnostics);
 
-// These take one that has passed the checks.
+// These take one that has passed the checks, and throw BadTable.
 
 void read_problem(const Node& section, const Mesh& mesh, const Tables& tables, ConductionSettings& settings);
+conduction::BasicProblem<PlacedShape> problem_with(const Node& section, const Mesh& mesh,
+                                                   const Tables& tables);
 ConductionSettings read_conduction(const Node& section, const Mesh& mesh);
 
 }  // namespace config

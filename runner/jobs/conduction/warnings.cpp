@@ -77,7 +77,7 @@ std::vector<std::string> geometry_warnings(const ConductionSettings& settings, c
       "use smaller cells");
   add(diagnostics.unused_labels, label, "a label is listed, but no pixel has it");
   add(diagnostics.idle_surfaces, surface, "a condition has no effect, since no solid touches it");
-  const auto heater = [](std::size_t number) { return fmt::format("heaters.{}", number); };
+  const auto heater = [&](std::size_t at) { return fmt::format("heaters.{}", settings.heaters[at].number); };
   add(diagnostics.insulating_heaters, heater,
       "a held heater lies in a material that conducts far worse than what it heats, and half a cell "
       "of that is in the way; make it a region whose surface has that temperature");
@@ -128,6 +128,7 @@ std::vector<std::string> table_warnings(const config::Node& section, const confi
   const double start = config::start_time_of(section);
   const double end = start + section["duration"].number();
   config::for_each_table(section, [&](const config::Entry& table, std::string_view key) {
+    if (table.key == "path") return;  // a short scan and a long cooling are usual
     const conduction::Curve& curve = tables[*table.value];
     const config::Node* file = table.value->find("file");
     std::string warning = clock_warning(curve, file != nullptr, start, end);
@@ -148,7 +149,7 @@ std::vector<std::string> table_warnings(const config::Node& section, const confi
 std::vector<std::string> result_warnings(const ConductionSettings& settings, const FieldSummary& last) {
   const std::string& unit = settings.recording.axes.temperature_unit;
   const double slack = (last.max - last.min) / 100;  // a rise from 0 K may undershoot
-  if (last.min + slack >= (unit == "K" ? 0 : -273.15)) return {};
+  if (last.min + slack >= -config::kelvins_at_zero(unit)) return {};
   return {
       fmt::format("the lowest temperature, {:.4g} {}, is below absolute zero; "
                   "check temperature_unit, and the signs and units of fluxes and powers",

@@ -195,6 +195,7 @@ Recording read_recording(const Node& section, const Mesh& mesh, std::int64_t las
   if (const Node* fields = record["snapshots"].find("fields")) {
     recording.has_heat_flux = std::ranges::count(fields->items, "heat_flux", &Node::text) != 0;
     recording.has_material = std::ranges::count(fields->items, "material", &Node::text) != 0;
+    recording.has_peak = std::ranges::count(fields->items, "peak", &Node::text) != 0;
   }
   recording.probes = read_schedule(record["probes"], last, read_state);
   for (const Entry& probe : section["probes"].entries) {

@@ -142,7 +142,7 @@ DiskNeed disk_need(const SimulationSettings& settings) {
   // Two checkpoints are kept while a third is written. Plain chunks lie in the spool and in the file.
   const double copies = is_chunked(recording) && !recording.compresses ? 2 : 1;
   return {least, std::max(least, copies * snapshots * field + frames * frame + picture +
-                                     numbers * kLongestNumber + 3 * field)};
+                                     numbers * kLongestNumber + 3 * field * (recording.has_peak ? 2 : 1))};
 }
 
 }  // namespace gridkiln

@@ -39,6 +39,7 @@ struct Recording {
   bool compresses = false;
   bool has_heat_flux = false;
   bool has_material = false;
+  bool has_peak = false;
   std::optional<Schedule> frames;
   int frame_decimals = 0;                                // the places that the frames' times need
   std::optional<Colormap> colormap = Colormap::inferno;  // without one, frames are float TIFFs

@@ -58,6 +58,7 @@ TypePtr shaped(const LengthTypes& lengths, const std::vector<Key>& more, ShapeRu
   if (rules.takes_labels)
     fields.push_back(optional("labels", input_file(),
                               "An image or stack of the grid's size, whose numbers pick materials."));
+  fields.insert(fields.end(), rules.in_place_of_a_shape.begin(), rules.in_place_of_a_shape.end());
   const std::vector<std::string> shapes = mapped(fields, &Key::key);
   fields.insert(fields.end(), more.begin(), more.end());
   return map_with(

@@ -23,6 +23,7 @@ struct ShapeRules {
   MapCheck check = nullptr;
   bool is_required = true;
   bool takes_labels = false;
+  std::vector<Key> in_place_of_a_shape = {};
 };
 
 /// A record with one shape, and `more`.

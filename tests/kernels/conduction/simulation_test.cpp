@@ -72,15 +72,35 @@ Problem graded(Problem problem, double ratio) {
   return problem;
 }
 
+/// The same with every nonlinear thing: two laws that meet, melting, radiation, a changing h and two beams.
+Problem nonlinear(Problem problem) {
+  problem.kelvins_at_zero = 273.15;
+  problem.variations = {
+      {Curve({{-5, 3}, {19.5, 2}, {19.6, 1}}), Curve({{-5, 1}, {90, 3}}), {{19.5, 19.6, 40}}},
+      {Curve({{-50, 1}, {200, 1.5}}), Curve(1), std::nullopt}};
+  std::get<Material>(problem.filling).variation = 0;
+  std::get<Material>(problem.regions[0].fillings[0]).variation = 1;
+  problem.surfaces[kBottom] = {
+      .kind = ConditionKind::convection,
+      .value = Curve(40),
+      .surroundings = {{Curve({{0, 5}, {1, 50}}), Curve(100), Curve(0.9), Curve(300)}}};
+  const double watts = problem.grid.is_volume() ? 0.01 : 5;
+  problem.beams = {{{0.004, 0.003, 0},
+                    {Curve({{0, 0.01}, {1, 0.1}}), Curve({{0, 0.02}, {1, 0.03}}), Curve()},
+                    Curve(watts)},
+                   {{0.001, 0, 0.002}, {Curve(0.02), Curve(0.024), Curve(0.003)}, Curve(-watts)}};
+  return problem;
+}
+
 /// From 0 to 9.
 std::size_t scatter(Cell cell) {
   return testing::Dice((cell.z * 1000ULL + cell.y) * 1000 + cell.x).below(10);
 }
 
 struct Run {
-  Run(Device device, const Problem& problem, Method method)
+  Run(Device device, const Problem& problem, Method method, SolverLimits limits = kLimits)
       : body(problem),
-        simulation(device, body, probes_of(problem), method, kLimits),
+        simulation(device, body, probes_of(problem), method, limits),
         field(problem.grid.cells()) {
     for (std::size_t cell = 0; cell < field.size(); ++cell)
       field[cell] = static_cast<double>(cell * 7919 % 1009) / 50;
@@ -186,6 +206,62 @@ TEST_ON_BOTH_DEVICES("conduction: bodies as built give their stored digests, by 
   CHECK(run.digest() == "fd0fb245b51869f1");
 }
 
+TEST_ON_BOTH_DEVICES(
+    "conduction: nonlinear explicit steps give their stored digests, by cells and by strips") {
+  const auto check = [&](const Problem& problem, int steps, const char* digest) {
+    check_steps(device, Method::explicit_steps, nonlinear(problem), steps, 0.002, digest);
+  };
+  check(busy_body({149, 61}), 21, "0afa691450323dc7");
+  check(busy_body({67, 45, 7}), 5, "2213452e9213ebb8");
+  check(graded(busy_body({67, 45, 7}), 3), 5, "fc45f46deee09a06");
+  check(busy_body({1299, 811}), 2, "68abd38c3f3eeacc");
+  check(graded(busy_body({44, 23003}), 3), 2, "e74579b0775ecacb");
+  check(busy_body({131, 70, 117}), 2, "872120c926464f38");
+  check(graded(busy_body({270, 67, 59}), 3), 2, "7b67eaae72cefd3c");
+}
+
+TEST_ON_BOTH_DEVICES("conduction: nonlinear implicit steps and steady states give their stored digests") {
+  using enum Method;
+  check_steps(device, implicit_steps, nonlinear(busy_body({75, 41})), 2, 0.01, "f53427ca53b24ed7");
+  check_steps(device, implicit_steps, nonlinear(busy_body({75, 41})), 2, 30, "4f212336fda50759");
+  check_steps(device, implicit_steps, nonlinear(graded(busy_body({51, 21, 5}), 5)), 2, 0.5,
+              "bb702af1a8327270");
+  for (const auto& [grid, digest] :
+       {std::pair{GridSize{149, 61}, "bf94e13484bf9984"}, {{51, 21, 9}, "3a85cfd8ca69aacf"}}) {
+    Problem problem = nonlinear(busy_body(grid));
+    problem.is_steady = true;
+    Run run(device, problem, steady);
+    REQUIRE(run.simulation.settle(run.totals, nullptr));
+    CHECK(run.digest() == digest);
+    CHECK(std::abs(run.totals.heat.edges + run.totals.heat.heaters) < 1e-7 * run.totals.heat.gross);
+  }
+}
+
+TEST_ON_BOTH_DEVICES("conduction: a step is cut in the same way on each device, and peaks are kept") {
+  const Problem problem = nonlinear(busy_body({75, 41}));
+  Run run(device, problem, Method::implicit_steps, {1e-9, 14});
+  const BoxView<double> field{Box::of(problem.grid), run.field.data()};
+  run.simulation.peaks().write({field.box, field.cells});
+  run.take(1, 2, 30);
+  CHECK(run.totals.cut_steps > 0);
+  CHECK(run.digest() == "fa7927f68ffa8269");
+  run.simulation.peaks().read(field);
+  CHECK(sha256(as_bytes(field.cells, run.field.size() * sizeof(double))).substr(0, 16) == "262edb42442e4b80");
+}
+
+TEST_CASE("conduction: a law's integrals are exact, and are undone across its pieces") {
+  const Variation ice(Curve({{-10, 4}, {0, 1}}), Curve({{-1, 2}, {0, 4}}), Melting{-1, 0, 300});
+  const Law law{0, static_cast<int>(ice.pieces.size())};
+  const auto piece = [&](double at) { return law.piece_at(ice.pieces.data(), at); };
+  CHECK(ice.conductivity * (piece(5)->potential(5) - piece(-12)->potential(-12)) ==
+        doctest::Approx(8 + 25 + 5));
+  const double heat = piece(5)->enthalpy(5) - piece(-12)->enthalpy(-12);
+  CHECK(ice.heat_capacity * heat == doctest::Approx(22 + 303 + 20));
+  Blend enthalpy{piece(-12), 1};
+  CHECK(temperature_after(enthalpy, -12, heat) == doctest::Approx(5).epsilon(1e-13));
+  CHECK(temperature_after(enthalpy, 5, -heat) == doctest::Approx(-12).epsilon(1e-13));
+}
+
 TEST_ON_BOTH_DEVICES("conduction: nor do long cells, grain or pores in a volume") {
   const GridSize grid{40, 36, 32};
   const Problem sponge = wall(grid, area_where(grid, [](Cell cell) { return scatter(cell) < 3; }));
@@ -238,14 +314,17 @@ TEST_CASE("conduction: a curve is linear between its points, level outside, and 
 }
 
 TEST_ON_BOTH_DEVICES("a simulation takes the memory that is estimated for it") {
-  const Problem problem = wall({1000, 700}, [](int x, int /*y*/) { return x < 300; });
+  Problem problem = wall({1000, 700}, [](int x, int /*y*/) { return x < 300; });
+  SUBCASE("linear") {}
+  SUBCASE("nonlinear") { problem.variations = {{Curve(1), Curve(1), std::nullopt}}; }
   const Place place = device.is_gpu() ? Place::gpu : Place::host;
   for (const Method method : {Method::explicit_steps, Method::implicit_steps, Method::steady}) {
     const std::size_t before = Memory::bytes_held(place);
     Run run(device, problem, method);
     method == Method::steady ? void(run.simulation.settle(run.totals, nullptr)) : run.take(1, 1, 1e-3);
     const auto held = static_cast<double>(Memory::bytes_held(place) - before);
-    CHECK(held / static_cast<double>(Simulation::device_bytes(problem.grid, method, true)) ==
+    CHECK(held / static_cast<double>(
+                     Simulation::device_bytes(problem.grid, method, true, problem.is_nonlinear())) ==
           doctest::Approx(1).epsilon(0.015));
   }
 }

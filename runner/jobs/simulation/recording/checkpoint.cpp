@@ -43,14 +43,22 @@ void save_checkpoint(const std::string& folder, const Checkpoint& checkpoint, co
   PendingFile pending(folder, path);
   const File& file = pending.file();
   file.write_at(0, header);
-  std::vector<std::string> digests(divide_up(field.size(), kBlockBytes));
-  field.for_each_block(static_cast<std::int64_t>(kBlockBytes / cell_bytes(field.precision())),
-                       [&](std::int64_t number, std::string_view block) {
-                         file.write_at(header.size() + number * kBlockBytes, block);
-                         file.start_sync(header.size() + number * kBlockBytes, block.size());
-                         digests[number] = sha256(block);
-                       });
-  file.write_at(header.size() + field.size(), whole_digest(header, digests));
+  std::vector<std::string> digests;
+  std::uint64_t offset = header.size();
+  const auto append = [&](const Field& cells) {
+    const std::size_t first = digests.size();
+    digests.resize(first + divide_up(cells.size(), kBlockBytes));
+    cells.for_each_block(static_cast<std::int64_t>(kBlockBytes / cell_bytes(cells.precision())),
+                         [&](std::int64_t number, std::string_view block) {
+                           file.write_at(offset + number * kBlockBytes, block);
+                           file.start_sync(offset + number * kBlockBytes, block.size());
+                           digests[first + number] = sha256(block);
+                         });
+    offset += cells.size();
+  };
+  if (checkpoint.totals.peaks) append(*checkpoint.totals.peaks);
+  append(field);
+  file.write_at(offset, whole_digest(header, digests));
   pending.commit();
   sync_folder(folder);
 
@@ -69,17 +77,20 @@ std::vector<std::string> list_checkpoints(const std::string& folder) {
   return paths;
 }
 
-std::optional<Checkpoint> load_checkpoint(const std::string& path, std::size_t field_bytes) {
+std::optional<Checkpoint> load_checkpoint(const std::string& path, std::size_t field_bytes, bool has_peaks) {
   std::string header = read_file(path, kLongestHeader);
   header.resize(header.find('\n') + 1);
   const File file(path, File::Mode::read);
-  if (file.size() != header.size() + field_bytes + kDigestLength) return std::nullopt;
+  const std::size_t fields = has_peaks ? 2 : 1;
+  if (file.size() != header.size() + fields * field_bytes + kDigestLength) return std::nullopt;
   std::string stored(kDigestLength, '\0');
-  file.read_at(header.size() + field_bytes, stored.data(), stored.size());
-  std::vector<std::string> digests(divide_up(field_bytes, kBlockBytes));
+  file.read_at(file.size() - kDigestLength, stored.data(), stored.size());
+  const std::size_t blocks = divide_up(field_bytes, kBlockBytes);
+  std::vector<std::string> digests(fields * blocks);
   parallel_for(std::ssize(digests), [&](std::int64_t number) {
-    std::string block(std::min(kBlockBytes, field_bytes - number * kBlockBytes), '\0');
-    file.read_at(header.size() + number * kBlockBytes, block.data(), block.size());
+    const std::size_t within = number % blocks * kBlockBytes;
+    std::string block(std::min(kBlockBytes, field_bytes - within), '\0');
+    file.read_at(header.size() + number / blocks * field_bytes + within, block.data(), block.size());
     digests[number] = sha256(block);
   });
   if (whole_digest(header, digests) != stored) return std::nullopt;
@@ -100,11 +111,12 @@ std::optional<Checkpoint> load_checkpoint(const std::string& path, std::size_t f
   }
 }
 
-Field checkpoint_cells(const std::string& path, GridSize grid, Precision precision) {
-  return {grid, precision, [path, whole = Box::of(grid)](const Slab& slab) {
+Field checkpoint_cells(const std::string& path, GridSize grid, Precision precision, bool wants_peaks) {
+  return {grid, precision, [path, wants_peaks, whole = Box::of(grid)](const Slab& slab) {
             const File file(path, File::Mode::read);
             const std::size_t from_the_end =
-                (whole.cells() - whole.offset_of(slab.box.start_of_row(0))) * cell_bytes(slab.precision);
+                ((wants_peaks ? 2 : 1) * whole.cells() - whole.offset_of(slab.box.start_of_row(0))) *
+                cell_bytes(slab.precision);
             file.read_at(file.size() - kDigestLength - from_the_end, slab.cells, slab.bytes().size());
           }};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-// A checkpoint is a line of JSON, the cells as they lie in memory, and a digest of both.
+// A checkpoint is a line of JSON, the cells as they lie in memory, and a digest of both. Peaks, if there
+// are any, lie before the cells.
 #include <map>
 #include <optional>
 
@@ -12,6 +13,7 @@ namespace gridkiln {
 struct RunningTotals {
   std::vector<double> whole = {};
   std::vector<double> by_surface = {};  // none in a checkpoint of version 0.1.0
+  std::optional<Field> peaks = std::nullopt;
 };
 
 struct Checkpoint {
@@ -29,9 +31,10 @@ void save_checkpoint(const std::string& folder, const Checkpoint& checkpoint, co
 std::vector<std::string> list_checkpoints(const std::string& folder);
 
 /// Gives nothing if the file is damaged, or is for a field of another size.
-std::optional<Checkpoint> load_checkpoint(const std::string& path, std::size_t field_bytes);
+std::optional<Checkpoint> load_checkpoint(const std::string& path, std::size_t field_bytes,
+                                          bool has_peaks = false);
 
-/// Of one that could be loaded.
-Field checkpoint_cells(const std::string& path, GridSize grid, Precision precision);
+/// Of one that could be loaded: its temperatures, or its peaks.
+Field checkpoint_cells(const std::string& path, GridSize grid, Precision precision, bool wants_peaks = false);
 
 }  // namespace gridkiln

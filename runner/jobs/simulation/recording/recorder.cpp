@@ -64,7 +64,10 @@ std::optional<std::pair<Checkpoint, Field>> Recorder::resume() {
            (found.by_surface.empty() || found.by_surface.size() == kept.by_surface.size());
   };
   for (const std::string& path : list_checkpoints(folder_.work_path())) {
-    const std::optional<Checkpoint> checkpoint = load_checkpoint(path, settings_.field_bytes());
+    std::optional<Checkpoint> checkpoint =
+        load_checkpoint(path, settings_.field_bytes(), recording_.has_peak);
+    if (checkpoint && recording_.has_peak)
+      checkpoint->totals.peaks = checkpoint_cells(path, settings_.grid, settings_.precision, true);
     if (checkpoint && has_totals(checkpoint->totals) && take_over(*checkpoint))
       return std::pair{*checkpoint, checkpoint_cells(path, settings_.grid, settings_.precision)};
     log::warn("{}{}; going back further", display_path(path),

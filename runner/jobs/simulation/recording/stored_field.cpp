@@ -34,7 +34,8 @@ StoredSeries describe_snapshots(const std::string& path) {
       return axis + 1 < shape.size() ? static_cast<int>(shape.rbegin()[static_cast<int>(axis)]) : 0;
     };
     StoredSeries series{{side(0), side(1), side(2)}, static_cast<std::int64_t>(shape[0])};
-    for (const char* name : {"temperature", "heat_flux_x", "heat_flux_y", "heat_flux_z", "material"}) {
+    for (const char* name :
+         {"temperature", "heat_flux_x", "heat_flux_y", "heat_flux_z", "peak", "material"}) {
       if (hdf5::check(H5Lexists(file, name, H5P_DEFAULT)) > 0) series.datasets.emplace_back(name);
     }
     return series;

@@ -127,7 +127,8 @@ void write_file(const std::string& path, const SnapshotSeries& series,
     }
     add_scales(file, datasets, timed, recording);
     for (std::size_t number = 0; recording.axes.is_physical() && number < timed; ++number)
-      hdf5::set_text(datasets[number], "units", number == 0 ? recording.axes.temperature_unit : "W m-2");
+      hdf5::set_text(datasets[number], "units",
+                     names[number].starts_with("heat_flux") ? "W m-2" : recording.axes.temperature_unit);
     add_vtk_view(file, recording, names);
     check(H5Fflush(file, H5F_SCOPE_LOCAL));
     fill(std::span(datasets).first(timed));
@@ -141,6 +142,7 @@ std::vector<std::string> series_of(const SimulationSettings& settings) {
   std::vector<std::string> names{"temperature"};
   for (int axis = 0; settings.recording.has_heat_flux && axis < settings.grid.dimensions(); ++axis)
     names.push_back(std::string("heat_flux_") + kAxisNames[axis]);
+  if (settings.recording.has_peak) names.emplace_back("peak");
   return names;
 }
 

@@ -14,13 +14,13 @@ struct SnapshotSeries {
   std::function<Drawing()> drawing;  // for /material
 };
 
-/// The datasets with a time axis: the temperature, and then the heat flux along each axis if that is
-/// recorded.
+/// The datasets with a time axis: the temperature, and then the heat flux along each axis and the peak, if
+/// they are recorded.
 std::vector<std::string> series_of(const SimulationSettings& settings);
 
 /// Whether the snapshots lie in chunks, and not one after another at the file's end.
 inline bool is_chunked(const Recording& recording) {
-  return recording.compresses || recording.has_heat_flux || recording.has_material;
+  return recording.compresses || recording.has_heat_flux || recording.has_material || recording.has_peak;
 }
 
 /// Writes a file that lacks only the snapshots, and returns the offset from which they fill its end.

@@ -125,9 +125,11 @@ TEST_CASE("the steps hit every recorded time, and are counted without being take
 
 TEST_CASE("overrides reach into edges and tables") {
   const std::string yaml = transient("boundary: {convection: {h: 5, ambient: {table: [[0, 1], [2, 3]]}}}");
-  const ConductionSettings settings = settings_of(
-      yaml, {"conduction.boundary.convection.ambient.table.1.1=7", "conduction.boundary.top.convection.h=9"});
-  CHECK(settings.problem.surfaces[kLeft].value.at(2) == 7);
-  CHECK(settings.problem.surfaces[kLeft].h == 5);
-  CHECK(settings.problem.surfaces[kTop].h == 9);
+  const Job job = Sandbox().load(yaml, {"conduction.boundary.convection.ambient.table.1.1=7",
+                                        "conduction.boundary.top.convection.h=9"})[0];
+  const auto problem = config::problem_with(*job.resolved, settings_of<ConductionSettings>(job).mesh(),
+                                            config::Tables(*job.resolved, std::identity{}));
+  CHECK(problem.surfaces[kLeft].value.at(2) == 7);
+  CHECK(problem.surfaces[kLeft].h == 5);
+  CHECK(problem.surfaces[kTop].h == 9);
 }

@@ -97,6 +97,8 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
   add_duration(command, "--checkpoint-every", arguments.run.checkpoint_seconds, "10m by default");
   add_trust(command, arguments.run.trust);
   command.add_flag("--force", arguments.run.force, "Remove the results of another job from an output folder");
+  command.add_flag("--extend", arguments.run.extends,
+                   "Let a heat job that only has more steps go on from its folder");
 }
 
 /// The options of `submit` that its tasks are given too, as they were typed.
@@ -106,7 +108,9 @@ std::vector<std::string> arguments_for_tasks(const CLI::App& submit) {
        {"--device", "--threads", "--max-time", "--checkpoint-every", "--log-level", "--log-format"}) {
     if (submit.count(flag) != 0) words.insert(words.end(), {flag, submit.get_option(flag)->results().back()});
   }
-  if (submit.count("--trust-times") != 0) words.emplace_back("--trust-times");
+  for (const char* flag : {"--trust-times", "--extend"}) {
+    if (submit.count(flag) != 0) words.emplace_back(flag);
+  }
   return words;
 }
 

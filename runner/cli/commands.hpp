@@ -17,6 +17,7 @@ struct RunOptions {
   double max_seconds = std::numeric_limits<double>::infinity();
   double checkpoint_seconds = 600;
   bool force = false;
+  bool extends = false;
   std::optional<Shard> shard = std::nullopt;
   Trust trust = Trust::contents;
   bool may_fork = false;  // not in a process that has threads or a GPU already

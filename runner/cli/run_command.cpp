@@ -33,6 +33,7 @@ ExitCode run_command(const LoadRequest& request, const RunOptions& options) {
   const std::vector<Job> jobs = job_format().load(request);
   RunContext context{.options = {.shard = options.shard,
                                  .force = options.force,
+                                 .extends = options.extends,
                                  .forbids_feeding = options.shard.has_value(),
                                  .trust = options.trust,
                                  .waits_for_batches = stop.has_limit() || options.trust == Trust::times},

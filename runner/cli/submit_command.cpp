@@ -67,9 +67,9 @@ std::string freeze(std::vector<Job> jobs, const std::vector<PlannedJob>& plan) {
   return config::frozen_list_json(jobs);
 }
 
-void clear_stale_folders(const std::vector<PlannedJob>& plan) {
+void clear_stale_folders(const std::vector<PlannedJob>& plan, bool extends) {
   StopControl stop;
-  const RunContext context{.options = {.force = true}, .stop = stop};
+  const RunContext context{.options = {.force = true, .extends = extends}, .stop = stop};
   for (const PlannedJob& planned : plan) {
     if (planned.ownership.kind == Ownership::Kind::stale) Claim(planned, context).acquire(true);
   }
@@ -85,7 +85,8 @@ std::string sbatch(const std::vector<std::string>& options, const std::string& s
 }
 
 ExitCode submit_jobs(const std::vector<Job>& jobs, const RunOptions& run, const SubmitOptions& submit) {
-  const std::vector<PlannedJob> plan = make_plan(jobs, {.force = run.force, .forbids_feeding = true});
+  const std::vector<PlannedJob> plan =
+      make_plan(jobs, {.force = run.force, .extends = run.extends, .forbids_feeding = true});
   const std::string frozen = freeze(jobs, plan);
 
   // Beside the results, which the nodes can reach. Named by its contents, so it never changes under a task.
@@ -111,7 +112,7 @@ ExitCode submit_jobs(const std::vector<Job>& jobs, const RunOptions& run, const 
   write_atomically(folder + "/array.sh", script_text(script), folder);
   script.shards.reset();
   write_atomically(folder + "/final.sh", script_text(script), folder);
-  clear_stale_folders(plan);
+  clear_stale_folders(plan, run.extends);
 
   forget_own_job();
   std::vector<std::string> options = submit.sbatch_options;

@@ -85,9 +85,11 @@ class Preparer {
     }
     planned.ownership = ownership(planned.identity, *view);
     const bool is_stale = planned.ownership.kind == Ownership::Kind::stale;
-    if (planned.ownership.kind == Ownership::Kind::foreign ||
-        (is_stale && !options_.force && !options_.tolerates_stale)) {
-      diagnostics_.add(job.where, refusal(job, planned.ownership));
+    planned.may_extend = is_stale && steps_of_shorter_run(planned, *view);
+    const bool may_go_on =
+        options_.force || options_.tolerates_stale || (options_.extends && planned.may_extend);
+    if (planned.ownership.kind == Ownership::Kind::foreign || (is_stale && !may_go_on)) {
+      diagnostics_.add(job.where, refusal(job, planned.ownership, planned.may_extend));
     }
     if (planned.ownership.kind == Ownership::Kind::free && view->exists)
       check_report_name(job.output, job, diagnostics_);
@@ -191,7 +193,7 @@ Survey survey(const PlannedJob& planned, const PlanOptions& options) {
   Survey found = kind_of(*planned.job).survey(planned, options);
   if (planned.ownership.kind == Ownership::Kind::stale) {
     found.state = JobState::stale;
-    found.reason = planned.ownership.reason;
+    found.reason = planned.ownership.reason + (planned.may_extend ? "; run --extend goes on from there" : "");
   } else if (planned.is_waiting) {
     found.state = planned.ownership.kind == Ownership::Kind::ours ? JobState::partial : JobState::todo;
     found.reason = "its inputs come from an earlier job";

@@ -14,12 +14,13 @@
 
 namespace gridkiln {
 
-std::string refusal(const Job& job, const Ownership& ownership) {
+std::string refusal(const Job& job, const Ownership& ownership, bool may_extend) {
   const std::string folder = display_path(job.output);
   if (ownership.kind == Ownership::Kind::foreign)
     return fmt::format("cannot use {}: {}; choose another output", folder, ownership.reason);
   return folder + " is stale: " + ownership.reason +
-         "; use --force to replace its results, or choose another output";
+         (may_extend ? "; use --extend to go on from there, " : "; use ") +
+         "--force to replace its results, or choose another output";
 }
 
 bool wait_for_lock(OutputFolder& folder, bool shared, const StopControl& stop) {
@@ -44,12 +45,18 @@ bool Claim::acquire(bool waits) {
               : std::make_shared<const FolderView>(inspect_folder(job.output));
   const Ownership owner = ownership(planned_.identity, *view_);
   if (owner.kind == Ownership::Kind::free || owner.kind == Ownership::Kind::ours) return true;
+  const std::optional<std::int64_t> shorter =
+      owner.kind == Ownership::Kind::stale ? steps_of_shorter_run(planned_, *view_) : std::nullopt;
+  if (shorter && context_.options.extends) {
+    extended_steps_ = shorter;
+    return true;
+  }
   if (owner.kind == Ownership::Kind::foreign || !context_.options.force)
-    throw std::runtime_error(refusal(job, owner));
+    throw std::runtime_error(refusal(job, owner, shorter.has_value()));
   log::info("{}: removing the stale results in {}", job.name, display_path(job.output));
   withdraw_sweep_table(job);
   folder_.clear(*view_, outputs_of_lost_manifest(planned_, *view_));
-  view_ = std::make_shared<const FolderView>(inspect_folder(job.output));
+  look_again();
   return true;
 }
 

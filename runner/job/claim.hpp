@@ -5,7 +5,7 @@
 namespace gridkiln {
 
 /// Why a job may not use a stale or foreign folder, and what to do about it.
-std::string refusal(const Job& job, const Ownership& ownership);
+std::string refusal(const Job& job, const Ownership& ownership, bool may_extend);
 
 /// False if the run is stopped first.
 bool wait_for_lock(OutputFolder& folder, bool shared, const StopControl& stop);
@@ -18,6 +18,11 @@ class Claim {
   /// Takes the lock, and under --force clears another job's work. Returns false if another run has the
   /// folder, and `waits` is false or this run is stopped first. Throws if the folder is another job's.
   bool acquire(bool waits);
+
+  /// Under --extend, those of the shorter job whose folder was acquired. Call `look_again` once that has been
+  /// made ready for this one.
+  [[nodiscard]] std::optional<std::int64_t> extended_steps() const { return extended_steps_; }
+  void look_again() { view_ = std::make_shared<const FolderView>(inspect_folder(folder_.path())); }
 
   /// Takes the view without the lock, and so without a write, if the folder is this job's, has its manifest,
   /// and is as it was when planned. `acquire` must still come before any change, and may renew the view.
@@ -62,6 +67,7 @@ class Claim {
   OutputFolder folder_;
   std::shared_ptr<const FolderView> view_;
   bool is_held_ = false;
+  std::optional<std::int64_t> extended_steps_;
   std::string started_ = utc_now();
 };
 

@@ -26,6 +26,9 @@ class JobKind : public config::Section {
                        Diagnostics& diagnostics) const = 0;
   [[nodiscard]] virtual Survey survey(const PlannedJob& planned, const PlanOptions& options) const = 0;
 
+  /// Its key for a number of steps, if a finished job can go on to a larger one.
+  [[nodiscard]] virtual const char* extensible_key() const { return nullptr; }
+
   /// Draws the job's geometry into files whose paths start with `stem`, if it has one.
   virtual void preview(const Job& /*job*/, const std::string& /*stem*/) const {}
 
@@ -63,6 +66,9 @@ class JobKind : public config::Section {
 };
 
 inline const JobKind& kind_of(const Job& job) { return static_cast<const JobKind&>(*job.kind); }
+
+/// The steps of the folder's job, if it is this one but for having fewer.
+std::optional<std::int64_t> steps_of_shorter_run(const PlannedJob& planned, const FolderView& view);
 
 /// What a finished folder's job, which may be of any kind, owns although its manifest is lost.
 std::vector<std::string> outputs_of_lost_manifest(const PlannedJob& planned, const FolderView& view);

@@ -17,6 +17,7 @@ struct Shard {
 struct PlanOptions {
   std::optional<Shard> shard = std::nullopt;
   bool force = false;
+  bool extends = false;          // a job that only has more steps than its folder
   bool tolerates_stale = false;  // `plan` shows it as a state
   bool forbids_feeding = false;  // shards cannot wait for each other
   Trust trust = Trust::contents;
@@ -32,6 +33,7 @@ struct PlannedJob {
   std::span<const JobKind* const> all_kinds = {};
   Identity identity = {};
   Ownership ownership = {};
+  bool may_extend = false;  // the folder is stale only by having fewer steps
   bool is_waiting = false;  // for an earlier job's outputs; it is prepared again when reached
   bool has_items = false;   // its inputs are dealt to shards and tracked one by one; otherwise it is one item
   std::vector<InputFile> inputs = {};  // sorted by item

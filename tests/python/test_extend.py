@@ -1,0 +1,104 @@
+"""run --extend: a heat job with more steps goes on, and its folder is then a fresh run's."""
+
+import random
+import shutil
+import signal
+
+import pytest
+from harness import IS_SANITIZED, Project, contents, heat_job
+
+PACKED = {
+    "record": {
+        "snapshots": {"every": 25, "compression": "gzip"},
+        "frames": {"at": [3, 50], "colormap": "none"},
+    }
+}
+VOLUME = {
+    "grid": {"width": 9, "height": 8, "depth": 7},
+    "k": 0.1,
+    "precision": "float64",
+    "heaters": [],
+    "probes": {},
+    "record": {},
+}
+TINY = {
+    "grid": {"width": 4, "height": 3},
+    "heaters": [],
+    "probes": {},
+    "record": {"frames": {"every": 400_000}},
+}
+
+
+def fresh(project, job):
+    other = Project(project / "fresh").write(job)
+    other.run()
+    return other
+
+
+def assert_equal_folders(project, other):
+    assert contents(project.out) == contents(other.out)
+    ours, theirs = project.manifest(), other.manifest()
+    assert (ours["job"], ours["results"]) == (theirs["job"], theirs["results"])
+    project.call("verify", "out")
+
+
+@pytest.mark.parametrize(
+    "changes,before,after",
+    [({}, 100, 190), ({}, 360, 361), ({}, 0, 9), (PACKED, 60, 110), (VOLUME, 7, 30), (TINY, 900_000, 10**6)],
+)
+def test_a_finished_job_goes_on(project, changes, before, after):
+    project.write(heat_job(**changes, steps=before)).run()
+    longer = heat_job(**changes, steps=after)
+    log = project.write(longer).run("--extend").stderr
+    assert f"resuming from step {before}" in log and "warning" not in log
+    assert_equal_folders(project, fresh(project, longer))
+
+
+@pytest.mark.parametrize("changes", [{}, PACKED])
+def test_a_partial_job_goes_on_and_can_be_extended_again(project, changes):
+    for _ in range(3):
+        project.write(heat_job(**changes, steps=100_000 if changes else 400)).run("--max-time=0s", code=75)
+    for steps in (100_001, 100_002) if changes else (401, 402):
+        log = project.write(heat_job(**changes, steps=steps)).run("--extend", "--max-time=0s", code=75).stderr
+        assert "resuming from step" in log and "warning" not in log
+    project.run()
+    assert_equal_folders(project, fresh(project, heat_job(**changes, steps=steps)))
+
+
+def test_without_the_flag_the_job_is_stale_and_only_more_steps_will_do(project):
+    project.write(heat_job()).run()
+    before = contents(project.out)
+    assert "use --extend" in project.write(heat_job(steps=101)).run(code=2).stderr
+    assert project.states() == ["stale"] and "--extend" in project.plan()[0]["reason"]
+    for changes in ({"steps": 99}, {"steps": 101, "k": 0.1}):
+        log = project.write(heat_job(**changes)).run("--extend", code=2).stderr
+        assert "is stale" in log and "--extend" not in log
+    assert contents(project.out) == before
+
+
+def test_a_sweep_goes_on_and_a_damaged_point_starts_again(project):
+    sweep = {"sweep": {"heat.k": [0.1, 0.2]}}
+    project.write({**heat_job(), **sweep}).run()
+    next(project.out.glob("*/temperature.h5")).write_text("damaged")
+    longer = {**heat_job(steps=150), **sweep}
+    log = project.write(longer).run("--extend").stderr
+    assert log.count("resuming from step 100") == 1 and log.count("starting again") == 1
+    assert contents(project.out) == contents(fresh(project, longer).out)
+
+
+def test_a_kill_while_extending_loses_nothing(project):
+    seed = Project(project / "seed").write(heat_job())
+    seed.run()
+    expected = fresh(project, heat_job(steps=130))
+
+    def killed_at(number):
+        shutil.rmtree(project / "out", ignore_errors=True)
+        shutil.copytree(seed / "out", project / "out")
+        return project.write(heat_job(steps=130)).run_with_fault("kill", number, "--extend", "--threads=1")
+
+    count = len(killed_at(10**6)[1])
+    for number in random.Random(1).sample(range(1, count + 1), 4 if IS_SANITIZED else min(count, 30)):
+        assert killed_at(number)[0].returncode == -signal.SIGKILL
+        log = project.run("--extend").stderr
+        assert "resuming from step 100" in log or "steps in" not in log
+        assert contents(project.out) == contents(expected.out), number

@@ -6,6 +6,7 @@
 #include "runner/base/system/resources.hpp"
 #include "runner/job/kind.hpp"
 #include "runner/jobs/simulation/kind.hpp"
+#include "runner/jobs/simulation/recording/extension.hpp"
 #include "runner/jobs/simulation/recording/stored_field.hpp"
 #include "runner/store/folder_state.hpp"
 
@@ -37,7 +38,9 @@ bool Member::open(bool is_alone, RegionMaker& regions) {
       *task_.outcome = Outcome::stopped;
       return false;
     }
-    if (is_finished_but_for_report(claim.folder().path(), claim.view(), context_.options.trust)) {
+    if (claim.extended_steps()) {
+      extend_shorter_run(claim, task_.planned->identity, *model_, [&] { return first_state(regions).range; });
+    } else if (is_finished_but_for_report(claim.folder().path(), claim.view(), context_.options.trust)) {
       if (!has_intact_report(claim.folder().path(), *claim.view().manifest)) mend_report(regions);
       claim.folder().remove_work();
       *task_.outcome = Outcome::done;

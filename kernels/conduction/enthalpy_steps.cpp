@@ -135,13 +135,6 @@ void update_on_host(int begin, int end, const EnthalpyUpdate<Geometry>& update) 
 }
 
 #ifdef __CUDACC__
-template <class Geometry>
-struct UpdateListed {
-  EnthalpyUpdate<Geometry> update;
-  const int* cells;
-  GK_PORTABLE void operator()(int number) const { update(cells[number]); }
-};
-
 /// The plain cells. A thread takes a pair in each of kLength rows, or in a volume layers, with their piece in
 /// its registers; and then does again those that the piece does not serve. In a volume a block has a row for
 /// each warp, so that most neighbours come from the cache, and a warp's rows lie end to end.
@@ -241,9 +234,14 @@ struct EnthalpyStrip {
   }
 };
 
+/// The first blocks take the rim, whose long waits then pass beside the strips' work.
 template <class Strip>
-__global__ void __launch_bounds__(kBlockThreads, Strip::kResidentBlocks) enthalpy_strip_kernel(Strip strip) {
-  strip(blockIdx.x, threadIdx.x);
+__global__ void __launch_bounds__(kBlockThreads, Strip::kResidentBlocks)
+    enthalpy_strip_kernel(Strip strip, const int* rim, int rim_cells) {
+  const int block = static_cast<int>(blockIdx.x) - divide_up(rim_cells, int{kBlockThreads});
+  if (block >= 0) return strip(block, threadIdx.x);
+  if (const int number = blockIdx.x * kBlockThreads + threadIdx.x; number < rim_cells)
+    strip.update(rim[number]);
 }
 #endif
 
@@ -254,10 +252,10 @@ void update_in(const ResidentBody& resident, const EnthalpyUpdate<Geometry>& upd
   if (rim.size() > 0) {
     const EnthalpyStrip<Dimensions, Geometry> strip{update, resident.field.texture(2 * sizeof(double)),
                                                     resident.body.layout().grid};
-    enthalpy_strip_kernel<<<strip.blocks(), kBlockThreads, 0, resident.stream>>>(strip);
-    check_launch("launching a step");
-    return for_each_branchy(resident.stream, static_cast<int>(rim.size()),
-                            UpdateListed<Geometry>{update, rim.data()});
+    const auto listed = static_cast<int>(rim.size());
+    enthalpy_strip_kernel<<<divide_up(listed, kBlockThreads) + strip.blocks(), kBlockThreads, 0,
+                            resident.stream>>>(strip, rim.data(), listed);
+    return check_launch("launching a step");
   }
   if (resident.stream.is_gpu()) return for_each_branchy(resident.stream, resident.cells(), update);
 #endif

@@ -1,5 +1,7 @@
 #include "kernels/conduction/explicit_steps.hpp"
 
+#include <algorithm>
+
 #include "kernels/device/ordered_sum.hpp"
 
 namespace gridkiln::conduction {
@@ -83,7 +85,7 @@ struct UpdateStrip {
   static constexpr int kWarpPairs = 32;
   static constexpr int kBlockRows = kBlockThreads / kWarpPairs;
   static constexpr int kBandBlocks = 8;
-  static constexpr int kLayersAhead = 14;  // of those that it fetches into the cache, for later blocks
+  static constexpr int kLayersAhead = 12;  // of those that it fetches into the cache, for later blocks
 
   Update<CubicCells<Dimensions>> update;
   cudaTextureObject_t pairs;
@@ -171,8 +173,7 @@ struct UpdateStrip {
                                {{own.x, lane == kWarpPairs - 1 ? beyond[at] : east, north[at].y, south[at].y,
                                  cells[at].y, cells[at + 2].y}})};
       if (before + at >= length || !is_inside) continue;
-      double2* const to = reinterpret_cast<double2*>(update.next) + pair_of(at + 1);
-      kIsVolume ? __stcs(to, next) : void(*to = next);  // leaves the cache to what is fetched ahead
+      reinterpret_cast<double2*>(update.next)[pair_of(at + 1)] = next;
       // Ghosts, which have the first codes, may hold anything.
       const auto is_other = [](Code code) { return code >= 2 * Dimensions && !is_plain(code); };
       others |= ((is_other(codes[at].x) ? 1U : 0U) | (is_other(codes[at].y) ? 2U : 0U)) << 2 * at;
@@ -236,7 +237,7 @@ void launch_step(const ResidentBody& resident, const Update<Geometry>& update, E
 #endif
   // In a small grid the contacts take much of a step, so the second list uses the flows of the first.
   const auto listed = static_cast<int>(resident.body.contacts().size());
-  const int first = divide_up(listed, kChunkTerms);
+  const auto first = static_cast<int>(std::ranges::count(resident.segment_surfaces, -1));
   flows.resize(listed);
   const auto find = [term, kept = flows.data()](int index) {
     const Exchange exchange = term(index);

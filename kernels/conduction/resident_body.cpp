@@ -1,6 +1,8 @@
 #include "kernels/conduction/resident_body.hpp"
 
+#include <algorithm>
 #include <sstream>
+#include <utility>
 
 namespace gridkiln::conduction {
 
@@ -26,10 +28,18 @@ ResidentBody::ResidentBody(Device device, const Body& of, Method method)
   const std::vector<Contact>& listed = of.contacts();
   if (listed.size() > kMostCells / 2)
     throw std::runtime_error("the body has more than 1e9 faces on its surfaces");
+  const auto outside = [&](Contact contact) -> const Kind& {
+    return of.kind(contact.cell + of.layout().offset(contact.side));
+  };
+  const auto is_insulated = [&](Contact contact) {
+    return !outside(contact).is_solid() &&
+           of.surfaces()[outside(contact).surface].kind == ConditionKind::insulated;
+  };
   std::vector<std::vector<int>> by_surface(method == Method::steady ? 0 : of.surfaces().size());
   for (int number = 0; !by_surface.empty() && number < std::ssize(listed); ++number) {
-    const Kind& outside = of.kind(listed[number].cell + of.layout().offset(listed[number].side));
-    if (!outside.is_solid()) by_surface[outside.surface].push_back(number);
+    const Contact contact = listed[number];
+    if (!outside(contact).is_solid() && !is_insulated(contact))
+      by_surface[outside(contact).surface].push_back(number);
   }
   std::vector<Contact> all = listed;
   std::vector<Segment> cuts;
@@ -38,8 +48,11 @@ ResidentBody::ResidentBody(Device device, const Body& of, Method method)
       all.push_back(listed[number]);
       repeats.push_back(number);
     }
-    for (const auto end = static_cast<int>(all.size()); begin < end; begin = cuts.back().end) {
-      cuts.push_back({begin, smaller(begin + kChunkTerms, end)});
+    for (const auto end = static_cast<int>(all.size()); begin < end;) {
+      const int first = std::exchange(begin, smaller(begin + kChunkTerms, end));
+      if (std::all_of(all.begin() + first, all.begin() + begin, is_insulated))
+        continue;  // its sums would be 0
+      cuts.push_back({first, begin});
       segment_surfaces.push_back(surface);
     }
   }

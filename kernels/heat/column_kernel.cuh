@@ -130,6 +130,8 @@ __global__ void __launch_bounds__(kColumnThreads, 1)
     step_columns(const __grid_constant__ ColumnArguments<Real> arguments) {
   extern __shared__ Texel column_edges[];
   auto& edges = *reinterpret_cast<EdgeRows<Depth>*>(column_edges);
+  await_earlier_kernel();
+  allow_early_launch();
   const auto [column, holds] = arguments.tasks[blockIdx.x];
   holds ? walk_column<Real, Depth, true>(arguments, column, edges)
         : walk_column<Real, Depth, false>(arguments, column, edges);

@@ -7,7 +7,8 @@
 
 namespace gridkiln::heat {
 
-Columns::Columns(const Layout& layout, int cell_bytes, int multiprocessors, std::int64_t texture_cells)
+Columns::Columns(const Layout& layout, int cell_bytes, int multiprocessors, std::int64_t texture_cells,
+                 bool has_heaters)
     : grid(layout.grid),
       lane_cells(kColumnLaneBytes / cell_bytes),
       margin_lanes(kVolumeHalo / lane_cells),
@@ -26,7 +27,12 @@ Columns::Columns(const Layout& layout, int cell_bytes, int multiprocessors, std:
   // A multiprocessor holds one block. More parts along z fill the last wave, but each repeats its margins.
   across = divide_up(bands * band_lanes - 2 * margin_lanes, kColumnLanes - 2 * margin_lanes);
   const std::int64_t in_a_part = std::int64_t{across} * layout.members;
-  const int fewest = divide_up(grid.depth, longest);
+  // Columns that meet a heater are slower, and it takes many waves to even that out.
+  constexpr int kWavesToEvenOut = 10;
+  constexpr int kLowestWorthIt = 40;
+  const auto even = std::min<std::int64_t>(
+      divide_up<std::int64_t>(kWavesToEvenOut * multiprocessors, in_a_part), grid.depth / kLowestWorthIt);
+  const int fewest = std::max(divide_up(grid.depth, longest), has_heaters ? static_cast<int>(even) : 1);
   std::int64_t best = std::numeric_limits<std::int64_t>::max();
   for (int tried = fewest; tried <= std::min(grid.depth, fewest + kMostParts); ++tried) {
     const int length = divide_up(grid.depth, tried);
@@ -37,22 +43,7 @@ Columns::Columns(const Layout& layout, int cell_bytes, int multiprocessors, std:
       layers = length;
     }
   }
-  parts = tall = divide_up(grid.depth, layers);
-
-  // Columns with held cells take longer. So where there are few waves, low columns even out the last.
-  constexpr int kFewWaves = 8;
-  constexpr int kLowLayers = 40;
-  const std::int64_t waves = divide_up<std::int64_t>(in_a_part * parts, multiprocessors);
-  const auto low = static_cast<int>(divide_up<std::int64_t>(3 * multiprocessors / 2, in_a_part));
-  if (waves > 1 && waves < kFewWaves && parts > 1 && layers >= (low + 1) * kLowLayers) {
-    const int taller = divide_up(grid.depth - low * kLowLayers, parts - 1);
-    if (layout.members == 1 && taller <= longest) {
-      layers = taller;
-      tall = parts - 1;
-      low_layers = kLowLayers;
-      parts = tall + divide_up(grid.depth - tall * layers, kLowLayers);
-    }
-  }
+  parts = divide_up(grid.depth, layers);
   count = in_a_part * parts;
 }
 

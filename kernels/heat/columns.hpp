@@ -25,7 +25,8 @@ struct ColumnLane {
 /// that line, so that no lanes idle at the end of a row.
 struct Columns {
   /// Throws DeviceError if a texture of `texture_cells` cannot span the layers that a column needs.
-  Columns(const Layout& layout, int cell_bytes, int multiprocessors, std::int64_t texture_cells);
+  Columns(const Layout& layout, int cell_bytes, int multiprocessors, std::int64_t texture_cells,
+          bool has_heaters);
 
   GridSize grid;
   int lane_cells = 0;
@@ -33,10 +34,8 @@ struct Columns {
   int band_lanes = 0;
   int bands = 0;
   int across = 0;  // columns in a layer
-  int layers = 0;  // of a tall column
-  int tall = 0;    // parts of that many, which come first
-  int low_layers = 0;
-  int parts = 0;  // along z
+  int layers = 0;  // of a column
+  int parts = 0;   // along z
   std::int64_t count = 0;
   /// In layers of the layout. Window `i` starts at `i * window_stride`, and serves the columns that start in
   /// that stride.
@@ -48,11 +47,9 @@ struct Columns {
     const int band = place / band_lanes;
     const int x = (place % band_lanes - margin_lanes) * lane_cells;
     const int y = smaller(band, bands - 1) * kBandRows;
-    const auto part = static_cast<int>(number / across % parts);
-    const int z = smaller(part, tall) * layers + larger(part - tall, 0) * low_layers;
+    const int z = static_cast<int>(number / across % parts) * layers;
     return {static_cast<int>(number / across / parts),
-            {x, y, lane_cells, smaller(int{kBandRows}, grid.height - y), z,
-             smaller(part < tall ? layers : low_layers, grid.depth - z)},
+            {x, y, lane_cells, smaller(int{kBandRows}, grid.height - y), z, smaller(layers, grid.depth - z)},
             band < bands && x >= 0 && x < grid.width && lane >= margin_lanes &&
                 lane < kColumnLanes - margin_lanes};
   }

@@ -67,6 +67,11 @@ class GpuFields : public Backend<Real> {
 
   dim3 ghost_blocks() const { return dim3(support_blocks(layout_.ghosts()), layout_.members); }
 
+  void refresh_ghosts() {
+    launch_as(start_, refresh_ghost_cells<Real>, ghost_blocks(), kSupportThreads, 0, stream_, field_.data(),
+              layout_, edges_.data());
+  }
+
   /// Launches `trace` with a block for each probe, along x, and member, along y.
   template <class Kernel>
   void sample_probes(Kernel* trace, dim3 threads, std::uint32_t sampled) {
@@ -90,6 +95,7 @@ class GpuFields : public Backend<Real> {
   using Backend<Real>::field_;
   using Backend<Real>::held_;
   std::int64_t texture_cells_;  // the most that one can span
+  Start start_ = can_launch_early(refresh_ghost_cells<Real>) ? Start::early : Start::ordinary;
   std::vector<Real> host_k_;
   Buffer<Real> k_;
   Buffer<Edges> edges_;

@@ -29,7 +29,6 @@ class GpuPlane final : public GpuFields<Real> {
                         : overrides.kernel == GpuOverrides::Kernel::strip),
         windows_(texture_windows(layout, this->texture_cells_)),
         holding_(stream_, strips_.count),
-        start_(can_launch_early(refresh_ghost_cells<Real>) ? Start::early : Start::ordinary),
         fits_on_chip_(
             !use_strips_ && device_attribute(device, cudaDevAttrCooperativeLaunch) != 0 &&
             block_tiling(layout, kHalo).count <= gpu_shape<Real>(device).multiprocessors &&
@@ -50,9 +49,7 @@ class GpuPlane final : public GpuFields<Real> {
   void launch_passes(int depth, std::uint32_t sampled, int count) {
     constexpr int kSide = 2 * kHalo - 1;
     const bool strips = use_strips_ && depth == kStripDepth;
-    if (strips || sampled != 0)
-      launch_as(start_, refresh_ghost_cells<Real>, this->ghost_blocks(), kSupportThreads, 0, stream_,
-                field_.data(), layout_, this->edges_.data());
+    if (strips || sampled != 0) this->refresh_ghosts();
     this->sample_probes(trace_probes<Real, kSide, 1>, dim3(kSide, kSide), sampled);
     const Tiling tiling = strips ? strips_ : block_tiling(layout_, depth);
     for (const Launch launch : plan_launches(layout_, tiling, windows_, PassArguments<Real>::kMaxMembers)) {
@@ -70,7 +67,7 @@ class GpuPlane final : public GpuFields<Real> {
         step_strips<<<blocks, threads, strip_shared_bytes<Real>(threads), stream_>>>(arguments,
                                                                                      holding_.data());
       } else {
-        launch_as(count > 1 ? Start::cooperative : start_, step_blocks<Real>, blocks,
+        launch_as(count > 1 ? Start::cooperative : this->start_, step_blocks<Real>, blocks,
                   dim3(kWarpSize, kBlockWarps), kBlockSharedBytes, stream_, arguments, depth, count,
                   field_.data(), this->edges_.data());
       }
@@ -94,7 +91,6 @@ class GpuPlane final : public GpuFields<Real> {
   bool use_strips_;
   TextureWindows windows_;
   Buffer<Holding> holding_;  // for each tile of strips_
-  Start start_;
   bool fits_on_chip_;
 };
 

@@ -12,7 +12,8 @@ class GpuVolume final : public GpuFields<Real> {
   GpuVolume(Device device, const Layout& layout, std::span<const Problem> problems, GpuOverrides overrides)
       : GpuFields<Real>(device, layout, problems, overrides),
         columns_(layout, sizeof(Real), device_attribute(device, cudaDevAttrMultiProcessorCount),
-                 this->texture_cells_),
+                 this->texture_cells_,
+                 std::ranges::any_of(problems, [](const Problem& one) { return !one.heaters.empty(); })),
         tasks_(this->stream_, columns_.count) {
     allow_shared_bytes(step_columns<Real, kVolumeHalo>, sizeof(EdgeRows<kVolumeHalo>));
   }
@@ -21,8 +22,7 @@ class GpuVolume final : public GpuFields<Real> {
 
   void pass(int depth, std::uint32_t sampled) override {
     constexpr int kSide = 2 * kVolumeHalo - 1;
-    refresh_ghost_cells<<<this->ghost_blocks(), kSupportThreads, 0, this->stream_>>>(
-        this->field_.data(), this->layout_, this->edges_.data());
+    this->refresh_ghosts();
     this->sample_probes(trace_probes<Real, kSide, kSide>, dim3(kSide, kSide, kSide), sampled);
     depth == kVolumeHalo ? launch<kVolumeHalo>() : depth >= 2 ? launch<2>() : launch<1>();
     if (depth == 3) pass(1, 0);
@@ -46,8 +46,8 @@ class GpuVolume final : public GpuFields<Real> {
     for (std::int64_t number = 0; number * columns_.window_stride * rows < layout.rows(); ++number)
       arguments.windows[number] =
           this->window(number * columns_.window_stride * rows, columns_.window_layers * rows);
-    step_columns<Real, Depth><<<static_cast<unsigned>(columns_.count), dim3(kWarpSize, kColumnWarps),
-                                sizeof(EdgeRows<Depth>), this->stream_>>>(arguments);
+    launch_as(this->start_, step_columns<Real, Depth>, static_cast<unsigned>(columns_.count),
+              dim3(kWarpSize, kColumnWarps), sizeof(EdgeRows<Depth>), this->stream_, arguments);
     check_launch("stepping the field");
     std::swap(this->field_, this->next_);
   }

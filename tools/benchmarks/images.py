@@ -264,8 +264,7 @@ def edges(table: Table, folder: Path) -> None:
 
 def photos(table: Table, folder: Path) -> None:
     contest = Contest(table, folder, PHOTOS, "jpg", 48)
-    contest.run_both("photos", 4)
-    contest.run("photos", "gpu", shrinks=True)
+    contest.run("photos", "gpu", 4)
     contest.run("photos", "cpu", 1, shrinks=True)
 
 

@@ -77,13 +77,11 @@ TEST_CASE("launches take every tile once, of tapered tilings too") {
 
 TEST_CASE("columns cover every cell of a batch once, and each is read through one texture window") {
   testing::Dice dice(5);
-  int tapered = 0;
   for (int round = 0; round < 60; ++round) {
-    const Layout layout({dice.between(1, 300), dice.between(1, 70), dice.between(1, 600)},
-                        round % 2 == 0 ? 1 : dice.between(2, 3));
-    const Columns columns(layout, dice.one_in(2) ? 4 : 8, dice.between(1, round % 2 == 0 ? 9 : 140),
-                          layout.layer() * dice.between(40, 900));
-    tapered += columns.tall < columns.parts ? 1 : 0;
+    const Layout layout({dice.between(1, 300), dice.between(1, 70), dice.between(1, 200)},
+                        dice.between(1, 3));
+    const Columns columns(layout, dice.one_in(2) ? 4 : 8, dice.between(1, 140),
+                          layout.layer() * dice.between(40, 900), round % 2 == 0);
     std::vector<std::uint8_t> covered(layout.grid.cells() * layout.members);
     const Box all = Box::of(layout.grid);
     for (unsigned number = 0; number < columns.count * kColumnLanes; ++number) {
@@ -98,7 +96,6 @@ TEST_CASE("columns cover every cell of a batch once, and each is read through on
     }
     REQUIRE(std::ranges::count(covered, 1) == std::ssize(covered));
   }
-  CHECK(tapered > 0);
 }
 
 TEST_CASE("indices go beyond 32 bits") {

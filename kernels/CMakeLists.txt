@@ -23,6 +23,7 @@ set(portable_sources
     filters/bilateral.cpp
     filters/blur.cpp
     filters/colour.cpp
+    filters/combine.cpp
     filters/flat_field.cpp
     filters/geometry.cpp
     filters/levels.cpp
@@ -32,7 +33,10 @@ set(portable_sources
     filters/resize.cpp
     filters/stencil.cpp
     filters/tone.cpp
-    filters/transfer.cpp)
+    filters/transfer.cpp
+    objects/label.cpp
+    objects/measure.cpp
+    objects/watershed.cpp)
 
 add_library(gridkiln_kernels STATIC
     ${portable_sources}

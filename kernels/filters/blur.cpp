@@ -74,17 +74,6 @@ Image blur(Workspace& workspace, Image image, const std::vector<float>& weights,
   });
 }
 
-std::vector<float> gaussian_weights(double sigma) {
-  const int radius = gaussian_radius(sigma);
-  std::vector<double> bell;
-  for (int at = -radius; at <= radius; ++at) bell.push_back(exact::exp(-0.5 * (at / sigma) * (at / sigma)));
-  const double total = std::accumulate(bell.begin(), bell.end(), 0.0);
-  std::vector<float> weights;
-  weights.reserve(bell.size());
-  for (const double value : bell) weights.push_back(static_cast<float>(value / total));
-  return weights;
-}
-
 struct Sharpen {
   PlaneView plane;
   PlaneView blurred;
@@ -106,6 +95,17 @@ Image box_blur(Workspace& workspace, Image image, int radius, Border border) {
 }
 
 int gaussian_radius(double sigma) { return static_cast<int>(std::floor(4 * sigma + 0.5)); }
+
+std::vector<float> gaussian_weights(double sigma) {
+  const int radius = gaussian_radius(sigma);
+  std::vector<double> bell;
+  for (int at = -radius; at <= radius; ++at) bell.push_back(exact::exp(-0.5 * (at / sigma) * (at / sigma)));
+  const double total = std::accumulate(bell.begin(), bell.end(), 0.0);
+  std::vector<float> weights;
+  weights.reserve(bell.size());
+  for (const double value : bell) weights.push_back(static_cast<float>(value / total));
+  return weights;
+}
 
 Image gaussian_blur(Workspace& workspace, Image image, double sigma, Border border) {
   const std::vector<float> weights = gaussian_weights(sigma);

@@ -68,6 +68,21 @@ Histogram count_bins([[maybe_unused]] Workspace& workspace, const Image& image, 
   return counts;
 }
 
+template <class Bin>
+Histogram count_bins(Workspace& workspace, const Pages& pages, Bin bin) {
+  Histogram all;
+  pages([&](const Image& image) {
+    Histogram counts = count_bins(workspace, image, bin);
+    for (std::size_t at = 0; at < all.size(); ++at) counts[at] += all[at];
+    all = std::move(counts);
+  });
+  return all;
+}
+
+Pages alone(const Image& image) {
+  return [&image](const std::function<void(const Image&)>& visit) { visit(image); };
+}
+
 struct UpperKeyBits {
   GK_PORTABLE int operator()(float value) const { return (order_key(value) >> 16) + kBins / 2; }
 };
@@ -79,17 +94,17 @@ struct LowerKeyBits {
   }
 };
 
-/// A page's values in ascending order, without sorting them: two histograms find the bits of any one.
+/// The pages' values in ascending order, without sorting them: two histograms find the bits of any one.
 class SortedValues {
  public:
-  SortedValues(Workspace& workspace, const Image& image)
-      : workspace_(workspace), image_(image), upper_(count_bins(workspace, image, UpperKeyBits{})) {}
+  SortedValues(Workspace& workspace, const Pages& pages)
+      : workspace_(workspace), pages_(pages), upper_(count_bins(workspace, pages, UpperKeyBits{})) {}
 
   [[nodiscard]] Count size() const { return std::accumulate(upper_.begin(), upper_.end(), Count{0}); }
 
   float operator[](Count rank) const {
     const int upper = find(upper_, rank);
-    const int lower = find(count_bins(workspace_, image_, LowerKeyBits{upper}), rank);
+    const int lower = find(count_bins(workspace_, pages_, LowerKeyBits{upper}), rank);
     return from_order_key((upper - kBins / 2) * kBins + lower);
   }
 
@@ -102,7 +117,7 @@ class SortedValues {
   }
 
   Workspace& workspace_;
-  const Image& image_;
+  const Pages& pages_;
   Histogram upper_;
 };
 
@@ -155,23 +170,6 @@ struct AboveLevel {
   GK_PORTABLE float operator()(int x, int y) const { return plane(x, y) > level ? 1.0F : 0.0F; }
 };
 
-/// The greatest value that falls in the lower class, or below it.
-float otsu_level(Workspace& workspace, const Image& image) {
-  const SortedValues values(workspace, image);
-  if (values.size() == 0) return 0;
-  const float low = values[0];
-  const float high = values[values.size() - 1];
-  if (low == high) return high;
-  const EvenBins bins{low, kBins / (double{high} - low)};
-  const int last = otsu_bin(count_bins(workspace, image, bins));
-  std::int64_t inside = order_key(low);
-  for (std::int64_t outside = order_key(high); outside - inside > 1;) {
-    const std::int64_t middle = inside + (outside - inside) / 2;
-    (bins(from_order_key(static_cast<std::int32_t>(middle))) <= last ? inside : outside) = middle;
-  }
-  return from_order_key(static_cast<std::int32_t>(inside));
-}
-
 /// Interpolates between the two nearest ranks.
 double percentile(const SortedValues& values, double percent) {
   const double position = percent / 100 * static_cast<double>(values.size() - 1);
@@ -199,20 +197,46 @@ std::int64_t count_equal(Workspace& workspace, const Image& image, float value) 
   return static_cast<std::int64_t>(count_bins(workspace, image, IsEqual{value})[0]);
 }
 
-Image normalize(Workspace& workspace, Image image, double low_percent, double high_percent) {
-  image = straight(workspace, std::move(image));
-  const SortedValues values(workspace, image);
-  if (values.size() == 0) return image;
-  const double low = percentile(values, low_percent);
-  const double high = percentile(values, high_percent);
+float otsu_level(Workspace& workspace, const Pages& pages) {
+  const SortedValues values(workspace, pages);
+  if (values.size() == 0) return 0;
+  const float low = values[0];
+  const float high = values[values.size() - 1];
+  if (low == high) return high;
+  const EvenBins bins{low, kBins / (double{high} - low)};
+  const int last = otsu_bin(count_bins(workspace, pages, bins));
+  std::int64_t inside = order_key(low);
+  for (std::int64_t outside = order_key(high); outside - inside > 1;) {
+    const std::int64_t middle = inside + (outside - inside) / 2;
+    (bins(from_order_key(static_cast<std::int32_t>(middle))) <= last ? inside : outside) = middle;
+  }
+  return from_order_key(static_cast<std::int32_t>(inside));
+}
+
+Range percentiles(Workspace& workspace, const Pages& pages, double low_percent, double high_percent) {
+  const SortedValues values(workspace, pages);
+  if (values.size() == 0) return std::nullopt;
+  return std::array{percentile(values, low_percent), percentile(values, high_percent)};
+}
+
+Image stretch(Workspace& workspace, Image image, const Range& range) {
+  if (!range) return straight(workspace, std::move(image));
+  const double low = (*range)[0];
+  const double high = (*range)[1];
   return filter_colours(workspace, std::move(image), [&](const Plane& plane) {
     return map_pixels(workspace, plane.view.size, Stretch{plane.view, low, high > low ? high - low : 1});
   });
 }
 
+Image normalize(Workspace& workspace, Image image, double low_percent, double high_percent) {
+  image = straight(workspace, std::move(image));
+  const Range range = percentiles(workspace, alone(image), low_percent, high_percent);
+  return stretch(workspace, std::move(image), range);
+}
+
 Image threshold(Workspace& workspace, Image image, std::optional<float> level) {
   image = straight(workspace, std::move(image));
-  const float limit = level ? *level : otsu_level(workspace, image);
+  const float limit = level ? *level : otsu_level(workspace, alone(image));
   return filter_colours(workspace, std::move(image), [&](const Plane& plane) {
     return map_pixels(workspace, plane.view.size, AboveLevel{plane.view, limit});
   });

@@ -33,10 +33,24 @@ std::int64_t count_clipped(Workspace& workspace, const Image& image, bool is_sig
 /// How many are `value`.
 std::int64_t count_equal(Workspace& workspace, const Image& image, float value);
 
+/// Calls its argument with each of the pages that share their levels, with straight colour. It is called
+/// several times.
+using Pages = std::function<void(const std::function<void(const Image&)>&)>;
+
+/// The greatest value that falls in the lower of Otsu's two classes, or below it.
+float otsu_level(Workspace& workspace, const Pages& pages);
+
 /// Without a level, Otsu's method finds one.
 Image threshold(Workspace& workspace, Image image, std::optional<float> level);
 
-/// Takes two percentiles to 0 and 1, without clamping. If they are equal, it only subtracts them.
+/// The values at two percentiles; nothing if no value is finite.
+using Range = std::optional<std::array<double, 2>>;
+Range percentiles(Workspace& workspace, const Pages& pages, double low_percent, double high_percent);
+
+/// Takes the ends of `range` to 0 and 1, without clamping. If they are equal, it only subtracts them.
+Image stretch(Workspace& workspace, Image image, const Range& range);
+
+/// Stretches the page's own percentiles.
 Image normalize(Workspace& workspace, Image image, double low_percent, double high_percent);
 
 }  // namespace gridkiln::filters

@@ -6,6 +6,7 @@ set(layers
     "kernels/grid:kernels/device"
     "kernels/filters:kernels/device"
     "kernels/codec:kernels/filters"
+    "kernels/objects:kernels/filters"
     "kernels/heat:kernels/grid"
     "kernels/conduction:kernels/grid"
     "runner/base:kernels/device"
@@ -17,7 +18,7 @@ set(layers
     "runner/jobs/simulation:runner/job,kernels/grid"
     "runner/jobs/heat:runner/jobs/simulation,kernels/heat"
     "runner/jobs/conduction:runner/jobs/simulation,kernels/conduction"
-    "runner/jobs/image:runner/job"
+    "runner/jobs/image:runner/job,kernels/objects"
     "runner/engine:runner/jobs/heat,runner/jobs/conduction,runner/jobs/image"
     "runner/cli:runner/engine")
 

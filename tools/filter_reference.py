@@ -28,7 +28,12 @@ STARTS = {
     "flatten": "alpha",
     "replace_nonfinite": "holes",
     "flat_field": "shaded",
+    "fill_holes": "rings",
+    "label": "disks",
 }
+
+# Labels are too dark to see as they are saved.
+SHOWN_WITH = {"label": ", colormap: {name: viridis, range: [0, 5]}"}
 
 INTRODUCTION = """\
 <!-- Written by tools/filter_reference.py. Change the filters' descriptors or that tool, and run it. -->
@@ -36,6 +41,7 @@ INTRODUCTION = """\
 
 Each step of an image job's `chain` is a filter's name, or a map from that name to its parameters.
 `gridkiln filters NAME` prints the same facts. Every filter gives the same bits on the CPU and the GPU.
+`select`, `project`, `keep` and `combine` are in [Stacks](stacks.md), and `measure` in [Objects](objects.md).
 
 {index}
 
@@ -130,7 +136,11 @@ def write_starts(scene: Path, folder: Path) -> dict[str, Path]:
     chance = np.random.RandomState(1).randint(0, 100, (HEIGHT, WIDTH, 1))  # its stream never changes
     falling = (x - WIDTH // 2) ** 2 + (y - HEIGHT // 2) ** 2
     flat = 250 - falling // 40
+    centres = ((25, 30), (50, 40), (110, 28), (85, 70), (112, 72))
+    squared = np.min([(x - across) ** 2 + (y - down) ** 2 for across, down in centres], axis=0)
     levels = {
+        "disks": 255 * (squared < 256),
+        "rings": 255 * ((squared < 256) & (squared > 60)),
         "scene": rgb,
         "gray": gray,
         "specks": np.where(chance < 8, 255, rgb),
@@ -152,7 +162,9 @@ def make_pictures(program: Path, filters: list[Filter], folder: Path) -> dict[st
     small = run_steps(program, folder, {"small": (SCENE, f"resize: {{width: {WIDTH}, height: {HEIGHT}}}")})
     starts = write_starts(small["small"], folder)
     before = {f"before_{item.start}": (starts[item.start], "") for item in filters}
-    after = {item.name: (starts[item.start], item.example) for item in filters}
+    after = {
+        item.name: (starts[item.start], item.example + SHOWN_WITH.get(item.name, "")) for item in filters
+    }
     return {f"{name}.png": path for name, path in run_steps(program, folder, before | after).items()}
 
 

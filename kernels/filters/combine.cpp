@@ -136,7 +136,8 @@ struct SelectMedian {
 
 }  // namespace
 
-Image combine(Workspace& workspace, Image image, Hole hole, Image other, Hole other_hole, Operation operation) {
+Image combine(Workspace& workspace, Image image, Hole hole, Image other, Hole other_hole,
+              Operation operation) {
   if (other.size() != image.size())
     throw FilterError("it is " + size_text(other.size()) + ", and the image is " + size_text(image.size()));
   if (other.colours != 1 && other.colours != image.colours)
@@ -174,7 +175,8 @@ Plane PlaneFold::result(Hole hole, double zeros, const Plane* centre) const {
 Plane median_of_planes(Workspace& workspace, ImageSize size, int count, const BandSource& rows, Hole hole,
                        std::size_t most_bytes) {
   const std::size_t row_keys = std::size_t{1} * size.width * count;
-  const int band = static_cast<int>(std::clamp<std::size_t>(most_bytes / sizeof(int) / row_keys, 1, size.height));
+  const int band =
+      static_cast<int>(std::clamp<std::size_t>(most_bytes / sizeof(int) / row_keys, 1, size.height));
   const Buffer<int> keys = workspace.allocate<int>(row_keys * band);
   Plane result = workspace.new_plane(size);
   for (int top = 0; top < size.height; top += band) {

@@ -8,14 +8,15 @@ namespace gridkiln::filters {
 
 enum class Operation : std::uint8_t { add, subtract, multiply, divide, min, max, difference };
 
-/// `other` must have the image's size, and its colours or one. A hole in either is a hole in the result, or NaN
-/// if the image has no no-data value.
-Image combine(Workspace& workspace, Image image, Hole hole, Image other, Hole other_hole, Operation operation);
+/// `other` must have the image's size, and its colours or one. A hole in either is a hole in the result, or
+/// NaN if the image has no no-data value.
+Image combine(Workspace& workspace, Image image, Hole hole, Image other, Hole other_hole,
+              Operation operation);
 
 enum class Statistic : std::uint8_t { max, min, mean, sum, median };
 
-/// Any statistic but the median of planes of one size, which come one at a time. Sums are float64, in that order.
-/// Holes have no weight, and minima and maxima are in the order of `order_key`.
+/// Any statistic but the median of planes of one size, which come one at a time. Sums are float64, in that
+/// order. Holes have no weight, and minima and maxima are in the order of `order_key`.
 class PlaneFold {
  public:
   PlaneFold(Workspace& workspace, ImageSize size, Statistic statistic);

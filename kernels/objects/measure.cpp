@@ -8,7 +8,9 @@ namespace {
 struct LabelAt {
   filters::PlaneView labels;
   bool is_one_object;
-  GK_PORTABLE int operator()(int x, int y) const { return is_one_object ? 1 : static_cast<int>(labels(x, y)); }
+  GK_PORTABLE int operator()(int x, int y) const {
+    return is_one_object ? 1 : static_cast<int>(labels(x, y));
+  }
 };
 
 struct MarkObjectRuns {
@@ -79,11 +81,11 @@ void add(Moments& all, const Moments& more) {
 
 }  // namespace
 
-Measures measure(filters::Workspace& workspace, const filters::Plane* labels, int count, const filters::Image& of,
-                 SampleScale scale, filters::Hole hole) {
+Measures measure(filters::Workspace& workspace, const filters::Plane* labels, int count,
+                 const filters::Image& of, SampleScale scale, filters::Hole hole) {
   const Stream& stream = workspace.stream();
-  const Runs runs = find_runs(workspace, of.size(),
-                              LabelAt{labels != nullptr ? labels->view : of.planes[0].view, labels == nullptr});
+  const Runs runs = find_runs(
+      workspace, of.size(), LabelAt{labels != nullptr ? labels->view : of.planes[0].view, labels == nullptr});
   const Buffer<std::uint32_t> places = workspace.allocate<std::uint32_t>(runs.count + 1);
   for_each_branchy(stream, runs.count, MarkObjectRuns{runs.values.data(), places.data()});
   const int measured = number_off(workspace, places);
@@ -91,8 +93,9 @@ Measures measure(filters::Workspace& workspace, const filters::Plane* labels, in
   if (measured == 0) return found;
   const Buffer<MeasuredRun> results = workspace.allocate<MeasuredRun>(measured);
   for (int channel = 0; channel < of.channels(); ++channel) {
-    for_each_branchy(stream, runs.count,
-                     MeasureRun{runs.view, places.data(), of.planes[channel].view, scale, hole, results.data()});
+    for_each_branchy(
+        stream, runs.count,
+        MeasureRun{runs.view, places.data(), of.planes[channel].view, scale, hole, results.data()});
     for (const MeasuredRun& result : results.read(measured)) {
       if (channel == 0) add(found.shapes.at(result.label - 1), result.run);
       add(found.moments[channel].at(result.label - 1), result.moments);

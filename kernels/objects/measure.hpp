@@ -21,8 +21,8 @@ struct Shape {
 struct Moments {
   double count = 0;
   double sum = 0;
-  double squares = 0;       // of their distances from the mean
-  int least = INT_MAX;      // as order_key gives them, before they are scaled
+  double squares = 0;   // of their distances from the mean
+  int least = INT_MAX;  // as order_key gives them, before they are scaled
   int greatest = INT_MIN;
 };
 
@@ -37,13 +37,13 @@ struct SampleScale {
 };
 
 struct Measures {
-  std::vector<Shape> shapes;                 // by label, from 1
+  std::vector<Shape> shapes;                  // by label, from 1
   std::vector<std::vector<Moments>> moments;  // by channel, and then likewise
 };
 
 /// `labels` has the size of `of` and no number above `count`; without it, the page is object 1. Sums go along
 /// each run, and then over an object's runs in the order of the rows.
-Measures measure(filters::Workspace& workspace, const filters::Plane* labels, int count, const filters::Image& of,
-                 SampleScale scale, filters::Hole hole);
+Measures measure(filters::Workspace& workspace, const filters::Plane* labels, int count,
+                 const filters::Image& of, SampleScale scale, filters::Hole hole);
 
 }  // namespace gridkiln::objects

@@ -66,7 +66,8 @@ struct SquaredDistances {
       while (top >= first && squared(takeovers[top], sites[top]) > squared(takeovers[top], site)) --top;
       std::int64_t from = first;
       if (top >= first)
-        from += 1 + (squared(first, site) - squared(first, sites[top])) / (std::int64_t{2} * (site - sites[top]));
+        from +=
+            1 + (squared(first, site) - squared(first, sites[top])) / (std::int64_t{2} * (site - sites[top]));
       if (from >= end) continue;
       sites[++top] = site;
       takeovers[top] = static_cast<int>(from);
@@ -127,23 +128,46 @@ struct Relief {
   }
 };
 
-struct Climb {
+/// Leaves 0 for a pixel that is no peak.
+struct MarkPeaks {
   Relief relief;
   int min_distance;
-  int* parents;
   Word* passes;
   GK_PORTABLE void operator()(int pixel) const {
     const int x = pixel % relief.size.width;
     const int y = pixel / relief.size.width;
+    passes[pixel] = 0;
+    for (int side = 0; side < 9; ++side) {
+      const int other = relief.neighbour(pixel, x, y, side);
+      if (other != kNoNeighbour && relief.is_above(other, pixel)) return;
+    }
+    passes[pixel] = relief.is_highest_within(pixel, min_distance) ? kMarker : 1;
+  }
+};
+
+/// Takes the highest neighbour, but a peak only if there is no other way up: the grid leaves small peaks on a
+/// neck, and all that climbs to one would go to the same side.
+struct Climb {
+  Relief relief;
+  const Word* peaks;
+  int* parents;
+  GK_PORTABLE void operator()(int pixel) const {
+    const int x = pixel % relief.size.width;
+    const int y = pixel / relief.size.width;
     int best = pixel;
+    std::int64_t best_rank = -1;
     for (int side = 0; side < 9; ++side) {
       const int other = relief.neighbour(pixel, x, y, side);
       if (other == kNoNeighbour || !relief.is_above(other, pixel)) continue;
+      const std::int64_t height = relief.heights[other] + (peaks[other] == 0 ? std::int64_t{INT_MAX} : 0);
+      const std::int64_t rank =
+          2 * height + side % 2;  // a straight step is steeper, and cannot cross another
       // Ties go each way in turn, so that two objects share the line between them.
-      if (best == pixel || relief.heights[other] + (x + y) % 2 > relief.heights[best]) best = other;
+      if (rank + (x + y) % 2 <= best_rank) continue;
+      best = other;
+      best_rank = rank;
     }
     parents[pixel] = best;
-    passes[pixel] = best == pixel && relief.is_highest_within(pixel, min_distance) ? kMarker : 0;
   }
 };
 
@@ -215,11 +239,13 @@ Buffer<int> watershed(filters::Workspace& workspace, const Runs& runs, bool join
   objects.clear();
   for_each_branchy(stream, runs.count, SpreadRun{runs.view, objects.data()});
   in_objects(ColumnDistances{size, objects.data(), along_y.data()});
-  for_each_branchy(stream, runs.count,
-                   SquaredDistances{runs.view, along_y.data(), parents.data(), basins.data(), heights.data()});
+  for_each_branchy(
+      stream, runs.count,
+      SquaredDistances{runs.view, along_y.data(), parents.data(), basins.data(), heights.data()});
 
   const Relief relief{size, joins_corners, objects.data(), heights.data()};
-  in_objects(Climb{relief, min_distance, parents.data(), passes.data()});
+  in_objects(MarkPeaks{relief, min_distance, passes.data()});
+  in_objects(Climb{relief, passes.data(), parents.data()});
   basins.clear();
   // Every object has a marker, so each round at least halves the basins without one.
   for (;;) {

@@ -17,6 +17,23 @@ void collect_files(const config::Node& node, std::vector<LocatedPath>& files) {
   for (const config::Entry& entry : node.entries) collect_files(*entry.value, files);
 }
 
+config::Node without_places(config::Node node) {
+  const auto strip = [](config::NodePtr& child) {
+    if (!child->is_scalar()) child = config::share(without_places(*child));
+  };
+  std::erase_if(node.entries, [](const config::Entry& entry) { return entry.value->is_place; });
+  for (config::NodePtr& item : node.items) strip(item);
+  for (config::Entry& entry : node.entries) strip(entry.value);
+  return node;
+}
+
+bool has_places(const config::Node& node) {
+  return node.is_place ||
+         std::ranges::any_of(node.items, [](const config::NodePtr& item) { return has_places(*item); }) ||
+         std::ranges::any_of(node.entries,
+                             [](const config::Entry& entry) { return has_places(*entry.value); });
+}
+
 }  // namespace
 
 std::vector<LocatedPath> named_files(const Job& job) {
@@ -26,7 +43,7 @@ std::vector<LocatedPath> named_files(const Job& job) {
 }
 
 std::string defining_json(const Job& job, const FileNamer& name_file) {
-  config::Node settings = *job.resolved;
+  config::Node settings = has_places(*job.resolved) ? without_places(*job.resolved) : *job.resolved;
   std::erase_if(settings.entries, [&](const config::Entry& entry) {
     return std::ranges::count(job.kind->places, entry.key) != 0;
   });

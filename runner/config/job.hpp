@@ -33,7 +33,8 @@ struct LocatedPath {
 struct InputFile {
   std::string path;
   std::string item;
-  std::string codec = {};  // that an earlier run used, when it is repeated
+  std::string codec = {};                  // that an earlier run used, when it is repeated
+  std::vector<std::string> partners = {};  // the other files that are read for it
 };
 
 /// Each kind of job derives its own from this.

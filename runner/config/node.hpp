@@ -35,6 +35,7 @@ struct Node {
   bool has_files = false;   // it is a file, or holds one
   bool is_rebuilt = false;  // made for one override, so not worth remembering
   bool is_implied = false;  // not written for its key, but filled in from a default or a short form
+  bool is_place = false;    // it says where inputs lie, which is no part of the identity
 
   [[nodiscard]] bool is_scalar() const { return kind >= Kind::text; }
   [[nodiscard]] const Entry* entry(std::string_view key) const;

@@ -41,13 +41,16 @@ void check_digests(const std::string& folder, const Manifest& manifest, Findings
 std::vector<InputFile> inputs_to_redo(const Manifest& manifest, Findings& findings) {
   std::vector<InputFile> inputs;
   for (const Record& record : manifest.records) {
-    if (record.item.empty() || !record.error.empty()) continue;
-    if (has_digest(record.input.path, record.input.sha256)) {
+    if (record.item.empty() || !record.error.empty() || record.input.sha256.empty()) continue;
+    const auto is_as_it_was = [](const FileDigest& file) { return has_digest(file.path, file.sha256); };
+    const auto partner = std::ranges::find_if_not(record.partners, is_as_it_was);
+    const FileDigest& input = partner != record.partners.end() ? *partner : record.input;
+    if (is_as_it_was(input)) {
       inputs.push_back({record.input.path, record.item, record.codec});
-    } else if (exists(record.input.path)) {
-      findings.differences.push_back("the input " + display_path(record.input.path) + " has changed");
+    } else if (exists(input.path)) {
+      findings.differences.push_back("the input " + display_path(input.path) + " has changed");
     } else {
-      findings.not_comparable.push_back(record.item + ": the input " + display_path(record.input.path) +
+      findings.not_comparable.push_back(record.item + ": the input " + display_path(input.path) +
                                         " is missing");
     }
   }
@@ -71,6 +74,13 @@ void compare_outputs(const std::string& folder, const PlannedJob& rerun, const M
     return exists(path) && (sha256_of_file(path) == output.sha256 ||
                             kind.have_same_values(path, scratch + "/" + output.path));
   };
+  // A later version may find more results, and a run that went on from an earlier version's checkpoint fewer.
+  const auto sorted = [](const Results& results) {
+    auto flat = flattened(results);
+    std::ranges::sort(flat);
+    return flat;
+  };
+  const bool has_results = std::ranges::includes(sorted(fresh.results), sorted(stored.results));
   for (const Record& record : fresh.records) {
     const std::string why = record.item.empty() ? ""
                                                 : kind.why_not_comparable(*by_item.at(record.item), record,
@@ -82,17 +92,14 @@ void compare_outputs(const std::string& folder, const PlannedJob& rerun, const M
     if (!record.error.empty()) findings.differences.push_back("the rerun failed: " + record.error);
     for (const FileDigest& output : record.outputs) {
       if (output.path == kIdentityFile || output.path == kReportFile || agrees(output)) continue;
-      findings.differences.push_back(output.path + " has other values than the rerun");
+      if (rerun.has_items && record.item.empty() && !has_results) {
+        findings.not_comparable.push_back(output.path + ": the rerun made it of other files");
+      } else {
+        findings.differences.push_back(output.path + " has other values than the rerun");
+      }
     }
   }
   if (fresh.format == 0) findings.differences.emplace_back("the rerun did not finish");
-  // A later version may find more results, and a run that went on from an earlier version's checkpoint fewer.
-  const auto sorted = [](const Results& results) {
-    auto flat = flattened(results);
-    std::ranges::sort(flat);
-    return flat;
-  };
-  const bool has_results = std::ranges::includes(sorted(fresh.results), sorted(stored.results));
   // A rerun leaves out the items that it cannot compare, and so counts others.
   if (fresh.is_done && !rerun.has_items && !has_results) {
     findings.differences.emplace_back("the manifest's results are not those of the rerun");

@@ -21,7 +21,7 @@ namespace {
 
 using EntryTaker = std::function<void(const char* list, const Json& entry)>;
 
-/// Gives `take` the records' entries for the four lists. Returns their stamps, in the same order.
+/// Gives `take` the records' entries for the lists. Returns their stamps, in the same order.
 Json list_entries(std::span<const Record> records, const EntryTaker& take) {
   Json stamps{{"inputs", Json::array()}, {"outputs", Json::array()}};
   for (const Record& record : records) {
@@ -40,6 +40,7 @@ Json list_entries(std::span<const Record> records, const EntryTaker& take) {
       stamps[list].push_back(file.stamp);
     };
     if (!record.input.sha256.empty()) add_file("inputs", record.input);
+    for (const FileDigest& partner : record.partners) add_file("partners", partner);
     for (const FileDigest& output : record.outputs) add_file("outputs", output);
     if (!record.error.empty()) add("failures", record.input.path, "error", record.error);
     for (const std::string& warning : record.warnings) add("warnings", record.input.path, "warning", warning);
@@ -84,6 +85,10 @@ std::vector<Record> read_lists(const Json& file, const Json& notes) {
     Record& record = record_for(entry);
     record.input.path = text_of(entry, "path");
     record.error = text_of(entry, "error");
+  }
+  if (file.contains("partners")) {
+    for (const Json& entry : entries("partners"))
+      record_for(entry).partners.push_back(file_in("partners", entry));
   }
   if (!file.contains("warnings")) return records;  // as in version 0.1.0, and in most lines of a journal
   for (const Json& entry : entries("warnings")) {
@@ -178,16 +183,13 @@ std::string manifest_json(const Json& job, const std::vector<Record>& records, c
     lists[list] += "\n    " + on_one_line(entry) + ",";
   });
   const Json none = Json::array();
-  const Json file{{"format", kFormat},
-                  {"status", lists.contains("failures") ? "failed" : "done"},
-                  {"numerics", kNumerics},
-                  {"job", job},
-                  {"inputs", none},
-                  {"outputs", none},
-                  {"failures", none},
-                  {"warnings", none},
-                  {"results", results_json(results)},
-                  {"run", describe_run(run)}};
+  Json file{{"format", kFormat},       {"status", lists.contains("failures") ? "failed" : "done"},
+            {"numerics", kNumerics},   {"job", job},
+            {"inputs", none},          {"partners", none},
+            {"outputs", none},         {"failures", none},
+            {"warnings", none},        {"results", results_json(results)},
+            {"run", describe_run(run)}};
+  if (!lists.contains("partners")) file.erase("partners");
   std::string text = file.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
   text.insert(text.rfind("\n  }"), ",\n    \"stamps\": " + on_one_line(stamps));
   for (auto& [name, entries] : lists) {

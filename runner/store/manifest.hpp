@@ -29,6 +29,7 @@ struct Record {
   std::string codec = {};
   std::string error = {};
   std::vector<std::string> warnings = {};
+  std::vector<FileDigest> partners = {};  // the other files that were read for the input
   bool operator==(const Record&) const = default;
 };
 

@@ -132,7 +132,7 @@ def test_filter_agrees_with_its_reference(results: Path, number: int, case: Case
 
 def test_every_filter_has_a_reference() -> None:
     listing = output_of(PROGRAM, "filters")
-    with_tests_of_their_own = {"colormap", "flat_field"}
+    with_tests_of_their_own = {"colormap", "flat_field", "fill_holes", "label"}
     assert (
         set(re.findall(r"^\w+$", listing, re.MULTILINE))
         == {case.name for case in CASES} | with_tests_of_their_own

@@ -1,9 +1,10 @@
 // ImageJ's description of a stack, and the labels, colour tables and regions that it keeps in two tags.
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "runner/base/text/strings.hpp"
-#include "runner/formats/image/metadata.hpp"
+#include "runner/formats/image/stacks.hpp"
 
 namespace gridkiln {
 namespace {
@@ -15,6 +16,35 @@ constexpr std::uint16_t kImageJData = 50839;
 std::string imagej_value(const std::string& layout, const std::string& key) {
   const std::size_t line = layout.find("\n" + key + "=");
   return line == std::string::npos ? "" : split(layout.substr(line + key.size() + 2), '\n')[0];
+}
+
+constexpr std::array<const char*, 3> kImageJAxes{"channels", "slices", "frames"};
+
+std::string without_lines(const std::string& layout, const std::vector<std::string>& keys) {
+  std::vector<std::string> lines = split(layout, '\n');
+  std::erase_if(lines, [&](const std::string& line) {
+    return std::ranges::count(keys, line.substr(0, line.find('='))) != 0;
+  });
+  return join(lines, "\n");
+}
+
+void cut_imagej_entries(std::vector<ImageJEntries>& all, const StackCut& cut, Losses& losses) {
+  constexpr std::size_t kRangeBytes = 16;
+  for (auto& [kind, values] : all) {
+    const std::vector<std::string> before = std::exchange(values, {});
+    const bool is_placed = kind == "roi " || kind == "over";
+    if (is_placed)
+      losses.emplace_back("ImageJ's regions and overlays are for other planes; they are dropped");
+    if (is_placed || (kind == "labl" && cut.projected) || (kind == "luts" && cut.projected == kAxisC))
+      continue;
+    for (int at = 0; at < std::ssize(before); ++at) {
+      if ((kind == "labl" && !cut.keeps_page(at)) || (kind == "luts" && !cut.keeps(kAxisC, at))) continue;
+      values.push_back(before[at]);
+      if (kind == "rang")
+        values.back().erase(0, kRangeBytes * cut.first[kAxisC]).resize(kRangeBytes * cut.after.sizes[kAxisC]);
+    }
+  }
+  std::erase_if(all, [](const ImageJEntries& entries) { return entries.values.empty(); });
 }
 
 }  // namespace
@@ -97,12 +127,47 @@ std::string updated_imagej(const std::string& layout, const Change& change, Loss
 }
 
 std::string imagej_without_stack(const std::string& layout) {
-  constexpr std::array kOfTheStack{"images=", "channels=", "slices=", "frames=", "hyperstack=", "mode="};
-  std::vector<std::string> lines = split(layout, '\n');
-  std::erase_if(lines, [&](const std::string& line) {
-    return std::ranges::any_of(kOfTheStack, [&](const char* key) { return line.starts_with(key); });
-  });
-  return join(lines, "\n");
+  return without_lines(layout, {"images", "channels", "slices", "frames", "hyperstack", "mode"});
+}
+
+StackAxes imagej_axes(const std::string& layout) {
+  StackAxes axes;
+  for (int axis = 0; axis < 3; ++axis)
+    axes.sizes[axis] = std::max(1, parse_number<int>(imagej_value(layout, kImageJAxes[axis])).value_or(1));
+  return axes;
+}
+
+void cut_imagej(Metadata& first, const StackCut& cut, Losses& losses) {
+  const std::string before = first.layout;
+  std::vector<std::string> stale{"", "zorigin"};
+  if (cut.projected == kAxisZ) stale.emplace_back("spacing");
+  if (cut.projected == kAxisT) stale.insert(stale.end(), {"finterval", "fps"});
+  if (cut.first[kAxisC] > 0) stale.insert(stale.end(), {"min", "max"});  // they are the first channel's
+  first.layout = without_lines(imagej_without_stack(before), stale) + "\n";
+  const auto add = [&](const std::string& key, const std::string& value) {
+    if (!value.empty()) first.layout += key + "=" + value + "\n";
+  };
+  if (cut.after.pages() > 1) add("images", std::to_string(cut.after.pages()));
+  for (int axis = 0; axis < 3; ++axis) {
+    if (cut.after.sizes[axis] > 1) add(kImageJAxes[axis], std::to_string(cut.after.sizes[axis]));
+  }
+  if (cut.after.pages() > 1) add("hyperstack", imagej_value(before, "hyperstack"));
+  if (cut.after.sizes[kAxisC] > 1) add("mode", imagej_value(before, "mode"));
+  if (const auto origin = parse_number<double>(imagej_value(before, "zorigin"));
+      origin && cut.projected != kAxisZ)
+    add("zorigin", number_text(*origin - cut.first[kAxisZ]));
+  cut_imagej_entries(first.imagej, cut, losses);
+}
+
+std::optional<PixelArea> imagej_pixel_area(const Metadata& first) {
+  constexpr std::string_view kEscapedMicro = "\\u00B5";
+  std::string unit = imagej_value(first.layout, "unit");
+  const std::string unit_down = imagej_value(first.layout, "yunit");
+  if (!first.resolution || unit.empty() || unit.starts_with("pixel") ||
+      (!unit_down.empty() && unit_down != unit))
+    return std::nullopt;
+  if (unit.starts_with(kEscapedMicro)) unit.replace(0, kEscapedMicro.size(), "µ");
+  return PixelArea{1 / (first.resolution->x * first.resolution->y), unit};
 }
 
 int planes_in_imagej(const std::string& layout) {

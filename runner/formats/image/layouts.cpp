@@ -1,12 +1,11 @@
 // The descriptions in which ImageJ, OME and tifffile say what a TIFF's pages are.
 #include <algorithm>
 #include <cmath>
-#include <pugixml.hpp>
-#include <sstream>
 
 #include "runner/base/text/json.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/formats/image/metadata.hpp"
+#include "runner/formats/image/ome.hpp"
 
 namespace gridkiln {
 namespace {
@@ -51,9 +50,7 @@ std::string updated_tifffile(const std::string& layout, const Change& change) {
   return "";
 }
 
-pugi::xpath_node_set named(const pugi::xml_node& top, const std::string& name) {
-  return top.select_nodes((".//*[local-name()='" + name + "']").c_str());
-}
+using ome_xml::named;
 
 /// Either side's size may be missing, and each has a unit of its own.
 void update_ome_pixel_size(pugi::xml_node pixels, const Change& change, Losses& losses) {
@@ -85,9 +82,7 @@ void update_ome_pixel_size(pugi::xml_node pixels, const Change& change, Losses& 
 
 /// False if it describes pages of another size or kind.
 bool update_ome_pixels(pugi::xml_node pixels, const Change& change, Losses& losses) {
-  const auto set = [](pugi::xml_node node, const char* name, const std::string& value) {
-    (node.attribute(name).empty() ? node.append_attribute(name) : node.attribute(name)) = value.c_str();
-  };
+  using ome_xml::set;
   if (ImageSize{pixels.attribute("SizeX").as_int(), pixels.attribute("SizeY").as_int()} != change.before.size)
     return !change.moves() && change.keeps_values;
   if (change.after.type == SampleType::half) return false;
@@ -130,9 +125,7 @@ std::string updated_ome(const std::string& layout, const Change& change, Losses&
       has_lost |= !keeps_field && plane.node().remove_attribute(name);
   }
   if (has_lost) losses.emplace_back("OME's regions and stage positions no longer hold; they are dropped");
-  std::ostringstream text;
-  ome.save(text, "", pugi::format_raw | pugi::format_no_declaration);
-  return text.str();
+  return ome_xml::text_of(ome);
 }
 
 }  // namespace

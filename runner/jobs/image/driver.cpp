@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "kernels/device/parallel.hpp"
+#include "runner/base/files/digest.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/system/crash_guard.hpp"
 #include "runner/base/system/log.hpp"
@@ -16,6 +17,7 @@
 #include "runner/base/text/units.hpp"
 #include "runner/jobs/image/agenda.hpp"
 #include "runner/jobs/image/filter_pool.hpp"
+#include "runner/jobs/image/gathering.hpp"
 #include "runner/store/folder_state.hpp"
 
 namespace gridkiln {
@@ -36,6 +38,7 @@ class ImageBatch {
   ImageBatch(const PlannedJob& planned, const RunContext& context, Claim& claim)
       : planned_(planned),
         job_(*planned.job),
+        settings_(settings_of<ImageSettings>(job_)),
         context_(context),
         claim_(claim),
         view_(claim.shared_view()),
@@ -57,6 +60,7 @@ class ImageBatch {
   Outcome run() {
     filter(new_);
     if (count_left(new_) == 0) go_through_known();
+    if (settings_.reduce && !context_.options.shard && count_left(new_) + count_left(known_) == 0) reduce();
     const std::int64_t left = count_left(new_) + count_left(known_);
     const auto failed =
         std::ranges::count_if(records_, [](const Record& record) { return !record.error.empty(); });
@@ -157,11 +161,7 @@ class ImageBatch {
     const auto should_stop = [&](double needed) { return context_.stop.should_stop(needed, is_optional); };
     if (inputs.empty() || should_stop(0)) return;
     const Stopwatch clock;
-    if (!pool_) {
-      hold_folder();
-      pool_.emplace(planned_, context_, claim_, ledger_, report_);
-      warn_of_first_release();
-    }
+    open_pool();
     const Stopwatch filtering;
     pool_->filter(inputs, should_stop, [&](std::size_t index, Record record) {
       // A failure on record spares the next run its cost, if that is worth a run.
@@ -174,6 +174,40 @@ class ImageBatch {
       records_[index] = std::move(record);
     });
     seconds_ += clock.seconds();
+  }
+
+  void open_pool() {
+    if (pool_) return;
+    hold_folder();
+    pool_.emplace(planned_, context_, claim_, ledger_, report_);
+    warn_of_first_release();
+  }
+
+  /// Keeps the manifest's reduction if it is of the same files. Otherwise those without a part are filtered
+  /// again.
+  void reduce() {
+    const FileDigest* listed = view_->manifest ? view_->manifest->output(settings_.reduce->file) : nullptr;
+    std::vector<Record> all = records_;
+    add_orphans(all);
+    if (listed != nullptr && lists_the_same(all, *view_->manifest, have_same_digests) &&
+        has_digest(job_.output + "/" + listed->path, listed->sha256))
+      return gatherer_.outputs.push_back(*listed);
+    Inputs again;
+    for (std::size_t index = 0; index < records_.size(); ++index) {
+      if (!is_gathered(records_[index]) || has_part(records_[index])) continue;
+      again.push_back(index);
+      records_[index] = {};
+      news_[index] = News::none;
+    }
+    filter(again);
+    if (count_left(again) > 0) return;
+    const Stopwatch clock;
+    open_pool();
+    gatherer_.reduce(records_, context_.device());
+    seconds_ += clock.seconds();
+    for (Record& record : records_) {
+      if (has_part(record)) record.outputs.pop_back();
+    }
   }
 
   /// Once for a folder, when it first changes. The journal tells the runs that go on from this one.
@@ -222,18 +256,18 @@ class ImageBatch {
 
   /// Writes the report and the manifest, unless the manifest that is there says the same.
   void close(std::int64_t failed) {
-    add_orphans();
+    add_orphans(records_);
     const auto has_its_outputs = [&](const Record& record) {
       return !record.item.empty() || outputs_are_intact(job_.output, record);
     };
     const bool has_same_files = !pool_ && view_->manifest &&
-                                lists_the_same(*view_->manifest, have_same_digests) &&
+                                lists_the_same(records_, *view_->manifest, have_same_digests) &&
                                 std::ranges::all_of(view_->manifest->records, has_its_outputs);
     const auto is_same_entry = [&](const Record& a, const Record& b) {
       return a == b && (!needs_stamps() || have_same_stamps(a, b));
     };
     if (has_same_files && view_->manifest->job == claim_.job_json() &&
-        lists_the_same(*view_->manifest, is_same_entry)) {
+        lists_the_same(records_, *view_->manifest, is_same_entry)) {
       if (view_->has_work) claim_.folder().remove_work();
       return;
     }
@@ -250,38 +284,55 @@ class ImageBatch {
     const bool has_earlier_outputs =
         std::ranges::count(news_, News::filtered) + failed < std::ssize(records_);
     if (is_of_first_release_ && has_earlier_outputs) warnings.emplace_back(kBegunByFirstRelease);
-    const Results results{{"", {{"files", std::ssize(records_) - failed}, {"failed", failed}}}};
-    records_.insert(records_.begin(), claim_.warnings(warnings));
-    claim_.finish([&] { return report_.page(records_, claim_.job_json()); }, records_, results, seconds_);
+    Results results{{"", {{"files", std::ssize(records_) - failed}, {"failed", failed}}}};
+    const std::vector<report::TableSummary> tables = gatherer_.write_tables(records_);
+    if (!tables.empty()) results.push_back({"objects"});
+    for (const report::TableSummary& table : tables)
+      results.back().values.push_back({table.name, table.objects});
+    records_.insert(records_.begin(), claim_.warnings(warnings))->outputs = gatherer_.outputs;
+    const BatchReport::Redraw redraw = [&](report::BeforeAndAfter& sample) {
+      const auto input = std::ranges::lower_bound(planned_.inputs, sample.item, {}, &InputFile::item);
+      redraw_outlines(planned_, claim_, *input, sample);
+    };
+    claim_.finish([&] { return report_.page(records_, claim_.job_json(), tables, redraw); }, records_,
+                  results, seconds_);
   }
 
-  void add_orphans() {
+  void add_orphans(std::vector<Record>& records) const {
     std::set<std::string> taken;
     if (ledger_.orphans(planned_.inputs, taken).empty()) return;
-    for (const Record& record : records_) {
+    for (const Record& record : records) {
       for (const FileDigest& output : record.outputs) taken.insert(output.path);
     }
-    for (Record& orphan : ledger_.orphans(planned_.inputs, taken)) records_.push_back(std::move(orphan));
-    std::ranges::sort(records_, {}, &Record::item);
+    const bool gathers = !gathered_files(settings_).empty();
+    for (Record& orphan : ledger_.orphans(planned_.inputs, taken)) {
+      if (gathers) orphan = {.item = orphan.item, .outputs = orphan.outputs, .codec = orphan.codec};
+      records.push_back(std::move(orphan));
+    }
+    // A manifest gives the records without an input last.
+    if (!gathers) std::ranges::sort(records, {}, &Record::item);
   }
 
   static bool have_same_digests(const Record& a, const Record& b) {
     return a.item == b.item && a.input.sha256 == b.input.sha256 && a.outputs == b.outputs &&
-           a.error == b.error;
+           a.error == b.error && have_same_contents(a.partners, b.partners);
   }
 
   static bool have_same_stamps(const Record& a, const Record& b) {
     return a.input.stamp == b.input.stamp &&
-           std::ranges::equal(a.outputs, b.outputs, {}, &FileDigest::stamp, &FileDigest::stamp);
+           std::ranges::equal(a.outputs, b.outputs, {}, &FileDigest::stamp, &FileDigest::stamp) &&
+           std::ranges::equal(a.partners, b.partners, {}, &FileDigest::stamp, &FileDigest::stamp);
   }
 
-  [[nodiscard]] bool lists_the_same(const Manifest& manifest, const auto& are_same) const {
+  static bool lists_the_same(const std::vector<Record>& records, const Manifest& manifest,
+                             const auto& are_same) {
     const auto is_of_a_file = [](const Record& record) { return !record.item.empty(); };
-    return std::ranges::equal(records_, manifest.records | std::views::filter(is_of_a_file), are_same);
+    return std::ranges::equal(records, manifest.records | std::views::filter(is_of_a_file), are_same);
   }
 
   const PlannedJob& planned_;
   const Job& job_;
+  const ImageSettings& settings_;
   const RunContext& context_;
   Claim& claim_;
   std::shared_ptr<const FolderView> view_;
@@ -295,6 +346,7 @@ class ImageBatch {
   std::atomic<bool> has_checked_ = false;
   BatchReport report_{planned_};
   std::optional<FilterPool> pool_;  // from the first file that needs filtering
+  Gatherer gatherer_{job_, claim_};
   double seconds_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <map>
 
 #include "kernels/codec/gpu_jpeg.hpp"
@@ -9,6 +10,7 @@
 #include "runner/jobs/image/jpeg_group.hpp"
 #include "runner/jobs/image/memory_gate.hpp"
 #include "runner/jobs/image/page/preview.hpp"
+#include "runner/jobs/image/page_work.hpp"
 #include "runner/jobs/image/settings.hpp"
 
 namespace gridkiln {
@@ -35,10 +37,16 @@ class FileFilter {
 
   explicit FileFilter(Setup setup) : setup_(std::move(setup)) {}
 
-  /// `outputs` has a file for each save, labelled with its final name. Throws if the input cannot be done.
-  /// Unless `sample` is null, it gets those previews that need no second decoding.
-  Result run(const WatchedFile& input, bool needs_cpu_codec, std::span<const PendingFile> outputs,
-             report::BeforeAndAfter* sample);
+  struct Files {
+    const std::string& item;
+    const WatchedFile& input;
+    const std::list<WatchedFile>& partners;
+    std::span<const PendingFile> outputs;  // one for each of `saves_of`, labelled with its final name
+  };
+
+  /// Throws if the input cannot be done. Unless `sample` is null, it gets those previews that need no second
+  /// decoding.
+  Result run(const Files& files, bool needs_cpu_codec, report::BeforeAndAfter* sample);
 
   /// Small JPEGs that are about to be run on a GPU may be added, which throws for a bad one, and then decoded
   /// together. They must be held in memory until the group ends.
@@ -50,7 +58,7 @@ class FileFilter {
   class Pass;
   void settle();
   filters::Workspace& workspace_on(Device device);
-  filters::Image load_named(const std::string& path);
+  const KeptImage& load_named(const std::string& path);
   const ReadOptions& read_options();
   void release();
 
@@ -59,7 +67,7 @@ class FileFilter {
   std::optional<BytesReuse> reuse_{std::in_place};
   Device device_;
   std::unique_ptr<filters::Workspace> workspace_;
-  std::map<std::string, filters::Image> named_images_;  // after the workspace, which must outlive them
+  std::map<std::string, KeptImage> named_images_;  // after the workspace, which must outlive them
   JpegGroup ahead_;
 };
 

@@ -16,6 +16,43 @@
 #include "runner/store/folder_state.hpp"
 
 namespace gridkiln {
+namespace {
+
+std::list<WatchedFile> watch_partners(const InputFile& input) {
+  std::list<WatchedFile> partners;
+  for (const std::string& path : input.partners) {
+    if (!exists(path)) throw ImageError("combine: its partner " + display_path(path) + " is missing");
+    partners.emplace_back(path);
+  }
+  return partners;
+}
+
+std::vector<PendingFile> create_outputs(Claim& claim, const std::vector<Save>& saves,
+                                        const std::string& item) {
+  std::vector<PendingFile> files;
+  files.reserve(saves.size());
+  for (const Save& save : saves) files.push_back(claim.folder().create(output_name(save, item)));
+  return files;
+}
+
+}  // namespace
+
+void redraw_outlines(const PlannedJob& planned, Claim& claim, const InputFile& input,
+                     report::BeforeAndAfter& sample) {
+  const auto& settings = settings_of<ImageSettings>(*planned.job);
+  try {
+    const CrashGuard guard(input.path);
+    MemoryGate gate(Device{}, 1);
+    FileFilter filter({settings, Device{}, nullptr, gate,
+                       [&](const std::string& path) { return claim.copy_of(path); },
+                       claim.folder().work_path(), [&] { return !sample.outlines.caption.empty(); }});
+    filter.run({input.item, WatchedFile(input.path), watch_partners(input),
+                create_outputs(claim, saves_of(settings), input.item)},
+               true, &sample);
+  } catch (const std::exception& error) {
+    sample.outlines = report::missing_preview(error);
+  }
+}
 
 std::string filter_task(const PlannedJob& planned, std::size_t input) {
   return planned.job->output + "\n" + planned.inputs[input].path;
@@ -53,7 +90,7 @@ int FilterPool::affordable_threads() const {
   constexpr std::size_t kForTheGpu = 64;
   const std::size_t reserved = kForTheProcess + (context_.device().is_gpu() ? kForTheGpu : 0);
   const std::size_t limit = open_file_limit();
-  const std::size_t for_a_file = 2 + 2 * saves_.size();
+  const std::size_t for_a_file = 2 + 2 * saves_.size() + settings_.steps<Combine>().size();
   return static_cast<int>(
       std::clamp<std::size_t>((limit - std::min(limit, reserved)) / for_a_file, 1, thread_count()));
 }
@@ -69,7 +106,7 @@ void FilterPool::measure(std::span<const std::size_t> inputs) {
     bytes += size;
     is_small_jpeg_[inputs[at]] = size <= kLargestGrouped && format_by_extension(path) == jpeg ? 1 : 0;
   });
-  warn_if_disk_may_fill(job_.name, claim_.folder().path(kImagesFolder),
+  warn_if_disk_may_fill(job_.name, claim_.folder().path(saves_.back().folder),
                         {.most = static_cast<double>(bytes) * static_cast<double>(saves_.size())});
 }
 
@@ -188,22 +225,29 @@ bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, const Wat
                                 Record& record) {
   const InputFile& input = planned_.inputs[index];
   record.input = {input.path, watched.sha256(), watched.stamp()};
-  std::vector<PendingFile> files;
-  files.reserve(saves_.size());
-  for (const Save& save : saves_) files.push_back(claim_.folder().create(output_name(save, input.item)));
+  record.partners.clear();
+  const std::list<WatchedFile> partners = watch_partners(input);
+  for (const WatchedFile& partner : partners)
+    record.partners.push_back({partner.path(), partner.sha256(), partner.stamp()});
+  const auto require_unchanged = [&] {
+    watched.require_unchanged();
+    for (const WatchedFile& partner : partners) partner.require_unchanged();
+  };
+  std::vector<PendingFile> files = create_outputs(claim_, saves_, input.item);
   std::optional<CrashGuard> guard;
   FileFilter::Result result;
   try {
     guard.emplace(filter_task(planned_, index));
-    result = filter.run(watched, input.codec == "cpu", files, report_.sample_of(index));
+    result =
+        filter.run({input.item, watched, partners, files}, input.codec == "cpu", report_.sample_of(index));
   } catch (const std::exception&) {
-    watched.require_unchanged();  // or a file that is being written would be called damaged
+    require_unchanged();  // or a file that is being written would be called damaged
     throw;
   } catch (...) {
     throw ImageError("a codec gave up on it, and named no cause");
   }
   if (!result.is_complete) return false;
-  watched.require_unchanged();
+  require_unchanged();
   record.codec = result.used_gpu_codec ? "gpu" : "cpu";
   if (result.used_gpu_codec && result.fell_back) record.codec = "mixed";
   if (result.fell_back) result.warnings.emplace("nvJPEG cannot take this file, so the CPU codec does");
@@ -213,7 +257,7 @@ bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, const Wat
   for (const Save& save : saves_) {
     const File& file = files[record.outputs.size()].file();
     record.outputs.push_back({output_name(save, input.item), sha256(file)});
-    require_right_to_write(record.outputs.back(), file);
+    if (save.kind != Save::Kind::part) require_right_to_write(record.outputs.back(), file);
   }
   for (const PendingFile& file : files) guard->note_output(file.file().label());
   claim_.folder().publish(record, files);
@@ -242,10 +286,9 @@ void FilterPool::require_right_to_write(const FileDigest& output, const File& fr
 /// record, because the failure may be a passing one.
 void FilterPool::fail(Record& record, const std::string& error) {
   log::error("{}: {}: {}", job_.name, display_path(record.input.path), error);
-  const bool is_outdated =
-      !record.input.sha256.empty() && !ledger_.has_outputs_of(record.item, record.input.sha256);
+  const bool is_outdated = !record.input.sha256.empty() && !ledger_.has_outputs_of(record);
   const std::vector<FileDigest> fresh = record.outputs;
-  record = {.item = record.item, .input = record.input, .error = error};
+  record = {.item = record.item, .input = record.input, .error = error, .partners = record.partners};
   try {
     for (const Save& save : saves_) {
       const std::string name = output_name(save, record.item);

@@ -10,6 +10,11 @@ namespace gridkiln {
 /// For a CrashGuard. Whether an encoder crashes depends on the job too.
 std::string filter_task(const PlannedJob& planned, std::size_t input);
 
+/// For the report of a file that an earlier run filtered: takes it through the chain as far as its labels,
+/// and keeps nothing else. The claim must have begun.
+void redraw_outlines(const PlannedJob& planned, Claim& claim, const InputFile& input,
+                     report::BeforeAndAfter& sample);
+
 /// Filters files of one batch and publishes their outputs. Each thread takes a file all the way, on a stream
 /// of its own. So decoding, transfers, kernels and encoding of different files overlap, and memory depends on
 /// the number of threads alone.

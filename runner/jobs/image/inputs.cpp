@@ -97,7 +97,9 @@ class InputFinder {
     }
     if (spare.empty()) return;
     const std::vector<Save> saves = saves_of(settings_);
-    if (std::ranges::any_of(saves, [](const Save& save) { return save.options.format == nullptr; }))
+    if (std::ranges::any_of(saves, [](const Save& save) {
+          return save.kind == Save::Kind::image && save.options.format == nullptr;
+        }))
       return warn_of_passing_over(spare, "those formats cannot be written; name a `format` in every save");
     std::unordered_map<std::string, int> writers;
     for (const InputFile& file : inputs_) ++writers[output_name(saves.back(), file.item)];

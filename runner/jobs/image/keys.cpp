@@ -5,8 +5,9 @@
 #include "runner/base/mapped.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/config/schema.hpp"
-#include "runner/jobs/image/filters/filter_table.hpp"
-#include "runner/jobs/image/settings.hpp"
+#include "runner/jobs/image/filters/rows.hpp"
+#include "runner/jobs/image/step_keys.hpp"
+#include "runner/store/output_folder.hpp"
 
 namespace gridkiln::config {
 namespace {
@@ -82,6 +83,7 @@ class Step final : public Type {
         "convert_profile",
         map_with({required("to", std::make_shared<ProfileName>(), "srgb, or the file of an ICC profile.")}),
         "Converts from the file's colour profile, or from sRGB. It must come first."));
+    std::ranges::move(reaching_steps(), std::back_inserter(steps_));
   }
 
   NodePtr resolve(const NodePtr& written, std::string_view key, Resolver& resolver) const override {
@@ -194,6 +196,11 @@ ImageSettings read_image(const Node& image) {
                                   : settings.read.target_profile = srgb_profile();
       continue;
     }
+    if (std::optional<ChainStep> reaching = read_reaching_step(step)) {
+      is_amplified |= step.key == "combine" || step.key == "project";
+      settings.chain.push_back(std::move(*reaching));
+      continue;
+    }
     const FilterRow& row = *std::ranges::find(filter_table(), step.key, &FilterRow::name);
     if (!is_amplified) warn_of_levels(row, *step.value, settings.warnings);
     is_amplified |= row.rules.may_amplify;
@@ -201,8 +208,14 @@ ImageSettings read_image(const Node& image) {
     stage.name = step.key;
     stage.wraps = step.value->find("border") != nullptr && (*step.value)["border"].text == "wrap";
     settings.chain.emplace_back(std::move(stage));
+    if (const Node* sigma = step.value->find("sigma_z"); sigma != nullptr && sigma->number() > 0)
+      settings.chain.emplace_back(BlurAlongZ{sigma->number(), border_of(*step.value)});
   }
-  settings.chain.emplace_back(Save{kImagesFolder, last_save});
+  if (const Node* reduce = image.find("reduce")) settings.reduce = read_reduce(*reduce);
+  const SaveOptions exact{
+      .format = format_named("tiff"), .depth = SampleType::float32, .compression = "none"};
+  settings.chain.emplace_back(settings.reduce ? Save{kWorkFolder, exact, Save::Kind::part}
+                                              : Save{kImagesFolder, last_save});
   if (const auto* first = std::get_if<Stage>(settings.chain.data());
       first != nullptr && first->of_part && asks_to_shrink(image))
     settings.read.resized = [shape = first->output_shape](ImageSize size) { return shape({size}).size; };
@@ -227,7 +240,7 @@ TypePtr image_section() {
            "How the files are read."),
        defaulted("chain", list_of(std::make_shared<Step>(), {.takes_bare_item = true}), "[]",
                  "The filters, in order."),
-       defaulted("save", save_type({}), "{}", "How the results in images/ are written."),
+       reduce_key(), defaulted("save", save_type({}), "{}", "How the results in images/ are written."),
        defaulted("codec", one_of({"exact", "cpu", "gpu"}), "cpu",
                  "exact, or cpu, is libjpeg-turbo's arithmetic on any device; gpu is nvJPEG's.")},
       {.adjust = respell_codec});
@@ -237,17 +250,23 @@ std::shared_ptr<const ImageSettings> check_and_read_image(const Node& image, Dia
   const Node* chain = image.find("chain");
   if (chain == nullptr) return nullptr;
   std::set<std::string> taken{kImagesFolder, "inputs", "manifest.json", "identity.json", "report.html"};
+  if (std::ranges::any_of(chain->items, [](const NodePtr& step) { return step->find("measure") != nullptr; }))
+    taken.insert({kRowsFolder, "sweep.csv"});
+  const auto take_name = [&](const Node* owner, const char* extension) {
+    const Node* name = owner != nullptr ? owner->valid("name") : nullptr;
+    if (name != nullptr &&
+        (name->text.starts_with('.') || !taken.insert(lower_case(name->text) + extension).second))
+      diagnostics.add(name->where,
+                      "the name " + quote(name->text) + " is taken in the output folder; choose another");
+  };
   for (const NodePtr& step : chain->items) {
     if (step->find("convert_profile") != nullptr && &step != chain->items.data())
       diagnostics.add(step->where, "convert_profile is part of reading a file, and must come first");
-    const Node* save = step->find("save");
-    if (save == nullptr) continue;
-    const Node& name = (*save)["name"];
-    if (name.text.starts_with('.') || !taken.insert(lower_case(name.text)).second) {
-      diagnostics.add(name.where,
-                      "the name " + quote(name.text) + " is taken in the output folder; choose another");
-    }
+    take_name(step->find("save"), "");
+    take_name(step->find("measure"), ".csv");
   }
+  take_name(image.find("reduce"), ".tif");
+  if (!chain->is_broken) check_kept_names(*chain, diagnostics);
   if (image.is_broken) return nullptr;
   auto settings = std::make_shared<const ImageSettings>(read_image(image));
   if (asks_to_shrink(image) && !settings->read.resized)

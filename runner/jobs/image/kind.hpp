@@ -5,7 +5,7 @@
 
 namespace gridkiln {
 
-/// The saves of a chain, in order.
+/// The outputs that each input has, in the order of the chain.
 std::vector<Save> saves_of(const ImageSettings& settings);
 
 /// Relative to the output folder.

@@ -5,13 +5,30 @@
 
 #include "runner/base/files/digest.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/jobs/image/gathering.hpp"
 #include "runner/store/folder_state.hpp"
 
 namespace gridkiln {
 
 namespace {
 
-bool is_success(const Record& record) { return record.error.empty() && !record.outputs.empty(); }
+/// A file that has gone into a reduction may have no output of its own.
+bool is_success(const Record& record) { return is_gathered(record); }
+
+/// With the stamps that they have now. Nothing if one cannot be read.
+std::optional<std::vector<FileDigest>> read_partners(const InputFile& input) {
+  std::vector<FileDigest> partners;
+  try {
+    for (const std::string& path : input.partners) {
+      const std::string stamp = stamp_of(path).if_settled();
+      partners.push_back({path, sha256_of_file(path), stamp});
+    }
+  } catch (const FileError& error) {
+    if (error.is_shortage()) throw;
+    return std::nullopt;
+  }
+  return partners;
+}
 
 }  // namespace
 
@@ -20,7 +37,8 @@ Ledger::Ledger(std::string folder, const FolderView& view, const std::string& co
   const auto add = [&](const std::vector<Record>& records, bool is_checked, bool is_own) {
     for (const Record& record : records) {
       if (!record.item.empty())
-        by_item_.emplace_hint(by_item_.end(), record.item, Entry{&record, is_checked, is_own});
+        by_item_.emplace_hint(has_part(record) ? by_item_.lower_bound(record.item) : by_item_.end(),
+                              record.item, Entry{&record, is_checked, is_own});
     }
   };
   for (const auto& [name, journal] : view.journals) add(journal, true, name.starts_with(command + "-"));
@@ -41,7 +59,9 @@ const Ledger::Entry* Ledger::unchanged(const InputFile& input) const {
   const Entry* failure = nullptr;
   for (const auto& [item, entry] : entries_of(input.item)) {
     const Record& record = *entry.record;
-    if (stamp.empty() || record.input.stamp != stamp) continue;
+    if (stamp.empty() || record.input.stamp != stamp ||
+        !std::ranges::equal(input.partners, record.partners, has_stamp, {}, &FileDigest::stamp))
+      continue;
     if (is_success(record) && std::ranges::all_of(record.outputs, is_as_it_was)) return &entry;
     if (!record.error.empty() && failure == nullptr) failure = &entry;
   }
@@ -69,7 +89,10 @@ std::optional<Record> Ledger::finished(const InputFile& input, Trust trust) cons
       continue;
     }
     if (record.input.sha256 != now.sha256) continue;
+    const std::optional<std::vector<FileDigest>> partners = read_partners(input);
+    if (!partners || !have_same_contents(*partners, record.partners)) continue;
     record.input = now;
+    record.partners = *partners;
     stamp_outputs(folder_, record);
     if (outputs_are_intact(folder_, *entry.record, trust)) return record;
   }
@@ -92,7 +115,8 @@ std::vector<Record> Ledger::orphans(const std::vector<InputFile>& inputs,
     Record orphan = *entry.record;
     orphan.error.clear();
     std::erase_if(orphan.outputs, [&](const FileDigest& output) {
-      return taken.contains(output.path) || !exists(folder_ + "/" + output.path);
+      return taken.contains(output.path) || parent_of(output.path) == kWorkFolder ||
+             !exists(folder_ + "/" + output.path);
     });
     if (orphan.outputs.empty()) continue;
     if (kept.empty() || kept.back().item != item) {
@@ -110,9 +134,11 @@ std::vector<Record> Ledger::orphans(const std::vector<InputFile>& inputs,
   return kept;
 }
 
-bool Ledger::has_outputs_of(const std::string& item, const std::string& digest) const {
-  return std::ranges::any_of(entries_of(item), [&](const auto& entry) {
-    return entry.second.record->input.sha256 == digest && !entry.second.record->outputs.empty();
+bool Ledger::has_outputs_of(const Record& sources) const {
+  return std::ranges::any_of(entries_of(sources.item), [&](const auto& entry) {
+    const Record& record = *entry.second.record;
+    return record.input.sha256 == sources.input.sha256 &&
+           have_same_contents(record.partners, sources.partners) && !record.outputs.empty();
   });
 }
 
@@ -126,8 +152,14 @@ bool Ledger::has_succeeded(const std::string& item) const {
                              [](const auto& entry) { return is_success(*entry.second.record); });
 }
 
+bool have_same_contents(std::span<const FileDigest> first, std::span<const FileDigest> second) {
+  return std::ranges::equal(first, second, {}, &FileDigest::sha256, &FileDigest::sha256);
+}
+
 Record record_at(Record record, const InputFile& input) {
   record.input.path = input.path;
+  for (std::size_t at = 0; at < std::min(record.partners.size(), input.partners.size()); ++at)
+    record.partners[at].path = input.partners[at];
   return record;
 }
 

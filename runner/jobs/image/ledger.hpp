@@ -33,7 +33,8 @@ class Ledger {
   [[nodiscard]] std::vector<Record> orphans(const std::vector<InputFile>& inputs,
                                             const std::set<std::string>& taken) const;
 
-  [[nodiscard]] bool has_outputs_of(const std::string& item, const std::string& digest) const;
+  /// Whether some record has outputs of the same input and partners.
+  [[nodiscard]] bool has_outputs_of(const Record& sources) const;
   [[nodiscard]] bool has_failed(const std::string& item) const;
   [[nodiscard]] bool has_succeeded(const std::string& item) const;
 
@@ -41,10 +42,13 @@ class Ledger {
   [[nodiscard]] auto entries_of(const std::string& item) const;
 
   std::string folder_;
-  std::multimap<std::string_view, Entry> by_item_;  // those of journals first
+  std::multimap<std::string_view, Entry>
+      by_item_;  // those of journals first, and before all those with a part
 };
 
-/// `record`, for an input that may have moved.
+bool have_same_contents(std::span<const FileDigest> first, std::span<const FileDigest> second);
+
+/// `record`, for an input and partners that may have moved.
 Record record_at(Record record, const InputFile& input);
 
 }  // namespace gridkiln

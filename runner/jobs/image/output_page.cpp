@@ -48,13 +48,14 @@ Change change_of(const Page& source, const ChainEffect& chain, const OutputPage&
 
 }  // namespace
 
-float hole_level(const Page& page) {
-  const SampleType type = page.format.type;
-  const double level = *page.metadata.no_data / full_scale(type);
+float hole_level(double no_data, SampleType type, int bits) {
+  const double level = no_data / full_scale(type);
   if (!is_whole(type)) return static_cast<float>(as_stored(level, type));
-  const double steps = std::ldexp(1.0, page.bits) - 1;
-  return static_cast<float>(page.bits == 0 ? level : std::nearbyint(level * steps) / steps);
+  const double steps = std::ldexp(1.0, bits) - 1;
+  return static_cast<float>(bits == 0 ? level : std::nearbyint(level * steps) / steps);
 }
+
+float hole_level(const Page& page) { return hole_level(*page.metadata.no_data, page.format.type, page.bits); }
 
 OutputPage describe_output(const Page& source, const ChainEffect& chain, const PixelFormat& now,
                            const filters::Placement& placement, const SaveOptions& options, Losses& losses) {

@@ -12,6 +12,7 @@
 #include "kernels/filters/transfer.hpp"
 #include "runner/formats/image/device_jpeg.hpp"
 #include "runner/formats/image/jpeg_segments.hpp"
+#include "runner/jobs/image/label_files.hpp"
 #include "runner/jobs/image/stored_samples.hpp"
 #include "runner/jobs/image/tiling.hpp"
 
@@ -49,6 +50,15 @@ std::int64_t count_stored(const void* pixels, const PixelFormat& format, double 
 }
 
 }  // namespace
+
+KeptImage upload_still(filters::Workspace& workspace, const Raster& still) {
+  workspace.stream().wait();  // for the copies from host memory that this may borrow again
+  KeptImage kept{upload_stored(workspace, still.format, still.bits, still.bytes.data())};
+  workspace.stream().wait();
+  if (still.no_data && !still.format.has_alpha)
+    kept.hole = {true, hole_level(*still.no_data, still.format.type, still.bits)};
+  return kept;
+}
 
 std::uint64_t PageWork::bytes_for(const PixelFormat& format) {
   constexpr int kImages = 3;  // a filter's input, a pass between, and its result
@@ -123,6 +133,82 @@ filters::Image& PageWork::image() {
   return *image_;
 }
 
+filters::Hole PageWork::hole() {
+  return page_.metadata.no_data && !image().has_alpha ? filters::Hole{true, hole_level(page_)}
+                                                      : filters::Hole{};
+}
+
+KeptImage PageWork::current() {
+  if (chain_.labels) return {image()};
+  const SampleType type = page_.format.type;
+  const bool is_stretched = is_whole(type) && page_.bits != 0 && page_.model != ColourModel::indexed;
+  return {image(),
+          hole(),
+          {is_stretched ? std::ldexp(1.0, page_.bits) - 1 : full_scale(type),
+           is_whole(type) && chain_.has_stored_values}};
+}
+
+const KeptImage& PageWork::kept(const std::string& name) const {
+  if (!kept_.contains(name))
+    throw filters::FilterError(name +
+                               " has other pages than the image; keep one after project, and name that");
+  return kept_.at(name);
+}
+
+void PageWork::become(filters::Image result, const Stage& as) {
+  image_ = std::move(result);
+  chain_.add(as);
+}
+
+void PageWork::become_projection(filters::Image result, filters::Statistic statistic) {
+  using enum filters::Statistic;
+  chain_.spoil_labels("project");
+  chain_.is_summed |= statistic == sum;
+  become(std::move(result), {.samples = statistic == sum ? Samples::changed : Samples::alike,
+                             .picks_values = statistic == max || statistic == min});
+  forget_ids();
+  if (std::exchange(kept_, {}).contains(kBackdrop)) keep(kBackdrop);
+}
+
+void PageWork::describe_stack(Metadata first, const StackCut& cut) {
+  Losses losses;
+  cut_stack(first, cut, losses);
+  losses_.insert(losses.begin(), losses.end());
+  Metadata& own = page_.metadata;
+  own.layout = std::move(first.layout);
+  own.imagej = std::move(first.imagej);
+  if (!own.resolution) own.resolution = first.resolution;
+  if (own.geo.empty()) own.geo = std::move(first.geo);
+  if (cut.after.pages() == 1 && cut.before.pages() > 1) own.animation.reset();
+}
+
+std::vector<ImageSpool::Ticket> PageWork::put_away(ImageSpool& spool) {
+  std::vector<ImageSpool::Ticket> tickets{spool.put(std::exchange(image(), {}))};
+  for (auto& [name, kept] : kept_) tickets.push_back(spool.put(std::exchange(kept.image, {})));
+  pixels_ = {};
+  return tickets;
+}
+
+void PageWork::take_back(const ImageSpool& spool, std::span<const ImageSpool::Ticket> tickets) {
+  auto ticket = tickets.begin();
+  image_ = spool.get(*ticket);
+  for (auto& [name, kept] : kept_) kept.image = spool.get(*++ticket);
+}
+
+void PageWork::make_labels(const Stage& stage, StageContext& context) {
+  context.hole = hole();
+  become(stage.apply(context, std::move(image())), stage);
+  chain_.labels = context.labels;
+  chain_.spoiler_of_labels.clear();
+  page_.metadata.no_data.reset();
+  forget_ids();
+}
+
+void PageWork::forget_ids() {
+  id_pieces_.clear();
+  page_.id_channels.clear();
+}
+
 void PageWork::apply(std::span<const Stage* const> stages, StageContext& context) {
   while (!stages.empty()) {
     const std::size_t tiled = gains_from_tiles() ? count_tileable(stages) : 0;
@@ -131,7 +217,8 @@ void PageWork::apply(std::span<const Stage* const> stages, StageContext& context
     if (uses_tiles) {
       apply_by_tiles(stages.first(tiled));
     } else {
-      naming_errors(*stages[0], [&] { apply_whole(*stages[0], context); });
+      naming_errors(stages[0]->name, [&] { apply_whole(*stages[0], context); });
+      if (stages[0]->scope == Scope::moved && kept_.contains(kBackdrop)) keep(kBackdrop);
     }
     stages = stages.subspan(uses_tiles ? tiled : 1);
   }
@@ -160,6 +247,7 @@ void PageWork::apply_by_tiles(std::span<const Stage* const> stages) {
 }
 
 void PageWork::apply_whole(const Stage& given_stage, StageContext& context) {
+  if (given_stage.makes_labels) return make_labels(given_stage, context);
   const std::optional<Stage> of_shrunk = page_.shrink > 1 && !chain_.is_filtered
                                              ? std::optional(on_shrunk(given_stage, page_, placement_))
                                              : std::nullopt;
@@ -232,10 +320,10 @@ void PageWork::warn_of_false_holes(const filters::Image& result, const OutputPag
 
 /// A filter's overshoot and a scene's highlights are few. Many mean that the file counts in other units.
 void PageWork::warn_of_clipping(const filters::Image& result, SampleType type) {
-  if (is_whole(format_.type) || !is_whole(type)) return;
+  if ((is_whole(format_.type) && !chain_.is_summed) || !is_whole(type)) return;
   const std::int64_t samples = result.size().pixels() * result.colours;
   const std::int64_t clipped = filters::count_clipped(workspace_, result, is_signed_whole(type));
-  if (10 * clipped > samples)
+  if (10 * clipped > (chain_.is_summed ? 0 : samples))
     losses_.insert(
         fmt::format("{} of {} samples lie beyond black or white, which are 0 and 1, and are clipped; scale "
                     "them with linear or normalize, or save as float",
@@ -256,7 +344,9 @@ void PageWork::save(ImageWriter& writer, const SaveOptions& options, const Obser
         "its uint32 channels are saved as fractions of 2^32; only exr at its own depth keeps them whole");
   }
   Buffer<std::byte> pixels = pixels_;
-  if (!is_on_host_as(format)) {
+  if (chain_.labels) {
+    pixels = download_labels(workspace_, conform(workspace_, image(), format), format);
+  } else if (!is_on_host_as(format)) {
     const filters::Image result = conform(workspace_, image(), format);
     warn_of_clipping(result, format.type);
     pixels = download_stored(workspace_, result, format);

@@ -1,14 +1,28 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "kernels/codec/gpu_jpeg.hpp"
+#include "kernels/objects/measure.hpp"
 #include "runner/formats/image/image_writer.hpp"
+#include "runner/formats/image/stacks.hpp"
 #include "runner/jobs/image/filters/stage.hpp"
 #include "runner/jobs/image/jpeg_group.hpp"
 #include "runner/jobs/image/output_page.hpp"
+#include "runner/jobs/image/projection.hpp"
 
 namespace gridkiln {
+
+/// An image that a later step reads beside its own.
+struct KeptImage {
+  filters::Image image;
+  filters::Hole hole = {};
+  objects::SampleScale stored = {};
+};
+
+/// Waits.
+KeptImage upload_still(filters::Workspace& workspace, const Raster& still);
 
 /// One page on its way through a chain. It goes to the device only when a filter or a conversion needs it.
 class PageWork {
@@ -35,6 +49,29 @@ class PageWork {
   /// An ImageError names the stage that refuses the page.
   void apply(std::span<const Stage* const> stages, StageContext& context);
 
+  [[nodiscard]] const Page& source() const { return page_; }
+  [[nodiscard]] const Metadata& metadata() const { return page_.metadata; }
+  [[nodiscard]] const ChainEffect& effect() const { return chain_; }
+  filters::Image& image();
+  filters::Hole hole();
+  KeptImage current();
+
+  /// What the report draws outlines over. Once kept, it is renewed by each step that moves or projects.
+  static constexpr const char* kBackdrop = ".backdrop";
+  void keep(const std::string& name) { kept_.insert_or_assign(name, current()); }
+  /// Throws FilterError if the page has been projected since.
+  [[nodiscard]] const KeptImage& kept(const std::string& name) const;
+
+  /// For the steps that are no stages. `as` tells what they make of the samples.
+  void become(filters::Image result, const Stage& as);
+  void become_projection(filters::Image result, filters::Statistic statistic);
+  /// Takes from `first` what it says of the whole stack.
+  void describe_stack(Metadata first, const StackCut& cut);
+
+  /// Between these two, it holds no pixels. The first ticket is for the image itself.
+  std::vector<ImageSpool::Ticket> put_away(ImageSpool& spool);
+  void take_back(const ImageSpool& spool, std::span<const ImageSpool::Ticket> tickets);
+
   /// Each saves the image as it is now. False, with nothing written, if the codec declines.
   void save(ImageWriter& writer, const SaveOptions& options, const Observer& observe);
   bool save_on_gpu(GpuJpeg* nvjpeg, const WriterSetup& setup);
@@ -46,7 +83,8 @@ class PageWork {
   [[nodiscard]] bool is_on_host_as(const PixelFormat& format) const {
     return pixels_.size() > 0 && !chain_.is_filtered && format == format_;
   }
-  filters::Image& image();
+  void make_labels(const Stage& stage, StageContext& context);
+  void forget_ids();
   [[nodiscard]] bool gains_from_tiles() const;
   void apply_by_tiles(std::span<const Stage* const> stages);
   void apply_whole(const Stage& given_stage, StageContext& context);
@@ -63,6 +101,7 @@ class PageWork {
   Buffer<std::byte> pixels_;  // on the host; none if they were decoded on the GPU
   std::optional<filters::Image> image_;
   std::vector<filters::Plane> id_pieces_;  // of the page's `id_channels`; only moves change them
+  std::map<std::string, KeptImage> kept_;
   ChainEffect chain_;  // once it `is_filtered`, `image_` is no longer the same as `pixels_`
 };
 

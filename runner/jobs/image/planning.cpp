@@ -5,12 +5,16 @@
 #include <unordered_map>
 
 #include "kernels/device/parallel.hpp"
+#include "runner/base/files/digest.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/system/crash_guard.hpp"
+#include "runner/base/text/strings.hpp"
 #include "runner/formats/image/image_reader.hpp"
+#include "runner/jobs/image/gathering.hpp"
 #include "runner/jobs/image/inputs.hpp"
 #include "runner/jobs/image/ledger.hpp"
 #include "runner/jobs/image/page_work.hpp"
+#include "runner/jobs/image/partners.hpp"
 #include "runner/store/folder_state.hpp"
 
 namespace gridkiln {
@@ -21,7 +25,13 @@ void check_outputs(const PlannedJob& planned, const ImageSettings& settings, std
   const Job& job = *planned.job;
   // After a power cut an unfinished folder may hold outputs of its own that no journal names.
   const bool knows_its_files = planned.ownership.kind != Ownership::Kind::ours || planned.view->manifest;
+  for (const std::string& name : gathered_files(settings)) {
+    if (knows_its_files && !owned.contains(name) && exists(job.output + "/" + name) &&
+        !is_in_use(job.output) && !owned_files(inspect_folder(job.output)).contains(name))
+      return diagnostics.add(job.where, in_the_way(job.output, name));
+  }
   for (const Save& save : saves_of(settings)) {
+    if (save.kind == Save::Kind::part) continue;
     const bool may_be_taken = knows_its_files && exists(job.output + "/" + save.folder);
     std::unordered_map<std::string, const InputFile*> writers;
     for (const InputFile& input : planned.inputs) {
@@ -42,25 +52,42 @@ void check_outputs(const PlannedJob& planned, const ImageSettings& settings, std
   }
 }
 
+/// Whether its tables and its reduction are there, and count no file that has left the batch.
+bool has_gathered(const PlannedJob& planned, const Manifest& manifest) {
+  const auto is_intact = [&](const std::string& name) {
+    const FileDigest* listed = manifest.output(name);
+    return listed == nullptr || has_digest(planned.job->output + "/" + name, listed->sha256);
+  };
+  const std::vector<std::string> names = gathered_files(settings_of<ImageSettings>(*planned.job));
+  return names.empty() || (std::ranges::count_if(manifest.records, is_gathered) == planned.item_count() &&
+                           std::ranges::all_of(names, is_intact));
+}
+
 }  // namespace
 
 std::vector<Save> saves_of(const ImageSettings& settings) {
   std::vector<Save> saves;
   for (const auto& step : settings.chain) {
     if (const auto* save = std::get_if<Save>(&step)) saves.push_back(*save);
+    if (const auto* measure = std::get_if<Measure>(&step)) saves.push_back(measure->rows());
   }
   return saves;
 }
 
 std::string output_name(const Save& save, const std::string& item) {
+  if (save.kind == Save::Kind::part) return save.folder + "/part-" + sha256(item) + ".tif";
   std::string name = save.folder + "/" + item;
+  if (save.kind == Save::Kind::rows) return name + ".csv";
   if (save.options.format == nullptr) return name;
   return name.substr(0, name.size() - extension_of(name).size()) + save.options.format->extensions[0];
 }
 
 std::vector<LocatedPath> ImageKind::places_searched(const Job& job) const {
   if (job.frozen_inputs) return {};
-  return places_of_inputs(settings_of<ImageSettings>(job));
+  const auto& settings = settings_of<ImageSettings>(job);
+  std::vector<LocatedPath> searched = places_of_inputs(settings);
+  for (const std::string& folder : partner_folders(settings)) searched.push_back({folder, job.where});
+  return searched;
 }
 
 void ImageKind::prepare(PlannedJob& planned, const std::shared_ptr<const FolderView>& view, CheckCache& cache,
@@ -80,6 +107,7 @@ void ImageKind::prepare(PlannedJob& planned, const std::shared_ptr<const FolderV
   const ImageSettings& settings = settings_of<ImageSettings>(job);
   std::set<std::string> owned = owned_files(*planned.view);
   planned.inputs = job.frozen_inputs ? *job.frozen_inputs : find_inputs(job, settings, owned, diagnostics);
+  for (InputFile& input : planned.inputs) input.partners = partners_of(settings, input.item);
   check_outputs(planned, settings, std::move(owned), diagnostics);
 }
 
@@ -111,18 +139,23 @@ Survey ImageKind::survey(const PlannedJob& planned, const PlanOptions& options) 
   try {
     if (!planned.inputs.empty()) {
       const CrashGuard guard(planned.inputs[0].path);
-      found.memory = PageWork::bytes_for(ImageReader::open(planned.inputs[0].path)->next_page().format);
+      const PixelFormat format = ImageReader::open(planned.inputs[0].path)->next_page().format;
+      found.memory =
+          PageWork::bytes_for(format) + settings_of<ImageSettings>(*planned.job).scratch_bytes(format);
     }
   } catch (const std::exception& error) {
     found.reason = std::string("the memory is unknown, since the first input is bad: ") + error.what();
   }
   if (!is_ours) return found;
   const bool is_closed = shard || (view.manifest && view.manifest->is_done &&
-                                   has_intact_report(planned.job->output, *view.manifest));
+                                   has_intact_report(planned.job->output, *view.manifest) &&
+                                   has_gathered(planned, *view.manifest));
   found.state = done == items && is_closed ? JobState::done : JobState::partial;
   if (found.state == JobState::partial && found.reason.empty()) {
     if (done == items) {
-      found.reason = "only its report or manifest is left to write";
+      const std::vector<std::string> names = gathered_files(settings_of<ImageSettings>(*planned.job));
+      found.reason = "only its " + (names.empty() ? "" : join(names, ", ") + ", ") +
+                     "report or manifest is left to write";
     } else if (view.manifest) {
       found.reason = "an input is new or changed, or an output is missing or damaged";
     }

@@ -24,7 +24,7 @@ filters::Image filtered_tile(const TileSource& source, std::span<const Stage* co
   StageContext context{workspace, nullptr};
   filters::Image image = source(workspace, box);
   for (const Stage* stage : stages)
-    naming_errors(*stage, [&] { image = stage->apply(context, std::move(image)); });
+    naming_errors(stage->name, [&] { image = stage->apply(context, std::move(image)); });
   workspace.settle();
   return part_in_place(std::move(image), {tile.x - box.x, tile.y - box.y, tile.width, tile.height});
 }

@@ -7,7 +7,8 @@ namespace gridkiln {
 const std::vector<config::FilterRow>& config::filter_table() {
   static const std::vector<FilterRow> kTable = [] {
     std::vector<FilterRow> table;
-    for (const auto& rows : {neighbourhood_rows(), tone_rows(), colour_rows(), geometry_rows()}) {
+    for (const auto& rows :
+         {neighbourhood_rows(), tone_rows(), colour_rows(), geometry_rows(), object_rows()}) {
       table.insert(table.end(), rows.begin(), rows.end());
     }
     return table;

@@ -50,10 +50,10 @@ FilterRow morphology_row(const char* name, const char* help, const char* example
        defaulted("shape", footprints().type(), "square", "A disk has dx^2 + dy^2 <= radius^2."), border()},
       [](const Node& given) {
         constexpr int kPasses = Operation == Morphology::erode || Operation == Morphology::dilate ? 1 : 2;
+        const Stage stage = calling(filters::morphology, Operation, given["radius"].small_whole(),
+                                    footprints()[given["shape"]], border_of(given));
         return with_margin(kPasses * given["radius"].small_whole(),
-                           with_samples(Operation == Morphology::top_hat ? Samples::changed : Samples::alike,
-                                        calling(filters::morphology, Operation, given["radius"].small_whole(),
-                                                footprints()[given["shape"]], border_of(given))));
+                           Operation == Morphology::top_hat ? stage : picking_values(stage));
       }};
 }
 
@@ -74,7 +74,8 @@ std::vector<FilterRow> neighbourhood_rows() {
       {"gaussian_blur",
        "A sampled, normalised Gaussian of radius floor(4 * sigma + 0.5). Colour is weighed by alpha.",
        "{sigma: 2}",
-       {sigma(25000), blur_border()},
+       {sigma(25000), optional("sigma_z", number({0, 1000}), "The same along a stack's z, in planes."),
+        blur_border()},
        [](const Node& given) {
          return with_margin(
              filters::gaussian_radius(given["sigma"].number()),
@@ -125,7 +126,7 @@ std::vector<FilterRow> neighbourhood_rows() {
        [](const Node& given) {
          return with_margin(
              given["radius"].small_whole(),
-             on_same_scale(calling(filters::median, given["radius"].small_whole(), border_of(given))));
+             picking_values(calling(filters::median, given["radius"].small_whole(), border_of(given))));
        }},
       {"bilateral",
        "Smooths and keeps edges: the mean over a disk of radius ceil(2 * sigma), each neighbour weighed by a "

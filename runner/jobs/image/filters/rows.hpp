@@ -11,6 +11,7 @@ std::vector<FilterRow> neighbourhood_rows();
 std::vector<FilterRow> tone_rows();
 std::vector<FilterRow> colour_rows();
 std::vector<FilterRow> geometry_rows();
+std::vector<FilterRow> object_rows();
 
 /// A stage that calls `filter(workspace, image, arguments...)`, and takes each pixel by itself.
 template <class Filter, class... Arguments>
@@ -36,6 +37,11 @@ inline Stage with_samples(Samples samples, Stage stage) {
 }
 
 inline Stage on_same_scale(Stage stage) { return with_samples(Samples::alike, std::move(stage)); }
+
+inline Stage picking_values(Stage stage) {
+  stage.picks_values = true;
+  return on_same_scale(std::move(stage));
+}
 
 inline Stage with_shape(decltype(Stage::output_shape) shape, Stage stage) {
   stage.output_shape = std::move(shape);

@@ -4,7 +4,9 @@
 #include <string>
 
 #include "kernels/filters/geometry.hpp"
+#include "kernels/filters/hole.hpp"
 #include "kernels/filters/image.hpp"
+#include "kernels/filters/tone.hpp"
 #include "kernels/filters/workspace.hpp"
 #include "runner/formats/image/image_reader.hpp"
 
@@ -13,6 +15,8 @@ namespace gridkiln {
 struct StageContext {
   filters::Workspace& workspace;
   std::function<filters::Image(const std::string& path)> load_image;
+  filters::Hole hole = {};  // of the page, for a stage that makes labels
+  int labels = 0;           // how many that stage has made
 };
 
 /// What a pixel of a stage's result depends on.
@@ -34,29 +38,34 @@ enum class Samples : std::uint8_t {
 
 /// A filter with its settings. It may run on several threads at once.
 struct Stage {
-  std::function<filters::Image(StageContext&, filters::Image)> apply;
+  std::function<filters::Image(StageContext&, filters::Image)> apply = nullptr;
 
   /// Throws FilterError, as `apply` would, for channels or a size that it cannot make.
   std::function<filters::ImageShape(filters::ImageShape)> output_shape = std::identity{};
   Scope scope = Scope::window;
   int margin = 0;
   Samples samples = Samples::changed;
-  int srgb_encodings = 0;  // -1 if it decodes that curve
-  bool wraps = false;      // its border is the opposite edge
+  int srgb_encodings = 0;     // -1 if it decodes that curve
+  bool wraps = false;         // its border is the opposite edge
+  bool picks_values = false;  // each result is one of the samples that it reads, or 0
+  bool makes_labels = false;
+  int scratch_per_pixel = 0;  // bytes, beyond a few planes
   /// A stage that keeps its samples, if that does the same to a page of this size. `is_all_ids` tells that no
   /// channel of the page is a colour or alpha.
   std::function<const Stage*(ImageSize size, bool is_all_ids)> as_move = nullptr;
   /// Of a stage that resamples: the same, from a part of the image to a given size.
   std::function<Stage(const filters::Part&, ImageSize)> of_part = nullptr;
+  /// Of a stage whose scope is the stack, in place of `apply`: the stage for each of these pages.
+  std::function<Stage(filters::Workspace&, const filters::Pages&)> for_stack = nullptr;
   std::string name = {};
 };
 
 template <class Work>
-void naming_errors(const Stage& stage, Work work) {
+void naming_errors(const std::string& step, Work work) {
   try {
     work();
   } catch (const filters::FilterError& error) {
-    throw ImageError(stage.name + ": " + error.what());
+    throw ImageError(step + ": " + error.what());
   }
 }
 

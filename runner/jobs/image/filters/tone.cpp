@@ -21,6 +21,33 @@ std::string check_percentiles(const Node& given) {
   return given["low"].number() < given["high"].number() ? "" : "low must be below high";
 }
 
+Key levels_over() {
+  return optional("over", one_of({"page", "stack"}), "With stack, all pages of a file share their levels.");
+}
+
+bool is_over_stack(const Node& given) {
+  return given.find("over") != nullptr && given["over"].text == "stack";
+}
+
+Stage thresholding(const Node& given) {
+  if (given["level"].text != "otsu") return calling(filters::threshold, std::optional(real(given["level"])));
+  if (!is_over_stack(given))
+    return with_scope(Scope::image, calling(filters::threshold, std::optional<float>()));
+  return {.scope = Scope::stack, .for_stack = [](filters::Workspace& workspace, const filters::Pages& pages) {
+            return calling(filters::threshold, std::optional(filters::otsu_level(workspace, pages)));
+          }};
+}
+
+Stage normalizing(const Node& given) {
+  const double low = given["low"].number();
+  const double high = given["high"].number();
+  if (!is_over_stack(given)) return with_scope(Scope::image, calling(filters::normalize, low, high));
+  return {.scope = Scope::stack,
+          .for_stack = [=](filters::Workspace& workspace, const filters::Pages& pages) {
+            return calling(filters::stretch, filters::percentiles(workspace, pages, low, high));
+          }};
+}
+
 }  // namespace
 
 std::vector<FilterRow> tone_rows() {
@@ -29,13 +56,9 @@ std::vector<FilterRow> tone_rows() {
        "1 above the level, and 0 elsewhere.",
        "{level: otsu}",
        {required("level", word_or({"otsu"}, sample_value()),
-                 "otsu splits 65,536 bins between each page's extremes.")},
-       [](const Node& given) {
-         const Node& level = given["level"];
-         return with_scope(
-             level.text == "otsu" ? Scope::image : Scope::window,
-             calling(filters::threshold, level.text == "otsu" ? std::nullopt : std::optional(real(level))));
-       },
+                 "otsu splits 65,536 bins between each page's extremes."),
+        levels_over()},
+       thresholding,
        {.levels = {"level"}}},
       {"invert",
        "1 - v.",
@@ -68,11 +91,8 @@ std::vector<FilterRow> tone_rows() {
        "It does not clamp. If the two are equal, it only subtracts them.",
        "{low: 5, high: 95}",
        {defaulted("low", number({0, 100}), "0", "The percentile that becomes 0."),
-        defaulted("high", number({0, 100}), "100", "The percentile that becomes 1.")},
-       [](const Node& given) {
-         return with_scope(Scope::image,
-                           calling(filters::normalize, given["low"].number(), given["high"].number()));
-       },
+        defaulted("high", number({0, 100}), "100", "The percentile that becomes 1."), levels_over()},
+       normalizing,
        {.check = check_percentiles}},
       {"srgb_to_linear",
        "Decodes the sRGB curve, which goes on beyond 1 and is a straight line below 0.",

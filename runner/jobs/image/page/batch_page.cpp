@@ -25,8 +25,9 @@ Html sheet(std::span<const BeforeAndAfter> samples, std::size_t filtered) {
   if (samples.size() < filtered)
     html.add(R"(<p class="note">Showing {} of {}.</p>)", samples.size(), counted(filtered, "file"));
   for (const BeforeAndAfter& sample : samples) {
-    html.add("<h3>{}</h3><div class=\"row pair\">{}{}</div>\n", sample.item,
-             figure("before", sample.item, sample.before), figure("after", sample.item, sample.after));
+    html.add("<h3>{}</h3><div class=\"row pair\">{}{}{}</div>\n", sample.item,
+             figure("before", sample.item, sample.before), figure("after", sample.item, sample.after),
+             sample.outlines.caption.empty() ? Html() : figure("outlines", sample.item, sample.outlines));
   }
   return html;
 }
@@ -46,7 +47,7 @@ Html failure_table(std::span<const Record> records, std::size_t failed) {
 }  // namespace
 
 std::string batch_page(const std::string& name, const Json& job_json, std::span<const Record> records,
-                       std::span<const BeforeAndAfter> samples) {
+                       std::span<const BeforeAndAfter> samples, std::span<const TableSummary> tables) {
   const std::size_t failed =
       std::ranges::count_if(records, [](const Record& record) { return !record.error.empty(); });
   const std::size_t files =
@@ -66,6 +67,8 @@ std::string batch_page(const std::string& name, const Json& job_json, std::span<
     page.icon = samples[0].after.icon;
     page.add_section("Before and after", [&] { return sheet(samples, filtered); });
   }
+  for (const TableSummary& table : tables)
+    page.add_section(table.name + ".csv", [&] { return object_section(table); });
   if (failed > kFewFailures) add_failures();
   if (warnings.size() > kFewWarnings) page.add_warnings(warnings);
   page.add_settings("Settings", job_json);

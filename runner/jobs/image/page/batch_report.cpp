@@ -5,6 +5,7 @@
 #include "kernels/device/parallel.hpp"
 #include "runner/base/system/crash_guard.hpp"
 #include "runner/formats/image/image_reader.hpp"
+#include "runner/jobs/image/gathering.hpp"
 #include "runner/jobs/image/memory_gate.hpp"
 #include "runner/report/html.hpp"
 
@@ -49,8 +50,7 @@ std::vector<const Record*> BatchReport::choose(const std::vector<Record>& record
   std::vector<const Record*> chosen;
   std::vector<const Record*> others;
   for (const Record& record : records) {
-    if (!record.item.empty() && record.error.empty())
-      (samples_.contains(record.item) ? chosen : others).push_back(&record);
+    if (is_gathered(record)) (samples_.contains(record.item) ? chosen : others).push_back(&record);
   }
   for (const std::int64_t index :
        report::spread(std::ssize(others), may_read_others_ ? kSamples - std::ssize(chosen) : 0))
@@ -59,14 +59,17 @@ std::vector<const Record*> BatchReport::choose(const std::vector<Record>& record
   return chosen;
 }
 
-std::string BatchReport::page(const std::vector<Record>& records, const Json& job_json) {
+std::string BatchReport::page(const std::vector<Record>& records, const Json& job_json,
+                              std::span<const report::TableSummary> tables, const Redraw& redraw) {
   const Job& job = *planned_.job;
+  const auto& settings = settings_of<ImageSettings>(job);
   const std::vector<const Record*> chosen = choose(records);
   std::vector<report::BeforeAndAfter> sheet;
   sheet.reserve(chosen.size());
   for (const Record* record : chosen) {
     sheet.push_back(std::move(samples_[record->item]));
     sheet.back().item = record->item;
+    if (settings.makes_labels() && sheet.back().outlines.caption.empty()) redraw(sheet.back());
   }
   MemoryGate gate(Device{}, thread_count());
   parallel_for(2 * std::ssize(sheet), [&](std::int64_t task) {
@@ -74,10 +77,10 @@ std::string BatchReport::page(const std::vector<Record>& records, const Json& jo
     const bool is_after = task % 2 == 1;
     report::Preview& preview = is_after ? sheet[task / 2].after : sheet[task / 2].before;
     if (!preview.picture.uri.empty()) return;
-    preview = preview_of_file(is_after ? job.output + "/" + record.outputs.back().path : record.input.path,
-                              gate, is_after);
+    const std::string& result = settings.reduce ? settings.reduce->file : record.outputs.back().path;
+    preview = preview_of_file(is_after ? job.output + "/" + result : record.input.path, gate, is_after);
   });
-  return report::batch_page(job.name, job_json, records, sheet);
+  return report::batch_page(job.name, job_json, records, sheet, tables);
 }
 
 }  // namespace gridkiln

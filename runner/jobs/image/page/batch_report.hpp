@@ -19,9 +19,13 @@ class BatchReport {
   /// Where the previews of an input go; null for most. May be called from several threads.
   report::BeforeAndAfter* sample_of(std::size_t input);
 
+  /// Gives a sample its outlines.
+  using Redraw = std::function<void(report::BeforeAndAfter& sample)>;
+
   /// `records` are those of the manifest, sorted by item, so the job's own come first. Decodes the files
   /// that have no previews yet.
-  std::string page(const std::vector<Record>& records, const Json& job_json);
+  std::string page(const std::vector<Record>& records, const Json& job_json,
+                   std::span<const report::TableSummary> tables, const Redraw& redraw);
 
  private:
   [[nodiscard]] std::vector<const Record*> choose(const std::vector<Record>& records) const;

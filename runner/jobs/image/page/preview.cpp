@@ -12,8 +12,6 @@
 namespace gridkiln::report {
 namespace {
 
-constexpr ImageSize kPreviewBox{440, 300};
-
 /// The pixels of `reduced`.
 class Means {
  public:
@@ -98,7 +96,8 @@ std::string describe_channels(const PixelFormat& format) {
          (extras > 0 ? " and " + counted(extras, "more channel") : "");
 }
 
-/// Adds to the caption what it had to do.
+}  // namespace
+
 Raster displayable(const PixelView& page, ImageSize shown, std::string& caption) {
   constexpr int kSquareSide = 8;  // on the screen
   const bool has_bytes = page.format.type == SampleType::uint8;
@@ -115,8 +114,6 @@ Raster displayable(const PixelView& page, ImageSize shown, std::string& caption)
   if (has_nonfinite) caption += "; magenta is not finite";
   return rgb;
 }
-
-}  // namespace
 
 Preview make_preview(const PixelView& page, int page_count, bool with_icon) {
   try {

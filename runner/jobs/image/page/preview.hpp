@@ -2,10 +2,16 @@
 
 #include <span>
 
+#include "runner/jobs/image/page/object_sections.hpp"
 #include "runner/report/picture.hpp"
 #include "runner/store/manifest.hpp"
 
 namespace gridkiln::report {
+
+constexpr ImageSize kPreviewBox{440, 300};
+
+/// 8-bit RGB that fits that box. Adds to the caption what it had to do.
+Raster displayable(const PixelView& page, ImageSize shown, std::string& caption);
 
 /// The first page of an image file, as a screen can show it.
 struct Preview {
@@ -25,10 +31,11 @@ struct BeforeAndAfter {
   std::string item;
   Preview before;
   Preview after;
+  Preview outlines = {};  // without a caption if there are no labels
 };
 
 /// `records` has one for each file of the batch, and the job's own.
 std::string batch_page(const std::string& name, const Json& job_json, std::span<const Record> records,
-                       std::span<const BeforeAndAfter> samples);
+                       std::span<const BeforeAndAfter> samples, std::span<const TableSummary> tables);
 
 }  // namespace gridkiln::report

@@ -97,6 +97,8 @@ const std::vector<Stored>& stored_digests() {
       {"rotate: {degrees: 270}", "bdbf3640a70c2b3d"},
       {"rotate: {degrees: 33}", "cde84aa3207f14c9"},
       {"rotate: {degrees: -100, border: wrap}", "2cdf912afc608269"},
+      {"fill_holes", "7f9ed577c5d08998", "threshold: {level: 0.5}"},
+      {"label", "e2911b9a2440f8d4", "threshold: {level: 0.8}"},
   };
   return kStored;
 }

@@ -13,12 +13,15 @@ def run_example(project, name, *arguments):
 
 
 def test_the_microscope_example_finds_the_cells(project):
-    masks = run_example(project, "microscope")
-    assert len(masks) == 3
-    for path in masks:
-        mask = np.array(Image.open(path))
+    labelled = run_example(project, "microscope")
+    assert len(labelled) == 3
+    rows = (project / "out/microscope/cells.csv").read_text()
+    for path in labelled:
+        mask = np.array(Image.open(project / f"out/microscope/masks/{path.name}"))
         assert np.unique(mask).tolist() == [0, 255]
-        assert 9 <= ndimage.label(mask)[1] <= 14  # fourteen were drawn, and some touch
+        cells = np.array(Image.open(path)).max()
+        assert 9 <= ndimage.label(mask)[1] <= cells <= 14  # fourteen were drawn, and some touch
+        assert rows.count(path.name) == cells
 
 
 def test_the_sequence_example_keeps_alpha_and_overscan(project):

@@ -15,6 +15,7 @@ from harness import ROOT, Project, needs_checkout
 from manual_console import typed_commands
 from manual_options import HELP, check_files, check_without_running
 from manual_shell import commands_in
+from PIL import Image
 
 pytestmark = needs_checkout
 
@@ -66,6 +67,8 @@ def make_stand_ins(project, job):
         if name.endswith(".h5"):
             with h5py.File(project / name, "w") as file:
                 file["temperature"] = np.zeros((1, *size))
+        elif key == "dark":
+            Image.new("L", size).save(project / name)
         elif key == "list":
             project.add_images("data/cat/1.png")
             (project / name).write_text("path\ncat/1.png\n")

@@ -62,7 +62,7 @@ def rows_of(folder):
 
 def test_every_walkthrough_is_followed():
     assert {page.stem for page in (ROOT / "docs").rglob("walkthrough-*.md")} == {
-        f"walkthrough-{name}" for name in ("wall", "photos", "sweep")
+        f"walkthrough-{name}" for name in ("wall", "photos", "nuclei", "sweep")
     }
 
 
@@ -106,6 +106,15 @@ def test_the_photos(tmp_path):
         with Image.open(tmp_path / f"album/out/small/images/{name}.png") as image:
             assert f"The {place} is {image.width} by {image.height}" in text
     assert not list((tmp_path / "album/out").rglob("cut.*"))
+
+
+def test_the_nuclei(tmp_path):
+    walk("nuclei", tmp_path)
+    with (
+        Image.open(tmp_path / "plate/flat.tif") as made,
+        Image.open(ROOT / "data/microscope/flat.tif") as lamp,
+    ):
+        assert np.corrcoef(np.ravel(made), np.ravel(lamp))[0, 1] > 0.5  # the wells' own background slopes too
 
 
 @pytest.fixture

@@ -89,7 +89,8 @@ struct TakeCurvature {
   GK_PORTABLE void operator()(double curvature) const {
     scalars->alpha = scalars->rho / curvature;
     scalars->unscaled_alpha = scalars->alpha / scalars->unit;
-    if (!(scalars->alpha > 0 && scalars->alpha < HUGE_VAL)) scalars->has_ended = true;
+    const bool is_usable = scalars->alpha > 0 && scalars->alpha < HUGE_VAL;
+    if (!is_usable) scalars->has_ended = true;
   }
 };
 

@@ -58,7 +58,8 @@ FileFilter::Result FileFilter::Pass::run() {
     if (number == 0) set_up_stations(page);
     if (!turn) turn = filter_.setup_.gate.enter(bytes_for(page));
     advance(read_page(page, number == 0), 0);
-    filter_.ahead_.size() > 0 ? workspace().stream().wait() : filter_.settle();
+    // The next group needs the same memory as this one.
+    filter_.ahead_.pixels_of(page) ? workspace().stream().wait() : filter_.settle();
     if (number == reader_->page_count() - 1) {
       for (Station& station : stations_) station.stack.reset();
     }

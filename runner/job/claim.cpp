@@ -70,6 +70,10 @@ void Claim::begin() {
   withdraw_sweep_table(*planned_.job);
   folder_.begin(planned_.identity.text(), *view_);
   withdraw_report();
+  copy_named_files();
+}
+
+void Claim::copy_named_files() {
   for (const NamedFile& file : planned_.identity.files) {
     if (!has_digest(folder_.path(file.copy()), file.sha256)) copy_in(file);
   }

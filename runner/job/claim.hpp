@@ -36,6 +36,8 @@ class Claim {
   /// Call before the folder changes. Records the identity, withdraws the manifest and the report, and
   /// copies the named files.
   void begin();
+  /// The part of that which `copy_of` relies on.
+  void copy_named_files();
 
   /// Where to read a named file once begun: its copy, which cannot change under the job.
   [[nodiscard]] std::string copy_of(const std::string& path) const {

@@ -73,7 +73,7 @@ def test_partners_are_tracked_like_inputs(project, trust):
         "a.png": "combine: its partner masks/a.png is missing",
         "b.png": "combine with masks/b.png: it is 4 by 5, and the image is 32 by 24",
     }
-    assert [path.name for path in (project.out / "images").iterdir()] == ["c.png"]
+    assert sorted(path.name for path in (project.out / "images").iterdir()) == ["a.png", "c.png"]
 
 
 @pytest.mark.parametrize("kind", ["imagej", "ome"])
@@ -187,6 +187,17 @@ def test_reduce_is_that_of_numpy(project, method):
     assert_allclose(
         tifffile.imread(project.out / "flat.tif"), getattr(np, method)(1 - frames / 65535, 0), atol=2e-7
     )
+
+
+def test_a_reduction_outlives_a_run_in_which_every_file_fails(project):
+    write(project, "in/1.tif", np.float32([[1]]))
+    project.write(image_job(chain=[], reduce={"method": "mean", "name": "flat"})).run()
+    (project / "in/1.tif").write_text("no image")
+    assert "still that of an earlier run" in project.run(code=1).stderr
+    assert tifffile.imread(project.out / "flat.tif").item() == 1
+    write(project, "in/1.tif", np.float32([[2]]))
+    project.run()
+    assert tifffile.imread(project.out / "flat.tif").item() == 2
 
 
 def test_a_reduction_follows_its_inputs(project):

@@ -6,6 +6,7 @@ import signal
 
 import pytest
 from harness import IS_SANITIZED, Project, contents, heat_job
+from PIL import Image
 
 PACKED = {
     "record": {
@@ -102,3 +103,24 @@ def test_a_kill_while_extending_loses_nothing(project):
         log = project.run("--extend").stderr
         assert "resuming from step 100" in log or "steps in" not in log
         assert contents(project.out) == contents(expected.out), number
+
+
+def test_a_manifest_of_fewer_steps_than_the_identity_is_not_gone_on_from(project):
+    """As a kill leaves it, just after an extension has written its identity."""
+    project.write(heat_job(record={}, steps=100)).run()
+    between = Project(project / "between").write(heat_job(record={}, steps=200))
+    between.run()
+    shutil.copy(between.out / "identity.json", project.out)
+    longest = heat_job(record={}, steps=300)
+    project.write(longest).run("--extend")
+    assert_equal_folders(project, fresh(project, longest))
+
+
+def test_a_lost_copy_of_the_start_is_made_again(project):
+    Image.new("L", (48, 33), 90).save(project / "start.png")
+    start = {"file": str(project / "start.png")}
+    project.write(heat_job(initial=start)).run()
+    shutil.rmtree(project.out / "inputs")
+    longer = heat_job(initial=start, steps=150)
+    assert "resuming from step 100" in project.write(longer).run("--extend").stderr
+    assert_equal_folders(project, fresh(project, longer))

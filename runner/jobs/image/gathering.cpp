@@ -105,7 +105,15 @@ void Gatherer::reduce(std::span<Record> records, Device device) {
   const Reduce& wanted = settings_.reduce.value();
   const std::vector<std::string> parts = parts_of_one_shape(records);
   if (parts.empty()) {
-    if (owned_files(claim_.view()).contains(wanted.file)) remove_file(claim_.folder().path(wanted.file));
+    const std::string path = claim_.folder().path(wanted.file);
+    const bool is_there = owned_files(claim_.view()).contains(wanted.file) && exists(path);
+    if (is_there &&
+        std::ranges::any_of(records, [](const Record& record) { return !record.error.empty(); })) {
+      outputs.push_back({wanted.file, sha256_of_file(path)});  // the failures may be passing ones
+      return log::warn("{}: every file has failed, so {} is still that of an earlier run", job_.name,
+                       wanted.file);
+    }
+    if (is_there) remove_file(path);
     return log::warn("{}: there are no files to make {} of", job_.name, wanted.file);
   }
   PendingFile file = claim_.folder().create(wanted.file);

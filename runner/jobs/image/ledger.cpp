@@ -138,7 +138,8 @@ bool Ledger::has_outputs_of(const Record& sources) const {
   return std::ranges::any_of(entries_of(sources.item), [&](const auto& entry) {
     const Record& record = *entry.second.record;
     return record.input.sha256 == sources.input.sha256 &&
-           have_same_contents(record.partners, sources.partners) && !record.outputs.empty();
+           (sources.partners.empty() || have_same_contents(record.partners, sources.partners)) &&
+           !record.outputs.empty();
   });
 }
 

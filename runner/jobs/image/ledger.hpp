@@ -33,7 +33,7 @@ class Ledger {
   [[nodiscard]] std::vector<Record> orphans(const std::vector<InputFile>& inputs,
                                             const std::set<std::string>& taken) const;
 
-  /// Whether some record has outputs of the same input and partners.
+  /// Whether some record has outputs of the same input, and of the same partners if those could be read.
   [[nodiscard]] bool has_outputs_of(const Record& sources) const;
   [[nodiscard]] bool has_failed(const std::string& item) const;
   [[nodiscard]] bool has_succeeded(const std::string& item) const;

@@ -57,7 +57,9 @@ class Projecting final : public CuttingStep {
     cut_.projected = project.axis;
   }
 
-  [[nodiscard]] int pages_held() const override { return setup_.axes.stride(project_.axis); }
+  [[nodiscard]] int pages_held() const override {
+    return project_.statistic == filters::Statistic::median ? 1 : setup_.axes.stride(project_.axis);
+  }
 
   void take(int number, PageWork page, const Emit& emit) override {
     const StackAxes& axes = setup_.axes;

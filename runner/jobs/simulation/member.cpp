@@ -39,7 +39,10 @@ bool Member::open(bool is_alone, RegionMaker& regions) {
       return false;
     }
     if (claim.extended_steps()) {
-      extend_shorter_run(claim, task_.planned->identity, *model_, [&] { return first_state(regions).range; });
+      extend_shorter_run(claim, task_.planned->identity, *model_, [&] {
+        claim.copy_named_files();
+        return first_state(regions).range;
+      });
     } else if (is_finished_but_for_report(claim.folder().path(), claim.view(), context_.options.trust)) {
       if (!has_intact_report(claim.folder().path(), *claim.view().manifest)) mend_report(regions);
       claim.folder().remove_work();

@@ -41,8 +41,9 @@ class Extension {
       const FileDigest* listed = view_.manifest->output(name);
       return listed != nullptr && has_digest(folder_.path(name), listed->sha256);
     };
-    if (!view_.manifest || !view_.manifest->is_done || !is_intact(kTemperatureFile) ||
-        (has_probes() && !is_intact(kProbesFile)))
+    // After a kill, the identity may be of a longer job than the manifest.
+    if (!view_.manifest || !view_.manifest->is_done || !is_intact(kIdentityFile) ||
+        !is_intact(kTemperatureFile) || (has_probes() && !is_intact(kProbesFile)))
       return false;
     const auto snapshot = [&](std::int64_t index) {
       return stored_field(folder_.path(kTemperatureFile), settings_.grid, settings_.precision, index);

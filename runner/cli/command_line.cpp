@@ -69,7 +69,21 @@ void add_job_options(CLI::App& command, LoadRequest& request) {
       ->type_name("DIR");
 }
 
+void add_memory(CLI::App& command) {
+  const auto take = [](const std::string& text) {
+    const std::optional<double> bytes = parse_size(text);
+    if (!bytes)
+      throw CLI::ValidationError("--memory", quote(text) + " is no size; write it like 512M or 1.5G");
+    cap_host_memory(*bytes);
+  };
+  command
+      .add_option_function<std::string>("--memory", take,
+                                        "The most host memory to plan with; by default what is free")
+      ->type_name("SIZE");
+}
+
 void add_machine_options(CLI::App& command, Arguments& arguments) {
+  add_memory(command);
   command.add_option("--device", arguments.run.device, "auto (default), cpu, gpu or gpu:N")
       ->check([](const std::string& text) {
         return is_device_request(text) ? "" : quote(text) + " is not auto, cpu, gpu or gpu:N";
@@ -104,8 +118,8 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
 /// The options of `submit` that its tasks are given too, as they were typed.
 std::vector<std::string> arguments_for_tasks(const CLI::App& submit) {
   std::vector<std::string> words;
-  for (const char* flag :
-       {"--device", "--threads", "--max-time", "--checkpoint-every", "--log-level", "--log-format"}) {
+  for (const char* flag : {"--device", "--threads", "--memory", "--max-time", "--checkpoint-every",
+                           "--log-level", "--log-format"}) {
     if (submit.count(flag) != 0) words.insert(words.end(), {flag, submit.get_option(flag)->results().back()});
   }
   for (const char* flag : {"--trust-times", "--extend"}) {

@@ -27,6 +27,7 @@ struct PixelView {
   PixelFormat format;
   const void* pixels;
   int orientation = 1;
+  std::optional<ImageSize> full_size = std::nullopt;  // of the page, if they are only some of its pixels
 };
 
 /// Upright float64 pixels of the size that `fitted` gives, or less if the source has fewer; each is the mean

@@ -8,6 +8,7 @@ import pytest
 from harness import IS_SANITIZED, PROGRAM, Project, devices, image_job
 
 LONG_SIMULATIONS = "full-size simulations take minutes with sanitizers"
+OWN_MEMORY = "AddressSanitizer's own memory counts against --memory"
 SAME_PROGRAM = "it runs nothing that the other tests do not"
 
 # A test is skipped under AddressSanitizer if its file's name or its code holds one of these.
@@ -16,6 +17,8 @@ NOT_FOR_SANITIZERS = {
     "RLIMIT_AS": "AddressSanitizer cannot start under an address-space cap",
     "RLIMIT_NOFILE": "UBSan checks virtual calls through a pipe, and reports them when it can open none",
     "test_limits.py": "AddressSanitizer cannot start under a cap on memory",
+    "*SMALL": OWN_MEMORY,
+    "streams_as_whole": OWN_MEMORY,
     "run_every_example": LONG_SIMULATIONS,
     "test_codec_crashes.py": "a sanitized program has no supervisor",
     "test_a_published_case_passes": LONG_SIMULATIONS,

@@ -16,6 +16,8 @@
 namespace gridkiln {
 namespace {
 
+std::optional<double> host_memory_cap;
+
 std::string read_or_empty(const std::string& path) {
   try {
     return exists(path) ? read_file(path) : "";
@@ -69,6 +71,8 @@ int usable_cpus(const std::string& root) {
   return std::max(1, static_cast<int>(cpus));
 }
 
+void cap_host_memory(double bytes) { host_memory_cap = bytes; }
+
 std::size_t free_host_memory(const std::string& root) {
   double bytes = number_after(read_or_empty(root + "/proc/meminfo"), "MemAvailable:").value_or(1e15) * 1024;
   for (const std::string& folder : cgroup_folders(root, "memory")) {
@@ -82,11 +86,12 @@ std::size_t free_host_memory(const std::string& root) {
                         number_after(usage, is_version_2 ? "\nshmem " : "\ntotal_shmem ").value_or(0);
     bytes = std::min(bytes, *limit - held);
   }
-  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
-    const double mapped =
-        number_after(read_or_empty(root + "/proc/self/status"), "VmSize:").value_or(0) * 1024;
-    bytes = std::min(bytes, static_cast<double>(limit.rlim_cur) - mapped);
-  }
+  const auto own = [&](const char* label) {
+    return number_after(read_or_empty(root + "/proc/self/status"), label).value_or(0) * 1024;
+  };
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+    bytes = std::min(bytes, static_cast<double>(limit.rlim_cur) - own("VmSize:"));
+  if (host_memory_cap) bytes = std::min(bytes, *host_memory_cap - own("RssAnon:"));
   return static_cast<std::size_t>(std::max(bytes, 0.0));
 }
 

@@ -10,7 +10,11 @@ namespace gridkiln {
 /// The least of the affinity mask, the cgroup's quota and SLURM_CPUS_PER_TASK. Tests pass a made-up `root`.
 int usable_cpus(const std::string& root = "");
 
-/// The least of what the machine, the cgroup and the address-space limit leave.
+/// Makes this process, and those that it forks, plan with no more than that. Call it before any thread
+/// starts.
+void cap_host_memory(double bytes);
+
+/// The least of what the machine, the cgroup, the address-space limit and that cap leave.
 std::size_t free_host_memory(const std::string& root = "");
 
 /// Throws OutOfMemory.

@@ -48,6 +48,18 @@ std::optional<double> parse_duration(std::string_view text) {
   return total;
 }
 
+std::optional<double> parse_size(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const std::string unit = lower_case(std::string(text.substr(end - text.data())));
+  if (error != std::errc{} || !std::isfinite(value) || value <= 0) return std::nullopt;
+  for (const std::string prefix : {"k", "m", "g", "t"}) {
+    value *= 1024;
+    if (unit == prefix || unit == prefix + "b" || unit == prefix + "ib") return value;
+  }
+  return std::nullopt;
+}
+
 std::string counted(std::size_t count, const std::string& noun) {
   return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
 }

@@ -19,6 +19,9 @@ std::optional<int> parse_count(std::string_view text);
 /// Seconds, from "0.5s", "55m", "2h", "1d" or "1h30m".
 std::optional<double> parse_duration(std::string_view text);
 
+/// Bytes, from "512M", "1.5G" or "2GiB". K, M, G and T are powers of 1024, as for Slurm, and one is needed.
+std::optional<double> parse_size(std::string_view text);
+
 /// "1 file", "12,000 files".
 std::string counted(std::size_t count, const std::string& noun);
 

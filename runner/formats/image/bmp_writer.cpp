@@ -52,14 +52,15 @@ class BmpWriter final : public ImageWriter {
   explicit BmpWriter(const WriterSetup& setup) : ImageWriter(setup) {}
 
  private:
-  void write_page(const OutputPage& page, const void* pixels, Losses& /*losses*/) override {
+  void write_page(const OutputPage& page, const RowSource& rows, Losses& /*losses*/) override {
+    const std::uint8_t* const pixels = rows(0, page.format.size.height);
     const PixelFormat& format = page.format;
     FileSink sink(setup_.file);
     const auto write = [&](std::string_view bytes) { sink.write(bytes.data(), bytes.size()); };
     std::string row(round_up<std::size_t>(format.row_bytes(), 4), '\0');
     write(bmp_headers(page, row.size() * format.size.height));
     for (std::int64_t y = format.size.height - 1; y >= 0; --y) {
-      std::copy_n(static_cast<const char*>(pixels) + y * format.row_bytes(), format.row_bytes(), row.begin());
+      std::copy_n(pixels + y * format.row_bytes(), format.row_bytes(), row.begin());
       for (std::size_t at = 0; format.colours == 3 && at < format.row_bytes(); at += format.channels)
         std::swap(row[at], row[at + 2]);
       write(row);

@@ -7,8 +7,8 @@
 namespace gridkiln {
 
 std::unique_ptr<ImageReader> open_tiff_file(File file, int level);
-std::unique_ptr<ImageReader> open_png(const File& file, bool keeps_indices);
-std::unique_ptr<ImageReader> open_jpeg(const File& file, const ReadOptions& options);
+std::unique_ptr<ImageReader> open_png(File file, bool keeps_indices);
+std::unique_ptr<ImageReader> open_jpeg(File file, const ReadOptions& options);
 std::unique_ptr<ImageReader> open_gif(SharedBytes bytes, bool keeps_indices);
 std::unique_ptr<ImageReader> open_webp(const File& file);
 std::unique_ptr<ImageReader> open_heif(const File& file);
@@ -33,6 +33,9 @@ std::unique_ptr<ImageWriter> create_with_oiio(const WriterSetup& setup);
                                        const std::string& cause = "the file is damaged or cut short") {
   throw ImageError("cannot decode it as " + format + ": " + cause);
 }
+
+/// Whether a decoder should hold all of a file's bytes. If not, the pixels would not fit in memory either.
+bool is_worth_holding(const File& file);
 
 constexpr std::string_view kGifLoopExtension = "NETSCAPE2.0";
 

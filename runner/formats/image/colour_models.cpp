@@ -70,17 +70,28 @@ class DirectColour final : public ImageReader {
   void read_ids(std::uint32_t* ids) override { decoder_->read_ids(ids); }
 
   void read_pixels(void* pixels) override {
-    if (model_ == ColourModel::direct && !transform_) return decoder_->read_pixels(pixels);
-    require_host_memory(stored_.bytes());
-    Raster stored(stored_);
-    decoder_->read_pixels(stored.bytes.data());
-    const std::size_t width = stored_.size.width;
+    read(stored_.size, pixels, [&](void* stored) { decoder_->read_pixels(stored); });
+  }
+
+  std::optional<Blocks> blocks() override { return decoder_->blocks(); }
+
+  void read_blocks(Rect box, void* pixels) override {
+    read(size_of(box), pixels, [&](void* stored) { decoder_->read_blocks(box, stored); });
+  }
+
+ private:
+  void read(ImageSize size, void* pixels, const std::function<void(void*)>& decode) const {
+    if (model_ == ColourModel::direct && !transform_) return decode(pixels);
+    require_host_memory(with_size(stored_, size).bytes());
+    Raster stored(with_size(stored_, size));
+    decode(stored.bytes.data());
+    const std::size_t width = size.width;
     std::vector<double> row(width * direct_.channels);
     std::vector<double> colours(width * std::max(4, stored_.colours));
     std::vector<double> converted(width * 4);
     const int given = model_ == ColourModel::indexed ? table_colours_ : stored_.colours;
-    for (std::int64_t y = 0; y < stored_.size.height; ++y) {
-      const std::uint8_t* samples = &stored.bytes[y * stored_.row_bytes()];
+    for (std::int64_t y = 0; y < size.height; ++y) {
+      const std::uint8_t* samples = &stored.bytes[y * stored.format.row_bytes()];
       for (std::size_t x = 0; x < width; ++x) read_colour(samples, x * stored_.channels, &colours[x * given]);
       if (transform_)
         cmsDoTransform(transform_.get(), colours.data(), converted.data(),
@@ -91,11 +102,10 @@ class DirectColour final : public ImageReader {
         for (int channel = stored_.colours; channel < stored_.channels; ++channel)
           *out++ = sample_value(samples, stored_.type, x * stored_.channels + channel);
       }
-      store_samples(row, direct_.type, static_cast<char*>(pixels) + y * direct_.row_bytes());
+      store_samples(row, direct_.type, static_cast<char*>(pixels) + y * with_size(direct_, size).row_bytes());
     }
   }
 
- private:
   static void set_colours(PixelFormat& format, int colours) {
     format.channels += colours - std::exchange(format.colours, colours);
   }

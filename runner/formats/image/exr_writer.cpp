@@ -143,6 +143,24 @@ class ExrContext {
   exr_context_t context_ = nullptr;
 };
 
+/// A file that follows what another holds so far.
+class SinkAtEnd final : public Proxy {
+ public:
+  explicit SinkAtEnd(Proxy& whole) : Proxy("exr", Write), whole_(whole), start_(whole.size()) {}
+
+ private:
+  std::size_t load(std::size_t offset, char* data, std::size_t count) override {
+    return whole_.pread(data, count, static_cast<std::int64_t>(start_ + offset));
+  }
+  void store(std::size_t offset, std::string_view bytes) override {
+    whole_.pwrite(bytes.data(), bytes.size(), static_cast<std::int64_t>(start_ + offset));
+    whole_.throw_any_failure();
+  }
+
+  Proxy& whole_;
+  std::size_t start_;
+};
+
 /// A file has every header before any pixels, so the pages wait on disk till the end.
 class ExrWriter final : public ImageWriter {
  public:
@@ -161,15 +179,18 @@ class ExrWriter final : public ImageWriter {
   }
 
  private:
-  void write_page(const OutputPage& page, const void* pixels, Losses& losses) override {
+  void write_page(const OutputPage& page, const RowSource& rows, Losses& losses) override {
     OIIO::ImageSpec spec = exr_spec(page, setup_.options);
     spec.attribute("compression", compression_for(page, losses));
-    const std::vector<char> native = page.ids != nullptr && !spec.channelformats.empty()
-                                         ? with_exact_ids(page, spec, static_cast<const float*>(pixels))
-                                         : std::vector<char>();
+    const std::vector<char> native =
+        page.ids != nullptr && !spec.channelformats.empty()
+            ? with_exact_ids(page, spec, reinterpret_cast<const float*>(rows(0, spec.height)))
+            : std::vector<char>();
     const auto encode = [&](Proxy& sink) {
-      encode_page(setup_, sink, spec, native.empty() ? spec.format : OIIO::TypeUnknown,
-                  native.empty() ? pixels : native.data());
+      if (native.empty()) return encode_page(setup_, sink, spec, spec.format, rows);
+      encode_page(setup_, sink, spec, OIIO::TypeUnknown, [&](int top, int /*count*/) {
+        return reinterpret_cast<const std::uint8_t*>(&native[top * spec.scanline_bytes(true)]);
+      });
     };
     const Pixel origin = page.placement.origin;
     if (setup_.pages == 1 && origin.x == 0 && origin.y == 0) return encode(sink_);
@@ -183,12 +204,11 @@ class ExrWriter final : public ImageWriter {
     if (!held_) held_.emplace(setup_);
     if (std::exchange(display_, display) != display && !parts_.empty())
       throw ImageError("its pages differ in size, which exr cannot hold; save it as tiff");
-    MemorySink encoded(encoded_);
-    encode(encoded);
     parts_.push_back({held_->sink.size(),
                       setup_.pages > 1 ? name : "",
                       {{origin.x, origin.y}, {origin.x + spec.width - 1, origin.y + spec.height - 1}}});
-    held_->sink.write(encoded_.data(), encoded_.size());
+    SinkAtEnd at_end(held_->sink);
+    encode(at_end);
     held_->sink.throw_any_failure();
   }
 

@@ -73,10 +73,11 @@ class GifWriter final : public ImageWriter {
   }
 
  private:
-  void write_page(const OutputPage& page, const void* pixels, Losses& losses) override {
+  void write_page(const OutputPage& page, const RowSource& rows, Losses& losses) override {
+    const std::uint8_t* const pixels = rows(0, page.format.size.height);
     const auto [width, height] = page.format.size;
     const Animation animation = page.metadata.animation.value_or(Animation{1000, 0});
-    IndexedFrame frame = indexed(page, static_cast<const std::uint8_t*>(pixels), losses);
+    IndexedFrame frame = indexed(page, pixels, losses);
     std::vector<GifColorType> colours(256);
     GraphicsControlBlock control{
         page.format.has_alpha ? DISPOSE_BACKGROUND : DISPOSE_DO_NOT, false,

@@ -31,6 +31,7 @@ const std::vector<ImageFormat>& image_formats() {
        .compressions = {"fast", "zip", "none"},
        .holds_alpha = true,
        .holds_gray_with_alpha = true,
+       .is_written_by_rows = true,
        .features = {palette, palette_alpha, exif, xmp, profile, colour_tags, comment, texts, resolution,
                     timing}},
       {.name = "jpeg",
@@ -38,6 +39,7 @@ const std::vector<ImageFormat>& image_formats() {
        .extensions = {".jpg", ".jpeg", ".jpe", ".jfif"},
        .types = {uint8},
        .longest_side = 65500,
+       .is_written_by_rows = true,
        .features = {exif, xmp, iptc, profile, comment, resolution}},
       {.name = "tiff",
        .plugin = "tiff",
@@ -49,8 +51,9 @@ const std::vector<ImageFormat>& image_formats() {
        .holds_gray_with_alpha = true,
        .holds_any_channels = true,
        .holds_pages = true,
+       .is_written_by_rows = true,
        .alpha_form = AlphaForm::either,
-       .features = {palette, any_palette, exif, xmp, iptc, profile, resolution, geo, layout}},
+       .features = {palette, any_palette, exif, xmp, iptc, profile, resolution, geo, layout, tiles}},
       {.name = "exr",
        .plugin = "openexr",
        .extensions = {".exr"},
@@ -61,6 +64,7 @@ const std::vector<ImageFormat>& image_formats() {
        .holds_gray_with_alpha = true,
        .holds_any_channels = true,
        .holds_pages = true,
+       .is_written_by_rows = true,
        .alpha_form = AlphaForm::premultiplied,
        .features = {exif, primaries, resolution, windows}},
       {.name = "webp",
@@ -92,7 +96,8 @@ const std::vector<ImageFormat>& image_formats() {
       {.name = "pnm",
        .plugin = "pnm",
        .extensions = {".pnm", ".ppm", ".pgm", ".pbm"},
-       .types = {uint8, uint16}}};
+       .types = {uint8, uint16},
+       .is_written_by_rows = true}};
   return kFormats;
 }
 

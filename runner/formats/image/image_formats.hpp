@@ -29,7 +29,8 @@ enum class Feature : std::uint8_t {
   timing,
   windows,
   geo,
-  layout
+  layout,
+  tiles  ///< And levels.
 };
 
 enum class AlphaForm : std::uint8_t { straight, premultiplied, either };
@@ -48,6 +49,7 @@ struct ImageFormat {
   bool holds_gray_with_alpha = false;
   bool holds_any_channels = false;
   bool holds_pages = false;
+  bool is_written_by_rows = false;
   AlphaForm alpha_form = AlphaForm::straight;
   std::vector<Feature> features = {};
 
@@ -70,6 +72,8 @@ struct SaveOptions {
   std::optional<int> quality = std::nullopt;
   std::string compression = {};
   bool strips_metadata = false;
+  std::optional<int> tiles = std::nullopt;  // their side
+  bool has_pyramid = false;                 // only with tiles
 };
 
 /// The nearest thing to `wanted` that `format` holds. Adds a sentence to `losses` for each thing lost.

@@ -1,6 +1,7 @@
 #include "runner/formats/image/image_reader.hpp"
 
 #include "runner/base/files/files.hpp"
+#include "runner/base/system/resources.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/formats/image/codecs.hpp"
 #include "runner/formats/image/oiio.hpp"
@@ -16,8 +17,8 @@ std::unique_ptr<ImageReader> open_decoder(File file, const ReadOptions& options)
   const std::string name = format != nullptr ? format->name : "";
   if (name == "tiff") return open_tiff_file(std::move(file), options.level);
   if (name != "exr" && format != nullptr) require_level(options.level, 1);
-  if (name == "png") return open_png(file, options.keeps_indices);
-  if (name == "jpeg") return open_jpeg(file, options);
+  if (name == "png") return open_png(std::move(file), options.keeps_indices);
+  if (name == "jpeg") return open_jpeg(std::move(file), options);
   if (name == "gif") return open_gif(file.read_all(), options.keeps_indices);
   if (name == "webp") return open_webp(file);
   if (name == "bmp") return open_bmp(file);
@@ -31,6 +32,10 @@ std::unique_ptr<ImageReader> open_decoder(File file, const ReadOptions& options)
 }
 
 }  // namespace
+
+bool is_worth_holding(const File& file) {
+  return file.size() <= kMostReusedBytes || file.size() <= free_host_memory() / 8;
+}
 
 void require_level(int level, std::size_t count) {
   if (std::cmp_less(level, count)) return;

@@ -45,7 +45,7 @@ struct Page {
   filters::Placement placement = {};
   std::optional<ImageSize> full_size = {};  // that the metadata tells of, if this is a smaller level
   int shrink = 1;                           // by which a JPEG is decoded smaller
-  std::string_view jpeg = {};               // the file, if it is one, while its reader or its held bytes last
+  std::string_view jpeg = {};  // the file, if it is one and is held, while its reader or those bytes last
   Metadata metadata = {};
   const ImageFormat* file_format = nullptr;  // null for one that is only read
   std::string compression = {};              // in the words of `save`; for JPEG its subsampling, as in 4:2:0
@@ -54,6 +54,12 @@ struct Page {
   bool was_converted = false;  // to other colours than the file's
   bool keeps_scale = true;     // its samples are the numbers that the file stores
   Losses losses = {};
+};
+
+/// How a page is decoded a part at a time: in blocks that lie in a grid from its top left corner.
+struct Blocks {
+  ImageSize size;
+  bool are_sequential = false;  // they are whole rows, and can only be read in order
 };
 
 class ImageReader {
@@ -68,6 +74,10 @@ class ImageReader {
   /// Pages are taken in order: the header first, so that the caller can refuse its size, then the pixels.
   virtual Page next_page() = 0;
   virtual void read_pixels(void* pixels) = 0;
+  /// Nothing for a page that can only be decoded whole.
+  virtual std::optional<Blocks> blocks() { return std::nullopt; }
+  /// In place of `read_pixels`. `box` is some whole blocks, as far as they lie within the page.
+  virtual void read_blocks(Rect /*box*/, void* /*pixels*/) {}
   /// The page's `id_channels` alone, as they are stored: float32 rounds those above 2^24.
   virtual void read_ids(std::uint32_t* /*ids*/) {}
 };

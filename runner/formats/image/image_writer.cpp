@@ -19,20 +19,30 @@ bool holds_alpha_of(const ColourTable& palette, const ImageFormat& format) {
 
 }  // namespace
 
-void require_room(const PixelFormat& pixels, const ImageFormat& format) {
+std::string why_held_whole(const SaveOptions& options) {
+  const ImageFormat& format = *options.format;
+  if (format.name == "png" && options.compression == "zip") return "png with compression zip";
+  return format.is_written_by_rows ? "" : format.name;
+}
+
+std::string lack_of_room(const PixelFormat& pixels, const ImageFormat& format) {
   const int side = std::max(pixels.size.width, pixels.size.height);
-  const auto refuse = [&](const std::string& what) {
-    throw ImageError(format.name + " cannot hold " + what + ", and the result is " + size_text(pixels.size) +
-                     "; resize or crop it" +
-                     (side <= format_named("tiff")->longest_side ? ", or save it as tiff" : ""));
+  const auto lack = [&](const std::string& what) {
+    return format.name + " cannot hold " + what + ", and the result is " + size_text(pixels.size) +
+           "; resize or crop it" + (side <= format_named("tiff")->longest_side ? ", or save it as tiff" : "");
   };
-  if (side > format.longest_side) refuse("a side longer than " + std::to_string(format.longest_side));
+  if (side > format.longest_side) return lack("a side longer than " + std::to_string(format.longest_side));
   if (pixels.size.pixels() > format.most_pixels)
-    refuse("more than " + std::to_string(format.most_pixels) + " pixels");
+    return lack("more than " + std::to_string(format.most_pixels) + " pixels");
   constexpr std::size_t kMostBmpHeaderBytes = 1162;
   if (format.ends_at_4_gib &&
       (pixels.row_bytes() + 3) / 4 * 4 * pixels.size.height > UINT32_MAX - kMostBmpHeaderBytes)
-    refuse("more than 4 GiB");
+    return lack("more than 4 GiB");
+  return "";
+}
+
+void require_room(const PixelFormat& pixels, const ImageFormat& format) {
+  if (const std::string lack = lack_of_room(pixels, format); !lack.empty()) throw ImageError(lack);
 }
 
 std::unique_ptr<ImageWriter> ImageWriter::create(const WriterSetup& setup) {
@@ -47,7 +57,7 @@ std::unique_ptr<ImageWriter> ImageWriter::create(const WriterSetup& setup) {
   return name == "gif" ? create_gif(setup) : create_with_oiio(setup);
 }
 
-Losses ImageWriter::add_page(const OutputPage& page, const void* pixels) {
+Losses ImageWriter::add_page(const OutputPage& page, const RowSource& rows) {
   const ImageFormat& format = *setup_.options.format;
   if (setup_.pages > 1 && !format.holds_pages && (!format.holds(Feature::timing) || !page.metadata.animation))
     throw ImageError("it has " + std::to_string(setup_.pages) + " pages, and " + format.name +
@@ -59,7 +69,9 @@ Losses ImageWriter::add_page(const OutputPage& page, const void* pixels) {
   Losses losses;
   if (!holds_alpha_of(page.palette, format))
     losses.push_back(format.name + " cannot hold a palette's alpha; it is dropped");
-  write_page(page, pixels, losses);
+  if (setup_.options.tiles && !format.holds(Feature::tiles))
+    losses.push_back(format.name + " holds neither tiles nor a pyramid; save it as tiff to get them");
+  write_page(page, rows, losses);
   ++pages_written_;
   return losses;
 }

@@ -1,10 +1,12 @@
 // JPEG's pixels, through libjpeg-turbo.
 #include <algorithm>
+#include <climits>
 
 #include "kernels/codec/exact_jpeg.hpp"
 #include "runner/formats/image/codecs.hpp"
 #include "runner/formats/image/jpeg_segments.hpp"
 #include "runner/formats/image/libjpeg.hpp"
+#include "runner/formats/image/proxies.hpp"
 
 namespace gridkiln {
 namespace {
@@ -18,10 +20,18 @@ int jpeg_shrink(ImageSize size, ImageSize wanted) {
   return shrink;
 }
 
+/// All of the file, or enough for its segments.
+SharedBytes start_of_jpeg(const File& file) {
+  if (is_worth_holding(file)) return file.read_all();
+  constexpr std::size_t kMostBeforeScan = 17 << 20;  // with the longest colour profile
+  return {kMostBeforeScan, [&](char* data, std::size_t room) { return file.read_at(0, data, room); }};
+}
+
 class JpegReader final : public ImageReader {
  public:
-  JpegReader(const File& file, const ReadOptions& options)
-      : bytes_(file.read_all()), resized_(options.resized) {
+  JpegReader(File file, const ReadOptions& options)
+      : file_(std::move(file)), bytes_(start_of_jpeg(file_)), resized_(options.resized) {
+    if (bytes_.size() < file_.size()) codec_.go_on_in(file_, bytes_.size());
     if (codec_.data_precision != 8)
       throw ImageError("it is a JPEG of " + std::to_string(codec_.data_precision) +
                        " bits, and only those of 8 can be read");
@@ -37,7 +47,7 @@ class JpegReader final : public ImageReader {
               .model = channels == 4 ? ColourModel::cmyk : ColourModel::direct,
               .file_format = format_named("jpeg"),
               .survives_reencoding = false};
-    page.jpeg = bytes_;
+    if (bytes_.size() == file_.size()) page.jpeg = bytes_;
     for (const auto& [name, luma] : jpeg_subsamplings()) {
       if (codec_.subsampling() == luma) page.compression = name;
     }
@@ -52,19 +62,32 @@ class JpegReader final : public ImageReader {
     return page;
   }
 
-  void read_pixels(void* pixels) override {
-    jpeg_start_decompress(&codec_);  // which reads all scans, if there are several
-    if (codec_.errors.num_warnings > 0 && !has_all_scans()) cannot_decode("jpeg");
+  void read_pixels(void* pixels) override { read_rows(INT_MAX, pixels); }
+
+  /// With several scans, libjpeg holds every coefficient.
+  std::optional<Blocks> blocks() override {
+    if (jpeg_has_multiple_scans(&codec_) != 0) return std::nullopt;
+    jpeg_calc_output_dimensions(&codec_);
+    return Blocks{{static_cast<int>(codec_.output_width), 1}, true};
+  }
+
+  void read_blocks(Rect box, void* pixels) override { read_rows(box.height, pixels); }
+
+ private:
+  void read_rows(int most, void* pixels) {
+    if (codec_.output_scanline == 0) {
+      jpeg_start_decompress(&codec_);  // which reads all scans, if there are several
+      if (codec_.errors.num_warnings > 0 && !has_all_scans()) cannot_decode("jpeg");
+    }
     const std::size_t pitch = std::size_t{codec_.output_width} * codec_.output_components;
-    while (codec_.output_scanline < codec_.output_height) {
-      JSAMPROW row = static_cast<JSAMPROW>(pixels) + codec_.output_scanline * pitch;
+    for (int y = 0; y < most && codec_.output_scanline < codec_.output_height; ++y) {
+      JSAMPROW row = static_cast<JSAMPROW>(pixels) + y * pitch;
       jpeg_read_scanlines(&codec_, &row, 1);
       // Adobe stores the inks inverted, and everyone has followed.
       if (codec_.output_components == 4) std::transform(row, row + pitch, row, std::bit_not{});
     }
   }
 
- private:
   [[nodiscard]] bool has_all_scans() const {
     // Arithmetic decoding does not notice a scan that is cut short.
     if (codec_.progressive_mode != 0 && codec_.arith_code != 0) return false;
@@ -76,6 +99,7 @@ class JpegReader final : public ImageReader {
     return true;
   }
 
+  File file_;
   SharedBytes bytes_;
   std::function<ImageSize(ImageSize)> resized_;
   JpegDecompressor codec_{bytes_};
@@ -86,23 +110,31 @@ class JpegWriter final : public ImageWriter {
   explicit JpegWriter(const WriterSetup& setup) : ImageWriter(setup) {}
 
  private:
-  void write_page(const OutputPage& page, const void* pixels, Losses& losses) override {
+  void write_page(const OutputPage& page, const RowSource& rows, Losses& losses) override {
     const PixelFormat& format = page.format;
     JpegCompressor codec(format, setup_.options.quality.value_or(kDefaultQuality), jpeg_subsampling(page));
-    while (codec.next_scanline < codec.image_height) {
-      JSAMPROW row =
-          static_cast<JSAMPROW>(const_cast<void*>(pixels)) + codec.next_scanline * format.row_bytes();
+    FileSink sink(setup_.file);
+    const auto write = [&](std::string_view bytes) {
+      sink.write(bytes.data(), bytes.size());
+      sink.throw_any_failure();
+      codec.forget_written();
+    };
+    write(with_metadata(codec.written(), jpeg_segments(page.metadata, losses)));
+    for (int y = 0; y < format.size.height; ++y) {
+      auto* row = const_cast<JSAMPROW>(rows(y, 1));
       jpeg_write_scanlines(&codec, &row, 1);
+      write(codec.written());
     }
     jpeg_finish_compress(&codec);
-    setup_.file.write_at(0, with_metadata(codec.written(), jpeg_segments(page.metadata, losses)));
+    write(codec.written());
+    sink.finish();
   }
 };
 
 }  // namespace
 
-std::unique_ptr<ImageReader> open_jpeg(const File& file, const ReadOptions& options) {
-  return std::make_unique<JpegReader>(file, options);
+std::unique_ptr<ImageReader> open_jpeg(File file, const ReadOptions& options) {
+  return std::make_unique<JpegReader>(std::move(file), options);
 }
 std::unique_ptr<ImageWriter> create_jpeg(const WriterSetup& setup) {
   return std::make_unique<JpegWriter>(setup);

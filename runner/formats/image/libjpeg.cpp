@@ -56,6 +56,23 @@ JpegDecompressor::JpegDecompressor(std::string_view file) : JpegDecompressor() {
   jpeg_read_header(this, TRUE);
 }
 
+void JpegDecompressor::go_on_in(const File& file, std::uint64_t offset) {
+  constexpr std::size_t kPieceBytes = 1 << 18;
+  file_ = &file;
+  offset_ = offset;
+  piece_.resize(kPieceBytes);
+  note_end_ = src->fill_input_buffer;
+  src->fill_input_buffer = [](j_decompress_ptr codec) -> boolean {
+    JpegDecompressor& own = *static_cast<JpegDecompressor*>(codec);
+    const std::size_t count = own.file_->read_at(own.offset_, own.piece_.data(), own.piece_.size());
+    if (count == 0) return own.note_end_(codec);
+    own.offset_ += count;
+    codec->src->next_input_byte = reinterpret_cast<const JOCTET*>(own.piece_.data());
+    codec->src->bytes_in_buffer = count;
+    return TRUE;
+  };
+}
+
 std::optional<ImageSize> JpegDecompressor::subsampling() const {
   const auto factors = [&](int at) {
     return ImageSize{comp_info[at].h_samp_factor, comp_info[at].v_samp_factor};
@@ -95,6 +112,11 @@ JpegCompressor::JpegCompressor(const PixelFormat& format, int quality, const std
   jpeg_start_compress(this, TRUE);
   JSAMPROW none = nullptr;
   jpeg_write_scanlines(this, &none, 0);  // the frame's header comes with the first call
+}
+
+void JpegCompressor::forget_written() {
+  sink_.next_output_byte = reinterpret_cast<JOCTET*>(bytes_.data());
+  sink_.free_in_buffer = bytes_.size();
 }
 
 }  // namespace gridkiln

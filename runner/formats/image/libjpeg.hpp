@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <map>
 
+#include "runner/base/files/files.hpp"
 #include "runner/formats/image/raster.hpp"
 
 // It needs <cstdio> first.
@@ -24,10 +25,18 @@ struct JpegDecompressor : jpeg_decompress_struct {
   /// Nothing unless it has three components, of which the chromas have one block in an MCU.
   [[nodiscard]] std::optional<ImageSize> subsampling() const;
 
+  /// If it was given only the start of a file: the rest is read as it is needed. `file` must outlive it.
+  void go_on_in(const File& file, std::uint64_t offset);
+
   jpeg_error_mgr errors{};
 
  private:
   JpegDecompressor();
+
+  const File* file_ = nullptr;
+  std::uint64_t offset_ = 0;
+  std::string piece_;
+  boolean (*note_end_)(j_decompress_ptr) = nullptr;
 };
 
 /// Has written all up to the scan, into memory.
@@ -40,6 +49,8 @@ struct JpegCompressor : jpeg_compress_struct {
   [[nodiscard]] std::string_view written() const {
     return {bytes_.data(), bytes_.size() - sink_.free_in_buffer};
   }
+  /// What it writes next takes the place of that.
+  void forget_written();
 
  private:
   JpegCompressor();

@@ -157,6 +157,27 @@ class OiioReader final : public ImageReader {
     require(input_->read_image(page_, level_, 0, input_->spec().nchannels, oiio_type(type_), pixels));
   }
 
+  std::optional<Blocks> blocks() override {
+    if (plugin_ != "openexr") return std::nullopt;
+    const OIIO::ImageSpec& spec = input_->spec();
+    if (spec.tile_width > 0) return Blocks{{spec.tile_width, spec.tile_height}};
+    // The most rows that a compression codes together.
+    return Blocks{
+        {spec.width, std::string(spec.get_string_attribute("compression")).starts_with("dwab") ? 256 : 32}};
+  }
+
+  void read_blocks(Rect box, void* pixels) override {
+    const OIIO::ImageSpec& spec = input_->spec();
+    const int left = spec.x + box.x;
+    const int top = spec.y + box.y;
+    errno = 0;
+    require(spec.tile_width > 0
+                ? input_->read_tiles(page_, level_, left, left + box.width, top, top + box.height, 0, 1, 0,
+                                     spec.nchannels, oiio_type(type_), pixels)
+                : input_->read_scanlines(page_, level_, top, top + box.height, 0, 0, spec.nchannels,
+                                         oiio_type(type_), pixels));
+  }
+
   void read_ids(std::uint32_t* ids) override {
     for (const int channel : id_channels_)
       require(input_->read_image(page_, level_, channel, channel + 1, OIIO::TypeDesc::UINT32, ids++,

@@ -8,6 +8,6 @@ namespace gridkiln {
 
 /// A whole file of one page, in a format that OpenImageIO writes. Without a `type`, each channel has its own.
 void encode_page(const WriterSetup& setup, Proxy& sink, const OIIO::ImageSpec& spec, OIIO::TypeDesc type,
-                 const void* pixels);
+                 const RowSource& rows);
 
 }  // namespace gridkiln

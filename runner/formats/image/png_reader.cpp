@@ -6,6 +6,7 @@
 #include "runner/base/text/strings.hpp"
 #include "runner/formats/image/canvas.hpp"
 #include "runner/formats/image/png.hpp"
+#include "runner/formats/image/png_file.hpp"
 
 namespace gridkiln {
 namespace {
@@ -31,10 +32,10 @@ std::vector<PngChunk> png_chunks(std::string_view rest) {
   return chunks;
 }
 
-/// libpng, reading one picture from pieces of a file.
+/// libpng, reading one picture from pieces of a file, and then from what that has on disk.
 class PngDecoder {
  public:
-  explicit PngDecoder(std::deque<std::string_view> pieces) : pieces_(std::move(pieces)) {
+  PngDecoder(std::deque<std::string_view> pieces, PngFile& file) : pieces_(std::move(pieces)), file_(file) {
     const auto fail = [](png_structp, const char* message) { cannot_decode("png", message); };
     png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, fail, [](png_structp, const char*) {});
     info = png_create_info_struct(png);
@@ -67,9 +68,12 @@ class PngDecoder {
         png_get_bit_depth(png, info) == 16 ? SampleType::uint16 : SampleType::uint8};
   }
 
-  void read(void* pixels) {
+  [[nodiscard]] bool is_interlaced() const { return passes_ > 1; }
+
+  /// The next rows; all of them, if it is interlaced.
+  void read(int rows, void* pixels) {
     for (int pass = 0; pass < passes_; ++pass) {
-      for (std::size_t y = 0; y < png_get_image_height(png, info); ++y)
+      for (int y = 0; y < rows; ++y)
         png_read_row(png, static_cast<png_bytep>(pixels) + y * png_get_rowbytes(png, info), nullptr);
     }
   }
@@ -80,7 +84,7 @@ class PngDecoder {
  private:
   void take(png_bytep data, std::size_t count) {
     while (count > 0) {
-      if (pieces_.empty()) cannot_decode("png");
+      if (pieces_.empty() && pieces_.emplace_back(file_.next_piece()).empty()) cannot_decode("png");
       const std::size_t taken = pieces_.front().copy(reinterpret_cast<char*>(data), count);
       data += taken;
       count -= taken;
@@ -90,6 +94,7 @@ class PngDecoder {
   }
 
   std::deque<std::string_view> pieces_;
+  PngFile& file_;
   int passes_ = 1;
 };
 
@@ -173,7 +178,7 @@ void read_png_chunk(const PngChunk& chunk, Page& page) {
 
 class PngReader final : public ImageReader {
  public:
-  PngReader(const File& file, bool keeps_indices) : bytes_(file.read_all()), chunks_(png_chunks(bytes_)) {
+  PngReader(File file, bool keeps_indices) : file_(std::move(file)), chunks_(png_chunks(file_.held())) {
     if (chunks_.empty() || chunks_[0].name() != "IHDR" || chunks_[0].body().size() != 13)
       cannot_decode("png");
     const auto control = std::ranges::find(chunks_, "acTL", &PngChunk::name);
@@ -233,6 +238,13 @@ class PngReader final : public ImageReader {
     decoder_.reset();
   }
 
+  std::optional<Blocks> blocks() override {
+    if (plays_ || decoder_->is_interlaced()) return std::nullopt;
+    return Blocks{{format_.size.width, 1}, true};
+  }
+
+  void read_blocks(Rect box, void* pixels) override { decoder_->read(box.height, pixels); }
+
  private:
   struct Frame {
     std::string_view control;  // empty in a still picture
@@ -246,13 +258,13 @@ class PngReader final : public ImageReader {
     const bool is_plain =
         header[8] >= 8 && header[12] == PNG_INTERLACE_NONE && format_.channels == channels_stored(header[9]);
     if (is_plain && read_plain_rows(frames_[frame_].data, format_, pixels)) return;
-    decoder_->read(pixels);
+    decoder_->read(format_.size.height, pixels);
   }
 
   /// libpng gets the texts that follow the pixels before them, and a frame as if it were a file.
   void open(const Frame& frame) {
     made_.clear();
-    std::deque<std::string_view> pieces{bytes_.substr(0, 8)};
+    std::deque<std::string_view> pieces{file_.held().substr(0, 8)};
     const auto add_made = [&](const std::string& name, std::string_view body) {
       const std::string& start = made_.emplace_back(big_endian_bytes(body.size(), 4) + name);
       pieces.insert(pieces.end(),
@@ -272,8 +284,9 @@ class PngReader final : public ImageReader {
     for (const PngChunk& chunk : shared_) pieces.push_back(chunk.whole);
     for (const PngChunk& chunk : frame.data)
       chunk.name() == "IDAT" ? pieces.push_back(chunk.whole) : add_made("IDAT", chunk.body().substr(4));
-    if (chunks_.back().name() == "IEND") add_made("IEND", "");  // or libpng would blame that for a cut
-    decoder_.emplace(std::move(pieces));
+    // Without it, libpng would blame the end for a cut.
+    if (chunks_.back().name() == "IEND" && file_.is_held_whole()) add_made("IEND", "");
+    decoder_.emplace(std::move(pieces), file_);
   }
 
   void describe() {
@@ -303,7 +316,7 @@ class PngReader final : public ImageReader {
     }
   }
 
-  SharedBytes bytes_;
+  PngFile file_;
   std::vector<PngChunk> chunks_;
   std::vector<PngChunk> shared_;  // by all frames
   std::vector<Frame> frames_;
@@ -319,8 +332,8 @@ class PngReader final : public ImageReader {
 
 }  // namespace
 
-std::unique_ptr<ImageReader> open_png(const File& file, bool keeps_indices) {
-  return std::make_unique<PngReader>(file, keeps_indices);
+std::unique_ptr<ImageReader> open_png(File file, bool keeps_indices) {
+  return std::make_unique<PngReader>(std::move(file), keeps_indices);
 }
 
 }  // namespace gridkiln

@@ -22,6 +22,7 @@ class ChunkWriter {
       sum = crc32_of(part, sum);
     }
     write(big_endian_bytes(sum, 4));
+    sink_.throw_any_failure();
   }
 
   void finish() {
@@ -111,7 +112,7 @@ class PngWriter final : public ImageWriter {
   void finish() override { file_.finish(); }
 
  private:
-  void write_page(const OutputPage& page, const void* pixels, Losses& losses) override {
+  void write_page(const OutputPage& page, const RowSource& rows, Losses& losses) override {
     const bool is_first = pages_written_ == 0;
     if (is_first) {
       add_header(file_, page);
@@ -125,7 +126,7 @@ class PngWriter final : public ImageWriter {
     const auto add = [&](std::string_view piece) {
       file_.add_chunk(is_first ? "IDAT" : "fdAT", is_first ? "" : png_number(sequence_++), piece);
     };
-    compress_png_rows(page.format, pixels, !page.palette.empty(), compression_for(page, losses), add);
+    compress_png_rows(page.format, rows, !page.palette.empty(), compression_for(page, losses), add);
   }
 
   /// Each frame replaces the whole picture.

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "kernels/device/parallel.hpp"
+
 namespace gridkiln {
 namespace {
 
@@ -59,6 +61,12 @@ double as_stored(double value, SampleType type) {
   Raster sample(PixelFormat{.size = {1, 1}, .type = type});
   store_samples(std::array{value}, type, sample.bytes.data());
   return sample_value(sample.bytes.data(), type, 0);
+}
+
+int rows_at_a_time(const PixelFormat& format) {
+  constexpr std::size_t kBytesForAThread = 1 << 19;
+  return static_cast<int>(std::min<std::size_t>(
+      divide_up(thread_count() * kBytesForAThread, format.row_bytes()), format.size.height));
 }
 
 double full_scale(SampleType type) {

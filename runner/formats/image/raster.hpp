@@ -1,6 +1,7 @@
 #pragma once
 
 // Pixels on the host, in the type that a file stores.
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -22,6 +23,28 @@ struct Raster {
   /// As a sample is stored here, so a hole's `sample_value` is exactly this over `full_scale`. May be NaN.
   std::optional<double> no_data;
 };
+
+inline ImageSize size_of(Rect box) { return {box.width, box.height}; }
+
+inline PixelFormat with_size(PixelFormat format, ImageSize size) {
+  format.size = size;
+  return format;
+}
+
+inline std::size_t pixel_bytes(const PixelFormat& format) { return with_size(format, {1, 1}).bytes(); }
+
+/// Gives `count` whole rows from `top` on, which last until the next call. Each call starts where the last
+/// one ended, or a row before.
+using RowSource = std::function<const std::uint8_t*(int top, int count)>;
+
+inline RowSource rows_of(const PixelFormat& format, const void* pixels) {
+  return [pitch = format.row_bytes(), pixels](int top, int /*count*/) {
+    return static_cast<const std::uint8_t*>(pixels) + top * pitch;
+  };
+}
+
+/// How many rows an encoder asks for at a time: enough to keep the threads busy.
+int rows_at_a_time(const PixelFormat& format);
 
 constexpr bool is_whole(SampleType type) {
   return type != SampleType::half && type != SampleType::float32 && type != SampleType::float64;

@@ -152,14 +152,37 @@ class TiffReader final : public ImageReader {
   }
 
   void read_pixels(void* pixels) override {
+    if (!needs_rgba_) return read_blocks({0, 0, format_.size.width, format_.size.height}, pixels);
     enter_directory();
-    if (planes_behind_ > 1 && page_ > 0) return read_plane_behind(pixels);
-    if (needs_rgba_) return read_as_rgba(static_cast<std::uint8_t*>(pixels));
+    read_as_rgba(static_cast<std::uint8_t*>(pixels));
+  }
+
+  /// Strips are taken as tiles of the whole width.
+  std::optional<Blocks> blocks() override {
+    if (needs_rgba_) return std::nullopt;
+    if (is_behind()) return Blocks{{format_.size.width, 1}};
+    enter_directory();
+    TIFF* const tiff = tiff_.get();
+    const bool is_tiled = TIFFIsTiled(tiff) != 0;
+    std::uint32_t across = format_.size.width;
+    std::uint32_t down = format_.size.height;
+    if (is_tiled) TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &across);
+    TIFFGetField(tiff, is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, &down);
+    if (!is_tiled) down = std::min<std::uint32_t>(down, format_.size.height);
+    require(across > 0 && down > 0 && std::max(across, down) <= INT32_MAX);
+    return Blocks{{static_cast<int>(across), static_cast<int>(down)}};
+  }
+
+  void read_blocks(Rect box, void* pixels) override {
+    enter_directory();
+    if (is_behind()) return read_plane_behind(box, pixels);
     if (is_jpeg_ycbcr_) TIFFSetField(tiff_.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
-    read_blocks(static_cast<std::uint8_t*>(pixels));
+    decode_blocks(box, blocks().value().size, static_cast<std::uint8_t*>(pixels));
   }
 
  private:
+  [[nodiscard]] bool is_behind() const { return planes_behind_ > 1 && page_ > 0; }
+
   void enter_directory() {
     errno = 0;
     take_tiff_error();
@@ -290,9 +313,10 @@ class TiffReader final : public ImageReader {
     cause.empty() ? cannot_decode("tiff") : cannot_decode("tiff", cause);
   }
 
-  void read_plane_behind(void* pixels) {
-    const std::size_t bytes = format_.bytes();
-    if (file_.read_at(TIFFGetStrileOffset(tiff_.get(), 0) + page_ * bytes, pixels, bytes) != bytes)
+  void read_plane_behind(Rect rows, void* pixels) {
+    const std::size_t bytes = rows.height * format_.row_bytes();
+    const std::uint64_t plane = TIFFGetStrileOffset(tiff_.get(), 0) + page_ * format_.bytes();
+    if (file_.read_at(plane + rows.y * format_.row_bytes(), pixels, bytes) != bytes)
       cannot_decode("tiff", "it is cut short after plane " + std::to_string(page_));
     const int each = sample_bytes(format_.type);
     for (char* sample = static_cast<char*>(pixels);
@@ -312,31 +336,30 @@ class TiffReader final : public ImageReader {
       pixels = std::copy_n(reinterpret_cast<const std::uint8_t*>(&colour), 3, pixels);
   }
 
-  /// Strips are taken as tiles of the whole width.
-  void read_blocks(std::uint8_t* pixels) {
+  void decode_blocks(Rect box, ImageSize block_size, std::uint8_t* pixels) {
     TIFF* const tiff = tiff_.get();
     const auto [width, height] = format_.size;
+    const std::int64_t across = block_size.width;
+    const std::int64_t down = block_size.height;
     const bool is_tiled = TIFFIsTiled(tiff) != 0;
-    std::uint32_t across = width;
-    std::uint32_t down = height;
-    if (is_tiled) TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &across);
-    TIFFGetField(tiff, is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, &down);
-    if (!is_tiled) down = std::min<std::uint32_t>(down, height);
     const int samples = is_planar_ ? 1 : format_.channels;
-    const std::size_t pitch = divide_up<std::size_t>(std::size_t{across} * samples * bits_, 8);
-    require(across > 0 && down > 0 &&
-            std::cmp_equal(pitch, is_tiled ? TIFFTileRowSize(tiff) : TIFFScanlineSize(tiff)));
+    const auto pitch = divide_up<std::size_t>(across * samples * bits_, 8);
+    require(std::cmp_equal(pitch, is_tiled ? TIFFTileRowSize(tiff) : TIFFScanlineSize(tiff)));
     const bool is_in_place = !is_tiled && !is_planar_ && bits_ == 8 * sample_bytes(format_.type);
     if (!is_in_place) require_host_memory(pitch * down);
     std::vector<std::uint8_t> block(is_in_place ? 0 : pitch * down + sizeof(std::uint64_t));
-    std::uint32_t number = 0;
+    const std::size_t row_bytes = box.width * pixel_bytes(format_);
+    const auto columns = divide_up<std::int64_t>(width, across);
     for (int channel = 0; channel < format_.channels; channel += samples) {
-      for (std::int64_t top = 0; top < height; top += down) {
-        for (std::int64_t left = 0; left < width; left += across, ++number) {
-          const std::int64_t rows = std::min<std::int64_t>(down, height - top);
+      for (std::int64_t top = box.y; top < box.y + box.height; top += down) {
+        for (std::int64_t left = box.x; left < box.x + box.width; left += across) {
+          const auto number = static_cast<std::uint32_t>(
+              (channel * divide_up<std::int64_t>(height, down) + top / down) * columns + left / across);
+          const std::int64_t rows = std::min(down, height - top);
           const auto wanted = static_cast<tmsize_t>(pitch * (is_tiled ? down : rows));
-          std::uint8_t* const corner = pixels + top * format_.row_bytes() +
-                                       (left * format_.channels + channel) * sample_bytes(format_.type);
+          std::uint8_t* const corner =
+              pixels + (top - box.y) * row_bytes +
+              ((left - box.x) * format_.channels + channel) * sample_bytes(format_.type);
           int is_unreadable = 0;
           const bool is_left_out =
               TIFFGetStrileByteCountWithErr(tiff, number, &is_unreadable) == 0 && is_unreadable == 0;
@@ -344,9 +367,8 @@ class TiffReader final : public ImageReader {
             require((is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
                         tiff, number, is_in_place ? corner : block.data(), wanted) == wanted);
           for (std::int64_t row = 0; row < rows && (is_left_out || !is_in_place); ++row)
-            unpack(is_left_out ? nullptr : &block[row * pitch],
-                   std::min<std::int64_t>(across, width - left) * samples,
-                   corner + row * format_.row_bytes());
+            unpack(is_left_out ? nullptr : &block[row * pitch], std::min(across, width - left) * samples,
+                   corner + row * row_bytes);
         }
       }
     }

@@ -3,14 +3,23 @@
 
 #include "runner/base/text/strings.hpp"
 #include "runner/formats/image/codecs.hpp"
-#include "runner/formats/image/libtiff.hpp"
+#include "runner/formats/image/pyramid.hpp"
+#include "runner/formats/image/tiff_blocks.hpp"
 
 namespace gridkiln {
 namespace {
 
-/// ImageJ cannot open two strips whose lengths have 16 bits, and libtiff gives them 32 only from this size
-/// on.
-constexpr std::size_t kStripBytes = 1 << 17;
+TiffCoding coding_of(const OutputPage& page, const std::string& compression, std::optional<int> tile_side) {
+  const PixelFormat& format = page.format;
+  // ImageJ undoes the predictor only under LZW and for 8 and 16 bits, and otherwise shows the differences.
+  const bool is_predictable =
+      is_whole(format.type) && sample_bytes(format.type) <= 2 && !page.is_bilevel && page.palette.empty();
+  const int scheme = compression == "zip"        ? COMPRESSION_ADOBE_DEFLATE
+                     : compression == "lzw"      ? COMPRESSION_LZW
+                     : compression == "packbits" ? COMPRESSION_PACKBITS
+                                                 : COMPRESSION_NONE;
+  return {format, page.is_bilevel, scheme, is_predictable && compression == "lzw", tile_side};
+}
 
 class TiffWriter final : public ImageWriter {
  public:
@@ -22,44 +31,54 @@ class TiffWriter final : public ImageWriter {
   }
 
  private:
-  void write_page(const OutputPage& page, const void* pixels, Losses& losses) override {
-    constexpr double kNearTheLimit = 3e9;  // of 32-bit offsets, leaving room for data that does not compress
+  void write_page(const OutputPage& page, const RowSource& rows, Losses& losses) override {
+    const SaveOptions& options = setup_.options;
     errno = 0;
     take_tiff_error();
-    if (!tiff_)
-      tiff_ = open_tiff(
-          sink_, static_cast<double>(page.format.bytes()) * setup_.pages > kNearTheLimit ? "wl8" : "wl");
+    if (!tiff_) tiff_ = open_tiff(sink_, needs_big_offsets(page.format) ? "wl8" : "wl");
     require(tiff_ != nullptr);
     const std::string compression = compression_for(page, losses);
-    describe_samples(page, compression);
+    if (pages_written_ == 0 && compression == "none" && !options.tiles) keep_room_for_imagej(page);
+    int levels = options.has_pyramid ? count_smaller_levels(page.format.size, options.tiles.value()) : 0;
+    // Levels that follow as pages suit the most readers, but would be counted among a stack's planes.
+    if (const std::vector<std::uint64_t> offsets(levels);
+        levels > 0 && (setup_.pages > 1 || !page.metadata.layout.empty()))
+      set(TIFFTAG_SUBIFD, levels, offsets.data());
+    std::unique_ptr<NextLevel> level = write_level(page, rows, compression, levels > 0, losses);
+    while (level) {
+      set(TIFFTAG_SUBFILETYPE, FILETYPE_REDUCEDIMAGE);
+      level = write_level(level->page(), std::bind_front(&NextLevel::rows, level.get()), compression,
+                          --levels > 0, losses);
+    }
+  }
+
+  [[nodiscard]] bool needs_big_offsets(const PixelFormat& format) const {
+    constexpr double kNearTheLimit = 3e9;  // of 32-bit offsets, leaving room for data that does not compress
+    const int side = setup_.options.tiles.value_or(1);
+    const auto bytes = static_cast<double>(
+        with_size(format, {round_up(format.size.width, side), round_up(format.size.height, side)}).bytes());
+    // The levels of a narrow page add up to as much again, since their tiles get no narrower.
+    return bytes * setup_.pages * (setup_.options.has_pyramid ? 2 : 1) > kNearTheLimit;
+  }
+
+  std::unique_ptr<NextLevel> write_level(const OutputPage& page, const RowSource& rows,
+                                         const std::string& compression, bool has_next, Losses& losses) {
+    const TiffCoding coding = coding_of(page, compression, setup_.options.tiles);
+    require(coding.describe(tiff_.get()));
     describe_channels(page);
-    if (pages_written_ == 0 && compression == "none") keep_room_for_imagej(page);
     add_metadata(page.metadata, compression == "none" && plane_bytes_ == 0, losses);
-    write_strips(page, static_cast<const std::uint8_t*>(pixels), compression == "none");
+    std::unique_ptr<NextLevel> next = has_next ? std::make_unique<NextLevel>(page, setup_) : nullptr;
+    write_blocks(coding, [&](int top, int count) {
+      if (setup_.check_stop) setup_.check_stop();
+      const std::uint8_t* const pixels = rows(top, count);
+      if (next) next->add_rows(pixels, count);
+      return pixels;
+    });
     require(TIFFWriteDirectory(tiff_.get()) != 0);
+    return next;
   }
 
   void set(std::uint32_t tag, auto... values) { require(TIFFSetField(tiff_.get(), tag, values...) != 0); }
-
-  void describe_samples(const OutputPage& page, const std::string& compression) {
-    const PixelFormat& format = page.format;
-    set(TIFFTAG_IMAGEWIDTH, format.size.width);
-    set(TIFFTAG_IMAGELENGTH, format.size.height);
-    set(TIFFTAG_SAMPLESPERPIXEL, format.channels);
-    set(TIFFTAG_BITSPERSAMPLE, page.is_bilevel ? 1 : 8 * sample_bytes(format.type));
-    set(TIFFTAG_SAMPLEFORMAT, !is_whole(format.type)         ? SAMPLEFORMAT_IEEEFP
-                              : is_signed_whole(format.type) ? SAMPLEFORMAT_INT
-                                                             : SAMPLEFORMAT_UINT);
-    set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-    set(TIFFTAG_COMPRESSION, compression == "zip"        ? COMPRESSION_ADOBE_DEFLATE
-                             : compression == "lzw"      ? COMPRESSION_LZW
-                             : compression == "packbits" ? COMPRESSION_PACKBITS
-                                                         : COMPRESSION_NONE);
-    // ImageJ undoes the predictor only under LZW and for 8 and 16 bits, and otherwise shows the differences.
-    const bool is_predictable =
-        is_whole(format.type) && sample_bytes(format.type) <= 2 && !page.is_bilevel && page.palette.empty();
-    if (is_predictable && compression == "lzw") set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
-  }
 
   void describe_channels(const OutputPage& page) {
     const PixelFormat& format = page.format;
@@ -147,24 +166,18 @@ class TiffWriter final : public ImageWriter {
            TIFFSetField(tiff, name, static_cast<std::uint32_t>(tag.data.size() / each), tag.data.data()) != 0;
   }
 
-  void write_strips(const OutputPage& page, const std::uint8_t* pixels, bool is_uncompressed) {
-    const auto [width, height] = page.format.size;
-    const std::size_t pitch = page.is_bilevel ? divide_up(width, 8) : page.format.row_bytes();
-    const int rows = static_cast<int>(std::min<std::size_t>(height, divide_up(kStripBytes, pitch)));
-    set(TIFFTAG_ROWSPERSTRIP, rows);
-    if (plane_bytes_ != 0 && (pitch * height != plane_bytes_ || !is_uncompressed))
+  void write_blocks(const TiffCoding& coding, const RowSource& rows) {
+    const auto [width, height] = coding.format.size;
+    if (plane_bytes_ != 0 &&
+        (coding.row_bytes(width) * height != plane_bytes_ || coding.compression != COMPRESSION_NONE))
       throw ImageError(
           "its pages differ, though its ImageJ description tells of a stack; save it with metadata: none");
-    std::vector<std::uint8_t> strip;  // a copy, since libtiff may change it
-    for (int top = 0; top < height; top += rows) {
-      const std::size_t count = std::min(rows, height - top);
-      const std::uint8_t* first = pixels + top * page.format.row_bytes();
-      page.is_bilevel ? strip.assign(count * pitch, 0) : strip.assign(first, first + count * pitch);
-      for (std::size_t at = 0; page.is_bilevel && at < count * width; ++at)
-        strip[at / width * pitch + at % width / 8] |= (first[at] & 0x80U) >> at % width % 8;
-      if (plane_bytes_ != 0) sink_.pretend_to_end_at(std::exchange(next_strip_, next_strip_ + strip.size()));
-      require(TIFFWriteEncodedStrip(tiff_.get(), top / rows, strip.data(), std::ssize(strip)) >= 0);
-    }
+    encode_blocks(coding, rows, [&](std::uint32_t number, std::string_view bytes) {
+      if (plane_bytes_ != 0) sink_.pretend_to_end_at(std::exchange(next_strip_, next_strip_ + bytes.size()));
+      errno = 0;
+      require((coding.tile_side ? TIFFWriteRawTile : TIFFWriteRawStrip)(
+                  tiff_.get(), number, const_cast<char*>(bytes.data()), std::ssize(bytes)) >= 0);
+    });
     sink_.pretend_to_end_at(std::nullopt);
   }
 

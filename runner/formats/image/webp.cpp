@@ -97,7 +97,8 @@ class WebpWriter final : public ImageWriter {
  public:
   explicit WebpWriter(const WriterSetup& setup) : ImageWriter(setup) {}
 
-  void write_page(const OutputPage& page, const void* pixels, Losses& losses) override {
+  void write_page(const OutputPage& page, const RowSource& rows, Losses& losses) override {
+    const std::uint8_t* const pixels = rows(0, page.format.size.height);
     const Animation animation = page.metadata.animation.value_or(Animation{100, 0});
     if (pages_written_ == 0) add_metadata(page.metadata, animation.plays);
     const std::string encoded = encode(page.format, pixels, compression_for(page, losses) == "lossless");

@@ -6,6 +6,7 @@
 #include "runner/formats/image/sidecars.hpp"
 #include "runner/jobs/image/label_files.hpp"
 #include "runner/jobs/image/page/outlines.hpp"
+#include "runner/jobs/image/streaming/overview.hpp"
 #include "runner/report/page.hpp"
 
 namespace gridkiln {
@@ -15,7 +16,7 @@ namespace {
 bool is_best_copied(const Page& page, const SaveOptions& options) {
   return !page.survives_reencoding && !page.was_converted && page.orientation == 1 &&
          options.format == page.file_format && options.depth.value_or(page.format.type) == page.format.type &&
-         !options.quality && options.compression.empty() && !options.strips_metadata;
+         !options.quality && options.compression.empty() && !options.strips_metadata && !options.tiles;
 }
 
 SaveOptions with_format(SaveOptions options, const PendingFile& output) {
@@ -43,7 +44,7 @@ FileFilter::Pass::Pass(FileFilter& filter, const Files& files, Way way, report::
   const PendingFile* output = files.outputs.data();
   for (std::size_t at = 0; at < stations_.size(); ++at) {
     const auto* save = std::get_if<Save>(&settings_.chain[at]);
-    if (save != nullptr) with_format(save->options, *output);  // to fail before the work
+    if (save != nullptr) saves_.push_back(with_format(save->options, *output));
     if (save != nullptr || std::holds_alternative<Measure>(settings_.chain[at]))
       stations_[at].output = output++;
   }
@@ -53,11 +54,12 @@ FileFilter::Result FileFilter::Pass::run() {
   const auto is_of_stack = [](const Station& station) { return station.stack != nullptr; };
   std::shared_ptr<void> turn;
   for (int number = 0; number < reader_->page_count(); ++number) {
-    if (number > 0 && filter_.setup_.should_abandon()) return {.is_complete = false};
+    if (number > 0) check_stop();
     const Page page = reader_->next_page();
     if (number == 0) set_up_stations(page);
-    if (!turn) turn = filter_.setup_.gate.enter(bytes_for(page));
-    advance(read_page(page, number == 0), 0);
+    const std::optional<StreamPlan> plan = plan_streaming(page);
+    if (!turn) turn = filter_.setup_.gate.enter(plan ? plan->bytes : bytes_for(page));
+    plan ? stream_page(page, number, *plan) : start_chain(read_page(page, number == 0));
     // The next group needs the same memory as this one.
     filter_.ahead_.pixels_of(page) ? workspace().stream().wait() : filter_.settle();
     if (number == reader_->page_count() - 1) {
@@ -66,6 +68,7 @@ FileFilter::Result FileFilter::Pass::run() {
     // The steps of a stack hold their memory from page to page.
     if (turn && std::ranges::none_of(stations_, is_of_stack)) {
       filter_.release();
+      streamer_.reset();
       turn.reset();
     }
   }
@@ -120,17 +123,88 @@ StageContext FileFilter::Pass::stage_context() {
   return {workspace(), [this](const std::string& path) { return filter_.load_named(path).image; }};
 }
 
+void FileFilter::Pass::check_stop() const {
+  if (filter_.setup_.should_abandon()) throw Abandoned();
+}
+
+std::optional<StreamPlan> FileFilter::Pass::plan_streaming(const Page& page) {
+  const MemoryGate& gate = filter_.setup_.gate;
+  const std::uint64_t whole = bytes_for(page);
+  const bool fits = whole <= gate.total();
+  // A GPU gains from a whole page, and from its own codecs.
+  const bool is_large = whole > gate.total() / 2 || page.format.size.pixels() > kMostPixelsWhole;
+  if (fits && !way_.prefers_streaming && (way_.device.is_gpu() || !is_large)) return std::nullopt;
+  std::string reason = why_not_streamed(page);
+  if (reason.empty()) {
+    const auto within = [&](std::uint64_t budget) {
+      return plan_stream(settings_, saves_, page, reader_->blocks().value(), way_.device, budget);
+    };
+    StreamPlan plan = within(gate.share());
+    if (plan.is_cramped || plan.bytes > gate.share()) plan = within(gate.total() / 2);
+    if (plan.obstacle.empty() && plan.bytes <= gate.total() && (plan.bytes < whole || way_.prefers_streaming))
+      return plan;
+    reason =
+        !plan.obstacle.empty()
+            ? plan.obstacle
+            : fmt::format(
+                  "even by parts it needs {} bytes, for its chain's margins and its files' strips or tiles",
+                  plan.bytes);
+  }
+  if (fits) return std::nullopt;
+  throw ImageError(std::string(gate.refusal(whole).what()) + "; it cannot be streamed, since " + reason);
+}
+
+std::string FileFilter::Pass::why_not_streamed(const Page& page) const {
+  if (std::string step = whole_page_step(settings_, reader_->page_count()); !step.empty()) return step;
+  for (const SaveOptions& save : saves_) {
+    if (const std::string what = why_held_whole(save); !what.empty())
+      return what + " is saved whole; save it as tiff";
+  }
+  if (!page.id_channels.empty()) return "its uint32 channels are read whole";
+  return reader_->blocks()
+             ? ""
+             : "its format, or the way in which it uses that, is decoded whole; convert it to a tiled tiff";
+}
+
+void FileFilter::Pass::stream_page(const Page& page, int number, const StreamPlan& plan) {
+  log::debug("{}: streaming in tiles of {}, on {} threads, within {} bytes",
+             display_path(files_.input.path()), size_text(plan.tile), plan.threads, plan.bytes);
+  if (!streamer_) {
+    const auto open = [this, options = filter_.read_options()] {
+      return ImageReader::open(files_.input.open(), options);
+    };
+    streamer_.emplace(Streamer::Setup{{open, filter_.setup_.scratch_folder, [this] { check_stop(); }},
+                                      way_.device,
+                                      display_path(files_.input.path()),
+                                      result_.warnings});
+  }
+  const PageWork::Observer show =
+      previewer(number == 0, &report::BeforeAndAfter::before, reader_->page_count());
+  std::optional<Overview> overview;
+  BlockCache::Observer observe;
+  if (show) observe = std::bind_front(&Overview::add, &overview.emplace(page.format));
+  result_.fell_back |= way_.jpeg != nullptr && page.file_format == format_named("jpeg");
+  PageWork work(workspace(), page, result_.warnings);
+  work.stream(*streamer_, streamer_->turn_to(number, page.format, plan, observe));
+  start_chain(std::move(work));
+  if (overview && streamer_->has_decoded_all()) show(overview->view(page.orientation));
+}
+
 PageWork FileFilter::Pass::read_page(const Page& page, bool is_first) {
-  if (is_whole(page.format.type))
-    result_.warnings.insert(settings_.warnings.begin(), settings_.warnings.end());
   PageWork work(workspace(), page, result_.warnings);
   const auto decode = [&](GpuJpeg* nvjpeg) { return work.read_on_gpu(nvjpeg, filter_.ahead_); };
   if (!on_gpu(page.file_format, page.shrink == 1, decode))
     work.read(*reader_, previewer(is_first && page.shrink == 1, &report::BeforeAndAfter::before,
                                   reader_->page_count()));
+  return work;
+}
+
+void FileFilter::Pass::start_chain(PageWork work) {
+  if (is_whole(work.source().format.type))
+    result_.warnings.insert(settings_.warnings.begin(), settings_.warnings.end());
   if (settings_.uses_input()) work.keep(kInputName);
   if (sample_ != nullptr && settings_.makes_labels()) work.keep(PageWork::kBackdrop);
-  return work;
+  advance(std::move(work), 0);
 }
 
 void FileFilter::Pass::advance(PageWork work, std::size_t first) {
@@ -139,7 +213,8 @@ void FileFilter::Pass::advance(PageWork work, std::size_t first) {
   for (std::size_t at = first; at < stations_.size(); ++at) {
     const ChainStep& step = settings_.chain[at];
     Station& station = stations_[at];
-    if (const auto* stage = std::get_if<Stage>(&step); stage != nullptr && !station.stack) {
+    if (const auto* stage = std::get_if<Stage>(&step);
+        stage != nullptr && (!station.stack || work.is_streamed())) {
       waiting.push_back(stage);
       continue;
     }
@@ -165,29 +240,25 @@ void FileFilter::Pass::advance(PageWork work, std::size_t first) {
 void FileFilter::Pass::combine(PageWork& work, const Combine& step, Station& station) {
   std::optional<KeptImage> partner;
   if (station.partner) partner = upload_still(workspace(), station.partner->next());
-  naming_errors(
-      "combine with " + (station.partner ? station.partner->name() : display_path(step.source)), [&] {
-        const KeptImage other = partner                            ? *partner
-                                : step.with == Combine::With::file ? filter_.load_named(step.source)
-                                                                   : work.kept(step.source);
-        const bool picks =
-            step.operation == filters::Operation::min || step.operation == filters::Operation::max;
-        work.become(
-            filters::combine(workspace(), work.image(), work.hole(), other.image, other.hole, step.operation),
-            {.samples = picks ? Samples::alike : Samples::changed, .name = "combine"});
-      });
+  naming_errors("combine with " + (station.partner ? station.partner->name() : display_path(step.source)),
+                [&] {
+                  if (step.with == Combine::With::kept)
+                    return work.combine_with_kept(step.source, step.operation);
+                  work.combine(partner ? *partner : filter_.load_named(step.source), step.operation);
+                });
 }
 
 void FileFilter::Pass::save(PageWork& work, const Save& step, std::size_t at, bool is_first) {
   Station& station = stations_[at];
   WriterSetup setup{station.output->file(), with_format(step.options, *station.output), station.pages,
                     filter_.setup_.scratch_folder};
+  if (work.is_streamed()) setup.check_stop = [this] { check_stop(); };
   if (const std::optional<int> labels = work.effect().labels)
     setup.options = options_for_labels(setup.options, *labels, way_.has_wide_labels);
-  const auto encode = [&](GpuJpeg* nvjpeg) { return work.save_on_gpu(nvjpeg, setup); };
+  const auto encode = [&](GpuJpeg* nvjpeg) { return !work.is_streamed() && work.save_on_gpu(nvjpeg, setup); };
   const bool is_unfiltered = std::ranges::all_of(std::span(settings_.chain).first(at), passes_image_on);
   if (is_first && is_unfiltered && is_best_copied(work.source(), setup.options)) {
-    setup.file.write_at(0, files_.input.open().read_all());
+    files_.input.open().for_each_block(std::bind_front(&File::write_at, &setup.file));
   } else if (is_first && (setup.pages > 1 || !on_gpu(setup.options.format, true, encode))) {
     station.writer = ImageWriter::create(setup);
   }
@@ -206,13 +277,13 @@ void FileFilter::Pass::draw_outlines(PageWork& work) {
 PageWork::Observer FileFilter::Pass::previewer(bool is_shown, report::Preview report::BeforeAndAfter::* stage,
                                                int pages) {
   if (sample_ == nullptr || !is_shown) return nullptr;
-  return [this, stage, pages](const PixelFormat& format, const void* pixels) {
+  return [this, stage, pages](const report::PixelView& view) {
     // In a small result the encoder's losses can be seen, and it is soon decoded.
     constexpr std::int64_t kSmall = 512 * 512;
     const bool is_after = stage == &report::BeforeAndAfter::after;
-    if (is_after && format.size.pixels() <= kSmall) return;
+    if (is_after && view.full_size.value_or(view.format.size).pixels() <= kSmall) return;
     const Stopwatch clock;
-    sample_->*stage = report::make_preview({format, pixels}, pages, is_after);
+    sample_->*stage = report::make_preview(view, pages, is_after);
     report::log_cost(display_path(files_.input.path()), clock.seconds());
   };
 }

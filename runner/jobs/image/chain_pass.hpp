@@ -14,10 +14,13 @@ class FileFilter::Pass {
     Device device;
     GpuJpeg* jpeg;
     bool has_wide_labels = false;
+    bool prefers_streaming = false;  // a page has outgrown its estimate
   };
 
   Pass(FileFilter& filter, const Files& files, Way way, report::BeforeAndAfter* sample);
+  /// Throws Abandoned for a stop.
   Result run();
+  struct Abandoned : std::exception {};
 
  private:
   /// What a step keeps from page to page.
@@ -34,7 +37,13 @@ class FileFilter::Pass {
   void set_up_stations(const Page& first);
   [[nodiscard]] std::uint64_t bytes_for(const Page& page) const;
   StageContext stage_context();
+  void check_stop() const;
+  /// Nothing for a page that is better taken whole. Throws if it fits neither way.
+  std::optional<StreamPlan> plan_streaming(const Page& page);
+  [[nodiscard]] std::string why_not_streamed(const Page& page) const;
+  void stream_page(const Page& page, int number, const StreamPlan& plan);
   PageWork read_page(const Page& page, bool is_first);
+  void start_chain(PageWork work);
   /// Takes a page from step `first` to the end of the chain, or to a step that holds it back.
   void advance(PageWork work, std::size_t first);
   void combine(PageWork& work, const Combine& step, Station& station);
@@ -52,7 +61,9 @@ class FileFilter::Pass {
   report::BeforeAndAfter* sample_;
   std::unique_ptr<ImageReader> reader_;
   Result result_;
-  std::vector<Station> stations_;  // by step
+  std::vector<Station> stations_;   // by step
+  std::vector<SaveOptions> saves_;  // with their formats
+  std::optional<Streamer> streamer_;
 };
 
 }  // namespace gridkiln

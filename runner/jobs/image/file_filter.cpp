@@ -17,6 +17,12 @@ FileFilter::Result FileFilter::run(const Files& files, bool needs_cpu_codec, rep
       way = {Device{}, nullptr, way.has_wide_labels};
     } catch (const NeedsWideLabels&) {
       way.has_wide_labels = true;
+    } catch (const Pass::Abandoned&) {
+      return {.is_complete = false};
+    } catch (const OutOfMemory&) {
+      release();
+      if (way.prefers_streaming || !whole_page_step(setup_.settings, 1).empty()) throw;
+      way.prefers_streaming = true;
     } catch (...) {
       release();  // a file that fails may have claimed a lot of memory
       throw;

@@ -25,7 +25,7 @@ class FileFilter {
     MemoryGate& gate;
     FileNamer locate;  // of named files
     std::string scratch_folder;
-    std::function<bool()> should_abandon;  // asked between pages
+    std::function<bool()> should_abandon;  // asked between pages, and the tiles of a streamed one
   };
 
   struct Result {

@@ -22,13 +22,19 @@ SaveOptions read_save(const Node& save) {
   if (const Node* quality = save.find("quality")) options.quality = quality->small_whole();
   if (const Node* compression = save.find("compression")) options.compression = compression->text;
   if (const Node* metadata = save.find("metadata")) options.strips_metadata = metadata->text == "none";
+  constexpr int kUsualTileSide = 512;
+  options.has_pyramid = save.find("pyramid") != nullptr && save["pyramid"].text == "true";
+  if (options.has_pyramid) options.tiles = kUsualTileSide;
+  if (const Node* tiles = save.find("tiles")) options.tiles = tiles->small_whole();
   return options;
 }
 
 std::string check_save(const Node& save) {
   const SaveOptions options = read_save(save);
+  if (options.tiles.value_or(0) % 16 != 0) return "tiles must be a multiple of 16, such as 256 or 512";
   if (options.format == nullptr) return "";
   const ImageFormat& format = *options.format;
+  if (options.tiles && !format.holds(Feature::tiles)) return "tiles and pyramid need format: tiff";
   if (!options.compression.empty() && std::ranges::count(format.compressions, options.compression) == 0) {
     return format.name + " has no compression " + quote(options.compression) +
            suggest(options.compression, format.compressions);
@@ -45,15 +51,18 @@ TypePtr save_type(std::vector<Key> fields) {
     compressions.insert(format.compressions.begin(), format.compressions.end());
   }
 
-  fields.insert(fields.end(),
-                {optional("format", one_of(formats), "The file format; by default the input's."),
-                 optional("depth", one_of(mapped(kDepths, type_name)),
-                          "The type of the samples; by default the input's."),
-                 optional("quality", whole_number(1, 100), "For lossy formats."),
-                 optional("compression", one_of({compressions.begin(), compressions.end()}),
-                          "Each format has its own methods."),
-                 optional("metadata", one_of({"keep", "none"}),
-                          "none leaves only the colour profile and the frames' timing.")});
+  fields.insert(
+      fields.end(),
+      {optional("format", one_of(formats), "The file format; by default the input's."),
+       optional("depth", one_of(mapped(kDepths, type_name)),
+                "The type of the samples; by default the input's."),
+       optional("quality", whole_number(1, 100), "For lossy formats."),
+       optional("compression", one_of({compressions.begin(), compressions.end()}),
+                "Each format has its own methods."),
+       optional("metadata", one_of({"keep", "none"}),
+                "none leaves only the colour profile and the frames' timing."),
+       optional("tiles", whole_number(16, 8192), "The side of a TIFF's tiles; by default it has strips."),
+       optional("pyramid", flag(), "Adds levels of half the size to a TIFF, down to one tile.")});
   return map_with(std::move(fields), {.check = check_save});
 }
 
@@ -152,8 +161,13 @@ void warn_of_levels(const FilterRow& row, const Node& parameters, std::vector<st
 /// A save in the chain that names no format takes what it leaves open from the job's.
 SaveOptions inherit(SaveOptions own, const SaveOptions& job) {
   if (own.format != nullptr) return own;
-  return {job.format, own.depth ? own.depth : job.depth, own.quality ? own.quality : job.quality,
-          own.compression.empty() ? job.compression : own.compression, own.strips_metadata};
+  return {job.format,
+          own.depth ? own.depth : job.depth,
+          own.quality ? own.quality : job.quality,
+          own.compression.empty() ? job.compression : own.compression,
+          own.strips_metadata,
+          own.tiles ? own.tiles : job.tiles,
+          own.has_pyramid};
 }
 
 bool asks_to_shrink(const Node& image) {
@@ -187,6 +201,8 @@ ImageSettings read_image(const Node& image) {
     if (step.key == "save") {
       SaveOptions options = inherit(read_save(*step.value), last_save);
       if (step.value->find("metadata") == nullptr) options.strips_metadata = last_save.strips_metadata;
+      if (step.value->find("pyramid") == nullptr && step.value->find("format") == nullptr)
+        options.has_pyramid = last_save.has_pyramid;
       settings.chain.emplace_back(Save{(*step.value)["name"].text, options});
       continue;
     }

@@ -13,7 +13,7 @@ MemoryGate::MemoryGate(Device device, int threads) : total_(free_host_memory()) 
 }
 
 std::shared_ptr<void> MemoryGate::enter(std::uint64_t bytes) {
-  if (bytes > total_) throw OutOfMemory(scarcer_, bytes, total_);
+  if (bytes > total_) throw refusal(bytes);
   // Half of the memory is the threads' own shares; large images take turns with the other half.
   if (bytes <= share_) return nullptr;
   std::unique_lock lock(mutex_);

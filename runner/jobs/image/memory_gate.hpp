@@ -18,6 +18,9 @@ class MemoryGate {
   /// Throws OutOfMemory if they never can be. Gives null for what is within the share.
   std::shared_ptr<void> enter(std::uint64_t bytes);
 
+  [[nodiscard]] std::uint64_t total() const { return total_; }
+  [[nodiscard]] OutOfMemory refusal(std::uint64_t bytes) const { return {scarcer_, bytes, total_}; }
+
   /// What a thread may keep between files.
   [[nodiscard]] std::uint64_t share() const { return share_; }
 

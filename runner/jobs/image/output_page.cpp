@@ -61,6 +61,7 @@ OutputPage describe_output(const Page& source, const ChainEffect& chain, const P
                            const filters::Placement& placement, const SaveOptions& options, Losses& losses) {
   const ImageFormat& format = *options.format;
   OutputPage page{.format = now, .source = &source, .placement = placement};
+  page.holds_labels = chain.labels.has_value();
   page.format.type = options.depth.value_or(now.type);
   if (chain.samples == Samples::kept && page.format.type == now.type && !source.palette.empty()) {
     const bool is_plain = now.type == SampleType::uint8 && now.channels == 1;

@@ -1,26 +1,22 @@
 #include "runner/jobs/image/page_work.hpp"
 
-#include <fmt/format.h>
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>
 
 #include "kernels/filters/geometry.hpp"
-#include "kernels/filters/no_data.hpp"
-#include "kernels/filters/tone.hpp"
 #include "kernels/filters/transfer.hpp"
 #include "runner/formats/image/device_jpeg.hpp"
 #include "runner/formats/image/jpeg_segments.hpp"
+#include "runner/jobs/image/holes.hpp"
 #include "runner/jobs/image/label_files.hpp"
 #include "runner/jobs/image/stored_samples.hpp"
+#include "runner/jobs/image/streaming/overview.hpp"
 #include "runner/jobs/image/tiling.hpp"
 
 namespace gridkiln {
 namespace {
-
-constexpr const char* kFalseHoles =
-    "some valid results equal its no-data value, and pass for holes; keep them from it with clamp or linear";
 
 filters::Image turned_upright(filters::Workspace& workspace, filters::Image image, int orientation) {
   constexpr std::array kDegrees{0, 0, 180, 180, 90, 90, 270, 270};
@@ -41,12 +37,9 @@ Stage on_shrunk(const Stage& resize, const Page& page, const filters::Placement&
                         resize.output_shape({upright_size(full, page.orientation)}).size);
 }
 
-std::int64_t count_stored(const void* pixels, const PixelFormat& format, double stored) {
-  const double level = stored / full_scale(format.type);
-  std::int64_t count = 0;
-  for (std::size_t at = 0; at < sample_count(format); ++at)
-    count += sample_value(pixels, format.type, at) == level ? 1 : 0;
-  return count;
+Stage combining(filters::Operation operation) {
+  const bool picks = operation == filters::Operation::min || operation == filters::Operation::max;
+  return {.samples = picks ? Samples::alike : Samples::changed, .name = "combine"};
 }
 
 }  // namespace
@@ -74,7 +67,12 @@ void PageWork::read(ImageReader& reader, const Observer& observe) {
   }
   if (!page_.id_channels.empty()) read_ids(reader);
   note_upright();
-  if (observe) observe(format_, pixels_.data());
+  if (observe) observe({format_, pixels_.data()});
+}
+
+void PageWork::stream(Streamer& streamer, const LazyPixels& stored) {
+  note_upright();
+  streamed_.emplace(streamer, upright(stored, page_.orientation), page_.bits, placement_, no_data());
 }
 
 void PageWork::read_ids(ImageReader& reader) {
@@ -99,6 +97,7 @@ std::optional<Buffer<std::byte>> PageWork::decode_on_gpu(GpuJpeg* nvjpeg) {
 }
 
 bool PageWork::read_on_gpu(GpuJpeg* nvjpeg, const JpegGroup& ahead) {
+  if (page_.jpeg.empty()) return false;
   std::optional<Buffer<std::byte>> decoded = ahead.pixels_of(page_);
   if (!decoded) decoded = decode_on_gpu(nvjpeg);
   if (!decoded) return false;
@@ -133,6 +132,10 @@ filters::Image& PageWork::image() {
   return *image_;
 }
 
+std::optional<float> PageWork::no_data() const {
+  return page_.metadata.no_data ? std::optional(hole_level(page_)) : std::nullopt;
+}
+
 filters::Hole PageWork::hole() {
   return page_.metadata.no_data && !image().has_alpha ? filters::Hole{true, hole_level(page_)}
                                                       : filters::Hole{};
@@ -148,11 +151,26 @@ KeptImage PageWork::current() {
            is_whole(type) && chain_.has_stored_values}};
 }
 
+void PageWork::keep(const std::string& name) {
+  streamed_ ? streamed_->keep(name) : void(kept_.insert_or_assign(name, current()));
+}
+
 const KeptImage& PageWork::kept(const std::string& name) const {
   if (!kept_.contains(name))
     throw filters::FilterError(name +
                                " has other pages than the image; keep one after project, and name that");
   return kept_.at(name);
+}
+
+void PageWork::combine(const KeptImage& other, filters::Operation operation) {
+  become(filters::combine(workspace_, image(), hole(), other.image, other.hole, operation),
+         combining(operation));
+}
+
+void PageWork::combine_with_kept(const std::string& name, filters::Operation operation) {
+  if (!streamed_) return combine(kept(name), operation);
+  streamed_->combine(name, operation);
+  chain_.add(combining(operation));
 }
 
 void PageWork::become(filters::Image result, const Stage& as) {
@@ -217,7 +235,8 @@ void PageWork::apply(std::span<const Stage* const> stages, StageContext& context
     if (uses_tiles) {
       apply_by_tiles(stages.first(tiled));
     } else {
-      naming_errors(stages[0]->name, [&] { apply_whole(*stages[0], context); });
+      naming_errors(stages[0]->name,
+                    [&] { streamed_ ? apply_streamed(*stages[0]) : apply_whole(*stages[0], context); });
       if (stages[0]->scope == Scope::moved && kept_.contains(kBackdrop)) keep(kBackdrop);
     }
     stages = stages.subspan(uses_tiles ? tiled : 1);
@@ -225,7 +244,7 @@ void PageWork::apply(std::span<const Stage* const> stages, StageContext& context
 }
 
 bool PageWork::gains_from_tiles() const {
-  return !workspace_.stream().is_gpu() && !page_.metadata.no_data &&
+  return !streamed_ && !workspace_.stream().is_gpu() && !page_.metadata.no_data &&
          outgrows_cache(image_ ? image_->size() : format_.size);
 }
 
@@ -256,9 +275,7 @@ void PageWork::apply_whole(const Stage& given_stage, StageContext& context) {
   const Stage* move =
       asked.as_move ? asked.as_move(image_ ? image_->size() : format_.size, is_all_ids) : nullptr;
   const Stage& stage = move != nullptr ? *move : asked;
-  const bool exceeds_float = sample_bytes(format_.type) >= 4 && format_.type != SampleType::float32;
-  if (stage.samples == Samples::kept && exceeds_float && !chain_.is_filtered)
-    return move_wide_samples(stage, context);
+  if (must_move_stored(stage)) return move_wide_samples(stage, context);
   const bool resamples = stage.scope == Scope::moved;
   const filters::AnyFilter filter = [&](filters::Image given) {
     if (!resamples) return stage.apply(context, std::move(given));
@@ -268,20 +285,26 @@ void PageWork::apply_whole(const Stage& given_stage, StageContext& context) {
     moved.planes.resize(moved.planes.size() - id_pieces_.size());
     return moved;
   };
-  const bool has_holes = page_.metadata.no_data && (stage.samples == Samples::averaged ||
-                                                    (stage.samples < Samples::averaged && !resamples));
-  if (!has_holes || image().has_alpha) {
-    if (has_holes) losses_.emplace("it has alpha, so filters take its no-data value for a value");
-    image_ = filter(std::move(image()));
-  } else {
-    filters::WithHoles result =
-        stage.samples == Samples::averaged
-            ? filters::weigh_around_holes(workspace_, image(), hole_level(page_), filter, resamples)
-            : filters::keep_holes(workspace_, image(), hole_level(page_), filter, stage.margin, stage.wraps);
-    if (result.has_false_holes) losses_.emplace(kFalseHoles);
-    image_ = std::move(result.image);
-  }
+  image_ = filter_around_holes(workspace_, stage, filter, std::move(image()), no_data(),
+                               [&](const char* warning) { losses_.emplace(warning); });
   chain_.add(stage);
+}
+
+void PageWork::apply_streamed(const Stage& stage) {
+  StreamedImage& streamed = streamed_.value();
+  if (must_move_stored(stage)) {
+    streamed.move_stored(stage);
+    format_.size = streamed.image().shape.size;
+    placement_ = streamed.image().placement;
+  } else {
+    streamed.apply(stage, workspace_);
+    chain_.add(stage);
+  }
+}
+
+bool PageWork::must_move_stored(const Stage& stage) const {
+  const bool exceeds_float = sample_bytes(format_.type) >= 4 && format_.type != SampleType::float32;
+  return stage.samples == Samples::kept && exceeds_float && !chain_.is_filtered;
 }
 
 void PageWork::move_wide_samples(const Stage& stage, StageContext& context) {
@@ -298,40 +321,30 @@ void PageWork::move_wide_samples(const Stage& stage, StageContext& context) {
 
 OutputPage PageWork::output_page(const SaveOptions& options) {
   PixelFormat now = format_;
+  filters::Placement placement = placement_;
   if (chain_.is_filtered) {
-    const filters::Image& result = image();
-    now = {result.size(),    result.channels(),        result.colours,
-           result.has_alpha, format_.is_premultiplied, format_.type};
+    const auto [size, channels, colours, has_alpha] =
+        streamed_ ? streamed_->image().shape : shape_of(image());
+    now = {size, channels, colours, has_alpha, format_.is_premultiplied, format_.type};
+    placement = streamed_ ? streamed_->image().placement : image().placement;
   }
   Losses losses = page_.losses;
-  OutputPage page = describe_output(page_, chain_, now, chain_.is_filtered ? image().placement : placement_,
-                                    options, losses);
+  OutputPage page = describe_output(page_, chain_, now, placement, options, losses);
   losses_.insert(losses.begin(), losses.end());
   return page;
 }
 
-/// Rounding or clamping may make a hole of a value.
-void PageWork::warn_of_false_holes(const filters::Image& result, const OutputPage& page, const void* pixels) {
-  if (!page.metadata.no_data || result.has_alpha || !std::isfinite(hole_level(page_))) return;
-  if (count_stored(pixels, page.format, *page.metadata.no_data) >
-      filters::count_equal(workspace_, result, hole_level(page_)))
-    losses_.emplace(kFalseHoles);
-}
-
-/// A filter's overshoot and a scene's highlights are few. Many mean that the file counts in other units.
-void PageWork::warn_of_clipping(const filters::Image& result, SampleType type) {
-  if ((is_whole(format_.type) && !chain_.is_summed) || !is_whole(type)) return;
-  const std::int64_t samples = result.size().pixels() * result.colours;
-  const std::int64_t clipped = filters::count_clipped(workspace_, result, is_signed_whole(type));
-  if (10 * clipped > (chain_.is_summed ? 0 : samples))
-    losses_.insert(
-        fmt::format("{} of {} samples lie beyond black or white, which are 0 and 1, and are clipped; scale "
-                    "them with linear or normalize, or save as float",
-                    clipped, samples));
-}
-
 void PageWork::save(ImageWriter& writer, const SaveOptions& options, const Observer& observe) {
   OutputPage page = output_page(options);
+  Rounding rounding(page, chain_, *options.format);
+  const Losses losses = streamed_ ? save_streamed(writer, page, rounding, observe)
+                                  : save_whole(writer, page, options, rounding, observe);
+  losses_.insert(losses.begin(), losses.end());
+  rounding.report(losses_);
+}
+
+Losses PageWork::save_whole(ImageWriter& writer, OutputPage& page, const SaveOptions& options,
+                            Rounding& rounding, const Observer& observe) {
   const PixelFormat& format = page.format;
   Buffer<std::byte> ids;
   if (!id_pieces_.empty() && options.format == page_.file_format && !options.depth) {
@@ -347,13 +360,28 @@ void PageWork::save(ImageWriter& writer, const SaveOptions& options, const Obser
   if (chain_.labels) {
     pixels = download_labels(workspace_, conform(workspace_, image(), format), format);
   } else if (!is_on_host_as(format)) {
-    const filters::Image result = conform(workspace_, image(), format);
-    warn_of_clipping(result, format.type);
-    pixels = download_stored(workspace_, result, format);
-    if (options.format->holds(Feature::geo)) warn_of_false_holes(result, page, pixels.data());
+    pixels = rounding.stored(workspace_, image());
   }
-  for (std::string& loss : writer.add_page(page, pixels.data())) losses_.insert(std::move(loss));
-  if (observe) observe(format, pixels.data());
+  Losses losses = writer.add_page(page, pixels.data());
+  if (observe) observe({format, pixels.data()});
+  return losses;
+}
+
+Losses PageWork::save_streamed(ImageWriter& writer, const OutputPage& page, Rounding& rounding,
+                               const Observer& observe) {
+  const PixelFormat& format = page.format;
+  const StreamedImage& streamed = streamed_.value();
+  const RowSource rows =
+      is_on_host_as(format) ? streamed.stored_rows() : streamed.rounded_rows(format, rounding);
+  if (!observe) return writer.add_page(page, rows);
+  Overview overview(format);
+  Losses losses = writer.add_page(page, [&](int top, int count) {
+    const std::uint8_t* const pixels = rows(top, count);
+    overview.add({0, top, format.size.width, count}, pixels);
+    return pixels;
+  });
+  observe(overview.view());
+  return losses;
 }
 
 bool PageWork::save_on_gpu(GpuJpeg* nvjpeg, const WriterSetup& setup) {
@@ -361,8 +389,9 @@ bool PageWork::save_on_gpu(GpuJpeg* nvjpeg, const WriterSetup& setup) {
   if (nvjpeg == nullptr && (is_on_host_as(page.format) || !is_worth_launches(page.format.size))) return false;
   require_room(page.format, *setup.options.format);
   const Buffer<std::byte> pixels = workspace_.allocate(page.format.bytes());
-  const filters::Image result = conform(workspace_, image(), page.format);
-  warn_of_clipping(result, page.format.type);
+  Rounding rounding(page, chain_, *setup.options.format);
+  const filters::Image result = rounding.conformed(workspace_, image());
+  rounding.report(losses_);
   filters::pack(workspace_, result, SampleType::uint8, pixels.data());
   const int quality = setup.options.quality.value_or(kDefaultQuality);
   const std::optional<std::string> encoded =

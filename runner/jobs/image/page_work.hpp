@@ -11,6 +11,8 @@
 #include "runner/jobs/image/jpeg_group.hpp"
 #include "runner/jobs/image/output_page.hpp"
 #include "runner/jobs/image/projection.hpp"
+#include "runner/jobs/image/streaming/streamed_image.hpp"
+#include "runner/report/picture.hpp"
 
 namespace gridkiln {
 
@@ -28,7 +30,7 @@ KeptImage upload_still(filters::Workspace& workspace, const Raster& still);
 class PageWork {
  public:
   /// Is shown upright pixels while they are on the host. May be null.
-  using Observer = std::function<void(const PixelFormat& format, const void* pixels)>;
+  using Observer = std::function<void(const report::PixelView&)>;
 
   /// Saving adds a sentence to `losses` for each thing that the output cannot hold.
   PageWork(filters::Workspace& workspace, Page page, std::set<std::string>& losses)
@@ -41,10 +43,13 @@ class PageWork {
   /// The samples as they are read and saved, and the planes of a chain that keeps the size.
   static std::uint64_t bytes_for(const PixelFormat& format);
 
-  /// One of these two comes first. Each turns the pixels upright. The second is for a JPEG: one of those
-  /// decoded `ahead`, or with nvJPEG, or else the exact codec. It is false if that declines.
+  /// One of these three comes first. Each turns the pixels upright. The second is for a JPEG: one of those
+  /// decoded `ahead`, or with nvJPEG, or else the exact codec. It is false if that declines. After the third,
+  /// the page takes only the steps that `whole_page_step` lets pass.
   void read(ImageReader& reader, const Observer& observe);
   bool read_on_gpu(GpuJpeg* nvjpeg, const JpegGroup& ahead);
+  void stream(Streamer& streamer, const LazyPixels& stored);
+  [[nodiscard]] bool is_streamed() const { return streamed_.has_value(); }
 
   /// An ImageError names the stage that refuses the page.
   void apply(std::span<const Stage* const> stages, StageContext& context);
@@ -58,9 +63,12 @@ class PageWork {
 
   /// What the report draws outlines over. Once kept, it is renewed by each step that moves or projects.
   static constexpr const char* kBackdrop = ".backdrop";
-  void keep(const std::string& name) { kept_.insert_or_assign(name, current()); }
+  void keep(const std::string& name);
   /// Throws FilterError if the page has been projected since.
   [[nodiscard]] const KeptImage& kept(const std::string& name) const;
+
+  void combine(const KeptImage& other, filters::Operation operation);
+  void combine_with_kept(const std::string& name, filters::Operation operation);
 
   /// For the steps that are no stages. `as` tells what they make of the samples.
   void become(filters::Image result, const Stage& as);
@@ -81,7 +89,7 @@ class PageWork {
   void read_ids(ImageReader& reader);
   void note_upright();
   [[nodiscard]] bool is_on_host_as(const PixelFormat& format) const {
-    return pixels_.size() > 0 && !chain_.is_filtered && format == format_;
+    return (pixels_.size() > 0 || streamed_) && !chain_.is_filtered && format == format_;
   }
   void make_labels(const Stage& stage, StageContext& context);
   void forget_ids();
@@ -89,8 +97,13 @@ class PageWork {
   void apply_by_tiles(std::span<const Stage* const> stages);
   void apply_whole(const Stage& given_stage, StageContext& context);
   void move_wide_samples(const Stage& stage, StageContext& context);
-  void warn_of_false_holes(const filters::Image& result, const OutputPage& page, const void* pixels);
-  void warn_of_clipping(const filters::Image& result, SampleType type);
+  [[nodiscard]] bool must_move_stored(const Stage& stage) const;
+  void apply_streamed(const Stage& stage);
+  [[nodiscard]] std::optional<float> no_data() const;
+  Losses save_whole(ImageWriter& writer, OutputPage& page, const SaveOptions& options, Rounding& rounding,
+                    const Observer& observe);
+  Losses save_streamed(ImageWriter& writer, const OutputPage& page, Rounding& rounding,
+                       const Observer& observe);
   OutputPage output_page(const SaveOptions& options);
 
   filters::Workspace& workspace_;
@@ -102,6 +115,7 @@ class PageWork {
   std::optional<filters::Image> image_;
   std::vector<filters::Plane> id_pieces_;  // of the page's `id_channels`; only moves change them
   std::map<std::string, KeptImage> kept_;
+  std::optional<StreamedImage> streamed_;  // in place of those four
   ChainEffect chain_;  // once it `is_filtered`, `image_` is no longer the same as `pixels_`
 };
 

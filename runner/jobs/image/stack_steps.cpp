@@ -4,9 +4,9 @@
 #include <deque>
 #include <utility>
 
-#include "kernels/filters/alpha.hpp"
 #include "kernels/filters/neighbourhood.hpp"
 #include "runner/base/text/units.hpp"
+#include "runner/jobs/image/holes.hpp"
 
 namespace gridkiln {
 namespace {
@@ -152,7 +152,8 @@ class SharingLevels final : public StackStep {
     waiting_.push_back({std::move(page), hole, std::move(tickets)});
     if (number < setup_.axes.pages() - 1) return;
     Stage stage = stage_.for_stack(spool_.workspace(), [&](const auto& visit) {
-      for (const Waiting& one : waiting_) visit(with_holes_as_nan(one));
+      for (const Waiting& one : waiting_)
+        visit(for_levels(spool_.workspace(), spool_.get(one.tickets[0]), one.hole));
     });
     stage.name = stage_.name;
     for (; !waiting_.empty(); waiting_.pop_front()) {
@@ -169,12 +170,6 @@ class SharingLevels final : public StackStep {
     filters::Hole hole;
     std::vector<ImageSpool::Ticket> tickets;
   };
-
-  filters::Image with_holes_as_nan(const Waiting& one) {
-    filters::Image image = filters::straight(spool_.workspace(), spool_.get(one.tickets[0]));
-    if (!one.hole.exists) return image;
-    return filters::combine(spool_.workspace(), image, {}, image, one.hole, filters::Operation::max);
-  }
 
   const Stage& stage_;
   std::deque<Waiting> waiting_;

@@ -10,14 +10,6 @@ namespace {
 /// Each tile filters its margin again.
 constexpr int kWidestMargin = 32;
 
-/// Ends at the image's edges, so that each filter's own border holds there.
-Rect with_margin_inside(Rect tile, int margin, ImageSize size) {
-  const int x = std::max(tile.x - margin, 0);
-  const int y = std::max(tile.y - margin, 0);
-  return {x, y, std::min(tile.x + tile.width + margin, size.width) - x,
-          std::min(tile.y + tile.height + margin, size.height) - y};
-}
-
 filters::Image filtered_tile(const TileSource& source, std::span<const Stage* const> stages, Rect tile,
                              Rect box) {
   thread_local filters::Workspace workspace{Device{}};
@@ -27,15 +19,6 @@ filters::Image filtered_tile(const TileSource& source, std::span<const Stage* co
     naming_errors(stage->name, [&] { image = stage->apply(context, std::move(image)); });
   workspace.settle();
   return part_in_place(std::move(image), {tile.x - box.x, tile.y - box.y, tile.width, tile.height});
-}
-
-void paste(const filters::Image& tile, const filters::Image& place) {
-  for (int channel = 0; channel < tile.channels(); ++channel) {
-    const filters::PlaneView& from = tile.planes[channel].view;
-    const filters::PlaneView& to = place.planes[channel].view;
-    for (int y = 0; y < from.size.height; ++y)
-      std::copy_n(from.cells + y * from.pitch, from.size.width, to.cells + y * to.pitch);
-  }
 }
 
 }  // namespace
@@ -60,6 +43,24 @@ filters::Image part_in_place(filters::Image image, Rect box) {
   return image;
 }
 
+Rect with_margin_inside(Rect tile, int margin, ImageSize size) {
+  const int x = std::max(tile.x - margin, 0);
+  const int y = std::max(tile.y - margin, 0);
+  return {x, y, std::min(tile.x + tile.width + margin, size.width) - x,
+          std::min(tile.y + tile.height + margin, size.height) - y};
+}
+
+void paste(filters::Workspace& workspace, const filters::Image& tile, const filters::Image& image,
+           Pixel corner) {
+  for (int channel = 0; channel < tile.channels(); ++channel) {
+    const filters::PlaneView& from = tile.planes[channel].view;
+    const filters::PlaneView& to = image.planes[channel].view;
+    workspace.stream().copy_rows(to.cells + corner.y * to.pitch + corner.x, to.pitch * sizeof(float),
+                                 from.cells, from.pitch * sizeof(float), from.size.width * sizeof(float),
+                                 from.size.height);
+  }
+}
+
 filters::Image filter_by_tiles(filters::Workspace& workspace, ImageSize size, const TileSource& source,
                                std::span<const Stage* const> stages) {
   int margin = 0;
@@ -76,7 +77,8 @@ filters::Image filter_by_tiles(filters::Workspace& workspace, ImageSize size, co
       result = part;
       for (filters::Plane& plane : result.planes) plane = workspace.new_plane(size);
     }
-    paste(part, part_in_place(result, tile));
+    const Solitude solitude;
+    paste(workspace, part, result, {x, y});
   };
   filter(0);
   parallel_for(across * divide_up(size.height, step.height) - 1,

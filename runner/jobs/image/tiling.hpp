@@ -23,6 +23,13 @@ using TileSource = std::function<filters::Image(filters::Workspace&, Rect)>;
 /// Shares the image's memory, which must be the host's.
 filters::Image part_in_place(filters::Image image, Rect box);
 
+/// Ends at the image's edges, so that each filter's own border holds there.
+Rect with_margin_inside(Rect tile, int margin, ImageSize size);
+
+/// Both must have planes of float32.
+void paste(filters::Workspace& workspace, const filters::Image& tile, const filters::Image& image,
+           Pixel corner);
+
 filters::Image filter_by_tiles(filters::Workspace& workspace, ImageSize size, const TileSource& source,
                                std::span<const Stage* const> stages);
 

@@ -50,6 +50,31 @@ Stage moving(NewSize new_size, bool keeps_samples, Stage stage) {
   return with_scope(Scope::moved, std::move(stage));
 }
 
+Stage streaming(decltype(Stage::by_parts) by_parts, Stage stage) {
+  stage.by_parts = std::move(by_parts);
+  return stage;
+}
+
+Stage cropping(const Node& given) {
+  const auto box_in = [x = whole_if_given(given, "x"), y = whole_if_given(given, "y"),
+                       kept = ImageSize{given["width"].small_whole(), given["height"].small_whole()}](
+                          ImageSize size) {
+    const ImageSize spare{size.width - kept.width, size.height - kept.height};
+    const Rect box{x.value_or(std::max(spare.width / 2, 0)), y.value_or(std::max(spare.height / 2, 0)),
+                   kept.width, kept.height};
+    if (box.x > spare.width || box.y > spare.height)
+      throw filters::FilterError(fmt::format("{} pixels from x {}, y {} do not fit in the image, which is {}",
+                                             size_text(kept), box.x, box.y, size_text(size)));
+    return box;
+  };
+  const Stage stage{[=](StageContext& context, filters::Image image) {
+    const Rect box = box_in(image.size());
+    return filters::crop(context.workspace, std::move(image), box.x, box.y, size_of(box));
+  }};
+  return streaming([=](const LazyImage& image) { return cropped(image, box_in(image.shape.size)); },
+                   moving([=](ImageSize size) { return size_of(box_in(size)); }, true, stage));
+}
+
 Stage resizing(const Node& given) {
   const filters::SizeRequest request = size_request(given);
   const bool picks_extras = given.find("extras") != nullptr;
@@ -111,11 +136,7 @@ std::vector<FilterRow> geometry_rows() {
                  "Its left edge. Without it, the rectangle is centred, rounding to the left."),
         optional("y", pixels(0), "Its top edge. Without it, the rectangle is centred, rounding upward."),
         required("width", pixels(1), "In pixels."), required("height", pixels(1), "In pixels.")},
-       [](const Node& given) {
-         const ImageSize kept{given["width"].small_whole(), given["height"].small_whole()};
-         return moving([=](ImageSize /*size*/) { return kept; }, true,
-                       calling(filters::crop, whole_if_given(given, "x"), whole_if_given(given, "y"), kept));
-       }},
+       cropping},
       {"pad",
        "Adds pixels around the image.",
        "{left: 30, bottom: 20, border: mirror}",
@@ -135,7 +156,9 @@ std::vector<FilterRow> geometry_rows() {
              given.find("value") != nullptr ? reals(given["value"]) : std::vector<float>{};
          const Stage stage = moving([=](ImageSize size) { return filters::padded_size(size, margins); }, true,
                                     calling(filters::pad, margins, border_of(given), colour));
-         return with_samples(colour.empty() ? Samples::kept : Samples::alike, stage);
+         return streaming([=, border = border_of(given)](
+                              const LazyImage& image) { return padded(image, margins, border, colour); },
+                          with_samples(colour.empty() ? Samples::kept : Samples::alike, stage));
        },
        {.levels = {"value"}}},
       {"flip",
@@ -143,7 +166,9 @@ std::vector<FilterRow> geometry_rows() {
        "{axis: x}",
        {required("axis", axes().type(), "x swaps left and right; y swaps top and bottom.")},
        [](const Node& given) {
-         return moving(std::identity{}, true, calling(filters::flip, axes()[given["axis"]]));
+         const filters::Axis axis = axes()[given["axis"]];
+         return streaming([=](const LazyImage& image) { return flipped(image, axis); },
+                          moving(std::identity{}, true, calling(filters::flip, axis)));
        }},
       {"rotate",
        "Turns the image clockwise, on a canvas that holds all of it. Right angles are exact. Others are "
@@ -152,8 +177,11 @@ std::vector<FilterRow> geometry_rows() {
        {required("degrees", number(), "Negative is anticlockwise."), border("zero")},
        [](const Node& given) {
          const double degrees = given["degrees"].number();
-         return moving([=](ImageSize size) { return filters::rotated_size(size, degrees); },
-                       std::fmod(degrees, 90) == 0, calling(filters::rotate, degrees, border_of(given)));
+         const bool is_right_angle = std::fmod(degrees, 90) == 0;
+         Stage stage = moving([=](ImageSize size) { return filters::rotated_size(size, degrees); },
+                              is_right_angle, calling(filters::rotate, degrees, border_of(given)));
+         if (is_right_angle) stage.by_parts = [=](const LazyImage& image) { return rotated(image, degrees); };
+         return stage;
        }},
   };
 }

@@ -9,6 +9,7 @@
 #include "kernels/filters/tone.hpp"
 #include "kernels/filters/workspace.hpp"
 #include "runner/formats/image/image_reader.hpp"
+#include "runner/jobs/image/streaming/lazy_image.hpp"
 
 namespace gridkiln {
 
@@ -55,7 +56,10 @@ struct Stage {
   std::function<const Stage*(ImageSize size, bool is_all_ids)> as_move = nullptr;
   /// Of a stage that resamples: the same, from a part of the image to a given size.
   std::function<Stage(const filters::Part&, ImageSize)> of_part = nullptr;
-  /// Of a stage whose scope is the stack, in place of `apply`: the stage for each of these pages.
+  /// Of a stage that moves pixels: the same for a page that is streamed.
+  std::function<LazyImage(const LazyImage&)> by_parts = nullptr;
+  /// Of a stage that needs only the levels of its scope: the stage for each of these pages, or parts of one.
+  /// With the stack for its scope, it has no `apply`.
   std::function<Stage(filters::Workspace&, const filters::Pages&)> for_stack = nullptr;
   std::string name = {};
 };

@@ -29,23 +29,29 @@ bool is_over_stack(const Node& given) {
   return given.find("over") != nullptr && given["over"].text == "stack";
 }
 
+Stage with_levels(const Node& given, Stage of_page, decltype(Stage::for_stack) of_all) {
+  Stage stage =
+      is_over_stack(given) ? Stage{.scope = Scope::stack} : with_scope(Scope::image, std::move(of_page));
+  stage.for_stack = std::move(of_all);
+  return stage;
+}
+
 Stage thresholding(const Node& given) {
   if (given["level"].text != "otsu") return calling(filters::threshold, std::optional(real(given["level"])));
-  if (!is_over_stack(given))
-    return with_scope(Scope::image, calling(filters::threshold, std::optional<float>()));
-  return {.scope = Scope::stack, .for_stack = [](filters::Workspace& workspace, const filters::Pages& pages) {
-            return calling(filters::threshold, std::optional(filters::otsu_level(workspace, pages)));
-          }};
+  return with_levels(given, calling(filters::threshold, std::optional<float>()),
+                     [](filters::Workspace& workspace, const filters::Pages& pages) {
+                       return calling(filters::threshold,
+                                      std::optional(filters::otsu_level(workspace, pages)));
+                     });
 }
 
 Stage normalizing(const Node& given) {
   const double low = given["low"].number();
   const double high = given["high"].number();
-  if (!is_over_stack(given)) return with_scope(Scope::image, calling(filters::normalize, low, high));
-  return {.scope = Scope::stack,
-          .for_stack = [=](filters::Workspace& workspace, const filters::Pages& pages) {
-            return calling(filters::stretch, filters::percentiles(workspace, pages, low, high));
-          }};
+  return with_levels(given, calling(filters::normalize, low, high),
+                     [=](filters::Workspace& workspace, const filters::Pages& pages) {
+                       return calling(filters::stretch, filters::percentiles(workspace, pages, low, high));
+                     });
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "runner/formats/image/image_reader.hpp"
 #include "runner/jobs/image/gathering.hpp"
 #include "runner/jobs/image/memory_gate.hpp"
+#include "runner/jobs/image/streaming/stream_plan.hpp"
 #include "runner/report/html.hpp"
 
 namespace gridkiln {
@@ -19,6 +20,10 @@ report::Preview preview_of_file(const std::string& path, MemoryGate& gate, bool 
     const CrashGuard guard(path);
     const std::unique_ptr<ImageReader> reader = ImageReader::open(path);
     const Page page = reader->next_page();
+    if (page.format.size.pixels() > kMostPixelsWhole || page.format.bytes() > gate.total() / 2) {
+      const PixelFormat upright = with_size(page.format, upright_size(page.format.size, page.orientation));
+      return {{}, report::caption_of(upright, reader->page_count()) + "; too large to decode for a preview"};
+    }
     const std::shared_ptr<void> turn = gate.enter(page.format.bytes());
     const auto pixels = std::make_unique_for_overwrite<std::uint8_t[]>(page.format.bytes());
     reader->read_pixels(pixels.get());

@@ -115,13 +115,17 @@ Raster displayable(const PixelView& page, ImageSize shown, std::string& caption)
   return rgb;
 }
 
+std::string caption_of(const PixelFormat& format, int page_count) {
+  return fmt::format("{} × {}, {}, {}{}", format.size.width, format.size.height, describe_channels(format),
+                     type_name(format.type),
+                     page_count > 1 ? "; the first of " + counted(page_count, "page") : "");
+}
+
 Preview make_preview(const PixelView& page, int page_count, bool with_icon) {
   try {
-    const ImageSize size = upright_size(page.format.size, page.orientation);
+    const ImageSize size = upright_size(page.full_size.value_or(page.format.size), page.orientation);
     const ImageSize shown = fitted(size, kPreviewBox);
-    std::string caption = fmt::format("{} × {}, {}, {}", size.width, size.height,
-                                      describe_channels(page.format), type_name(page.format.type));
-    if (page_count > 1) caption += "; the first of " + counted(page_count, "page");
+    std::string caption = caption_of(with_size(page.format, size), page_count);
     const Raster rgb = displayable(page, shown, caption);
     return {embedded(rgb, shown), caption, with_icon ? thumbnail(rgb, kIconBox) : Picture{}};
   } catch (const std::exception& error) {

@@ -20,6 +20,8 @@ struct Preview {
   Picture icon = {};
 };
 
+std::string caption_of(const PixelFormat& format, int page_count);
+
 /// Shows the stored values, with no colour conversion. Samples of more than 8 bits that would be dark, flat
 /// or clipped are stretched, and the caption says so. Alpha shows as a chequerboard, NaN and infinity as
 /// magenta. A failure gives a missing preview.

@@ -1,0 +1,45 @@
+#pragma once
+
+// Images that are made a part at a time, when that part is asked for. A part has the bits that it would have
+// in the whole. Parts may be asked for from several threads at once, each with a workspace of its own.
+#include <functional>
+
+#include "kernels/filters/geometry.hpp"
+
+namespace gridkiln {
+
+/// Samples as a file stores them, on the host.
+struct LazyPixels {
+  PixelFormat format;
+  std::function<void(filters::Workspace&, Rect box, std::uint8_t* to, std::size_t pitch)> read;
+};
+
+/// Planes, on the workspace's device.
+struct LazyImage {
+  filters::ImageShape shape;
+  filters::Placement placement;
+  std::function<filters::Image(filters::Workspace&, Rect box)> part;
+};
+
+/// `bits` are as in Page.
+LazyImage as_image(const LazyPixels& pixels, int bits, const filters::Placement& placement);
+
+/// `store` gives a part's samples in that format.
+LazyPixels as_pixels(const LazyImage& image, const PixelFormat& format,
+                     std::function<Buffer<std::byte>(filters::Workspace&, filters::Image)> store);
+
+LazyPixels upright(const LazyPixels& stored, int orientation);
+
+/// Is given a part with the margin around it, and where in that the part lies. Keeps the size.
+using WindowFilter = std::function<filters::Image(filters::Workspace&, filters::Image, Rect part)>;
+LazyImage windowed(const LazyImage& image, int margin, bool wraps, WindowFilter filter);
+
+// As the filters that move pixels.
+LazyImage cropped(const LazyImage& image, Rect box);
+LazyImage padded(const LazyImage& image, const filters::Margins& margins, Border border,
+                 const std::vector<float>& colour);
+LazyImage flipped(const LazyImage& image, filters::Axis axis);
+/// By a multiple of 90 degrees.
+LazyImage rotated(const LazyImage& image, double degrees);
+
+}  // namespace gridkiln

@@ -1,0 +1,30 @@
+#pragma once
+
+// Whether a page can go through its chain a part at a time, and in which parts.
+#include "runner/jobs/image/settings.hpp"
+
+namespace gridkiln {
+
+/// A page of more pixels is better streamed even if it fits, and is not decoded for a preview alone.
+constexpr std::int64_t kMostPixelsWhole = 1 << 27;
+
+struct StreamPlan {
+  Blocks blocks;  // in which the input is decoded
+  std::size_t cache_bytes = 0;
+  ImageSize tile = {};  // of a result
+  int band_rows = 1;    // that are made at a time
+  int threads = 1;
+  std::uint64_t bytes = 0;    // that all this needs
+  bool is_cramped = false;    // more memory would make it faster
+  std::string obstacle = {};  // why a result could not be saved
+};
+
+/// The first step that needs a whole page, as a clause; empty if none does.
+std::string whole_page_step(const ImageSettings& settings, int pages);
+
+/// The fastest plan within `budget`, or else the one that needs least. `saves` are those of the chain, each
+/// with its format.
+StreamPlan plan_stream(const ImageSettings& settings, std::span<const SaveOptions> saves, const Page& page,
+                       Blocks blocks, Device device, std::uint64_t budget);
+
+}  // namespace gridkiln

@@ -1,0 +1,235 @@
+"""Images that do not fit in memory, and TIFFs with tiles and levels."""
+
+import json
+import os
+import re
+import signal
+
+import numpy as np
+import pytest
+import tifffile
+from exr import write_exr
+from harness import contents, image_job, most_of, wait_until
+from images import convert, errors, noise, saved, tiff
+from PIL import Image
+
+SMALL = ("--memory=96M", "--threads=2", "--device=cpu")  # a GPU's driver alone may need more
+SHAPE = (1500, 1700, 3)  # which needs 107 MB whole
+BLUR = [{"gaussian_blur": {"sigma": 1.5}}]
+GEO = [(33550, "d", 3, (2, 2, 0)), (33922, "d", 6, (0, 0, 0, 500, 900, 0)), (42113, "s", 0, "0")]
+
+
+def picture(shape=SHAPE, dtype=np.uint8):
+    """Noise on a slope, so that no two places look alike."""
+    y, x = np.ogrid[: shape[0], : shape[1]]
+    slope = ((x + 2 * y) % 191).astype(dtype)
+    return noise(shape, dtype) // 4 + (slope[..., None] if len(shape) == 3 else slope)
+
+
+def streams_as_whole(project, chain, **save):
+    project.write(image_job(chain=chain, save=save))
+    assert "streaming" not in project.run("--out=whole", "--device=cpu", "--log-level=debug").stderr
+    log = project.run(*SMALL, "--log-level=debug").stderr
+    assert "streaming in tiles" in log
+    assert contents(project.out) == contents(project / "whole/job")
+    assert project.manifest().get("warnings") == project.manifest("whole/job").get("warnings")
+
+
+def exif_turned():
+    exif = Image.Exif()
+    exif[0x112] = 6
+    return exif
+
+
+WRITERS = {
+    "tiles.tif": lambda path: tifffile.imwrite(
+        path, picture(), tile=(80, 48), compression="zlib", bigtiff=True
+    ),
+    "one_strip.tif": lambda path: tifffile.imwrite(path, picture(dtype=np.uint16), byteorder=">"),
+    "planar.tif": lambda path: tifffile.imwrite(
+        path, np.moveaxis(picture(), 2, 0), photometric="rgb", planarconfig="separate", rowsperstrip=7
+    ),
+    "jpeg.tif": lambda path: Image.fromarray(picture()).save(path, compression="jpeg"),
+    "palette.png": lambda path: Image.fromarray(picture()).convert("P").save(path, compress_level=1),
+    "turned.jpg": lambda path: Image.fromarray(picture()).save(path, exif=exif_turned()),
+    "offset.exr": lambda path: write_exr(
+        path, {name: noise(SHAPE[:2], np.float16) for name in "RGB"}, origin=(-3, 5)
+    ),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_each_format_streams_in_and_out_with_the_whole_images_bytes(project, name):
+    WRITERS[name](project / f"in/{name}")
+    streams_as_whole(project, [*BLUR, {"flip": {"axis": "y"}}])
+
+
+def test_a_map_keeps_its_place_and_its_holes_through_every_kind_of_step(project):
+    heights = picture((2600, 2500), np.uint16)
+    heights[700:900, 100:2000] = 0
+    tifffile.imwrite(project / "in/map.tif", heights, rowsperstrip=16, extratags=GEO)
+    chain = [
+        {"keep": "raw"},
+        {"box_blur": {"radius": 2, "border": "wrap"}},
+        {"save": {"name": "smooth"}},
+        {"combine": {"with": "raw", "op": "difference"}},
+        {"rotate": {"degrees": 90}},
+        {"crop": {"x": 30, "width": 2400, "height": 2000}},
+        {"normalize": {"low": 1, "high": 99}},
+        {"pad": {"left": 9, "top": 5, "border": "mirror"}},
+    ]
+    streams_as_whole(project, chain, pyramid=True)
+
+
+def test_chosen_planes_of_a_stack_stream(project):
+    planes = np.stack([picture((2600, 2500)) + shift for shift in range(3)])
+    tifffile.imwrite(project / "in/a.tif", planes, imagej=True, truncate=True, metadata={"axes": "CYX"})
+    streams_as_whole(project, [{"select": {"c": {"from": 1, "to": 2}}}, {"flip": {"axis": "x"}}])
+    assert np.array_equal(saved(project, "a.tif"), planes[1:, :, ::-1])
+
+
+@pytest.mark.parametrize(
+    "name,options", [("a.png", {"compress_level": 0}), ("a.jpg", {"quality": 100, "subsampling": 0})]
+)
+def test_a_file_too_large_to_hold_is_read_from_disk_and_a_cut_is_noticed(project, name, options):
+    path = project / f"in/{name}"
+    Image.fromarray(noise((3400, 3400, 3))).save(path, **options)
+    assert path.stat().st_size > 33 << 20
+    project.write(image_job(chain=[], save={"format": "tiff", "compression": "none"})).run(*SMALL)
+    assert np.array_equal(saved(project, "a.tif"), np.asarray(Image.open(path)))
+    os.truncate(path, path.stat().st_size - 99_999)
+    project.run(*SMALL, code=1)
+    assert "damaged or cut short" in errors(project)[name]
+
+
+def test_memory_does_not_grow_with_the_image(project):
+    tile = picture((256, 256, 3))
+    tiles = (tile for _ in range(32 * 32))
+    tifffile.imwrite(project / "in/a.tif", tiles, shape=(8192, 8192, 3), dtype=np.uint8, tile=(256, 256))
+    project.write(image_job(chain=[{"rotate": {"degrees": 90}}, "invert"], save={"pyramid": True}))
+    assert most_of(project.start("run", "job.yaml", *SMALL), "VmHWM") < 128 << 10  # of 192 MiB
+    assert np.array_equal(saved(project, "a.tif")[-256:, :256], 255 - np.rot90(tile, -1))
+    report = (project.out / "report.html").read_text()
+    assert report.count("8192 × 8192, RGB, uint8") >= 2 and "too large" not in report
+    project.call("verify", "out", "--rerun", *SMALL)
+
+
+def test_only_the_tiles_that_a_crop_needs_are_decoded(project):
+    path = project / "in/a.tif"
+    tifffile.imwrite(path, picture(), tile=(128, 128), compression="zlib")
+    with tifffile.TiffFile(path) as file:
+        first = file.pages[0].dataoffsets[0]
+    with path.open("r+b") as file:
+        file.seek(first)
+        file.write(bytes(99))
+    project.write(image_job(chain=[{"crop": {"x": 900, "y": 800, "width": 300, "height": 200}}])).run(*SMALL)
+    assert np.array_equal(saved(project, "a.tif"), picture()[800:1000, 900:1200])
+    project.write(image_job(chain=BLUR)).run(*SMALL, "--force", code=1)
+    assert "cannot decode it as tiff" in errors(project)["a.tif"]
+
+
+@pytest.mark.parametrize(
+    "chain,save,cause",
+    [
+        (["invert", {"rotate": {"degrees": 10}}], {}, "rotate needs the whole image"),
+        ([{"label": {"split": "watershed"}}], {}, "label needs the whole image"),
+        ([], {"format": "bmp"}, "bmp is saved whole"),
+        ([], {"format": "png", "compression": "zip"}, "png with compression zip is saved whole"),
+        ([{"box_blur": {"radius": 5000}}], {}, r"even by parts it needs \d+ bytes"),
+    ],
+)
+def test_what_cannot_stream_is_refused_with_the_step_and_the_bytes(project, chain, save, cause):
+    tifffile.imwrite(project / "in/a.tif", np.zeros(SHAPE, np.uint8))
+    project.add_images("in/b.tif")
+    project.write(image_job(chain=chain, save=save)).run(*SMALL, code=1)
+    assert errors(project).keys() == {"a.tif"}
+    assert re.match(rf"not enough host memory: \d{{9}} bytes needed.*since {cause}", errors(project)["a.tif"])
+
+
+def test_a_progressive_jpeg_is_refused(project):
+    Image.fromarray(picture()).save(project / "in/a.jpg", progressive=True)
+    project.write(image_job()).run(*SMALL, code=1)
+    assert "decoded whole" in errors(project)["a.jpg"]
+
+
+def test_a_signal_stops_a_streamed_image_and_leaves_no_result(project):
+    tifffile.imwrite(project / "in/a.tif", picture())
+    # This would take hours.
+    project.write(
+        image_job(
+            chain=[
+                {"pad": {"width": 1e6, "height": 1e6}},
+                {"crop": {"width": 20000, "height": 1e6}},
+                "sobel",
+            ],
+            save={"compression": "zip"},
+        )
+    )
+    log = project / "log"
+    with log.open("w") as stream:
+        process = project.start("run", "job.yaml", *SMALL, "--log-level=debug", stderr=stream)
+        wait_until(lambda: "streaming in tiles" in log.read_text())
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(timeout=200) == 75
+    assert not list(project.out.rglob("*.tif")) and not list(project.out.rglob(".pending*"))
+    assert project.states() == ["partial"]
+
+
+@pytest.mark.parametrize("size", ["1000", "0G", "lots", "2X"])
+def test_a_size_needs_a_unit(project, size):
+    assert "is no size" in project.write(image_job()).run(f"--memory={size}", code=2).stderr
+
+
+def halved(level):
+    even = np.pad(level, [(0, side % 2) for side in level.shape[:2]] + [(0, 0)] * (level.ndim - 2), "edge")
+    return (even[::2, ::2] + even[1::2, ::2].astype(int) + even[::2, 1::2] + even[1::2, 1::2] + 2) // 4
+
+
+@pytest.mark.parametrize("compression", ["zip", "lzw", "none"])
+def test_each_level_of_a_pyramid_is_the_mean_of_the_one_above(project, compression):
+    expected = picture((131, 70, 3))
+    tifffile.imwrite(project / "in/a.tif", expected, metadata=None, resolution=(400, 400))
+    convert(project, tiles=32, pyramid=True, compression=compression)
+    with Image.open(project.out / "images/a.tif") as levels:
+        assert levels.n_frames == 4
+        for number in range(4):
+            levels.seek(number)
+            assert np.array_equal(np.asarray(levels), expected) and levels.tag_v2[322] == 32
+            assert levels.info["dpi"] == (400 / 2**number,) * 2
+            expected = halved(expected)
+
+
+def test_a_stacks_levels_lie_below_its_planes_and_can_be_read_again(project):
+    planes = np.stack([picture((50, 90), np.uint16) + shift for shift in range(3)])
+    tifffile.imwrite(project / "in/a.ome.tif", planes, metadata={"axes": "CYX"})
+    convert(project, tiles=32, pyramid=True)
+    with tiff(project, "a.ome.tif") as file:
+        assert [level.shape for level in file.series[0].levels] == [(3, 50, 90), (3, 25, 45), (3, 13, 23)]
+    (project / "again.yaml").write_text(
+        json.dumps({"image": {"inputs": "out/job/images", "read": {"level": 1}}})
+    )
+    project.call("run", "again.yaml")
+    assert np.array_equal(
+        tifffile.imread(project / "out/again/images/a.ome.tif"), [halved(plane) for plane in planes]
+    )
+
+
+def test_levels_mix_neither_holes_nor_clear_pixels_nor_labels_in(project):
+    def second_level(name):
+        with tiff(project, name) as file:
+            return file.pages[1].asarray()
+
+    stripes = np.tile(np.array([[0, 200]], np.uint8), (20, 10))
+    tifffile.imwrite(project / "in/holes.tif", stripes, metadata=None, extratags=GEO)
+    Image.fromarray(np.dstack([200 - stripes // 2, stripes])).save(project / "in/clear.png")
+    convert(project, format="tiff", tiles=16, pyramid=True)
+    assert (second_level("holes.tif") == 200).all() and (second_level("clear.tif") == 100).all()
+    convert(project, [{"flip": {"axis": "x"}}, "label"], format="tiff", tiles=16, pyramid=True)
+    assert np.array_equal(second_level("holes.tif")[0], np.arange(1, 11))
+
+
+def test_tiles_need_a_tiff_and_a_side_that_it_allows(project):
+    project.add_images("in/a.png")
+    assert "multiple of 16" in convert(project, tiles=100, code=2)
+    assert "tiles and pyramid need format: tiff" in convert(project, format="png", pyramid=True, code=2)
+    assert "png holds neither tiles nor a pyramid" in convert(project, tiles=16)

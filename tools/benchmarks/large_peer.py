@@ -1,0 +1,23 @@
+"""The rows of large_images.py with libvips: large_peer.py ROW INPUT OUTPUT"""
+
+import sys
+
+SIGMA, SHARP_SIGMA, AMOUNT, CROP, TILE = 4, 2, 1, 512, 512
+CUT = 3.3e-4  # a Gaussian's height at 4 sigma, where gridkiln's ends
+
+
+def main(row: str, source: str, target: str) -> None:
+    import pyvips  # here, so that the benchmark can take the figures above without it
+
+    image = pyvips.Image.new_from_file(source)
+    if row == "crop":
+        image = image.crop((image.width - CROP) // 2, (image.height - CROP) // 2, CROP, CROP)
+    else:
+        # Its whole-number convolution is the fast one, and rounds where gridkiln does not.
+        smooth = image.gaussblur(SIGMA, min_ampl=CUT)
+        image = (smooth + (smooth - smooth.gaussblur(SHARP_SIGMA, min_ampl=CUT)) * AMOUNT).cast("uchar")
+    image.tiffsave(target, tile=True, tile_width=TILE, tile_height=TILE, bigtiff=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -153,6 +153,14 @@ def test_plain_pages_are_z_and_may_share_their_levels(project):
     assert "are clipped" in convert(project, [{"project": {"method": "sum"}}])
 
 
+def test_arithmetic_that_a_whole_depth_clips_is_said_once_for_a_file(project):
+    pages = np.uint8([[[100, 200, 200, 200, 9]], [[100, 100, 200, 200, 9]]])
+    tifffile.imwrite(project / "in/a.tif", pages, photometric="minisblack")
+    log = convert(project, [{"combine": {"with": "input", "op": "add"}}])
+    assert log.count("are clipped") == 1 and "3 of 5 samples" in log
+    assert "warning" not in convert(project, [{"combine": {"with": "input", "op": "multiply"}}])
+
+
 def test_holes_have_no_weight_along_a_stack(project):
     with tifffile.TiffWriter(project / "in/a.tif") as file:
         for page in ([1, -9999, -9999], [2, 4, -9999], [9, 6, -9999]):

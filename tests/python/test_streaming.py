@@ -4,13 +4,14 @@ import json
 import os
 import re
 import signal
+import struct
 
 import numpy as np
 import pytest
 import tifffile
 from exr import write_exr
 from harness import contents, image_job, most_of, wait_until
-from images import convert, errors, noise, saved, tiff
+from images import convert, errors, noise, png_chunk, raw_tiff, saved, tiff
 from PIL import Image
 
 SMALL = ("--memory=96M", "--threads=2", "--device=cpu")  # a GPU's driver alone may need more
@@ -79,6 +80,49 @@ def test_a_map_keeps_its_place_and_its_holes_through_every_kind_of_step(project)
         {"pad": {"left": 9, "top": 5, "border": "mirror"}},
     ]
     streams_as_whole(project, chain, pyramid=True)
+
+
+@pytest.mark.parametrize("border,rounds", [("clamp", 24), ("wrap", 10)])
+def test_long_chains_do_not_double_their_work_from_step_to_step(project, border, rounds):
+    tifffile.imwrite(project / "in/a.tif", picture())
+    chain = []
+    for number in range(rounds):
+        chain += [
+            {"keep": f"k{number}"},
+            {"box_blur": {"radius": 1, "border": border}},
+            {"combine": {"with": f"k{number}", "op": "max"}},
+        ]
+    streams_as_whole(project, [{"crop": {"width": 200, "height": 150}}, *chain])
+
+
+def test_a_batch_takes_in_turn_the_images_that_a_threads_share_cannot_stream(project):
+    for name in "abc":
+        tifffile.imwrite(project / f"in/{name}.tif", picture((600, 9000, 3)))
+    project.add_images("in/small.png")
+    streams_as_whole(project, BLUR)
+
+
+def test_a_jpeg_that_would_only_be_copied_is_decoded_first(project):
+    Image.fromarray(picture()).save(project / "in/a.jpg")
+    streams_as_whole(project, [])
+    os.truncate(project / "in/a.jpg", 99_999)
+    project.run(*SMALL, code=1)
+    assert "damaged or cut short" in errors(project)["a.jpg"]
+
+
+def test_absurd_blocks_are_refused_and_tiny_ones_cost_nothing(project):
+    def long(value):
+        return 4, 1, struct.pack("<I", value)
+
+    tiles = {277: long(16), 322: long(1 << 30), 323: long(1 << 30), 324: long(8), 325: long(2)}
+    (project / "in/tiles.tif").write_bytes(raw_tiff(b"00", (9000, 9000), bits=1, tags=tiles))
+    header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", 1 << 19, 1 << 26, 8, 0, 0, 0, 0))
+    (project / "in/rows.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + png_chunk(b"IDAT", b"x"))
+    project.write(image_job(chain=[{"crop": {"width": 1, "height": 1}}])).run(*SMALL, code=1)
+    assert all("even by parts" in errors(project)[name] for name in ("tiles.tif", "rows.png"))
+    project.add_images("dot.tif", size=(1, 1))
+    project.write(image_job(inputs="dot.tif"))
+    assert most_of(project.start("run", "job.yaml", "--force", *SMALL), "VmHWM") < 128 << 10
 
 
 def test_chosen_planes_of_a_stack_stream(project):

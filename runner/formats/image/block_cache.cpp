@@ -4,10 +4,14 @@
 #include <cerrno>
 #include <cmath>
 
+#include "runner/base/system/resources.hpp"
+
 namespace gridkiln {
 
 Blocks BlockCache::grouped(const PixelFormat& format, Blocks blocks, std::size_t bytes) {
   auto& [width, height] = blocks.size;
+  width = std::min(width, format.size.width);
+  height = std::min(height, format.size.height);
   const auto taken = [](int block, std::size_t times, int side) {
     return static_cast<int>(std::min<std::size_t>(block * std::max<std::size_t>(times, 1), side));
   };
@@ -17,17 +21,21 @@ Blocks BlockCache::grouped(const PixelFormat& format, Blocks blocks, std::size_t
   return blocks;
 }
 
+std::size_t BlockCache::index_bytes(const PixelFormat& format, Blocks blocks) {
+  return sizeof(Block) * divide_up(format.size.width, blocks.size.width) *
+         divide_up(format.size.height, blocks.size.height);
+}
+
 void BlockCache::turn_to(int page, const PixelFormat& format, Blocks blocks, std::size_t most_bytes,
                          Observer observe) {
   page_ = page;
   format_ = format;
   layout_ = blocks;
-  most_kept_ = std::max<std::size_t>(most_bytes / with_size(format, blocks.size).bytes(), 1);
+  block_bytes_ = with_size(format, blocks.size).bytes();
+  most_kept_ = std::max<std::size_t>(most_bytes / block_bytes_, 1);
   observe_ = std::move(observe);
-  blocks_.assign(ImageSize{divide_up(format.size.width, blocks.size.width),
-                           divide_up(format.size.height, blocks.size.height)}
-                     .pixels(),
-                 {});
+  require_host_memory(index_bytes(format, blocks));
+  blocks_.assign(index_bytes(format, blocks) / sizeof(Block), {});
   kept_.clear();
   next_ = 0;
   spool_.reset();
@@ -72,7 +80,7 @@ std::optional<BlockCache::Pixels> BlockCache::fetch(std::size_t block, bool wait
       decoded_.wait(lock);
       continue;
     }
-    if (wanted.pass == pass_ && layout_.size.width == format_.size.width && !spool_)
+    if (wanted.pass == pass_ && !spool_)
       spool_.emplace(setup_.scratch_folder, setup_.scratch_folder + "/rows");
     if (layout_.are_sequential && block < next_) {
       idle_.clear();
@@ -92,7 +100,7 @@ void BlockCache::decode(std::size_t block, Lock& lock) {
     decoder = std::move(idle_.back());
     idle_.pop_back();
   }
-  const bool spools = spool_.has_value();
+  const bool spools = spool_ && (layout_.are_sequential || own.pass == pass_);
   const bool is_new = own.pass == 0;
   own.is_being_decoded = true;
   Pixels pixels;
@@ -102,8 +110,8 @@ void BlockCache::decode(std::size_t block, Lock& lock) {
     pixels = decode_with(decoder, box);
     if (is_new && observe_) observe_(box, pixels.get());
     if (spools)
-      spool_->file().write_at(box.y * format_.row_bytes(),
-                              as_bytes(pixels.get(), box.height * format_.row_bytes()));
+      spool_->file().write_at(block * block_bytes_,
+                              as_bytes(pixels.get(), with_size(format_, size_of(box)).bytes()));
   } catch (...) {
     lock.lock();
     if (!failure_) failure_ = std::current_exception();
@@ -137,9 +145,10 @@ void BlockCache::copy(std::size_t block, const Pixels& pixels, Rect box, std::ui
   const std::size_t bytes = (std::min(box.x + box.width, own.x + own.width) - left) * each;
   for (int y = std::max(box.y, own.y); y < std::min(box.y + box.height, own.y + own.height); ++y) {
     std::uint8_t* const row = to + (y - box.y) * pitch + (left - box.x) * each;
+    const std::size_t within = (y - own.y) * each * own.width + (left - own.x) * each;
     if (pixels) {
-      std::copy_n(pixels.get() + (y - own.y) * each * own.width + (left - own.x) * each, bytes, row);
-    } else if (spool_->file().read_at(y * format_.row_bytes() + left * each, row, bytes) != bytes) {
+      std::copy_n(pixels.get() + within, bytes, row);
+    } else if (spool_->file().read_at(block * block_bytes_ + within, row, bytes) != bytes) {
       throw FileError("read", spool_->file().path(), EIO);
     }
   }

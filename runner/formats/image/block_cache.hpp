@@ -10,8 +10,8 @@
 namespace gridkiln {
 
 /// Reads any part of a page, from several threads at once. It decodes only the blocks that are asked for, and
-/// keeps the latest. If whole rows are asked for again after they have gone, as for a turn, it keeps all in a
-/// scratch file from then on, so that a pass decodes none more than twice.
+/// keeps the latest. One that is asked for again after it has gone, as for a turn, then stays in a scratch
+/// file, so that a pass decodes none more than twice.
 class BlockCache {
  public:
   struct Setup {
@@ -27,7 +27,10 @@ class BlockCache {
   /// A file's blocks, with small ones taken together up to about `bytes`.
   static Blocks grouped(const PixelFormat& format, Blocks blocks, std::size_t bytes);
 
-  /// Pages are taken in order.
+  /// What it needs beside the blocks themselves.
+  static std::size_t index_bytes(const PixelFormat& format, Blocks blocks);
+
+  /// Pages are taken in order. `blocks` are from `grouped`.
   void turn_to(int page, const PixelFormat& format, Blocks blocks, std::size_t most_bytes,
                Observer observe = nullptr);
   /// What is asked for again after this is no sign of too small a cache. No read may be under way.
@@ -64,6 +67,7 @@ class BlockCache {
   int page_ = 0;
   PixelFormat format_;
   Blocks layout_;
+  std::size_t block_bytes_ = 0;
   std::size_t most_kept_ = 0;
   Observer observe_;
 

@@ -19,9 +19,9 @@ class BandReader {
         format_.bytes() > kMostReusedBytes ? reader_->blocks() : std::nullopt;
     is_held_ = !blocks;
     if (blocks) {
-      cache_.turn_to(
-          page_, format_, *blocks,
-          (rows_at_a_time(format_) + 2 * std::size_t{1} * blocks->size.height) * format_.row_bytes());
+      const Blocks grouped = BlockCache::grouped(format_, *blocks, 1 << 19);
+      cache_.turn_to(page_, format_, grouped,
+                     (rows_at_a_time(format_) + std::size_t{2} * grouped.size.height) * format_.row_bytes());
       return format_;
     }
     require_host_memory(format_.bytes());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/device/parallel.hpp"
+#include "runner/base/system/resources.hpp"
 #include "runner/formats/image/image_reader.hpp"
 
 namespace gridkiln {
@@ -86,7 +87,10 @@ void encode_blocks(const TiffCoding& coding, const RowSource& rows,
   const bool is_as_given = !is_compressed && !coding.tile_side && !coding.is_bilevel;
   // Enough for each thread to have several, unless they are large.
   constexpr std::size_t kBytesForAThread = 1 << 21;
-  std::vector<Slot> slots(divide_up(thread_count() * kBytesForAThread, with_size(format, block).bytes()));
+  const std::size_t block_bytes = with_size(format, block).bytes();
+  std::vector<Slot> slots(std::min<std::size_t>(divide_up(thread_count() * kBytesForAThread, block_bytes),
+                                                std::int64_t{across} * (band / block.height)));
+  if (!is_as_given) require_host_memory(slots.size() * block_bytes * (is_compressed ? 3 : 1));
   std::uint32_t number = 0;
   for (int top = 0; top < format.size.height; top += band) {
     const int height = std::min(band, format.size.height - top);

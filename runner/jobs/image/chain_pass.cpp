@@ -1,5 +1,6 @@
 #include "runner/jobs/image/chain_pass.hpp"
 
+#include "kernels/device/parallel.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/stopwatch.hpp"
@@ -131,16 +132,19 @@ std::optional<StreamPlan> FileFilter::Pass::plan_streaming(const Page& page) {
   const MemoryGate& gate = filter_.setup_.gate;
   const std::uint64_t whole = bytes_for(page);
   const bool fits = whole <= gate.total();
+  std::string reason = why_not_streamed(page);
   // A GPU gains from a whole page, and from its own codecs.
   const bool is_large = whole > gate.total() / 2 || page.format.size.pixels() > kMostPixelsWhole;
-  if (fits && !way_.prefers_streaming && (way_.device.is_gpu() || !is_large)) return std::nullopt;
-  std::string reason = why_not_streamed(page);
+  could_stream_ = reason.empty() && fits && !way_.prefers_streaming && (way_.device.is_gpu() || !is_large);
+  if (could_stream_) return std::nullopt;
   if (reason.empty()) {
-    const auto within = [&](std::uint64_t budget) {
-      return plan_stream(settings_, saves_, page, reader_->blocks().value(), way_.device, budget);
+    const auto with = [&](int threads) {
+      return plan_stream(settings_, saves_, page, reader_->blocks().value(),
+                         {way_.device, threads, gate.share()});
     };
-    StreamPlan plan = within(gate.share());
-    if (plan.is_cramped || plan.bytes > gate.share()) plan = within(gate.total() / 2);
+    StreamPlan plan = with(thread_count());
+    if (plan.is_cramped && gate.is_shared()) plan = with(1);
+    if (plan.is_cramped && gate.is_shared()) throw NeedsAllThreads();
     if (plan.obstacle.empty() && plan.bytes <= gate.total() && (plan.bytes < whole || way_.prefers_streaming))
       return plan;
     reason =
@@ -258,6 +262,7 @@ void FileFilter::Pass::save(PageWork& work, const Save& step, std::size_t at, bo
   const auto encode = [&](GpuJpeg* nvjpeg) { return !work.is_streamed() && work.save_on_gpu(nvjpeg, setup); };
   const bool is_unfiltered = std::ranges::all_of(std::span(settings_.chain).first(at), passes_image_on);
   if (is_first && is_unfiltered && is_best_copied(work.source(), setup.options)) {
+    work.require_readable();
     files_.input.open().for_each_block(std::bind_front(&File::write_at, &setup.file));
   } else if (is_first && (setup.pages > 1 || !on_gpu(setup.options.format, true, encode))) {
     station.writer = ImageWriter::create(setup);

@@ -18,9 +18,13 @@ class FileFilter::Pass {
   };
 
   Pass(FileFilter& filter, const Files& files, Way way, report::BeforeAndAfter* sample);
-  /// Throws Abandoned for a stop.
+  /// Throws one of these two for a Result that is not complete.
   Result run();
   struct Abandoned : std::exception {};
+  struct NeedsAllThreads : std::exception {};
+
+  /// Whether the last page was taken whole, and need not have been.
+  [[nodiscard]] bool could_stream() const { return could_stream_; }
 
  private:
   /// What a step keeps from page to page.
@@ -64,6 +68,7 @@ class FileFilter::Pass {
   std::vector<Station> stations_;   // by step
   std::vector<SaveOptions> saves_;  // with their formats
   std::optional<Streamer> streamer_;
+  bool could_stream_ = false;
 };
 
 }  // namespace gridkiln

@@ -10,8 +10,14 @@ namespace gridkiln {
 
 FileFilter::Result FileFilter::run(const Files& files, bool needs_cpu_codec, report::BeforeAndAfter* sample) {
   for (Pass::Way way{setup_.device, needs_cpu_codec ? nullptr : setup_.jpeg};;) {
+    std::optional<Pass> pass;
+    // Its stations hold memory of the workspace.
+    const auto end_and_release = [&] {
+      pass.reset();
+      release();
+    };
     try {
-      return Pass(*this, files, way, sample).run();
+      return pass.emplace(*this, files, way, sample).run();
     } catch (const filters::TooLargeForTextures& error) {
       log::info("{}: filtering on the CPU, since {}", display_path(files.input.path()), error.what());
       way = {Device{}, nullptr, way.has_wide_labels};
@@ -19,14 +25,17 @@ FileFilter::Result FileFilter::run(const Files& files, bool needs_cpu_codec, rep
       way.has_wide_labels = true;
     } catch (const Pass::Abandoned&) {
       return {.is_complete = false};
+    } catch (const Pass::NeedsAllThreads&) {
+      return {.is_complete = false, .needs_all_threads = true};
     } catch (const OutOfMemory&) {
-      release();
-      if (way.prefers_streaming || !whole_page_step(setup_.settings, 1).empty()) throw;
-      way.prefers_streaming = true;
+      way.prefers_streaming = pass && pass->could_stream();
+      end_and_release();
+      if (!way.prefers_streaming) throw;
     } catch (...) {
-      release();  // a file that fails may have claimed a lot of memory
+      end_and_release();  // a file that fails may have claimed a lot of memory
       throw;
     }
+    pass.reset();
     for (const PendingFile& output : files.outputs) output.file().resize(0);
   }
 }

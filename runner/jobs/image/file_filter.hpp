@@ -30,6 +30,7 @@ class FileFilter {
 
   struct Result {
     bool is_complete = true;
+    bool needs_all_threads = false;  // it was left, since one thread's share of the memory is too little
     bool used_gpu_codec = false;
     bool fell_back = false;  // to the CPU codec, for something that nvJPEG could not take
     std::set<std::string> warnings = {};

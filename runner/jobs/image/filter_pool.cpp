@@ -136,6 +136,9 @@ void FilterPool::filter(std::vector<std::size_t> inputs, const StopCheck& should
   std::ranges::stable_sort(inputs.begin(), others, std::greater{}, suspicion);
   run_threads({inputs.begin(), others}, 1, should_stop, count_and_receive);
   run_threads({others, inputs.end()}, affordable_threads(), should_stop, count_and_receive);
+  // Threads that waited for memory could not help with an image's tiles.
+  std::ranges::sort(put_off_);
+  run_threads(std::exchange(put_off_, {}), 1, should_stop, count_and_receive);
 }
 
 void FilterPool::run_threads(std::span<const std::size_t> inputs, int threads, const StopCheck& should_stop,
@@ -220,7 +223,7 @@ std::optional<Record> FilterPool::filter_file(FileFilter& filter, std::size_t in
   }
 }
 
-/// Fills in `record` as far as it gets. False if the file was abandoned for a stop.
+/// Fills in `record` as far as it gets. False if the file was abandoned for a stop, or put off.
 bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, const WatchedFile& watched,
                                 Record& record) {
   const InputFile& input = planned_.inputs[index];
@@ -245,6 +248,10 @@ bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, const Wat
     throw;
   } catch (...) {
     throw ImageError("a codec gave up on it, and named no cause");
+  }
+  if (result.needs_all_threads) {
+    const std::scoped_lock lock(mutex_);
+    put_off_.push_back(index);
   }
   if (!result.is_complete) return false;
   require_unchanged();
@@ -307,7 +314,7 @@ void FilterPool::fail(Record& record, const std::string& error) {
 }
 
 void FilterPool::warn_once(const InputFile& input, const std::set<std::string>& warnings) {
-  const std::scoped_lock lock(warned_mutex_);
+  const std::scoped_lock lock(mutex_);
   for (const std::string& warning : warnings) {
     const bool is_first = warned_.insert(warning).second;
     (is_first ? log::warn : log::debug)("{}: {}: {}{}", job_.name, display_path(input.path), warning,

@@ -47,7 +47,7 @@ class FilterPool {
   void run_threads(std::span<const std::size_t> inputs, int threads, const StopCheck& should_stop,
                    const Receiver& receive);
 
-  /// Nothing if the file was abandoned for a stop.
+  /// Nothing if the file was abandoned for a stop, or put off.
   std::optional<Record> filter_file(FileFilter& filter, std::size_t index, const WatchedFile* held);
   bool try_to_publish(FileFilter& filter, std::size_t index, const WatchedFile& watched, Record& record);
   void require_right_to_write(const FileDigest& output, const File& fresh) const;
@@ -66,8 +66,9 @@ class FilterPool {
   std::string codec_warning_;        // before the codec, whose opening sets it
   std::unique_ptr<GpuJpeg> jpeg_;
   std::set<std::string> owned_;
-  std::mutex warned_mutex_;
+  std::mutex mutex_;
   std::set<std::string> warned_;
+  std::vector<std::size_t> put_off_;  // inputs to be streamed one at a time
 };
 
 }  // namespace gridkiln

@@ -19,6 +19,7 @@ class MemoryGate {
   std::shared_ptr<void> enter(std::uint64_t bytes);
 
   [[nodiscard]] std::uint64_t total() const { return total_; }
+  [[nodiscard]] bool is_shared() const { return share_ < total_ / 2; }
   [[nodiscard]] OutOfMemory refusal(std::uint64_t bytes) const { return {scarcer_, bytes, total_}; }
 
   /// What a thread may keep between files.

@@ -16,12 +16,14 @@ struct ChainEffect {
   int srgb_encodings = 0;
   bool has_stored_values = true;  // each is one of the file's, or 0
   bool is_summed = false;
+  bool is_combined = false;       // by arithmetic with a second image
   std::optional<int> labels;      // the greatest, while the samples are those of `label`
   std::string spoiler_of_labels;  // the step that has since made something else of them
 
   void add(const Stage& stage) {
     is_filtered = true;
     samples = std::min(samples, stage.samples);
+    is_combined |= stage.name == "combine" && stage.samples == Samples::changed;
     picks_channels |= stage.samples == Samples::picked;
     srgb_encodings += stage.srgb_encodings;
     if (stage.samples == Samples::picked) spoil_labels(stage.name);

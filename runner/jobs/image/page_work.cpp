@@ -334,6 +334,12 @@ OutputPage PageWork::output_page(const SaveOptions& options) {
   return page;
 }
 
+void PageWork::require_readable() const {
+  if (!streamed_) return;
+  const RowSource rows = streamed_->stored_rows();
+  for (int y = 0; y < format_.size.height; ++y) rows(y, 1);
+}
+
 void PageWork::save(ImageWriter& writer, const SaveOptions& options, const Observer& observe) {
   OutputPage page = output_page(options);
   Rounding rounding(page, chain_, *options.format);

@@ -80,6 +80,9 @@ class PageWork {
   std::vector<ImageSpool::Ticket> put_away(ImageSpool& spool);
   void take_back(const ImageSpool& spool, std::span<const ImageSpool::Ticket> tickets);
 
+  /// A streamed page has not been decoded yet, and may prove damaged.
+  void require_readable() const;
+
   /// Each saves the image as it is now. False, with nothing written, if the codec declines.
   void save(ImageWriter& writer, const SaveOptions& options, const Observer& observe);
   bool save_on_gpu(GpuJpeg* nvjpeg, const WriterSetup& setup);

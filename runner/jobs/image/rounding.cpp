@@ -22,14 +22,14 @@ std::int64_t count_stored(const void* pixels, const PixelFormat& format, double 
 Rounding::Rounding(const OutputPage& page, const ChainEffect& chain, const ImageFormat& file_format)
     : page_(page),
       is_summed_(chain.is_summed),
+      may_clip_(is_whole(page.format.type) &&
+                (!is_whole(page.source->format.type) || chain.is_summed || chain.is_combined)),
       looks_for_holes_(file_format.holds(Feature::geo) && page.metadata.no_data &&
                        std::isfinite(hole_level(*page.source))) {}
 
 filters::Image Rounding::conformed(filters::Workspace& workspace, filters::Image part) {
   part = conform(workspace, std::move(part), page_.format);
-  const SampleType type = page_.format.type;
-  if ((!is_whole(page_.source->format.type) || is_summed_) && is_whole(type))
-    clipped_ += filters::count_clipped(workspace, part, is_signed_whole(type));
+  if (may_clip_) clipped_ += filters::count_clipped(workspace, part, is_signed_whole(page_.format.type));
   return part;
 }
 
@@ -48,11 +48,14 @@ void Rounding::report(std::set<std::string>& losses) const {
   if (false_holes_ > 0) losses.emplace(kFalseHoles);
   // A filter's overshoot and a scene's highlights are few. Many mean that the file counts in other units.
   const std::int64_t samples = page_.format.size.pixels() * page_.format.colours;
-  if (10 * clipped_ > (is_summed_ ? 0 : samples))
-    losses.insert(
-        fmt::format("{} of {} samples lie beyond black or white, which are 0 and 1, and are clipped; scale "
-                    "them with linear or normalize, or save as float",
-                    clipped_.load(), samples));
+  constexpr std::string_view kClipped =
+      " samples lie beyond black or white, which are 0 and 1, and are clipped; scale them with linear or "
+      "normalize, or save as float";
+  // The first such page speaks for its file.
+  const bool is_said =
+      std::ranges::any_of(losses, [&](const std::string& loss) { return loss.ends_with(kClipped); });
+  if (!is_said && 10 * clipped_ > (is_summed_ ? 0 : samples))
+    losses.insert(fmt::format("{} of {}{}", clipped_.load(), samples, kClipped));
 }
 
 }  // namespace gridkiln

@@ -23,6 +23,7 @@ class Rounding {
  private:
   const OutputPage& page_;
   bool is_summed_;
+  bool may_clip_;
   bool looks_for_holes_;
   std::atomic<std::int64_t> clipped_ = 0;
   std::atomic<std::int64_t> false_holes_ = 0;

@@ -36,7 +36,7 @@ filters::Image upload_stored(filters::Workspace& workspace, const PixelFormat& f
   convert_to_float(pixels, format.type, sample_count(format), is_stretched ? bits : 0,
                    reinterpret_cast<float*>(converted.data()));
   filters::Image image = workspace.upload(floats, converted.data());
-  workspace.settle();
+  workspace.stream().wait();
   return image;
 }
 

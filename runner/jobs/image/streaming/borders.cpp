@@ -40,16 +40,15 @@ std::vector<Stretch> stretches(int from, int length, int side, Border border) {
   return found;
 }
 
-filters::Image piece_of(filters::Workspace& workspace, const LazyImage& image, const Stretch& across,
-                        const Stretch& down, const std::vector<float>& colour) {
+filters::Image piece_of(TileWork& work, const LazyImage& image, const Stretch& across, const Stretch& down,
+                        const std::vector<float>& colour) {
+  filters::Workspace& workspace = work.workspace;
   if (across.is_outside || down.is_outside) {  // a pixel shows which channels there are
-    const filters::Image beside =
-        filters::pad(workspace, image.part(workspace, {across.first, down.first, 1, 1}),
-                     {0, across.length, 0, down.length}, Border::zero, colour);
+    const filters::Image beside = filters::pad(workspace, image.part(work, {across.first, down.first, 1, 1}),
+                                               {0, across.length, 0, down.length}, Border::zero, colour);
     return cut_out(workspace, beside, {1, 1, across.length, down.length});
   }
-  filters::Image piece =
-      image.part(workspace, {across.lowest(), down.lowest(), across.count(), down.count()});
+  filters::Image piece = image.part(work, {across.lowest(), down.lowest(), across.count(), down.count()});
   if (across.step < 0) piece = filters::flip(workspace, std::move(piece), filters::Axis::x);
   if (down.step < 0) piece = filters::flip(workspace, std::move(piece), filters::Axis::y);
   if (piece.size() == ImageSize{across.length, down.length}) return piece;
@@ -59,15 +58,16 @@ filters::Image piece_of(filters::Workspace& workspace, const LazyImage& image, c
 
 }  // namespace
 
-filters::Image part_with_border(filters::Workspace& workspace, const LazyImage& image, Rect box,
-                                Border border, const std::vector<float>& colour) {
+filters::Image part_with_border(TileWork& work, const LazyImage& image, Rect box, Border border,
+                                const std::vector<float>& colour) {
   const std::vector<Stretch> columns = stretches(box.x, box.width, image.shape.size.width, border);
   const std::vector<Stretch> rows = stretches(box.y, box.height, image.shape.size.height, border);
-  if (columns.size() == 1 && rows.size() == 1) return piece_of(workspace, image, columns[0], rows[0], colour);
+  if (columns.size() == 1 && rows.size() == 1) return piece_of(work, image, columns[0], rows[0], colour);
+  filters::Workspace& workspace = work.workspace;
   filters::Image part;
   for (const Stretch& down : rows) {
     for (const Stretch& across : columns) {
-      filters::Image piece = piece_of(workspace, image, across, down, colour);
+      filters::Image piece = piece_of(work, image, across, down, colour);
       // On a GPU its samples may still be those of the file.
       if (workspace.stream().is_gpu()) piece = filters::crop(workspace, piece, 0, 0, piece.size());
       if (part.planes.empty()) {

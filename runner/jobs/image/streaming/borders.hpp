@@ -6,8 +6,8 @@ namespace gridkiln {
 
 /// A part that may lie outside the image, by any distance. Where the border is zero, a `colour` takes its
 /// place as in `pad`.
-filters::Image part_with_border(filters::Workspace& workspace, const LazyImage& image, Rect box,
-                                Border border, const std::vector<float>& colour);
+filters::Image part_with_border(TileWork& work, const LazyImage& image, Rect box, Border border,
+                                const std::vector<float>& colour);
 
 /// On the CPU it shares the image's memory.
 filters::Image cut_out(filters::Workspace& workspace, filters::Image image, Rect box);

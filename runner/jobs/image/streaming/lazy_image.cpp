@@ -28,10 +28,10 @@ Rect stored_box(Rect box, ImageSize stored, int orientation) {
 }
 
 /// The caller must wait for the stream before it lets go of them.
-Buffer<std::byte> dense_part(Workspace& workspace, const LazyPixels& pixels, Rect box) {
+Buffer<std::byte> dense_part(TileWork& work, const LazyPixels& pixels, Rect box) {
   const PixelFormat format = with_size(pixels.format, size_of(box));
-  Buffer<std::byte> dense = workspace.allocate_host(format.bytes());
-  pixels.read(workspace, box, reinterpret_cast<std::uint8_t*>(dense.data()), format.row_bytes());
+  Buffer<std::byte> dense = work.workspace.allocate_host(format.bytes());
+  pixels.read(work, box, reinterpret_cast<std::uint8_t*>(dense.data()), format.row_bytes());
   return dense;
 }
 
@@ -45,18 +45,18 @@ void scatter_rows(const Buffer<std::byte>& dense, const PixelFormat& format, std
 /// `move` does to a part what `orientation` and `turn` both describe.
 LazyImage reoriented(const LazyImage& image, int orientation, const filters::Turn& turn,
                      const std::function<Image(Workspace&, Image)>& move) {
-  LazyImage result{
-      image.shape, filters::turned(without_samples(image), turn), [=](Workspace& workspace, Rect box) {
-        return move(workspace, image.part(workspace, stored_box(box, image.shape.size, orientation)));
-      }};
+  LazyImage result{image.shape, filters::turned(without_samples(image), turn), [=](TileWork& work, Rect box) {
+                     return move(work.workspace,
+                                 image.part(work, stored_box(box, image.shape.size, orientation)));
+                   }};
   result.shape.size = upright_size(image.shape.size, orientation);
   return result;
 }
 
 LazyImage reframed(const LazyImage& image, Rect frame, Border border, const std::vector<float>& colour) {
   LazyImage result{
-      image.shape, filters::reframed(without_samples(image), frame), [=](Workspace& workspace, Rect box) {
-        return part_with_border(workspace, image, {frame.x + box.x, frame.y + box.y, box.width, box.height},
+      image.shape, filters::reframed(without_samples(image), frame), [=](TileWork& work, Rect box) {
+        return part_with_border(work, image, {frame.x + box.x, frame.y + box.y, box.width, box.height},
                                 border, colour);
       }};
   result.shape.size = size_of(frame);
@@ -64,7 +64,7 @@ LazyImage reframed(const LazyImage& image, Rect frame, Border border, const std:
 }
 
 /// With a border that wraps, it sticks out of the image, unless it takes a whole side.
-Rect with_margin_around(Rect box, int margin, ImageSize size) {
+Rect with_wrapping_margin(Rect box, int margin, ImageSize size) {
   const bool is_whole_width = box.width + 2 * margin >= size.width;
   const bool is_whole_height = box.height + 2 * margin >= size.height;
   return {is_whole_width ? 0 : box.x - margin, is_whole_height ? 0 : box.y - margin,
@@ -78,10 +78,11 @@ LazyImage as_image(const LazyPixels& pixels, int bits, const filters::Placement&
   const PixelFormat& format = pixels.format;
   return {{format.size, format.channels, format.colours, format.has_alpha},
           placement,
-          [=](Workspace& workspace, Rect box) {
-            const Buffer<std::byte> dense = dense_part(workspace, pixels, box);
-            Image part = upload_stored(workspace, with_size(pixels.format, size_of(box)), bits, dense.data());
-            workspace.stream().wait();
+          [=](TileWork& work, Rect box) {
+            const Buffer<std::byte> dense = dense_part(work, pixels, box);
+            Image part =
+                upload_stored(work.workspace, with_size(pixels.format, size_of(box)), bits, dense.data());
+            work.workspace.stream().wait();
             return part;
           }};
 }
@@ -89,31 +90,46 @@ LazyImage as_image(const LazyPixels& pixels, int bits, const filters::Placement&
 LazyPixels as_pixels(const LazyImage& image, const PixelFormat& format,
                      std::function<Buffer<std::byte>(Workspace&, Image)> store) {
   return {format,
-          [=, store = std::move(store)](Workspace& workspace, Rect box, std::uint8_t* to, std::size_t pitch) {
-            scatter_rows(store(workspace, image.part(workspace, box)), with_size(format, size_of(box)), to,
+          [=, store = std::move(store)](TileWork& work, Rect box, std::uint8_t* to, std::size_t pitch) {
+            scatter_rows(store(work.workspace, image.part(work, box)), with_size(format, size_of(box)), to,
                          pitch);
+          }};
+}
+
+LazyImage remembering(const LazyImage& image) {
+  return {image.shape, image.placement, [own = std::make_shared<LazyImage>(image)](TileWork& work, Rect box) {
+            for (const auto& [of, made, planes] : work.remembered) {
+              const Rect within{box.x - made.x, box.y - made.y, box.width, box.height};
+              if (of == own.get() && std::min(within.x, within.y) >= 0 &&
+                  within.x + box.width <= made.width && within.y + box.height <= made.height)
+                return cut_out(work.workspace, planes, within);
+            }
+            Image planes = own->part(work, box);
+            work.remembered.push_back({own.get(), box, planes});
+            return planes;
           }};
 }
 
 LazyPixels upright(const LazyPixels& stored, int orientation) {
   if (orientation == 1) return stored;
   return {with_size(stored.format, upright_size(stored.format.size, orientation)),
-          [=](Workspace& workspace, Rect box, std::uint8_t* to, std::size_t pitch) {
+          [=](TileWork& work, Rect box, std::uint8_t* to, std::size_t pitch) {
             const Rect from = stored_box(box, stored.format.size, orientation);
-            const Buffer<std::byte> dense = dense_part(workspace, stored, from);
-            const Buffer<std::byte> turned = workspace.allocate_host(dense.size());
+            const Buffer<std::byte> dense = dense_part(work, stored, from);
+            const Buffer<std::byte> turned = work.workspace.allocate_host(dense.size());
             turn_upright(dense.data(), with_size(stored.format, size_of(from)), orientation, turned.data());
             scatter_rows(turned, with_size(stored.format, size_of(box)), to, pitch);
           }};
 }
 
-LazyImage windowed(const LazyImage& image, int margin, bool wraps, WindowFilter filter) {
-  return {image.shape, image.placement, [=, filter = std::move(filter)](Workspace& workspace, Rect box) {
+LazyImage windowed(const LazyImage& given, int margin, bool wraps, WindowFilter filter) {
+  const LazyImage image = wraps ? remembering(given) : given;  // a corner has four pieces
+  return {image.shape, image.placement, [=, filter = std::move(filter)](TileWork& work, Rect box) {
             const Rect wide =
-                (wraps ? with_margin_around : with_margin_inside)(box, margin, image.shape.size);
+                (wraps ? with_wrapping_margin : with_margin_inside)(box, margin, image.shape.size);
             const Rect within{box.x - wide.x, box.y - wide.y, box.width, box.height};
-            Image around = part_with_border(workspace, image, wide, Border::wrap, {});
-            return cut_out(workspace, filter(workspace, std::move(around), within), within);
+            Image around = part_with_border(work, image, wide, Border::wrap, {});
+            return cut_out(work.workspace, filter(work.workspace, std::move(around), within), within);
           }};
 }
 

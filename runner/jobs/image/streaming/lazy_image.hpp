@@ -1,24 +1,35 @@
 #pragma once
 
 // Images that are made a part at a time, when that part is asked for. A part has the bits that it would have
-// in the whole. Parts may be asked for from several threads at once, each with a workspace of its own.
+// in the whole. Parts may be asked for from several threads at once.
 #include <functional>
 
 #include "kernels/filters/geometry.hpp"
 
 namespace gridkiln {
 
+/// One thread's work on one tile of a result.
+struct TileWork {
+  struct Part {
+    const void* image;
+    Rect box;
+    filters::Image planes;
+  };
+  filters::Workspace& workspace;
+  std::vector<Part> remembered = {};
+};
+
 /// Samples as a file stores them, on the host.
 struct LazyPixels {
   PixelFormat format;
-  std::function<void(filters::Workspace&, Rect box, std::uint8_t* to, std::size_t pitch)> read;
+  std::function<void(TileWork&, Rect box, std::uint8_t* to, std::size_t pitch)> read;
 };
 
 /// Planes, on the workspace's device.
 struct LazyImage {
   filters::ImageShape shape;
   filters::Placement placement;
-  std::function<filters::Image(filters::Workspace&, Rect box)> part;
+  std::function<filters::Image(TileWork&, Rect box)> part;
 };
 
 /// `bits` are as in Page.
@@ -27,6 +38,10 @@ LazyImage as_image(const LazyPixels& pixels, int bits, const filters::Placement&
 /// `store` gives a part's samples in that format.
 LazyPixels as_pixels(const LazyImage& image, const PixelFormat& format,
                      std::function<Buffer<std::byte>(filters::Workspace&, filters::Image)> store);
+
+/// For an image that a tile asks for more than once. If each of several such made its parts again, the work
+/// would double from step to step.
+LazyImage remembering(const LazyImage& image);
 
 LazyPixels upright(const LazyPixels& stored, int orientation);
 

@@ -1,6 +1,5 @@
 #include "runner/jobs/image/streaming/stream_plan.hpp"
 
-#include "kernels/device/parallel.hpp"
 #include "runner/formats/image/block_cache.hpp"
 #include "runner/jobs/image/stack_steps.hpp"
 #include "runner/jobs/image/streaming/streamed_image.hpp"
@@ -28,13 +27,15 @@ Demand demand_of(const ImageSettings& settings, std::span<const SaveOptions> sav
   // A pool keeps what it has lent, and parts at the edges have other sizes.
   Demand most{.size = shape.size,
               .channels = shape.channels,
-              .images = (has_holes ? 16 : 6) + static_cast<int>(settings.steps<Combine>().size())};
+              .images = (has_holes ? 16 : 6) +
+                        static_cast<int>(settings.steps<Keep>().size() + settings.steps<Combine>().size())};
   for (const ChainStep& step : settings.chain) {
     if (const auto* stage = std::get_if<Stage>(&step)) {
       naming_errors(stage->name, [&] { shape = stage->output_shape(shape); });
       most.size = {std::max(most.size.width, shape.size.width),
                    std::max(most.size.height, shape.size.height)};
       most.channels = std::max(most.channels, shape.channels);
+      most.images += stage->wraps ? 1 : 0;
       most.margin += margin_of(*stage, has_holes);
     }
     if (!std::holds_alternative<Save>(step)) continue;
@@ -45,13 +46,57 @@ Demand demand_of(const ImageSettings& settings, std::span<const SaveOptions> sav
                                              false, options.depth.value_or(format.type)},
                                             *options.format, none);
     if (most.obstacle.empty()) most.obstacle = lack_of_room(saved, *options.format);
-    const std::uint64_t asked =
-        round_up(rows_at_a_time(saved), options.tiles.value_or(1)) * saved.row_bytes();
+    const std::uint64_t asked = with_size(saved, {round_up(saved.size.width, options.tiles.value_or(1)),
+                                                  round_up(rows_at_a_time(saved), options.tiles.value_or(1))})
+                                    .bytes();
     most.row_bytes = std::max<std::uint64_t>(most.row_bytes, saved.row_bytes());
     // Beside those rows, it holds them compressed, or halved.
     most.encoder_bytes = std::max(most.encoder_bytes, 2 * asked);
   }
   return most;
+}
+
+/// Each tile filters its margin again, so a wide margin needs a large tile.
+ImageSize best_tile(const Demand& demand, Device device) {
+  constexpr int kSamplesInATexture = 1 << 16;  // along a row, on any GPU
+  const ImageSize outer =
+      device.is_gpu() ? ImageSize{std::clamp(kSamplesInATexture / demand.channels, 1, 4096), 512} : kTile;
+  const auto inner = [&](int length, int side) {
+    return static_cast<int>(
+        std::min<std::int64_t>(std::max(length - 2 * demand.margin, 4 * demand.margin), side));
+  };
+  return {inner(outer.width, demand.size.width), inner(outer.height, demand.size.height)};
+}
+
+std::uint64_t tile_bytes(const Demand& demand, ImageSize tile) {
+  const auto outer = [&](int length, int side) {
+    return std::min<std::uint64_t>(length + 2 * demand.margin, side);
+  };
+  return outer(tile.width, demand.size.width) * outer(tile.height, demand.size.height) * demand.channels *
+         sizeof(float) * demand.images;
+}
+
+/// What one band reads, and the blocks that it shares with the next. After a turn it reads columns.
+std::uint64_t cache_bytes(const Demand& demand, const PixelFormat& format, const StreamPlan& plan) {
+  const auto [width, height] = plan.blocks.size;
+  const std::uint64_t deep = plan.band_rows + 2 * demand.margin;
+  const std::uint64_t rows = (deep + 2ULL * height) * format.size.width;
+  const std::uint64_t columns = width < format.size.width ? (deep + 2ULL * width) * format.size.height : 0;
+  return std::min<std::uint64_t>(pixel_bytes(format) * std::max(rows, columns), format.bytes());
+}
+
+/// Takes from the tiles first, and then from the threads. False if neither has more to give.
+bool make_smaller(StreamPlan& plan, const Demand& demand) {
+  const std::int64_t least = std::max<std::int64_t>(16, demand.margin);
+  auto& [width, height] = plan.tile;
+  if (std::max(width, height) > least) {
+    int& side = width > 2 * height || height <= least ? width : height;
+    side = side * 3 / 4;
+    return true;
+  }
+  if (plan.threads == 1) return false;
+  --plan.threads;
+  return true;
 }
 
 }  // namespace
@@ -73,60 +118,34 @@ std::string whole_page_step(const ImageSettings& settings, int pages) {
 }
 
 StreamPlan plan_stream(const ImageSettings& settings, std::span<const SaveOptions> saves, const Page& page,
-                       Blocks blocks, Device device, std::uint64_t budget) {
-  constexpr ImageSize kGpuTile{4096, 512};
-  constexpr int kLeastSide = 16;
-  constexpr int kTilesForAThread = 4;
-  const Demand most = demand_of(settings, saves, page);
+                       Blocks blocks, const StreamBudget& most) {
+  const Demand demand = demand_of(settings, saves, page);
   const PixelFormat& format = page.format;
   StreamPlan plan{
-      .blocks = BlockCache::grouped(format, blocks, std::min<std::uint64_t>(budget / 64, 1 << 19)),
-      .threads = thread_count(),
-      .obstacle = most.obstacle};
-  const std::uint64_t block_bytes = with_size(format, plan.blocks.size).bytes();
-  // Each tile filters its margin again, so a wide margin needs a large tile.
-  const auto inner = [&](int outer, int side) {
-    return static_cast<int>(std::min<std::int64_t>(std::max(outer - 2 * most.margin, 4 * most.margin), side));
-  };
-  const auto outer = [&](int own, int side) { return std::min<std::uint64_t>(own + 2 * most.margin, side); };
-  const ImageSize best = device.is_gpu() ? kGpuTile : kTile;
-  plan.tile = {inner(best.width, most.size.width), inner(best.height, most.size.height)};
-  for (;; plan.is_cramped = true) {
-    const int across = divide_up(most.size.width, plan.tile.width);
+      .blocks = BlockCache::grouped(format, blocks, std::min<std::uint64_t>(most.bytes / 64, 1 << 19)),
+      .tile = best_tile(demand, most.device),
+      .threads = most.threads,
+      .obstacle = demand.obstacle};
+  // A tile is decoded as it is stored, even where it sticks out of the page.
+  const double stored_bytes =
+      static_cast<double>(blocks.size.pixels()) * static_cast<double>(pixel_bytes(format));
+  const std::uint64_t block_bytes = std::max(with_size(format, plan.blocks.size).bytes(),
+                                             static_cast<std::size_t>(std::min(stored_bytes, 0x1p48)));
+  for (;;) {
+    constexpr int kTilesForAThread = 4;
+    const int across = divide_up(demand.size.width, plan.tile.width);
     plan.band_rows =
-        std::min(plan.tile.height * divide_up(kTilesForAThread * plan.threads, across), most.size.height);
-    const std::uint64_t tile_bytes = outer(plan.tile.width, most.size.width) *
-                                     outer(plan.tile.height, most.size.height) * most.channels *
-                                     sizeof(float) * most.images;
+        std::min(plan.tile.height * divide_up(kTilesForAThread * plan.threads, across), demand.size.height);
     // A decoder has a block, that block's compressed bytes, and one more copy if it converts them.
     const int decoders = plan.blocks.are_sequential ? 1 : plan.threads;
-    plan.bytes = plan.threads * tile_bytes + (3 * decoders + 1) * block_bytes +
-                 plan.band_rows * most.row_bytes + most.encoder_bytes;
-    // What one band reads, and the blocks that it shares with the next; after a turn that is columns.
-    const auto [width, height] = plan.blocks.size;
-    const std::uint64_t deep = plan.band_rows + 2 * most.margin;
-    const std::uint64_t wanted =
-        pixel_bytes(format) *
-        std::max((deep + 2ULL * height) * format.size.width,
-                 width < format.size.width ? (deep + 2ULL * width) * format.size.height : 0);
-    plan.cache_bytes =
-        std::min({wanted, std::uint64_t{format.bytes()}, budget - std::min(budget, plan.bytes)});
-    const bool can_shrink =
-        std::max(plan.tile.width, plan.tile.height) > std::max<std::int64_t>(kLeastSide, most.margin);
-    const bool is_least = !can_shrink && plan.threads == 1;
-    if (is_least ||
-        (plan.bytes <= budget &&
-         (plan.cache_bytes == std::min<std::uint64_t>(wanted, format.bytes()) || plan.bytes <= budget / 2)))
-      break;
-    if (!can_shrink) {
-      --plan.threads;
-    } else {
-      int& side = plan.tile.width > 2 * plan.tile.height ||
-                          plan.tile.height <= std::max<std::int64_t>(kLeastSide, most.margin)
-                      ? plan.tile.width
-                      : plan.tile.height;
-      side = side * 3 / 4;
-    }
+    plan.bytes = plan.threads * tile_bytes(demand, plan.tile) + (3 * decoders + 1) * block_bytes +
+                 BlockCache::index_bytes(format, plan.blocks) + plan.band_rows * demand.row_bytes +
+                 demand.encoder_bytes;
+    const std::uint64_t wanted = cache_bytes(demand, format, plan);
+    plan.cache_bytes = std::min(wanted, most.bytes - std::min(most.bytes, plan.bytes));
+    plan.is_cramped |= plan.cache_bytes < wanted;
+    // With half of the memory, a cache that is still too small is better helped by its scratch file.
+    if (plan.cache_bytes == wanted || plan.bytes <= most.bytes / 2 || !make_smaller(plan, demand)) break;
   }
   plan.bytes += plan.cache_bytes;
   return plan;

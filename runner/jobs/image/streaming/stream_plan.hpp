@@ -22,9 +22,15 @@ struct StreamPlan {
 /// The first step that needs a whole page, as a clause; empty if none does.
 std::string whole_page_step(const ImageSettings& settings, int pages);
 
-/// The fastest plan within `budget`, or else the one that needs least. `saves` are those of the chain, each
+struct StreamBudget {
+  Device device;
+  int threads;
+  std::uint64_t bytes;
+};
+
+/// The fastest plan within those, or else the one that needs least. `saves` are those of the chain, each
 /// with its format.
 StreamPlan plan_stream(const ImageSettings& settings, std::span<const SaveOptions> saves, const Page& page,
-                       Blocks blocks, Device device, std::uint64_t budget);
+                       Blocks blocks, const StreamBudget& most);
 
 }  // namespace gridkiln

@@ -57,9 +57,9 @@ void StreamedImage::apply(const Stage& stage, filters::Workspace& workspace) {
 Stage StreamedImage::with_own_levels(const Stage& stage, filters::Workspace& workspace) const {
   std::mutex counting;
   Stage own = stage.for_stack(workspace, [&](const auto& count) {
-    streamer_->for_each_tile(image_.shape.size, [&](filters::Workspace& tile_space, Rect tile) {
-      const filters::Image part = for_levels(tile_space, image_.part(tile_space, tile), hole_of(image_));
-      tile_space.stream().wait();  // it is counted on another stream
+    streamer_->for_each_tile(image_.shape.size, [&](TileWork& work, Rect tile) {
+      const filters::Image part = for_levels(work.workspace, image_.part(work, tile), hole_of(image_));
+      work.workspace.stream().wait();  // it is counted on another stream
       const std::scoped_lock lock(counting);
       count(part);
     });
@@ -85,9 +85,10 @@ void StreamedImage::combine(const std::string& name, filters::Operation operatio
     throw filters::FilterError("it is " + shape_text(other.shape) + ", and the image is " +
                                shape_text(image_.shape));
   image_.part = [image = image_, hole = hole_of(image_), other, other_hole = hole_of(other), operation](
-                    filters::Workspace& workspace, Rect box) {
-    return filters::combine(workspace, image.part(workspace, box), hole, other.part(workspace, box),
-                            other_hole, operation);
+                    TileWork& work, Rect box) {
+    filters::Image part = image.part(work, box);  // first, since it makes the other with a margin
+    return filters::combine(work.workspace, std::move(part), hole, other.part(work, box), other_hole,
+                            operation);
   };
 }
 

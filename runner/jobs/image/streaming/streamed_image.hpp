@@ -29,7 +29,7 @@ class StreamedImage {
   /// Moves the stored samples themselves, which no stage may have changed yet.
   void move_stored(const Stage& stage);
 
-  void keep(const std::string& name) { kept_.insert_or_assign(name, image_); }
+  void keep(const std::string& name) { kept_.insert_or_assign(name, image_ = remembering(image_)); }
   void combine(const std::string& name, filters::Operation operation);
 
   [[nodiscard]] RowSource stored_rows() const { return streamer_->rows_of(pixels_); }

@@ -26,8 +26,8 @@ class Streamer::Bands {
       held_.reserve(std::min(count + band, height) * pitch);
       held_.resize(std::max(held_.size(), (end - top) * pitch));
       top_ = top;
-      streamer_.visit_rows(width, end_, end, [&](filters::Workspace& workspace, Rect tile) {
-        pixels_.read(workspace, tile, &held_[(tile.y - top_) * pitch + tile.x * pixel_bytes(pixels_.format)],
+      streamer_.visit_rows(width, end_, end, [&](TileWork& work, Rect tile) {
+        pixels_.read(work, tile, &held_[(tile.y - top_) * pitch + tile.x * pixel_bytes(pixels_.format)],
                      pitch);
       });
       progress_.add(end - end_);
@@ -49,7 +49,7 @@ LazyPixels Streamer::turn_to(int number, const PixelFormat& format, const Stream
                              BlockCache::Observer observe) {
   plan_ = plan;
   cache_.turn_to(number, format, plan.blocks, plan.cache_bytes, std::move(observe));
-  return {format, [this](filters::Workspace& /*workspace*/, Rect box, std::uint8_t* to, std::size_t pitch) {
+  return {format, [this](TileWork& /*work*/, Rect box, std::uint8_t* to, std::size_t pitch) {
             cache_.read(box, to, pitch);
           }};
 }
@@ -88,7 +88,9 @@ void Streamer::visit_rows(int width, int top, int end, const Visit& visit) {
     const int x = static_cast<int>(number % across) * step.width;
     const int y = top + static_cast<int>(number / across) * step.height;
     Seat seat = take_seat();
-    visit(*seat.workspace, {x, y, std::min(step.width, width - x), std::min(step.height, end - y)});
+    TileWork work{*seat.workspace};
+    visit(work, {x, y, std::min(step.width, width - x), std::min(step.height, end - y)});
+    work.remembered.clear();
     seat.workspace->settle();
     const std::scoped_lock lock(mutex_);
     free_seats_.push_back(std::move(seat));
@@ -97,6 +99,7 @@ void Streamer::visit_rows(int width, int top, int end, const Visit& visit) {
 
 Streamer::Seat Streamer::take_seat() {
   const std::thread::id thread = std::this_thread::get_id();
+  Seat another;  // goes last, once this thread has selected the device
   {
     const std::scoped_lock lock(mutex_);
     if (const auto own = std::ranges::find(free_seats_, thread, &Seat::thread); own != free_seats_.end()) {
@@ -106,6 +109,7 @@ Streamer::Seat Streamer::take_seat() {
     }
     // The plan may have memory for fewer threads than take turns at the tiles.
     if (seats_ >= plan_.threads && !free_seats_.empty()) {
+      another = std::move(free_seats_.back());
       free_seats_.pop_back();
     } else {
       ++seats_;

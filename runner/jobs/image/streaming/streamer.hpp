@@ -27,7 +27,7 @@ class Streamer {
                      BlockCache::Observer observe = nullptr);
   [[nodiscard]] bool has_decoded_all() const { return cache_.has_decoded_all(); }
 
-  using Visit = std::function<void(filters::Workspace&, Rect tile)>;
+  using Visit = std::function<void(TileWork&, Rect tile)>;
   /// Each makes a pass; the second as its rows are asked for.
   void for_each_tile(ImageSize size, const Visit& visit);
   RowSource rows_of(const LazyPixels& pixels);

@@ -22,6 +22,9 @@ std::string random_step(Dice& dice) {
   const int radius = dice.one_in(8) ? dice.between(20, 150) : dice.between(0, 6);
   const auto side = [&] { return dice.one_in(5) ? dice.between(0, 200) : dice.between(0, 20); };
   return dice.pick({
+      fmt::format("keep: k{0}, box_blur: {{radius: 2, border: {1}}}, flip: {{axis: x}}, combine: {{with: "
+                  "k{0}, op: add}}",
+                  dice.bits(), border),
       fmt::format("box_blur: {{radius: {}, border: {}}}", radius, blur_border),
       fmt::format("gaussian_blur: {{sigma: {}, border: {}}}", 0.3 + radius / 4.0, blur_border),
       fmt::format("unsharp: {{sigma: {}, border: {}}}", 0.3 + radius / 4.0, blur_border),
@@ -99,7 +102,12 @@ Outcome filtered(const std::string& path, int orientation, const ImageSettings& 
   const File file(sandbox.path(plan ? "streamed" : "whole"), File::Mode::create);
   try {
     StageContext context{workspace, nullptr};
-    work.apply(settings.steps<Stage>(), context);
+    for (const ChainStep& step : settings.chain) {
+      if (const auto* stage = std::get_if<Stage>(&step)) work.apply(std::array{stage}, context);
+      if (const auto* keep = std::get_if<Keep>(&step)) work.keep(keep->name);
+      if (const auto* with = std::get_if<Combine>(&step))
+        work.combine_with_kept(with->source, with->operation);
+    }
     const std::unique_ptr<ImageWriter> writer = ImageWriter::create({file, options, 1, sandbox.path("")});
     work.save(*writer, options, nullptr);
     writer->finish();

@@ -165,6 +165,8 @@ class AnyName final : public Type {
 
 class PlainName final : public Type {
  public:
+  explicit PlainName(std::string what) : what_(std::move(what)) {}
+
   NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
     // The name of a sweep point, as a manifest gives it, has the sweep's before it.
     const bool may_nest = node->where.source->is_generated;
@@ -174,12 +176,15 @@ class PlainName final : public Type {
     resolver.warn_if_odd(node->where, node->text);
     return node;
   }
-  [[nodiscard]] std::string describe() const override { return "a name for a folder, without slashes"; }
+  [[nodiscard]] std::string describe() const override { return "a name for " + what_ + ", without slashes"; }
   [[nodiscard]] Schema schema(SchemaPart /*part*/) const override {
     Schema name = any_scalar();
     name["pattern"] = "^[^/]+(/[^/]*=[^/]*)*$";  // with a sweep point's part, for a manifest's job
     return name;
   }
+
+ private:
+  std::string what_;
 };
 
 class PathType final : public Type {
@@ -239,7 +244,7 @@ TypePtr word_or(std::vector<std::string> words, TypePtr other) {
 }
 TypePtr flag() { return std::make_shared<Flag>(); }
 TypePtr any_name() { return std::make_shared<AnyName>(); }
-TypePtr plain_name() { return std::make_shared<PlainName>(); }
+TypePtr plain_name(std::string what) { return std::make_shared<PlainName>(std::move(what)); }
 TypePtr input_file() { return std::make_shared<PathType>(PathType::Use::file); }
 TypePtr list_file() { return std::make_shared<PathType>(PathType::Use::list); }
 TypePtr folder_path() { return std::make_shared<PathType>(PathType::Use::folder); }

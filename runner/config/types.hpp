@@ -102,8 +102,8 @@ TypePtr by_form(Forms forms);
 /// Any text of the user's choice.
 TypePtr any_name();
 
-/// Text that can name a file or folder.
-TypePtr plain_name();
+/// Text that can name a file or folder, which is `what` in messages.
+TypePtr plain_name(std::string what = "a folder");
 
 /// A file whose contents are part of the job.
 TypePtr input_file();

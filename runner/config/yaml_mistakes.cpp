@@ -142,6 +142,13 @@ class Scanner {
     if (at_ > 0 && text_[at_ - 1] == '$' && !brackets_.empty()) {
       refuse(at_ - 1, "inside [ ] or { }, a path with ${...} needs quotes around it");
     }
+    const std::size_t end = std::min(text_.find_first_not_of(kWordCharacters, at_ + 1), text_.size());
+    const bool is_word_in_braces = text_[at_] == '{' && end > at_ + 1 && text_.substr(end).starts_with('}');
+    const bool is_in_a_path =
+        !starts_value_ || (!is_blank(end + 1) && ",]}:"sv.find(text_[end + 1]) == std::string_view::npos);
+    if (is_word_in_braces && is_in_a_path)
+      suspect(at_, "put quotes around a path with " + std::string(text_.substr(at_, end + 1 - at_)) +
+                       ", or YAML reads the braces as a map");
     brackets_.push_back(at_);
     if (brackets_.size() > kMaxNesting) refuse(at_, kTooDeep);
     starts_value_ = true;

@@ -44,17 +44,29 @@ std::optional<std::size_t> place_in(const CsvRow& header, const std::string& col
   return std::nullopt;
 }
 
+/// Whether it has the columns, and starts with a number or a date, however faulty it is otherwise.
+bool is_row_of(const NumberColumns& table, const CsvRow& row) {
+  if (row.fields.size() <= std::ranges::max(table.places)) return false;
+  const std::string& first = row.fields[table.places[0]];
+  const std::size_t digit = first.find_first_of("0123456789");
+  return digit != std::string::npos && digit == first.find_first_not_of(" \t+-.,");
+}
+
+/// A title may name the columns too, so the header is the last such line above the numbers.
 NumberColumns find_columns(std::string_view text, const std::string& separators,
                            const std::vector<std::string>& columns) {
   constexpr int kMostAboveHeader = 100;
   CsvRow likeliest;
   std::string lacking;
   std::tuple<std::size_t, bool, std::size_t> best;
+  std::optional<NumberColumns> without_numbers;
   for (const char separator : separators) {
     CsvReader reader(text, separator);
+    std::optional<NumberColumns> found;
     for (int above = 0; above <= kMostAboveHeader; ++above) {
       const std::optional<CsvRow> row = reader.next_filled();
       if (!row) break;
+      if (found && is_row_of(*found, *row)) return *found;
       std::vector<std::size_t> places;
       std::string missing;
       for (const std::string& column : columns) {
@@ -67,11 +79,13 @@ NumberColumns find_columns(std::string_view text, const std::string& separators,
       }
       const std::size_t named =
           row->fields.rend() - std::find_if_not(row->fields.rbegin(), row->fields.rend(), is_blank_field);
-      if (places.size() == columns.size()) return {reader, separator, row->fields.size(), named, places};
+      if (places.size() == columns.size()) found = {reader, separator, row->fields.size(), named, places};
       const std::tuple merit{places.size(), above == 0, row->fields.size()};
       if (merit > best) std::tie(best, likeliest, lacking) = std::tie(merit, *row, missing);
     }
+    if (!without_numbers) without_numbers = found;
   }
+  if (without_numbers) return *without_numbers;
   if (likeliest.fields.empty()) throw std::runtime_error("it is empty");
   likeliest.fields.resize(std::min<std::size_t>(likeliest.fields.size(), 30));
   fail_at_line(likeliest.line, "the header lacks a column " + in_quotes(lacking) + "; it has " +

@@ -35,6 +35,8 @@ bool looks_like_path(const std::string& text) { return text.find_first_of("./{")
 class SecondImage final : public Type {
  public:
   NodePtr resolve(const NodePtr& node, std::string_view key, Resolver& resolver) const override {
+    if (node->entries.size() == 1 && has_placeholder("{" + node->entries[0].key + "}"))
+      return refuse(*node, key, resolver, "; put quotes around the path, or YAML reads the braces as a map");
     if (!node->is_scalar()) return refuse(*node, key, resolver);
     if (!looks_like_path(node->text)) return resolver.resolve(*name_, node, key);
     if (!has_placeholder(node->text)) return resolver.resolve(*file_, node, key);
@@ -104,7 +106,7 @@ std::vector<Key> reaching_steps() {
                     required("op", operations().type(), "The image comes first, and the second after it.")}),
           "Does arithmetic with a second image, pixel by pixel."),
       optional("measure",
-               map_with({required("name", plain_name(), "The table is NAME.csv."),
+               map_with({required("name", plain_name("a table"), "The table is NAME.csv."),
                          defaulted("of", any_name(), kInputName, "The kept image whose values are measured."),
                          defaulted("scale", one_of({"chain", "stored"}), "chain",
                                    "White is 1, or the number that the input stores for it.")}),
@@ -114,7 +116,7 @@ std::vector<Key> reaching_steps() {
 Key reduce_key() {
   return optional("reduce",
                   map_with({required("method", statistics(false).type(), "What is taken of each pixel."),
-                            required("name", plain_name(), "The image is NAME.tif.")}),
+                            required("name", plain_name("an image"), "The image is NAME.tif.")}),
                   "Makes one image of all filtered files, in place of images/.");
 }
 
@@ -144,6 +146,7 @@ void check_kept_names(const Node& chain, Diagnostics& diagnostics) {
                       "no earlier step keeps an image as " + quote(name.text) + suggest(name.text, kept));
   };
   for (const NodePtr& step : chain.items) {
+    if (step->is_broken) continue;
     if (const Node* name = step->find("keep")) {
       if (is_kept(*name)) diagnostics.add(name->where, "an image is already kept as " + quote(name->text));
       if (looks_like_path(name->text))

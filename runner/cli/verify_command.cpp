@@ -3,6 +3,7 @@
 #include "runner/base/files/paths.hpp"
 #include "runner/base/system/shared_array.hpp"
 #include "runner/base/text/characters.hpp"
+#include "runner/base/text/units.hpp"
 #include "runner/cli/commands.hpp"
 #include "runner/engine/verify.hpp"
 
@@ -15,7 +16,11 @@ ExitCode report_findings(const std::string& folder, const Findings& findings) {
   };
   for (const std::string& line : findings.not_comparable) say("not comparable: " + line);
   std::ranges::for_each(findings.differences, say);
-  if (findings.differences.empty()) say("ok");
+  if (findings.differences.empty())
+    say(findings.not_comparable.empty()
+            ? "ok"
+            : "only partly verified: " + counted(findings.not_comparable.size(), "file") +
+                  " could not be compared with a rerun; all else agrees");
   return findings.differences.empty() ? ExitCode::done : ExitCode::failed;
 }
 

@@ -40,8 +40,13 @@ void check_digests(const std::string& folder, const Manifest& manifest, Findings
 /// The inputs that the manifest lists and that are still as they were; a search might find others.
 std::vector<InputFile> inputs_to_redo(const Manifest& manifest, Findings& findings) {
   std::vector<InputFile> inputs;
+  bool misses_any = false;
   for (const Record& record : manifest.records) {
-    if (record.item.empty() || !record.error.empty() || record.input.sha256.empty()) continue;
+    if (record.item.empty() || !record.error.empty()) continue;
+    if (record.input.sha256.empty()) {
+      findings.not_comparable.push_back(record.item + ": it is no longer an input");
+      continue;
+    }
     const auto is_as_it_was = [](const FileDigest& file) { return has_digest(file.path, file.sha256); };
     const auto partner = std::ranges::find_if_not(record.partners, is_as_it_was);
     const FileDigest& input = partner != record.partners.end() ? *partner : record.input;
@@ -50,12 +55,13 @@ std::vector<InputFile> inputs_to_redo(const Manifest& manifest, Findings& findin
     } else if (exists(input.path)) {
       findings.differences.push_back("the input " + display_path(input.path) + " has changed");
     } else {
+      misses_any = true;
       findings.not_comparable.push_back(record.item + ": the input " + display_path(input.path) +
                                         " is missing");
     }
   }
   std::ranges::sort(inputs, {}, &InputFile::item);
-  if (inputs.empty() && !findings.not_comparable.empty())
+  if (inputs.empty() && misses_any)
     findings.differences.emplace_back(
         "nothing could be recomputed: a batch's images must be where its manifest says; if they have moved, "
         "run the job again, which records their new place and filters nothing");
@@ -97,6 +103,13 @@ void compare_outputs(const std::string& folder, const PlannedJob& rerun, const M
       } else {
         findings.differences.push_back(output.path + " has other values than the rerun");
       }
+    }
+  }
+  for (const Record& record : stored.records) {
+    if (!rerun.has_items || !fresh.is_done || !record.item.empty()) continue;
+    for (const FileDigest& output : record.outputs) {
+      if (fresh.output(output.path) == nullptr)
+        findings.not_comparable.push_back(output.path + ": the rerun had no files to make it of");
     }
   }
   if (fresh.format == 0) findings.differences.emplace_back("the rerun did not finish");

@@ -200,6 +200,68 @@ def test_a_reduction_outlives_a_run_in_which_every_file_fails(project):
     assert tifffile.imread(project.out / "flat.tif").item() == 2
 
 
+@pytest.fixture
+def reduced(project):
+    for number in (1, 2, 6):
+        write(project, f"in/{number}.tif", np.float32([[number]]))
+    project.write(image_job(chain=[], reduce={"method": "mean", "name": "flat"})).run()
+    return project
+
+
+def manifest_warnings(project):
+    return [entry["warning"] for entry in project.manifest()["warnings"]]
+
+
+@pytest.mark.parametrize("is_withdrawn", [False, True])
+def test_a_reduction_of_fewer_files_is_announced_and_stays_on_record(reduced, is_withdrawn):
+    if is_withdrawn:
+        (reduced.out / "manifest.json").rename(reduced / "out/job/.gridkiln/withdrawn-1")
+    (reduced / "in/1.tif").unlink()
+    (job,) = reduced.plan()
+    assert job["items_done"] == 0 and job["reason"] == (
+        "flat.tif will be replaced by one without the inputs that are gone: 1.tif; "
+        "to make flat.tif, its finished files are filtered again"
+    )
+    warning = "flat.tif is replaced by one of 2 files, without those that are gone or have failed: 1.tif"
+    assert warning in reduced.run().stderr and tifffile.imread(reduced.out / "flat.tif").item() == 4
+    (reduced.out / "report.html").unlink()
+    assert "only its" in reduced.plan()[0]["reason"]
+    reduced.run()
+    assert manifest_warnings(reduced) == [warning]
+    write(reduced, "in/7.tif", np.float32([[7]]))
+    assert "warning" not in reduced.run().stderr and manifest_warnings(reduced) == []
+    (reduced / "in/2.tif").write_text("no image")
+    assert "gone or have failed: 2.tif" in reduced.run(code=1).stderr
+
+
+def test_a_reduction_outlives_all_its_inputs(reduced):
+    for path in list((reduced / "in").iterdir()):
+        path.unlink()
+    assert reduced.plan()[0]["reason"] == "no input is left, so flat.tif stays as it is"
+    reduced.run()
+    assert manifest_warnings(reduced) == ["flat.tif is still that of an earlier run, since no input is left"]
+    assert tifffile.imread(reduced.out / "flat.tif").item() == 3 and changed_by(reduced) == set()
+    assert "not comparable: flat.tif" in reduced.call("verify", "out", "--rerun").stdout
+    write(reduced, "in/9.tif", np.float32([[9]]))
+    assert "flat.tif is replaced by one of 1 file; the earlier one may" in reduced.run().stderr
+
+
+@pytest.mark.parametrize(
+    "text,message",
+    [
+        ("chain: [{measure: {name: a/b}}]", "name must be a name for a table"),
+        ("reduce: {method: max, name: a/b}", "name must be a name for an image"),
+        ("chain: [{combine: {with: {stem}.png, op: add}}]", "3:28: put quotes around a path with {stem}"),
+        ("chain: [{combine: {op: add, with: masks/{name}}}]", "put quotes around a path with {name}"),
+        ("chain:\n  - combine:\n      with: {folder}/a.png", "5:13: put quotes around a path with {folder}"),
+        ("chain: [{combine: {with: {name}, op: add}}]", "but is a map; put quotes around the path"),
+    ],
+)
+def test_a_mistaken_name_or_path_is_explained(project, text, message):
+    (project / "job.yaml").write_text(f"image:\n  inputs: in\n  {text}\n")
+    assert message in project.call("plan", "job.yaml", code=2).stderr
+
+
 def test_a_reduction_follows_its_inputs(project):
     def mean():
         return tifffile.imread(project.out / "flat.tif").item()

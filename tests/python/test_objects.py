@@ -261,7 +261,9 @@ def test_the_table_follows_the_inputs_and_only_what_changed_is_redone(plate):
     assert plate.states() == ["partial"]
     assert changed_by(plate) == closing
     assert set(table(plate).file) == {"1.tif", "2.tif"} and changed_by(plate) == set()
-    plate.call("verify", "out/job", "--rerun")
+    assert plate.manifest()["results"]["files"] == 2
+    removed, verdict = plate.call("verify", "out/job", "--rerun").stdout.splitlines()
+    assert "0.tif: it is no longer an input" in removed and "only partly verified" in verdict
     (plate / "0.tif").rename(plate / "in/0.tif")
     plate.run()
     assert set(table(plate).file) == {"0.tif", "1.tif", "2.tif"}

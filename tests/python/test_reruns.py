@@ -115,8 +115,18 @@ def test_a_vanished_input_keeps_its_output_and_loses_its_failure(batch):
     manifest = batch.manifest()
     assert (manifest["status"], manifest["failures"]) == ("done", [])
     assert "images/b.bmp" in [entry["path"] for entry in manifest["outputs"]]
+    assert manifest["results"] == {"files": 1, "failed": 0}
     assert changed_by(batch) == set()
-    assert "not comparable: b.bmp" in batch.call("verify", "out", "--rerun").stdout
+    missing, verdict = batch.call("verify", "out", "--rerun").stdout.splitlines()
+    assert "not comparable: b.bmp" in missing and "only partly verified: 1 file could not" in verdict
+
+
+def test_the_count_of_files_follows_an_input_that_leaves_and_comes_back(batch):
+    for source, target, files in (("in/a.png", "a.png", 2), ("a.png", "in/a.png", 3)):
+        (batch / source).rename(batch / target)
+        assert changed_by(batch) == {"manifest.json", "report.html"}
+        assert batch.manifest()["results"]["files"] == files and (batch.out / "images/a.png").exists()
+    assert batch.call("verify", "out", "--rerun").stdout == "out/job: ok\n"
 
 
 def test_a_newer_format_and_paths_that_lead_out_are_not_acted_on(batch):

@@ -20,6 +20,14 @@ std::string join(const std::vector<std::string>& words, std::string_view separat
   return fmt::to_string(fmt::join(words, separator));
 }
 
+std::string first_few(std::vector<std::string> names) {
+  constexpr std::size_t kMostNamed = 5;
+  if (names.size() <= kMostNamed) return join(names, ", ");
+  const std::size_t more = names.size() - kMostNamed;
+  names.resize(kMostNamed);
+  return join(names, ", ") + " and " + std::to_string(more) + " more";
+}
+
 std::string lower_case(std::string text) {
   for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return text;

@@ -12,6 +12,8 @@ namespace gridkiln {
 /// At least one part; empty ones are kept.
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& words, std::string_view separator);
+/// As in "a, b, c, d, e and 7 more".
+std::string first_few(std::vector<std::string> names);
 std::string lower_case(std::string text);
 
 /// The shortest text that reads back as the same number, which must be finite.

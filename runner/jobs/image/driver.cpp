@@ -191,7 +191,7 @@ class ImageBatch {
     add_orphans(all);
     if (listed != nullptr && lists_the_same(all, *view_->manifest, have_same_digests) &&
         has_digest(job_.output + "/" + listed->path, listed->sha256))
-      return gatherer_.outputs.push_back(*listed);
+      return gatherer_.keep_reduction(*listed);
     Inputs again;
     for (std::size_t index = 0; index < records_.size(); ++index) {
       if (!is_gathered(records_[index]) || has_part(records_[index])) continue;
@@ -256,6 +256,7 @@ class ImageBatch {
 
   /// Writes the report and the manifest, unless the manifest that is there says the same.
   void close(std::int64_t failed) {
+    Results results{{"", {{"files", std::ssize(records_) - failed}, {"failed", failed}}}};
     add_orphans(records_);
     const auto has_its_outputs = [&](const Record& record) {
       return !record.item.empty() || outputs_are_intact(job_.output, record);
@@ -267,6 +268,7 @@ class ImageBatch {
       return a == b && (!needs_stamps() || have_same_stamps(a, b));
     };
     if (has_same_files && view_->manifest->job == claim_.job_json() &&
+        std::ranges::count(flattened(view_->manifest->results), flattened(results)[0]) != 0 &&
         lists_the_same(records_, *view_->manifest, is_same_entry)) {
       if (view_->has_work) claim_.folder().remove_work();
       return;
@@ -276,15 +278,15 @@ class ImageBatch {
       if (!pool_) claim_.begin();
     } catch (const FileError& error) {
       if (!has_same_files || !error.is_read_only()) throw;
-      return log::info("{}: it is finished, but its manifest keeps the files' former places and times: {}",
-                       job_.name, error.what());
+      return log::info(
+          "{}: it is finished, but its manifest keeps the files' former places, times and count: {}",
+          job_.name, error.what());
     }
     if (!pool_) warn_of_first_release();
-    std::vector<std::string> warnings;
+    std::vector<std::string> warnings = gatherer_.warnings;
     const bool has_earlier_outputs =
         std::ranges::count(news_, News::filtered) + failed < std::ssize(records_);
     if (is_of_first_release_ && has_earlier_outputs) warnings.emplace_back(kBegunByFirstRelease);
-    Results results{{"", {{"files", std::ssize(records_) - failed}, {"failed", failed}}}};
     const std::vector<report::TableSummary> tables = gatherer_.write_tables(records_);
     if (!tables.empty()) results.push_back({"objects"});
     for (const report::TableSummary& table : tables)

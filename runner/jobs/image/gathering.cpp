@@ -1,10 +1,14 @@
 #include "runner/jobs/image/gathering.hpp"
 
+#include <algorithm>
+
 #include "runner/base/files/digest.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/progress.hpp"
 #include "runner/base/system/resources.hpp"
+#include "runner/base/text/strings.hpp"
+#include "runner/base/text/units.hpp"
 #include "runner/jobs/image/kind.hpp"
 #include "runner/jobs/image/stored_samples.hpp"
 #include "runner/jobs/image/tables.hpp"
@@ -62,6 +66,19 @@ bool has_part(const Record& record) {
   return !record.outputs.empty() && parent_of(record.outputs.back().path) == kWorkFolder;
 }
 
+std::vector<std::string> reduced_items(const FolderView& view) {
+  std::set<std::string> items;
+  const auto take = [&](const Record& record) {
+    if (is_gathered(record)) items.insert(record.item);
+  };
+  if (view.manifest) {
+    std::ranges::for_each(view.manifest->records, take);
+  } else {
+    view.for_each_record(take);
+  }
+  return {items.begin(), items.end()};
+}
+
 std::vector<report::TableSummary> Gatherer::write_tables(std::span<const Record> records) {
   std::vector<report::TableSummary> summaries;
   for (const Measure* measure : settings_.steps<Measure>()) {
@@ -104,18 +121,16 @@ std::vector<std::string> Gatherer::parts_of_one_shape(std::span<Record> records)
 void Gatherer::reduce(std::span<Record> records, Device device) {
   const Reduce& wanted = settings_.reduce.value();
   const std::vector<std::string> parts = parts_of_one_shape(records);
+  const std::string path = claim_.folder().path(wanted.file);
+  const bool is_there = owned_files(claim_.view()).contains(wanted.file) && exists(path);
   if (parts.empty()) {
-    const std::string path = claim_.folder().path(wanted.file);
-    const bool is_there = owned_files(claim_.view()).contains(wanted.file) && exists(path);
-    if (is_there &&
-        std::ranges::any_of(records, [](const Record& record) { return !record.error.empty(); })) {
-      outputs.push_back({wanted.file, sha256_of_file(path)});  // the failures may be passing ones
-      return log::warn("{}: every file has failed, so {} is still that of an earlier run", job_.name,
-                       wanted.file);
-    }
-    if (is_there) remove_file(path);
-    return log::warn("{}: there are no files to make {} of", job_.name, wanted.file);
+    if (!is_there) return warn_of_reduction("is not written, since there are no files to make it of");
+    // Failures may be passing ones, and an empty folder may be a disk that is not mounted.
+    outputs.push_back({wanted.file, sha256_of_file(path)});
+    return warn_of_reduction(std::string("is still that of an earlier run, since ") +
+                             (records.empty() ? "no input is left" : "every file has failed"));
   }
+  if (is_there) warn_of_lost_files(records, parts.size());
   PendingFile file = claim_.folder().create(wanted.file);
   const WriterSetup setup{file.file(), {format_named("tiff")}, 1, claim_.folder().work_path()};
   try {
@@ -125,6 +140,31 @@ void Gatherer::reduce(std::span<Record> records, Device device) {
     write_reduction(job_.name, parts, wanted.statistic, Device{}, setup);
   }
   publish(wanted.file, std::move(file));
+}
+
+void Gatherer::keep_reduction(const FileDigest& listed) {
+  outputs.push_back(listed);
+  for (const Record& record : claim_.view().manifest.value().records) {
+    if (!record.item.empty()) continue;
+    std::ranges::copy_if(record.warnings, std::back_inserter(warnings),
+                         [&](const std::string& text) { return text.starts_with(listed.path + " is "); });
+  }
+}
+
+void Gatherer::warn_of_lost_files(std::span<const Record> records, std::size_t parts) {
+  std::vector<std::string> lost = reduced_items(claim_.view());
+  const std::string change = "is replaced by one of " + counted(parts, "file");
+  if (lost.empty()) return warn_of_reduction(change + "; the earlier one may have been of others");
+  std::erase_if(lost, [&](const std::string& item) {
+    const auto found = std::ranges::lower_bound(records, item, {}, &Record::item);
+    return found != records.end() && found->item == item && is_gathered(*found);
+  });
+  if (!lost.empty())
+    warn_of_reduction(change + ", without those that are gone or have failed: " + first_few(lost));
+}
+
+void Gatherer::warn_of_reduction(const std::string& text) {
+  log::warn("{}: {}", job_.name, warnings.emplace_back(settings_.reduce.value().file + " " + text));
 }
 
 void Gatherer::publish(const std::string& name, PendingFile file) {

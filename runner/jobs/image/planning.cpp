@@ -52,15 +52,36 @@ void check_outputs(const PlannedJob& planned, const ImageSettings& settings, std
   }
 }
 
-/// Whether its tables and its reduction are there, and count no file that has left the batch.
-bool has_gathered(const PlannedJob& planned, const Manifest& manifest) {
+/// Whether its tables and its reduction are there, and count no more files than those that are `done`.
+bool has_gathered(const PlannedJob& planned, const Manifest& manifest, std::int64_t done) {
   const auto is_intact = [&](const std::string& name) {
     const FileDigest* listed = manifest.output(name);
     return listed == nullptr || has_digest(planned.job->output + "/" + name, listed->sha256);
   };
   const std::vector<std::string> names = gathered_files(settings_of<ImageSettings>(*planned.job));
-  return names.empty() || (std::ranges::count_if(manifest.records, is_gathered) == planned.item_count() &&
+  return names.empty() || (std::ranges::count_if(manifest.records, is_gathered) == done &&
                            std::ranges::all_of(names, is_intact));
+}
+
+/// For a batch whose reduction must be made again, of which `ready` files have their parts.
+void describe_reduction(const PlannedJob& planned, const std::string& file, std::int64_t ready,
+                        Survey& found) {
+  std::vector<std::string> gone = reduced_items(*planned.view);
+  std::erase_if(gone, [&](const std::string& item) {
+    return std::ranges::binary_search(planned.inputs, item, {}, &InputFile::item);
+  });
+  std::vector<std::string> reasons;
+  if (!gone.empty() && exists(planned.job->output + "/" + file))
+    reasons.push_back(
+        planned.inputs.empty()
+            ? "no input is left, so " + file + " stays as it is"
+            : file + " will be replaced by one without the inputs that are gone: " + first_few(gone));
+  if (ready < found.items_done)
+    reasons.push_back("to make " + file + ", its finished files are filtered again");
+  if (reasons.empty()) return;
+  if (found.items_done < found.items && !found.reason.empty()) reasons.insert(reasons.begin(), found.reason);
+  found.reason = join(reasons, "; ");
+  found.items_done = ready;
 }
 
 }  // namespace
@@ -120,6 +141,7 @@ Survey ImageKind::survey(const PlannedJob& planned, const PlanOptions& options) 
   const Ledger ledger(planned.job->output, view);
   std::atomic<std::int64_t> items = 0;
   std::atomic<std::int64_t> done = 0;
+  std::atomic<std::int64_t> with_parts = 0;
   std::atomic<std::int64_t> failed = 0;
   std::atomic<std::uint64_t> bytes = 0;
   parallel_for(planned.item_count(), [&](std::int64_t index) {
@@ -127,8 +149,9 @@ Survey ImageKind::survey(const PlannedJob& planned, const PlanOptions& options) 
     const InputFile& input = planned.inputs[index];
     bytes += size_or_zero(input.path);
     ++items;
-    if (is_ours && ledger.finished(input, options.trust)) {
+    if (const std::optional<Record> record = is_ours ? ledger.finished(input, options.trust) : std::nullopt) {
       ++done;
+      if (has_part(*record)) ++with_parts;
     } else if (is_ours && ledger.has_failed(input.item)) {
       ++failed;
     }
@@ -149,7 +172,7 @@ Survey ImageKind::survey(const PlannedJob& planned, const PlanOptions& options) 
   if (!is_ours) return found;
   const bool is_closed = shard || (view.manifest && view.manifest->is_done &&
                                    has_intact_report(planned.job->output, *view.manifest) &&
-                                   has_gathered(planned, *view.manifest));
+                                   has_gathered(planned, *view.manifest, done));
   found.state = done == items && is_closed ? JobState::done : JobState::partial;
   if (found.state == JobState::partial && found.reason.empty()) {
     if (done == items) {
@@ -164,6 +187,10 @@ Survey ImageKind::survey(const PlannedJob& planned, const PlanOptions& options) 
     found.state = JobState::failed;
     found.reason = std::to_string(failed) + " of its files failed";
   }
+  const std::optional<Reduce>& reduce = settings_of<ImageSettings>(*planned.job).reduce;
+  if (reduce && !shard && found.state != JobState::done &&
+      (done + failed < items || !view.manifest || !has_gathered(planned, *view.manifest, done)))
+    describe_reduction(planned, reduce->file, with_parts, found);
   return found;
 }
 

@@ -343,6 +343,49 @@ def test_a_gaussian_that_the_cells_cannot_show_gets_a_warning(project):
     assert "under half a cell along x" in project.write({"conduction": job}).call("plan", "job.yaml").stderr
 
 
+@pytest.mark.parametrize(
+    "sigma,warns", [(50, True), ({"x": 50, "y": 0}, True), ({"x": 0.2, "y": 50}, False), (1.5, False)]
+)
+def test_a_gaussian_far_larger_than_the_body_gets_a_warning(project, sigma, warns):
+    job = plate(1, 1, 0.25, heaters=[beam(sigma, 5, at={"x": 0.5, "y": 0.5})], **stepped(1, 1, 0))
+    log = project.write({"conduction": job}).call("plan", "job.yaml").stderr
+    assert ("50 m, is far larger than the body, whose longest side is 1 m" in log) == warns
+    assert ("warning" in log) == warns
+
+
+def test_a_gaussian_that_outruns_the_steps_gets_a_warning(project):
+    across = [[0, 0.1, 0.5], [1, 0.9, 0.5]]
+    (project / "scan.csv").write_text(
+        "time,x,y\n" + "".join(f"{row / 100},{0.1 + row * 0.008},0.5\n" for row in range(101))
+    )
+    cases = {
+        "fast": (beam(0.1, 5, path=across), 0.5),
+        "filed": (beam(0.1, 5, path={"file": "scan.csv"}), 0.5),
+        "slow": (beam(0.1, 5, path=across), 0.25),
+        "within_a_cell": (beam(0, 5, path=across), 0.125),
+        "dark": (beam(0.1, {"table": [[0.1, 0], [0.2, 5]]}, path=[[0, 0.1, 0.5], [0.1, 0.9, 0.5]]), 0.5),
+        "hop": (beam(0.1, 5, path=[[0.5, 0.1, 0.5], [0.501, 0.9, 0.5]]), 0.5),
+    }
+    project.write(
+        *(
+            {
+                "name": name,
+                "conduction": plate(1, 1, 0.1, heaters=[heater], **stepped(1, 1 / step, 0)),
+            }
+            for name, (heater, step) in cases.items()
+        )
+    ).run()
+    warning = (
+        "the gaussian of heaters.0 moves by its own width in 0.25 s, so steps of 0.5 s smear its heat "
+        "along the path; write time_step: 0.12 or less"
+    )
+    for name in cases:
+        found = [entry["warning"] for entry in project.manifest(f"out/{name}")["warnings"]]
+        assert [text.replace("0.13", "0.12") for text in found] == [warning] * (name in ("fast", "filed")), (
+            name
+        )
+
+
 def test_a_gaussian_on_rings_heats_them_by_their_volume(solve):
     spot = beam({"x": 0.1, "y": 0}, 5, at={"x": 0, "y": 1})
     field = heat_by_cell(solve, plate(1, 1, 0.05, heaters=[spot], geometry="axisymmetric"))

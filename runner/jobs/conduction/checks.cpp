@@ -85,7 +85,8 @@ class Checker {
       const std::vector<NodePtr>& parts = side.value->items;
       check_name(*side.value, side.key);
       for (const NodePtr& part : parts) check_name(*part, side.key);
-      if (const std::size_t hidden = parts.size() - parts_in_force(*side.value).size(); hidden > 0)
+      if (const std::size_t hidden = parts.size() - parts_in_force(*side.value).size();
+          hidden > 0 && !parts[hidden]->is_broken)
         diagnostics_.warn(parts[hidden]->where,
                           "this part has no shape, so it takes the whole edge and hides those before it");
     }
@@ -230,8 +231,22 @@ class Checker {
     }
   }
 
+  /// One that is wide along one axis and narrow along another is a line, and likely meant.
+  void check_beam_against_body(const std::array<double, 3>& sigma, const Location& where) {
+    double longest_side = 0;
+    for (const Entry& side : section_["size"].entries)
+      longest_side = std::max(longest_side, side.value->number());
+    const auto wide = std::ranges::count_if(sigma, [&](double own) { return own > 2 * longest_side; });
+    if (wide == 0 || (wide == 1 && std::ranges::count(sigma, 0.0) < 2)) return;
+    diagnostics_.warn(
+        where, fmt::format("the sigma of this gaussian, {} m, is far larger than the body, whose longest "
+                           "side is {} m, so the heat is spread almost evenly; write sigma in metres",
+                           std::ranges::max(sigma), longest_side));
+  }
+
   void check_widths_of_beams(const ConductionSettings& settings) {
     for (std::size_t number = 0; number < settings.beams.size(); ++number) {
+      check_beam_against_body(settings.problem.beams[number].sigma, settings.beams[number].where);
       for (int axis = 0; axis < settings.grid.dimensions(); ++axis) {
         const double sigma = settings.problem.beams[number].sigma[axis];
         if (sigma == 0 || settings.grid[axis] == 1 ||

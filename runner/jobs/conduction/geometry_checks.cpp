@@ -37,7 +37,10 @@ class GeometryChecker {
     gather_shapes();
     std::optional<Mesh> mesh = cut();
     if (!mesh) return std::nullopt;
-    for (const auto& [node, side] : shapes_) check_one_shape(*node, *mesh, side);
+    // Graded cells follow all the shapes, so without one they are not those that the job will have.
+    if (has_all_shapes_ || cell_.find("min") == nullptr) {
+      for (const auto& [node, side] : shapes_) check_one_shape(*node, *mesh, side);
+    }
     is_valid_ &= check_places(section_, *mesh, body_text(*mesh), diagnostics_);
     return is_valid_ ? mesh : std::nullopt;
   }
@@ -83,13 +86,14 @@ class GeometryChecker {
 
   void gather_shapes() {
     const auto add = [&](const Node* list, std::optional<Side> side) {
+      has_all_shapes_ &= list == nullptr || !list->is_broken;
       for (const NodePtr& item : list != nullptr ? std::span(list->items) : std::span<const NodePtr>()) {
         const Entry* shape = item->is_broken ? nullptr : shape_entry(*item);
-        if (shape == nullptr || !check_lengths(*shape->value, "")) continue;
-        if (check_dimensions(*shape, dimensions_ == 3, diagnostics_))
+        if (shape == nullptr) continue;
+        if (check_lengths(*shape->value, "") && check_dimensions(*shape, dimensions_ == 3, diagnostics_))
           shapes_.emplace_back(item.get(), side);
         else
-          is_valid_ = false;
+          is_valid_ = has_all_shapes_ = false;
       }
     };
     const Node* initial = section_.find("initial");
@@ -209,6 +213,7 @@ class GeometryChecker {
   int dimensions_;
   double smallest_ = 0;  // of the cells
   std::vector<std::pair<const Node*, std::optional<Side>>> shapes_;
+  bool has_all_shapes_ = true;
   bool is_valid_ = true;
 };
 

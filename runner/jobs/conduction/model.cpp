@@ -274,6 +274,7 @@ class ConductionModel final : public Model {
       std::ranges::move(start_warnings(*job_.resolved, settings_, locate), std::back_inserter(warnings_));
       std::ranges::move(table_warnings(*job_.resolved, tables, settings_.time_step),
                         std::back_inserter(warnings_));
+      std::ranges::move(beam_warnings(settings_, solid_->problem), std::back_inserter(warnings_));
     }
     make_start_ = [this, &regions, locate] { return make_start(settings_, regions, locate).field; };
   }

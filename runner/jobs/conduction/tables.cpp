@@ -112,7 +112,8 @@ std::vector<std::string> value_columns(const Node& table, int dimensions) {
   return mapped(std::span(kAxisNames).first(dimensions), [&](const char* axis) { return table[axis].text; });
 }
 
-/// A curve for each of `columns`. The points of a sweep each have a copy of the file, and share one reading.
+/// A curve for each of `columns`. The points of a sweep each have their own name for the file, and share one
+/// reading.
 std::vector<Curve> read_table_file(const FileAndScale& scale, std::vector<std::string> columns,
                                    const std::string& path) {
   static RecentValues<std::vector<std::string>, std::vector<Curve>> recent(16);

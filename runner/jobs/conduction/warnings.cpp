@@ -1,5 +1,6 @@
 #include "runner/jobs/conduction/warnings.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "runner/base/files/paths.hpp"
@@ -50,17 +51,43 @@ std::string clock_warning(const conduction::Curve& curve, bool is_in_file, doubl
   return "";
 }
 
+/// The seconds in which a beam moves by its own width, on the legs where it has power and that is less than
+/// `step`. Nothing if those are mere hops.
+std::optional<double> time_to_cross(const conduction::Beam& beam, const conduction::Problem& problem,
+                                    double duration, double step) {
+  constexpr double kShareOfHops = 0.01;  // of the time with power
+  std::array<double, 3> width{HUGE_VAL, HUGE_VAL, HUGE_VAL};
+  for (int axis = 0; axis < problem.grid.dimensions(); ++axis) {
+    if (problem.grid[axis] > 1)
+      width[axis] = std::max(2 * beam.sigma[axis], std::ranges::min(problem.spacing.widths[axis]));
+  }
+  double powered = 0;
+  double hurried = 0;
+  double widths_hurried = 0;
+  for (double to = 0; to < duration;) {
+    const double from = to;
+    to = std::min({beam.path[0].next_point(from), beam.power.next_point(from), duration});
+    if (beam.power.at(from) == 0 && beam.power.at(to) == 0) continue;
+    const auto along = [&](int axis) {
+      return (beam.path[axis].at(to) - beam.path[axis].at(from)) / width[axis];
+    };
+    const double widths = std::hypot(along(0), along(1), along(2));
+    powered += to - from;
+    if (widths * step <= 1.001 * (to - from)) continue;
+    hurried += to - from;
+    widths_hurried += widths;
+  }
+  if (widths_hurried <= 1 || hurried < kShareOfHops * powered) return std::nullopt;
+  return hurried / widths_hurried;
+}
+
 }  // namespace
 
 std::vector<std::string> geometry_warnings(const ConductionSettings& settings, const conduction::Body& body) {
   const conduction::Diagnostics& diagnostics = body.diagnostics();
   std::vector<std::string> warnings;
   const auto add = [&](const auto& items, const auto& name, const std::string& warning) {
-    constexpr std::size_t kMostNamed = 5;
-    if (items.empty()) return;
-    const std::size_t named = std::min(items.size(), kMostNamed);
-    warnings.push_back(warning + ": " + join(mapped(std::span(items).first(named), name), ", ") +
-                       (named < items.size() ? fmt::format(" and {} more", items.size() - named) : ""));
+    if (!items.empty()) warnings.push_back(warning + ": " + first_few(mapped(items, name)));
   };
   const auto region = [](std::size_t number) { return fmt::format("regions.{}", number); };
   const auto label = [&](const std::pair<std::size_t, std::size_t>& unused) {
@@ -143,6 +170,21 @@ std::vector<std::string> table_warnings(const config::Node& section, const confi
         "a table of {}{} {}", key, file != nullptr ? " in " + visible(name_of(file->text)) : "", warning);
     if (!warning.empty() && std::ranges::count(warnings, text) == 0) warnings.push_back(text);
   });
+  return warnings;
+}
+
+std::vector<std::string> beam_warnings(const ConductionSettings& settings,
+                                       const conduction::Problem& problem) {
+  std::vector<std::string> warnings;
+  const double duration = settings.timeline.seconds(settings.last_state());
+  for (std::size_t at = 0; at < problem.beams.size(); ++at) {
+    if (const auto seconds = time_to_cross(problem.beams[at], problem, duration, settings.time_step))
+      warnings.push_back(
+          fmt::format("the gaussian of heaters.{} moves by its own width in {:.3g} s, so steps of {:.3g} s "
+                      "smear its heat "
+                      "along the path; write time_step: {:.2g} or less",
+                      settings.beams[at].number, *seconds, settings.time_step, *seconds / 2));
+  }
   return warnings;
 }
 

@@ -18,6 +18,10 @@ std::vector<std::string> start_warnings(const config::Node& section, const Condu
 std::vector<std::string> table_warnings(const config::Node& section, const config::Tables& tables,
                                         double longest_step);
 
+/// For Gaussian heaters that the steps cannot follow. `problem` has its tables.
+std::vector<std::string> beam_warnings(const ConductionSettings& settings,
+                                       const conduction::Problem& problem);
+
 std::vector<std::string> result_warnings(const ConductionSettings& settings, const FieldSummary& last);
 
 }  // namespace gridkiln

@@ -1,6 +1,7 @@
 #include "runner/engine/plan.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "runner/base/files/digest.hpp"
 #include "runner/base/files/paths.hpp"
@@ -56,6 +57,7 @@ class Preparer {
     }
     planned.identity = Identity(job, std::move(files));
     if (!is_readable) return;
+    count_copies(planned);
     try {
       check_folder(planned);
     } catch (const FileError& error) {
@@ -75,6 +77,16 @@ class Preparer {
     }
   }
 
+  /// The points of a sweep share theirs.
+  void count_copies(PlannedJob& planned) {
+    const Job& job = *planned.job;
+    if (!job.sweep || std::exchange(last_sweep_, job.sweep.get()) != job.sweep.get()) copies_.clear();
+    planned.copied_bytes = 0;
+    for (const NamedFile& file : planned.identity.files) {
+      if (copies_.insert(file.copy()).second) planned.copied_bytes += size_or_zero(file.source.path);
+    }
+  }
+
   void check_folder(PlannedJob& planned) {
     const Job& job = *planned.job;
     const auto view = std::make_shared<const FolderView>(inspect_folder(job.output));
@@ -85,11 +97,12 @@ class Preparer {
     }
     planned.ownership = ownership(planned.identity, *view);
     const bool is_stale = planned.ownership.kind == Ownership::Kind::stale;
-    planned.may_extend = is_stale && steps_of_shorter_run(planned, *view);
+    const ExtensionChance chance = is_stale ? chance_to_extend(planned, *view) : ExtensionChance{};
+    planned.may_extend = chance.earlier_steps.has_value();
     const bool may_go_on =
         options_.force || options_.tolerates_stale || (options_.extends && planned.may_extend);
     if (planned.ownership.kind == Ownership::Kind::foreign || (is_stale && !may_go_on)) {
-      diagnostics_.add(job.where, refusal(job, planned.ownership, planned.may_extend));
+      diagnostics_.add(job.where, refusal(job, planned.ownership, chance, options_.extends));
     }
     if (planned.ownership.kind == Ownership::Kind::free && view->exists)
       check_report_name(job.output, job, diagnostics_);
@@ -104,6 +117,8 @@ class Preparer {
   Diagnostics& diagnostics_;
   std::map<std::string, std::string> digests_;
   CheckCache checks_;
+  const Sweep* last_sweep_ = nullptr;
+  std::set<std::string> copies_;  // that its points have so far
 };
 
 std::vector<LocatedPath> places_read(const Job& job) {
@@ -191,6 +206,7 @@ void prepare_again(PlannedJob& planned, const PlanOptions& options) {
 
 Survey survey(const PlannedJob& planned, const PlanOptions& options) {
   Survey found = kind_of(*planned.job).survey(planned, options);
+  found.disk += planned.copied_bytes;
   if (planned.ownership.kind == Ownership::Kind::stale) {
     found.state = JobState::stale;
     found.reason = planned.ownership.reason + (planned.may_extend ? "; run --extend goes on from there" : "");

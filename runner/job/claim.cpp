@@ -7,19 +7,21 @@
 #include "runner/base/files/paths.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/stopwatch.hpp"
-#include "runner/job/kind.hpp"
+#include "runner/job/named_copies.hpp"
 #include "runner/job/sweep_folder.hpp"
 #include "runner/report/page.hpp"
 #include "runner/report/page_file.hpp"
 
 namespace gridkiln {
 
-std::string refusal(const Job& job, const Ownership& ownership, bool may_extend) {
+std::string refusal(const Job& job, const Ownership& ownership, const ExtensionChance& chance,
+                    bool wants_to_extend) {
   const std::string folder = display_path(job.output);
   if (ownership.kind == Ownership::Kind::foreign)
     return fmt::format("cannot use {}: {}; choose another output", folder, ownership.reason);
   return folder + " is stale: " + ownership.reason +
-         (may_extend ? "; use --extend to go on from there, " : "; use ") +
+         (wants_to_extend && !chance.earlier_steps ? "; " + chance.obstacle : "") +
+         (chance.earlier_steps ? "; use --extend to go on from there, " : "; use ") +
          "--force to replace its results, or choose another output";
 }
 
@@ -45,14 +47,14 @@ bool Claim::acquire(bool waits) {
               : std::make_shared<const FolderView>(inspect_folder(job.output));
   const Ownership owner = ownership(planned_.identity, *view_);
   if (owner.kind == Ownership::Kind::free || owner.kind == Ownership::Kind::ours) return true;
-  const std::optional<std::int64_t> shorter =
-      owner.kind == Ownership::Kind::stale ? steps_of_shorter_run(planned_, *view_) : std::nullopt;
-  if (shorter && context_.options.extends) {
-    extended_steps_ = shorter;
+  const ExtensionChance chance =
+      owner.kind == Ownership::Kind::stale ? chance_to_extend(planned_, *view_) : ExtensionChance{};
+  if (chance.earlier_steps && context_.options.extends) {
+    extended_steps_ = chance.earlier_steps;
     return true;
   }
   if (owner.kind == Ownership::Kind::foreign || !context_.options.force)
-    throw std::runtime_error(refusal(job, owner, shorter.has_value()));
+    throw std::runtime_error(refusal(job, owner, chance, context_.options.extends));
   log::info("{}: removing the stale results in {}", job.name, display_path(job.output));
   withdraw_sweep_table(job);
   folder_.clear(*view_, outputs_of_lost_manifest(planned_, *view_));
@@ -75,7 +77,7 @@ void Claim::begin() {
 
 void Claim::copy_named_files() {
   for (const NamedFile& file : planned_.identity.files) {
-    if (!has_digest(folder_.path(file.copy()), file.sha256)) copy_in(file);
+    if (!has_digest(folder_.path(file.copy()), file.sha256)) copy_in(file, *planned_.job, folder_);
   }
 }
 
@@ -96,19 +98,6 @@ void Claim::replace_report(const std::string& page) {
     write_atomically(path, with_output_digest(read_file(path), {kReportFile, digest}), folder_.work_path());
   }
   sync_folder(folder_.path());
-}
-
-void Claim::copy_in(const NamedFile& file) {
-  const File source(file.source.path, File::Mode::read);
-  PendingFile copy = folder_.create(file.copy());
-  Sha256 hash;
-  source.for_each_block([&](std::uint64_t offset, std::string_view block) {
-    copy.file().write_at(offset, block);
-    hash.add(block);
-  });
-  if (hash.digest() != file.sha256)
-    throw std::runtime_error(display_path(file.source.path) + " has changed since the job was checked");
-  folder_.publish({.outputs = {{file.copy(), file.sha256}}}, {&copy, 1});
 }
 
 std::vector<Record> Claim::own_records() const {

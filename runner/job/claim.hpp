@@ -1,11 +1,13 @@
 #pragma once
 
+#include "runner/job/kind.hpp"
 #include "runner/job/run_context.hpp"
 
 namespace gridkiln {
 
 /// Why a job may not use a stale or foreign folder, and what to do about it.
-std::string refusal(const Job& job, const Ownership& ownership, bool may_extend);
+std::string refusal(const Job& job, const Ownership& ownership, const ExtensionChance& chance,
+                    bool wants_to_extend);
 
 /// False if the run is stopped first.
 bool wait_for_lock(OutputFolder& folder, bool shared, const StopControl& stop);
@@ -19,7 +21,7 @@ class Claim {
   /// folder, and `waits` is false or this run is stopped first. Throws if the folder is another job's.
   bool acquire(bool waits);
 
-  /// Under --extend, those of the shorter job whose folder was acquired. Call `look_again` once that has been
+  /// Under --extend, those of the earlier job whose folder was acquired. Call `look_again` once that has been
   /// made ready for this one.
   [[nodiscard]] std::optional<std::int64_t> extended_steps() const { return extended_steps_; }
   void look_again() { view_ = std::make_shared<const FolderView>(inspect_folder(folder_.path())); }
@@ -62,7 +64,6 @@ class Claim {
   /// The manifest's entries for the identity and the named files.
   [[nodiscard]] std::vector<Record> own_records() const;
   void withdraw_report();
-  void copy_in(const NamedFile& file);
 
   const PlannedJob& planned_;
   const RunContext& context_;

@@ -1,18 +1,45 @@
 #include "runner/job/kind.hpp"
 
-namespace gridkiln {
+#include "runner/base/files/digest.hpp"
+#include "runner/base/text/strings.hpp"
 
-std::optional<std::int64_t> steps_of_shorter_run(const PlannedJob& planned, const FolderView& view) {
+namespace gridkiln {
+namespace {
+
+std::string extensible_kinds(const PlannedJob& planned) {
+  std::vector<std::string> names;
+  for (const JobKind* kind : planned.all_kinds) {
+    if (kind->extensible_key() != nullptr) names.emplace_back(kind->name);
+  }
+  return join(names, " and ");
+}
+
+/// Whether the job that identity.json names has come to its end. A kill may leave an earlier job's manifest.
+bool has_ended(const FolderView& view) {
+  if (!view.manifest) return !view.has_work;
+  const FileDigest* listed = view.manifest->output(kIdentityFile);
+  return view.manifest->is_done &&
+         (!view.has_work || (listed != nullptr && listed->sha256 == sha256(view.identity.value_or(""))));
+}
+
+}  // namespace
+
+ExtensionChance chance_to_extend(const PlannedJob& planned, const FolderView& view) {
   const JobKind& kind = kind_of(*planned.job);
-  if (kind.extensible_key() == nullptr) return std::nullopt;
-  const Json::json_pointer steps(fmt::format("/job/{}/{}", kind.name, kind.extensible_key()));
+  const char* key = kind.extensible_key();
+  if (key == nullptr) return {.obstacle = "only " + extensible_kinds(planned) + " jobs can be extended"};
+  const Json::json_pointer steps(fmt::format("/job/{}/{}", kind.name, key));
   const Json stored = parse_json(view.identity.value_or("")).value_or(Json());
   Json own = parse_json(planned.identity.text()).value();
-  if (!own.contains(steps) || !stored.contains(steps) || !stored[steps].is_number() || stored[steps] < 0 ||
-      stored[steps] >= own[steps])
-    return std::nullopt;
-  own[steps] = stored[steps];
-  return own == stored ? std::optional(stored[steps].get<std::int64_t>()) : std::nullopt;
+  const auto wanted = own.at(steps).get<std::int64_t>();
+  if (stored.contains(steps) && stored[steps].is_number() && stored[steps] >= 0) own[steps] = stored[steps];
+  if (own != stored)
+    return {.obstacle = fmt::format("a job can be extended only if nothing but {} changes", key)};
+  const auto earlier = stored[steps].get<std::int64_t>();
+  const std::int64_t reached = has_ended(view) ? earlier : kind.steps_saved(planned.job->output);
+  if (wanted < std::min(earlier, reached))
+    return {.obstacle = fmt::format("it has come to step {}, and cannot be taken back", reached)};
+  return {earlier};
 }
 
 std::vector<std::string> outputs_of_lost_manifest(const PlannedJob& planned, const FolderView& view) {

@@ -28,6 +28,8 @@ class JobKind : public config::Section {
 
   /// Its key for a number of steps, if a finished job can go on to a larger one.
   [[nodiscard]] virtual const char* extensible_key() const { return nullptr; }
+  /// The step that an unfinished job of such a kind would go on from.
+  [[nodiscard]] virtual std::int64_t steps_saved(const std::string& /*folder*/) const { return 0; }
 
   /// Draws the job's geometry into files whose paths start with `stem`, if it has one.
   virtual void preview(const Job& /*job*/, const std::string& /*stem*/) const {}
@@ -67,8 +69,14 @@ class JobKind : public config::Section {
 
 inline const JobKind& kind_of(const Job& job) { return static_cast<const JobKind&>(*job.kind); }
 
-/// The steps of the folder's job, if it is this one but for having fewer.
-std::optional<std::int64_t> steps_of_shorter_run(const PlannedJob& planned, const FolderView& view);
+/// What --extend can make of a stale folder.
+struct ExtensionChance {
+  std::optional<std::int64_t> earlier_steps =
+      std::nullopt;           // of the folder's job, if this one can go on from it
+  std::string obstacle = {};  // otherwise
+};
+
+ExtensionChance chance_to_extend(const PlannedJob& planned, const FolderView& view);
 
 /// What a finished folder's job, which may be of any kind, owns although its manifest is lost.
 std::vector<std::string> outputs_of_lost_manifest(const PlannedJob& planned, const FolderView& view);

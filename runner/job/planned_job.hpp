@@ -33,12 +33,13 @@ struct PlannedJob {
   std::span<const JobKind* const> all_kinds = {};
   Identity identity = {};
   Ownership ownership = {};
-  bool may_extend = false;  // the folder is stale only by having fewer steps
+  bool may_extend = false;  // the folder is stale only by its steps, and has not passed this job's
   bool is_waiting = false;  // for an earlier job's outputs; it is prepared again when reached
   bool has_items = false;   // its inputs are dealt to shards and tracked one by one; otherwise it is one item
   std::vector<InputFile> inputs = {};  // sorted by item
   std::int64_t first_item = 0;
   std::size_t sweep_points = 0;
+  std::uint64_t copied_bytes = 0;  // of its named files, but for those that an earlier point of its sweep has
   std::shared_ptr<const FolderView> view = nullptr;  // kept for a job with items, whose manifest can be large
   std::vector<std::string> warnings = {};            // about its settings and its files
 

@@ -1,12 +1,14 @@
 """run --extend: a heat job with more steps goes on, and its folder is then a fresh run's."""
 
 import random
+import re
 import shutil
 import signal
 
 import pytest
 from harness import IS_SANITIZED, Project, contents, heat_job
 from PIL import Image
+from test_loads import bar
 
 PACKED = {
     "record": {
@@ -71,10 +73,52 @@ def test_without_the_flag_the_job_is_stale_and_only_more_steps_will_do(project):
     before = contents(project.out)
     assert "use --extend" in project.write(heat_job(steps=101)).run(code=2).stderr
     assert project.states() == ["stale"] and "--extend" in project.plan()[0]["reason"]
-    for changes in ({"steps": 99}, {"steps": 101, "k": 0.1}):
+    for changes, cause in (
+        ({"steps": 99}, "it has come to step 100, and cannot be taken back"),
+        ({"steps": 101, "k": 0.1}, "only if nothing but steps changes"),
+    ):
         log = project.write(heat_job(**changes)).run("--extend", code=2).stderr
-        assert "is stale" in log and "--extend" not in log
+        assert "is stale" in log and cause in log and "--extend" not in log
     assert contents(project.out) == before
+
+
+def test_a_conduction_job_is_told_that_it_cannot_be_extended(project):
+    project.write(bar()).run()
+    assert "only heat jobs can be extended" in project.write(bar(duration=200)).run("--extend", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"snapshots": {"at": [0, 40]}, "frames": {"every": 45}, "probes": {"every": 7}},
+        {"snapshots": {"every": 1, "compression": "gzip"}, "frames": {"every": 1, "colormap": "none"}},
+        {"snapshots": {"at": [3], "compression": "gzip"}},
+        {"snapshots": {"every": 1}},
+    ],
+)
+@pytest.mark.parametrize("further", [0, 9])
+def test_too_many_steps_can_be_lowered_to_any_that_are_not_passed(project, record, further):
+    project.write(heat_job(record=record, steps=50)).run()
+    log = (
+        project.write(heat_job(record=record, steps=10_000)).run("--extend", "--max-time=0s", code=75).stderr
+    )
+    saved = int(re.search(r"saved at step (\d+)", log)[1])
+    if further == 0:
+        log = project.write(heat_job(record=record, steps=saved - 1)).run("--extend", code=2).stderr
+        assert f"it has come to step {saved}," in log
+    lowered = heat_job(record=record, steps=saved + further)
+    log = project.write(lowered).run("--extend").stderr
+    assert f"resuming from step {saved}\n" in log and "warning" not in log
+    assert_equal_folders(project, fresh(project, lowered))
+
+
+def test_lowering_removes_the_frames_that_a_killed_run_drew_beyond_its_checkpoint(project):
+    job = {"record": {"frames": {"every": 50}}}
+    project.write(heat_job(**job, steps=100)).run()
+    project.write(heat_job(**job, steps=10**6)).run_with_fault("kill", 120, "--extend", code=-9)
+    assert (project.out / "frames/0000200.png").exists()
+    assert "resuming from step 100" in project.write(heat_job(**job, steps=120)).run("--extend").stderr
+    assert_equal_folders(project, fresh(project, heat_job(**job, steps=120)))
 
 
 def test_a_sweep_goes_on_and_a_damaged_point_starts_again(project):

@@ -1,9 +1,11 @@
 """Tables from CSV files, start_time, and the warnings about loads that hardly mean what they say."""
 
+import shutil
+
 import h5py
 import numpy as np
 import pytest
-from harness import contents
+from harness import contents, preloading
 from pages import read_page
 
 ROWS = [[0, 1.5], [0.5, 12.25], [2, -3]]  # hours
@@ -42,6 +44,8 @@ def test_a_csv_file_gives_the_typed_tables_result_however_it_is_saved(project):
         "tabs": CLEAN.replace(",", "\t").encode("utf-16"),
         "quoted": b'"Hour"," AIR "\n"0","1,5"\n,\n\n"0,5","+12,25"\n2 , -3\n,\n',
         "titled": ("Weather, by the hour\nstation;7\n\n" + CLEAN).encode(),
+        "echoed": ("Export,hour,air\nstation,7\n" + CLEAN).encode(),
+        "listed": ("Air;Hour\n" + CLEAN).encode(),
         "named": ("sep=|\n" + CLEAN.replace(",", "|")).encode(),
         "trailing": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1).encode(),
         "cases": CLEAN.replace("wind", "AIR").encode(),
@@ -69,6 +73,7 @@ def test_a_csv_file_gives_the_typed_tables_result_however_it_is_saved(project):
         ("hour,air,air\n0,1,2\n", 'line 1: the header has more than one column "air"'),
         ("hour,air\n0,1\n1,\n", 'line 3: "air" has no value'),
         ("hour,air\nh,degC\n0,1\n", 'line 2: "hour" is "h", and must be a plain number'),
+        ("hour,air\n0,\nhour,air\n1,2\n", 'line 2: "air" has no value'),
         ("hour,x,air,y\n0,9,1,7\n2,2,7\n", "line 3: this row has 3 fields, and the header 4"),
         ("hour,air,note\n0,1,5,\n", "line 2: this row has 4 fields, and the header 3; put quotes"),
         ("hour,air\n0,nan\n", 'line 2: "air" is "nan"'),
@@ -85,6 +90,50 @@ def test_a_table_that_is_wrong_or_ambiguous_is_refused_before_anything_runs(proj
     error = project.write(weathered(IN_FILE)).run(code=2).stderr
     assert "job.yaml:1:" in error and "cannot use weather.csv as a table: " in error and cause in error
     assert not project.out.exists()
+
+
+def test_the_points_of_a_sweep_share_one_copy_of_a_table_and_each_stands_alone(project):
+    table = project / "weather.csv"
+    table.write_text(CLEAN + "\n" * 100_000)
+    project.write({**weathered(IN_FILE), "sweep": {"conduction.initial": [0, 1, 2]}})
+    first, *others = (job["disk_bytes"] for job in project.plan())
+    assert others == [first - table.stat().st_size] * 2
+    project.run()
+    copies = sorted(project.out.glob("*/inputs/*.csv"))
+    assert [path.stat().st_nlink for path in (table, *copies)] == [1, 3, 3, 3]
+    expected = contents(project.out)
+    copies[0].write_text("edited in place")
+    assert project.call("verify", "out", code=1).stdout.count(".csv differs") == 3
+    project.run(env=preloading("faults", FAULT_NO_LINKS=project.out))
+    assert contents(project.out) == expected and [path.stat().st_nlink for path in copies] == [1, 1, 1]
+    shutil.rmtree(project.out)
+    project.run()
+    copies[1].parents[1].rename(project / "kept")
+    shutil.rmtree(project.out)
+    table.unlink()
+    assert project.call("verify", "kept", "--rerun").stdout == "kept: ok\n"
+
+
+def test_a_mistake_brings_no_warning_about_a_geometry_that_was_never_meant(project):
+    def regions(conductivity):
+        return [
+            {
+                "rect": {"x": 0.13, "y": 0.13, "width": 0.33, "height": 0.33},
+                "material": {"conductivity": conductivity},
+            },
+            {"circle": {"x": 0.5, "y": 0.5, "radius": 0.1}, "material": {"conductivity": 2}},
+        ]
+
+    job = {
+        "size": {"width": 1, "height": 1},
+        "cell": {"min": 0.05, "max": 0.3},
+        "material": {"conductivity": 1},
+        "steady": True,
+        "regions": regions("2W"),
+        "boundary": {"left": [{"temperature": 1}, "5mm"]},
+    }
+    log = project.write({"conduction": job}).call("plan", "job.yaml", code=2).stderr
+    assert '"2W"' in log and '"5mm"' in log and "warning" not in log
 
 
 def test_a_tables_file_is_part_of_the_job_and_travels_with_it(project):

@@ -5,6 +5,7 @@
 //               later change; or an errno value that it, and every later write, fails with
 //   FAULT_SLOW  a folder whose files each take a tenth of a second to read
 //   FAULT_STUCK a folder whose files cannot be removed
+//   FAULT_NO_LINKS a folder in which no hard links can be made
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -82,11 +83,16 @@ ssize_t pwrite64(int descriptor, const void* data, size_t size, off64_t offset) 
 
 // A killed process loses nothing that it wrote, so the tests need not wait for the disk.
 int fsync(int descriptor) { return allows("sync", path_of(descriptor), false) ? 0 : -1; }
+int syncfs(int descriptor) noexcept { return allows("syncfs", path_of(descriptor), false) ? 0 : -1; }
 
 int rename(const char* from, const char* to) noexcept {
   return allows("rename", to, false, from) ? real(rename, "rename")(from, to) : -1;
 }
 int link(const char* from, const char* to) noexcept {
+  if (is_below("FAULT_NO_LINKS", to)) {
+    errno = EPERM;
+    return -1;
+  }
   return allows("link", to, true, from) ? real(link, "link")(from, to) : -1;
 }
 int mkdir(const char* path, mode_t mode) noexcept {

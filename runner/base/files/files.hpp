@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "runner/base/system/shared_bytes.hpp"
@@ -98,6 +99,10 @@ class PendingFile {
   PendingFile& operator=(PendingFile&&) = delete;
   ~PendingFile();
 
+  /// One that is a hard link to `existing`, and can only be read. Nothing if no such link can be made.
+  static std::optional<PendingFile> link_to(const std::string& existing, const std::string& temporary_folder,
+                                            const std::string& final_path);
+
   [[nodiscard]] const File& file() const { return file_; }
 
   /// Syncs the bytes, then renames.
@@ -110,6 +115,7 @@ class PendingFile {
   void commit_synced();
 
  private:
+  explicit PendingFile(File file) : temporary_(file.path()), file_(std::move(file)) {}
   void commit_by_copy() const;
 
   std::string temporary_;

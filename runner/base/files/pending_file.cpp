@@ -17,6 +17,10 @@ constexpr const char* kPendingPrefix = ".pending-";
 /// Ends the name of a symbolic link to a temporary on another file system.
 constexpr const char* kCopySuffix = ".copy";
 
+std::string temporary_name(const std::string& folder) {
+  return folder + "/" + kPendingPrefix + unique_token();
+}
+
 bool was_deleted_while_open(const FolderEntry& entry) {
   return entry.name.starts_with(".nfs") || entry.name.starts_with(".fuse_hidden");
 }
@@ -24,8 +28,15 @@ bool was_deleted_while_open(const FolderEntry& entry) {
 }  // namespace
 
 PendingFile::PendingFile(const std::string& temporary_folder, const std::string& final_path)
-    : temporary_(temporary_folder + "/" + kPendingPrefix + unique_token()),
-      file_(temporary_, File::Mode::create, final_path) {}
+    : PendingFile(File(temporary_name(temporary_folder), File::Mode::create, final_path)) {}
+
+std::optional<PendingFile> PendingFile::link_to(const std::string& existing,
+                                                const std::string& temporary_folder,
+                                                const std::string& final_path) {
+  const std::string temporary = temporary_name(temporary_folder);
+  if (link(existing.c_str(), temporary.c_str()) != 0) return std::nullopt;
+  return PendingFile(File(temporary, File::Mode::read, final_path));
+}
 
 PendingFile::PendingFile(PendingFile&& other) noexcept
     : temporary_(std::exchange(other.temporary_, {})), file_(std::move(other.file_)) {}

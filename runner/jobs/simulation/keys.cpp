@@ -78,8 +78,8 @@ Schedule read_schedule(const Node& node, std::int64_t last, const StateReader& r
   if (const Node* every = node.find("every")) return {last, read_state(*every, true)};
   std::set<std::int64_t> states;
   for (const NodePtr& item : node["at"].items) states.insert(read_state(*item, false));
-  states.erase(last);
-  return {last, 0, {states.begin(), states.end()}};
+  const bool names_last = states.erase(last) != 0;
+  return {last, 0, {states.begin(), states.end()}, names_last};
 }
 
 /// A place on a face belongs to the cell after it, or to the last.

@@ -19,8 +19,12 @@ class SimulationKind final : public JobKind {
   void prepare(PlannedJob& planned, const std::shared_ptr<const FolderView>& view, CheckCache& cache,
                Diagnostics& diagnostics) const override;
   [[nodiscard]] Survey survey(const PlannedJob& planned, const PlanOptions& options) const override;
-  /// Only `heat` has it.
-  [[nodiscard]] const char* extensible_key() const override { return "steps"; }
+  [[nodiscard]] const char* extensible_key() const override {
+    return type->child("steps") != nullptr ? "steps" : nullptr;
+  }
+  [[nodiscard]] std::int64_t steps_saved(const std::string& folder) const override {
+    return newest_checkpoint_state(folder + "/" + kWorkFolder);
+  }
   void preview(const Job& job, const std::string& stem) const override;
   /// Skips the simulations that are done, and runs the rest in batches of the same shape.
   void run(std::vector<Task> tasks, const RunContext& context) const override;

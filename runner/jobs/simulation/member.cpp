@@ -39,7 +39,7 @@ bool Member::open(bool is_alone, RegionMaker& regions) {
       return false;
     }
     if (claim.extended_steps()) {
-      extend_shorter_run(claim, task_.planned->identity, *model_, [&] {
+      extend_earlier_run(claim, task_.planned->identity, *model_, [&] {
         claim.copy_named_files();
         return first_state(regions).range;
       });

@@ -11,11 +11,15 @@ struct Schedule {
   std::int64_t last = 0;
   std::int64_t every = 0;
   std::vector<std::int64_t> at = {};  // ascending, all before `last`
+  bool names_last = false;            // `at` was given it too
 
   /// The first recorded state from `state` on, which must not be after `last`.
   [[nodiscard]] std::int64_t next(std::int64_t state) const { return (*this)[count_before(state)]; }
   [[nodiscard]] bool has(std::int64_t state) const { return state <= last && next(state) == state; }
   [[nodiscard]] std::int64_t count() const { return count_before(last) + 1; }
+
+  /// Whether a longer run would record `last` too.
+  [[nodiscard]] bool is_last_due_anyway() const { return every > 0 ? last % every == 0 : names_last; }
 
   [[nodiscard]] std::int64_t count_before(std::int64_t state) const {
     return every > 0 ? (state + every - 1) / every : std::ranges::lower_bound(at, state) - at.begin();

@@ -77,6 +77,11 @@ std::vector<std::string> list_checkpoints(const std::string& folder) {
   return paths;
 }
 
+std::int64_t newest_checkpoint_state(const std::string& folder) {
+  const std::vector<std::string> paths = list_checkpoints(folder);
+  return paths.empty() ? 0 : parse_number<std::int64_t>(paths[0].substr(paths[0].rfind('-') + 1)).value_or(0);
+}
+
 std::optional<Checkpoint> load_checkpoint(const std::string& path, std::size_t field_bytes, bool has_peaks) {
   std::string header = read_file(path, kLongestHeader);
   header.resize(header.find('\n') + 1);

@@ -30,6 +30,9 @@ void save_checkpoint(const std::string& folder, const Checkpoint& checkpoint, co
 /// Their paths, the newest first.
 std::vector<std::string> list_checkpoints(const std::string& folder);
 
+/// By its name alone. 0 if there is none.
+std::int64_t newest_checkpoint_state(const std::string& folder);
+
 /// Gives nothing if the file is damaged, or is for a field of another size.
 std::optional<Checkpoint> load_checkpoint(const std::string& path, std::size_t field_bytes,
                                           bool has_peaks = false);

@@ -35,15 +35,16 @@ class Extension {
     probes_.keep_earlier();
   }
 
-  /// False unless the shorter job is finished, and what is needed of it is intact.
+  /// False unless the earlier job is shorter and finished, and what is needed of it is intact.
   bool take_over_outputs(const std::function<TemperatureRange()>& default_range) {
     const auto is_intact = [&](const char* name) {
       const FileDigest* listed = view_.manifest->output(name);
       return listed != nullptr && has_digest(folder_.path(name), listed->sha256);
     };
     // After a kill, the identity may be of a longer job than the manifest.
-    if (!view_.manifest || !view_.manifest->is_done || !is_intact(kIdentityFile) ||
-        !is_intact(kTemperatureFile) || (has_probes() && !is_intact(kProbesFile)))
+    if (earlier_steps_ > settings_.steps || !view_.manifest || !view_.manifest->is_done ||
+        !is_intact(kIdentityFile) || !is_intact(kTemperatureFile) ||
+        (has_probes() && !is_intact(kProbesFile)))
       return false;
     const auto snapshot = [&](std::int64_t index) {
       return stored_field(folder_.path(kTemperatureFile), settings_.grid, settings_.precision, index);
@@ -70,29 +71,35 @@ class Extension {
   bool take_over_checkpoint() {
     for (const std::string& path : list_checkpoints(folder_.work_path())) {
       std::optional<Checkpoint> checkpoint = load_checkpoint(path, settings_.field_bytes());
-      if (!checkpoint || checkpoint->state >= earlier_steps_ ||
+      if (!checkpoint || checkpoint->state >= earlier_steps_ || checkpoint->state > settings_.steps ||
           !checkpoint->spools.contains(kTemperatureFile))
         continue;
       if (checkpoint->identity == identity_) return true;
       SpoolMark& mark = checkpoint->spools[kTemperatureFile];
-      Spool earlier(folder_, kTemperatureFile);
+      Spool copied(folder_, kTemperatureFile);
+      Spool& earlier = is_chunked(recording_) ? snapshots_.spool() : copied;
       if (checkpoint->identity != sha256(view_.identity.value_or("")) || !earlier.resume(mark)) continue;
+      const Schedule& schedule = recording_.snapshots;
+      const bool is_at_the_end = checkpoint->state == schedule.last;
+      const bool lacks_last = is_at_the_end && !schedule.is_last_due_anyway();
       if (!is_chunked(recording_)) {
-        const std::uint64_t bytes =
-            recording_.snapshots.count_before(checkpoint->state + 1) * settings_.field_bytes();
+        const std::int64_t held = is_at_the_end ? schedule.count() - (lacks_last ? 1 : 0)
+                                                : schedule.count_before(checkpoint->state + 1);
         snapshots_.start();
-        append_range(snapshots_.spool(), earlier.file(), mark.size - bytes, mark.size);
-        mark = snapshots_.spool().mark();
+        append_range(snapshots_.spool(), earlier.file(), mark.size - held * settings_.field_bytes(),
+                     mark.size);
       }
+      const Field cells = checkpoint_cells(path, settings_.grid, settings_.precision);
+      if (lacks_last) snapshots_.append(cells);
+      mark = snapshots_.spool().mark();
       checkpoint->identity = identity_;
-      save_checkpoint(folder_.work_path(), *checkpoint,
-                      checkpoint_cells(path, settings_.grid, settings_.precision));
+      save_checkpoint(folder_.work_path(), *checkpoint, cells);
       return true;
     }
     return false;
   }
 
-  /// More steps may need more digits, and the last frame may be off the schedule.
+  /// Other steps may need other digits, and a frame may be off the new schedule.
   void rename_frames() {
     std::set<std::string> obsolete;
     view_.for_each_record([&](const Record& record) {
@@ -129,7 +136,7 @@ class Extension {
 
 }  // namespace
 
-void extend_shorter_run(Claim& claim, const Identity& identity, const Model& model,
+void extend_earlier_run(Claim& claim, const Identity& identity, const Model& model,
                         const std::function<TemperatureRange()>& default_range) {
   require_disk(claim.folder().path(), disk_need(model.settings()));
   make_folders(claim.folder().work_path());

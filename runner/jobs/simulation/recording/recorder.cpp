@@ -68,8 +68,12 @@ std::optional<std::pair<Checkpoint, Field>> Recorder::resume() {
         load_checkpoint(path, settings_.field_bytes(), recording_.has_peak);
     if (checkpoint && recording_.has_peak)
       checkpoint->totals.peaks = checkpoint_cells(path, settings_.grid, settings_.precision, true);
-    if (checkpoint && has_totals(checkpoint->totals) && take_over(*checkpoint))
-      return std::pair{*checkpoint, checkpoint_cells(path, settings_.grid, settings_.precision)};
+    if (checkpoint && has_totals(checkpoint->totals) && take_over(*checkpoint)) {
+      const Field cells = checkpoint_cells(path, settings_.grid, settings_.precision);
+      if (recording_.frames && checkpoint->state == recording_.frames->last)
+        record_frame(checkpoint->state, cells.slice(recording_.slice));
+      return std::pair{*checkpoint, cells};
+    }
     log::warn("{}{}; going back further", display_path(path),
               checkpoint ? " does not match the files written up to it" : " is damaged");
     try_to_remove(path);
@@ -89,7 +93,7 @@ bool Recorder::take_over(const Checkpoint& checkpoint) {
   range_ = checkpoint.range;
   if (!recording_.frames) return true;
   const Schedule& frames = *recording_.frames;
-  for (std::int64_t index = 0; index < frames.count() && frames[index] <= checkpoint.state; ++index) {
+  for (std::int64_t index = 0; index < frames.count() - 1 && frames[index] <= checkpoint.state; ++index) {
     const std::string name = frame_name(recording_, frames[index]);
     const auto [first, last] = earlier_outputs_.equal_range(name);
     const auto intact = std::find_if(

@@ -10,7 +10,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from harness import IS_SANITIZED, Project, contents, devices, every_kind_of_job, heat_job, image_job
+from harness import (
+    IS_SANITIZED,
+    Project,
+    contents,
+    devices,
+    every_kind_of_job,
+    heat_job,
+    image_job,
+    output_of,
+)
 
 OFTEN = ("--checkpoint-every=0s", "--threads=1")
 
@@ -21,9 +30,9 @@ def kind_of(change):
     return call, re.sub(r"[-\d]+", "", path.split("/out", 1)[1])
 
 
-def try_faults(project, fault, count, arguments=OFTEN, prepare=None):
+def try_faults(project, fault, count, arguments=OFTEN, prepare=None, write_jobs=every_kind_of_job):
     """Harms a run at every kind of change, and at random others, `count` in all. Returns the harmed runs."""
-    every_kind_of_job(project).run("--out=expected")
+    write_jobs(project).run("--out=expected")
     expected = contents(project / "expected")
     if prepare:
         prepare(project)
@@ -79,14 +88,26 @@ def test_a_kill_at_any_write_loses_nothing(project):
         assert any(name in path for _, path in kinds), name
 
 
-def test_a_file_is_on_the_disk_before_it_gets_its_name_and_the_manifest_comes_last(project):
+def many_points(project):
+    """Enough of them to share their syncs."""
+    project.add_images("mask.png", size=(33, 48))
+    job = heat_job(heaters=[{"mask": "mask.png", "temperature": 2}], steps=50)
+    return project.write({**job, "sweep": {"heat.initial.noise.seed": list(range(10))}})
+
+
+@pytest.mark.parametrize("write_jobs", [every_kind_of_job, many_points])
+def test_a_file_is_on_the_disk_before_it_gets_its_name_and_the_manifest_comes_last(project, write_jobs):
     """What a power cut needs, and no kill can show."""
-    every_kind_of_job(project).run_with_fault("none", 0, *OFTEN, code=0)
+    write_jobs(project).run_with_fault("none", 0, *OFTEN, code=0)
     is_synced, named = {}, []
     for change, former in project.logged_changes():
         call, path = change.split(" ", 1)
-        if call in ("write", "sync"):
+        if call == "syncfs":
+            is_synced = dict.fromkeys(is_synced, True)
+        elif call in ("write", "sync"):
             is_synced[path] = call == "sync"
+        elif former in is_synced and Path(path).name.startswith(".pending"):
+            is_synced[path] = is_synced[former]
         elif former in is_synced:
             assert is_synced[former], change
             is_synced[path] = True
@@ -97,6 +118,23 @@ def test_a_file_is_on_the_disk_before_it_gets_its_name_and_the_manifest_comes_la
     assert len(manifests) >= 3
     for manifest in manifests:
         assert [path for path in named if path.is_relative_to(manifest.parent)][-1] == manifest
+
+
+@pytest.mark.parametrize("fault,code", [("kill", -signal.SIGKILL), (errno.ENOSPC, 1)])
+def test_points_that_share_their_syncs_lose_nothing(project, fault, code):
+    results, _ = try_faults(project, fault, 5, write_jobs=many_points)
+    assert code in {result.returncode for result in results} <= {0, code}
+
+
+def test_the_points_of_a_batch_share_their_syncs_on_a_local_disk(project):
+    unwritten = re.findall(r"^(?:Dirty|Writeback): *(\d+)", Path("/proc/meminfo").read_text(), re.MULTILINE)
+    if output_of("stat", "-f", "-c%T", project.folder).strip() not in ("ext2/ext3", "xfs"):
+        pytest.skip("the temporary folder is on neither ext4 nor XFS")
+    if not unwritten or sum(map(int, unwritten)) > 64 << 10:
+        pytest.skip("other programs have much to write")
+    project.write({**heat_job(record={}), "sweep": {"heat.initial.noise.seed": list(range(32))}})
+    calls = [change.split()[0] for change in project.run_with_fault("none", 0, "--threads=2", code=0)[1]]
+    assert calls.count("syncfs") == 8 and calls.count("sync") < 16
 
 
 def test_a_kill_while_force_clears_loses_nothing(project):

@@ -68,6 +68,14 @@ def test_kills_lose_nothing(project):
     assert any(result.returncode < 0 for result in results)
 
 
+def test_points_that_wait_for_the_disk_together_equal_those_that_run_alone(project):
+    test_crashes.many_points(project).run("--threads=2")
+    for shard in range(2):
+        project.run("--out=expected", f"--shard={shard}/2")
+    project.run("--out=expected")
+    assert contents(project / "out") == contents(project / "expected")
+
+
 def test_shards_at_once_and_a_final_pass_equal_a_plain_run(project):
     every_kind_of_job(project).run("--out=expected")
     shards = [project.start("run", "job.yaml", f"--shard={index}/3") for index in range(3)]

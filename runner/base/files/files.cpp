@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "runner/base/files/paths.hpp"
+#include "runner/base/files/shared_syncs.hpp"
 
 namespace gridkiln {
 namespace {
@@ -146,7 +147,7 @@ void File::resize(std::uint64_t size) const {
 }
 
 void File::sync() const {
-  if (retrying([&] { return fsync(descriptor_); }) == 0) return;
+  if (retrying([&] { return sync_descriptor(descriptor_); }) == 0) return;
   const bool has_no_such_thing = errno == EINVAL || errno == ENOTSUP || errno == ENOSYS;
   if (!has_no_such_thing) throw FileError("write", label_, errno);
 }

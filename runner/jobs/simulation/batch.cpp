@@ -4,6 +4,7 @@
 
 #include "kernels/device/parallel.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/files/shared_syncs.hpp"
 #include "runner/base/mapped.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/progress.hpp"
@@ -55,7 +56,8 @@ class Batch {
       return;
     }
     if (steps > 0 && !all_failed()) log::info("{}: {}", batch_name(members_), describe_work(steps, seconds));
-    parallel_for(std::ssize(members_), [&](std::int64_t index) { members_[index]->finish(seconds); });
+    for_each_sharing_syncs(members_[0]->folder(), std::ssize(members_),
+                           [&](std::int64_t index) { members_[index]->finish(seconds); });
   }
 
  private:
@@ -119,7 +121,7 @@ class Batch {
     if (seconds > kSliceSeconds * 2 && slice_ > stepper_->best_stride()) slice_ /= 2;
 
     if (!sampled.empty()) {
-      for_each_member([&](std::int64_t index, Recorder& recorder, Field& /*field*/) {
+      for_each_member(false, [&](std::int64_t index, Recorder& recorder, Field& /*field*/) {
         recorder.add_probe_rows(sampled, &values[index * probes], stride);
       });
     }
@@ -127,10 +129,12 @@ class Batch {
   }
 
   template <class Action>
-  void for_each_member(Action action) {
-    parallel_for(std::ssize(members_), [&](std::int64_t index) {
+  void for_each_member(bool syncs, Action action) {
+    const auto attempt = [&](std::int64_t index) {
       members_[index]->attempt([&](Recorder& recorder, Field& field) { action(index, recorder, field); });
-    });
+    };
+    if (syncs) return for_each_sharing_syncs(members_[0]->folder(), std::ssize(members_), attempt);
+    parallel_for(std::ssize(members_), attempt);
   }
 
   void wait_for_writing() {
@@ -149,8 +153,9 @@ class Batch {
     if (next_recorded_state(settings_.recording, state) != state) return;
     download();
     const auto write = [this, state] {
-      for_each_member(
-          [&](std::int64_t /*index*/, Recorder& recorder, Field& field) { recorder.record(state, field); });
+      const std::optional<Schedule>& frames = settings_.recording.frames;
+      for_each_member(frames && frames->has(state), [&](std::int64_t /*index*/, Recorder& recorder,
+                                                        Field& field) { recorder.record(state, field); });
     };
     // With one CPU for both, a second thread gains nothing.
     if (!members_[0]->has_copy() || (thread_count() == 1 && !context_.device().is_gpu())) return write();
@@ -160,7 +165,7 @@ class Batch {
   void checkpoint() {
     const Stopwatch clock;
     download();
-    for_each_member([&](std::int64_t /*index*/, Recorder& recorder, Field& field) {
+    for_each_member(true, [&](std::int64_t /*index*/, Recorder& recorder, Field& field) {
       recorder.checkpoint(stepper_->state(), field);
     });
     checkpoint_cost_ = clock.seconds();

@@ -5,6 +5,7 @@
 
 #include "kernels/device/parallel.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/files/shared_syncs.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/jobs/simulation/member.hpp"
@@ -64,11 +65,12 @@ std::vector<Candidate> open_and_run(std::span<Candidate> candidates, const RunCo
   RegionMaker regions;
   std::vector<std::unique_ptr<Member>> members(candidates.size());
   std::vector<char> is_open(candidates.size());
-  parallel_for(std::ssize(candidates), [&](std::int64_t index) {
-    members[index] =
-        std::make_unique<Member>(candidates[index].task, std::move(candidates[index].model), context);
-    is_open[index] = members[index]->open(is_alone, regions) ? 1 : 0;
-  });
+  for_each_sharing_syncs(
+      candidates[0].task.planned->job->output, std::ssize(candidates), [&](std::int64_t index) {
+        members[index] =
+            std::make_unique<Member>(candidates[index].task, std::move(candidates[index].model), context);
+        is_open[index] = members[index]->open(is_alone, regions) ? 1 : 0;
+      });
   // A kill between two members' checkpoints leaves them at different states.
   std::map<std::optional<std::int64_t>, std::vector<Member*>, std::greater<>> by_start;
   std::vector<Candidate> busy;
@@ -173,8 +175,9 @@ void check_disk(std::span<const Task> tasks) {
   std::vector<DiskNeed> needs(tasks.size());
   parallel_for(std::ssize(tasks), [&](std::int64_t index) {
     const PlannedJob& planned = *tasks[index].planned;
-    if (planned.ownership.kind != Ownership::Kind::ours)
-      needs[index] = disk_need(settings_of<SimulationSettings>(*planned.job));
+    if (planned.ownership.kind == Ownership::Kind::ours) return;
+    needs[index] = disk_need(settings_of<SimulationSettings>(*planned.job));
+    needs[index].most += static_cast<double>(planned.copied_bytes);
   });
   const auto available = static_cast<double>(free_disk_space(folder));
   DiskNeed all;

@@ -39,6 +39,7 @@ class Member {
 
   [[nodiscard]] const SimulationSettings& settings() const { return settings_; }
   [[nodiscard]] const std::string& name() const { return task_.planned->job->name; }
+  [[nodiscard]] const std::string& folder() const { return task_.planned->job->output; }
   [[nodiscard]] Model& model() { return *model_; }
   [[nodiscard]] std::optional<std::int64_t> resumed_at() const { return resumed_at_; }
 

@@ -112,7 +112,7 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
   add_trust(command, arguments.run.trust);
   command.add_flag("--force", arguments.run.force, "Remove the results of another job from an output folder");
   command.add_flag("--extend", arguments.run.extends,
-                   "Let a heat job that only has more steps go on from its folder");
+                   "Let a heat job that only has other steps go on from its folder");
 }
 
 /// The options of `submit` that its tasks are given too, as they were typed.

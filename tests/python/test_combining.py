@@ -161,6 +161,12 @@ def test_arithmetic_that_a_whole_depth_clips_is_said_once_for_a_file(project):
     assert "warning" not in convert(project, [{"combine": {"with": "input", "op": "multiply"}}])
 
 
+def test_a_mistake_in_one_step_does_not_hide_an_unknown_name_in_another(project):
+    project.add_images("in/a.png")
+    log = convert(project, [{"median": {"radius": -1}}, {"measure": {"name": "a", "of": "smoth"}}], code=2)
+    assert "radius" in log and "smoth" in log
+
+
 def test_holes_have_no_weight_along_a_stack(project):
     with tifffile.TiffWriter(project / "in/a.tif") as file:
         for page in ([1, -9999, -9999], [2, 4, -9999], [9, 6, -9999]):

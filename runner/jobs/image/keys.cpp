@@ -282,7 +282,7 @@ std::shared_ptr<const ImageSettings> check_and_read_image(const Node& image, Dia
     take_name(step->find("measure"), ".csv");
   }
   take_name(image.find("reduce"), ".tif");
-  if (!chain->is_broken) check_kept_names(*chain, diagnostics);
+  check_kept_names(*chain, diagnostics);
   if (image.is_broken) return nullptr;
   auto settings = std::make_shared<const ImageSettings>(read_image(image));
   if (asks_to_shrink(image) && !settings->read.resized)

@@ -47,6 +47,12 @@ WRITERS = {
         path, picture(), tile=(80, 48), compression="zlib", bigtiff=True
     ),
     "one_strip.tif": lambda path: tifffile.imwrite(path, picture(dtype=np.uint16), byteorder=">"),
+    "one_zip_strip.tif": lambda path: tifffile.imwrite(
+        path, picture(), compression="zlib", predictor=True, rowsperstrip=9999
+    ),
+    "fax.tif": lambda path: Image.fromarray(picture((3000, 2900)) > 99).save(
+        path, compression="group4", strip_size=1 << 30
+    ),
     "planar.tif": lambda path: tifffile.imwrite(
         path, np.moveaxis(picture(), 2, 0), photometric="rgb", planarconfig="separate", rowsperstrip=7
     ),
@@ -98,8 +104,12 @@ def test_long_chains_do_not_double_their_work_from_step_to_step(project, border,
 def test_a_batch_takes_in_turn_the_images_that_a_threads_share_cannot_stream(project):
     for name in "abc":
         tifffile.imwrite(project / f"in/{name}.tif", picture((600, 9000, 3)))
+    for name in "defg":
+        Image.fromarray(noise((2700, 2700, 4))).save(project / f"in/{name}.png", compress_level=0)
     project.add_images("in/small.png")
     streams_as_whole(project, BLUR)
+    crowded = project.start("run", "job.yaml", "--out=crowded", *SMALL, "--threads=8")
+    assert most_of(crowded, "VmHWM") < (96 + 80) << 10
 
 
 def test_a_jpeg_that_would_only_be_copied_is_decoded_first(project):
@@ -137,8 +147,8 @@ def test_chosen_planes_of_a_stack_stream(project):
 )
 def test_a_file_too_large_to_hold_is_read_from_disk_and_a_cut_is_noticed(project, name, options):
     path = project / f"in/{name}"
-    Image.fromarray(noise((3400, 3400, 3))).save(path, **options)
-    assert path.stat().st_size > 33 << 20
+    Image.fromarray(noise((2100, 2100, 3))).save(path, **options)
+    assert path.stat().st_size > 96 << 17  # an eighth
     project.write(image_job(chain=[], save={"format": "tiff", "compression": "none"})).run(*SMALL)
     assert np.array_equal(saved(project, "a.tif"), np.asarray(Image.open(path)))
     os.truncate(path, path.stat().st_size - 99_999)
@@ -190,10 +200,12 @@ def test_what_cannot_stream_is_refused_with_the_step_and_the_bytes(project, chai
     assert re.match(rf"not enough host memory: \d{{9}} bytes needed.*since {cause}", errors(project)["a.tif"])
 
 
-def test_a_progressive_jpeg_is_refused(project):
+def test_a_refusal_names_a_cap_that_will_do(project):
     Image.fromarray(picture()).save(project / "in/a.jpg", progressive=True)
     project.write(image_job()).run(*SMALL, code=1)
-    assert "decoded whole" in errors(project)["a.jpg"]
+    cause, cap = errors(project)["a.jpg"].split("; try ")
+    assert "a progressive JPEG is decoded whole" in cause
+    project.run(*SMALL, *cap.split())
 
 
 def test_a_signal_stops_a_streamed_image_and_leaves_no_result(project):

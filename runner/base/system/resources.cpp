@@ -1,5 +1,7 @@
 #include "runner/base/system/resources.hpp"
 
+#include <fmt/format.h>
+#include <malloc.h>
 #include <sched.h>
 #include <sys/resource.h>
 
@@ -17,6 +19,7 @@ namespace gridkiln {
 namespace {
 
 std::optional<double> host_memory_cap;
+double held_at_start = 0;  // by the libraries, on top of that
 
 std::string read_or_empty(const std::string& path) {
   try {
@@ -37,6 +40,10 @@ std::optional<double> number_after(const std::string& text, const std::string& l
 }
 
 std::optional<double> number_in(const std::string& path) { return number_after(read_or_empty(path)); }
+
+double own_bytes(const std::string& root, const char* label) {
+  return number_after(read_or_empty(root + "/proc/self/status"), label).value_or(0) * 1024;
+}
 
 /// The folders of this process's cgroup and of those above it, in version 1 and 2; each may set a limit.
 std::vector<std::string> cgroup_folders(const std::string& root, const std::string& controller) {
@@ -71,7 +78,23 @@ int usable_cpus(const std::string& root) {
   return std::max(1, static_cast<int>(cpus));
 }
 
-void cap_host_memory(double bytes) { host_memory_cap = bytes; }
+void cap_host_memory(double bytes) {
+  host_memory_cap = bytes;
+  held_at_start = own_bytes("", "RssAnon:");
+  // Or each thread's heap would come to keep freed arrays of up to 32 MiB.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  mallopt(M_TRIM_THRESHOLD, 4 << 20);
+}
+
+std::string advice_on_cap(std::size_t lacking) {
+  constexpr double kLeeway = 1.05;  // what the process holds varies a little
+  return host_memory_cap
+             ? fmt::format("; try --memory {:.0f}M",
+                           std::ceil((*host_memory_cap + static_cast<double>(lacking)) * kLeeway / 0x1p20))
+             : "";
+}
+
+void return_freed_memory() { malloc_trim(0); }
 
 std::size_t free_host_memory(const std::string& root) {
   double bytes = number_after(read_or_empty(root + "/proc/meminfo"), "MemAvailable:").value_or(1e15) * 1024;
@@ -86,12 +109,10 @@ std::size_t free_host_memory(const std::string& root) {
                         number_after(usage, is_version_2 ? "\nshmem " : "\ntotal_shmem ").value_or(0);
     bytes = std::min(bytes, *limit - held);
   }
-  const auto own = [&](const char* label) {
-    return number_after(read_or_empty(root + "/proc/self/status"), label).value_or(0) * 1024;
-  };
   if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-    bytes = std::min(bytes, static_cast<double>(limit.rlim_cur) - own("VmSize:"));
-  if (host_memory_cap) bytes = std::min(bytes, *host_memory_cap - own("RssAnon:"));
+    bytes = std::min(bytes, static_cast<double>(limit.rlim_cur) - own_bytes(root, "VmSize:"));
+  if (host_memory_cap)
+    bytes = std::min(bytes, *host_memory_cap + held_at_start - own_bytes(root, "RssAnon:"));
   return static_cast<std::size_t>(std::max(bytes, 0.0));
 }
 

@@ -13,6 +13,11 @@ int usable_cpus(const std::string& root = "");
 /// Makes this process, and those that it forks, plan with no more than that. Call it before any thread
 /// starts.
 void cap_host_memory(double bytes);
+/// The end of a message, with a cap that leaves so many bytes more; empty if there is none.
+std::string advice_on_cap(std::size_t lacking);
+
+/// To the system, so that it counts as free.
+void return_freed_memory();
 
 /// The least of what the machine, the cgroup, the address-space limit and that cap leave.
 std::size_t free_host_memory(const std::string& root = "");

@@ -34,7 +34,7 @@ std::unique_ptr<ImageWriter> create_with_oiio(const WriterSetup& setup);
   throw ImageError("cannot decode it as " + format + ": " + cause);
 }
 
-/// Whether a decoder should hold all of a file's bytes. If not, the pixels would not fit in memory either.
+/// Whether a decoder should hold all of a file's bytes. If not, it reads them as it goes.
 bool is_worth_holding(const File& file);
 
 constexpr std::string_view kGifLoopExtension = "NETSCAPE2.0";

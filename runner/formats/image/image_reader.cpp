@@ -1,5 +1,6 @@
 #include "runner/formats/image/image_reader.hpp"
 
+#include "kernels/device/parallel.hpp"
 #include "runner/base/files/files.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/base/text/units.hpp"
@@ -34,7 +35,9 @@ std::unique_ptr<ImageReader> open_decoder(File file, const ReadOptions& options)
 }  // namespace
 
 bool is_worth_holding(const File& file) {
-  return file.size() <= kMostReusedBytes || file.size() <= free_host_memory() / 8;
+  constexpr std::size_t kNotWorthAsking = 1 << 20;
+  return file.is_in_memory() || file.size() <= kNotWorthAsking ||
+         file.size() <= free_host_memory() / 8 / thread_count();
 }
 
 void require_level(int level, std::size_t count) {

@@ -23,8 +23,10 @@ int jpeg_shrink(ImageSize size, ImageSize wanted) {
 /// All of the file, or enough for its segments.
 SharedBytes start_of_jpeg(const File& file) {
   if (is_worth_holding(file)) return file.read_all();
-  constexpr std::size_t kMostBeforeScan = 17 << 20;  // with the longest colour profile
-  return {kMostBeforeScan, [&](char* data, std::size_t room) { return file.read_at(0, data, room); }};
+  for (std::size_t size = 1 << 18;; size *= 4) {
+    SharedBytes start(size, [&](char* data, std::size_t room) { return file.read_at(0, data, room); });
+    if (start.size() < size || has_scan_header(start)) return start;
+  }
 }
 
 class JpegReader final : public ImageReader {

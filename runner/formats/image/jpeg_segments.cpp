@@ -176,6 +176,11 @@ std::string jpeg_subsampling(const OutputPage& page) {
   return is_known ? page.source->compression : "4:2:0";
 }
 
+bool has_scan_header(std::string_view start) {
+  constexpr std::size_t kLongestHeader = 16;
+  return Segments(start).scans.size() >= kLongestHeader;
+}
+
 std::string with_metadata(std::string_view file, const std::string& segments) {
   const Segments parts(file);
   std::string whole = "\xFF\xD8" + segments;

@@ -17,4 +17,7 @@ std::string with_metadata(std::string_view file, const std::string& segments);
 /// Whether it is gray or YCbCr, and has its end mark. The CPU codec converts or refuses the others.
 bool is_ordinary_jpeg(std::string_view file);
 
+/// Whether the start of a file has all up to its first pixels.
+bool has_scan_header(std::string_view start);
+
 }  // namespace gridkiln

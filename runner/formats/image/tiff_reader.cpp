@@ -157,27 +157,19 @@ class TiffReader final : public ImageReader {
     read_as_rgba(static_cast<std::uint8_t*>(pixels));
   }
 
-  /// Strips are taken as tiles of the whole width.
   std::optional<Blocks> blocks() override {
     if (needs_rgba_) return std::nullopt;
     if (is_behind()) return Blocks{{format_.size.width, 1}};
     enter_directory();
-    TIFF* const tiff = tiff_.get();
-    const bool is_tiled = TIFFIsTiled(tiff) != 0;
-    std::uint32_t across = format_.size.width;
-    std::uint32_t down = format_.size.height;
-    if (is_tiled) TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &across);
-    TIFFGetField(tiff, is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, &down);
-    if (!is_tiled) down = std::min<std::uint32_t>(down, format_.size.height);
-    require(across > 0 && down > 0 && std::max(across, down) <= INT32_MAX);
-    return Blocks{{static_cast<int>(across), static_cast<int>(down)}};
+    return has_large_strips() ? Blocks{{format_.size.width, 1}, true} : Blocks{stored_block()};
   }
 
   void read_blocks(Rect box, void* pixels) override {
     enter_directory();
     if (is_behind()) return read_plane_behind(box, pixels);
     if (is_jpeg_ycbcr_) TIFFSetField(tiff_.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
-    decode_blocks(box, blocks().value().size, static_cast<std::uint8_t*>(pixels));
+    auto* const to = static_cast<std::uint8_t*>(pixels);
+    has_large_strips() && box.height < format_.size.height ? decode_rows(box, to) : decode_blocks(box, to);
   }
 
  private:
@@ -336,7 +328,49 @@ class TiffReader final : public ImageReader {
       pixels = std::copy_n(reinterpret_cast<const std::uint8_t*>(&colour), 3, pixels);
   }
 
-  void decode_blocks(Rect box, ImageSize block_size, std::uint8_t* pixels) {
+  /// Strips are taken as tiles of the whole width.
+  [[nodiscard]] ImageSize stored_block() const {
+    TIFF* const tiff = tiff_.get();
+    const bool is_tiled = TIFFIsTiled(tiff) != 0;
+    std::uint32_t across = format_.size.width;
+    std::uint32_t down = format_.size.height;
+    if (is_tiled) TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &across);
+    TIFFGetField(tiff, is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, &down);
+    if (!is_tiled) down = std::min<std::uint32_t>(down, format_.size.height);
+    require(across > 0 && down > 0 && std::max(across, down) <= INT32_MAX);
+    return {static_cast<int>(across), static_cast<int>(down)};
+  }
+
+  /// Those are better taken row by row, for which libtiff holds only their compressed bytes.
+  [[nodiscard]] bool has_large_strips() const {
+    constexpr std::size_t kLarge = 4 << 20;
+    return TIFFIsTiled(tiff_.get()) == 0 && !is_planar_ &&
+           with_size(format_, stored_block()).bytes() > kLarge;
+  }
+
+  void decode_rows(Rect box, std::uint8_t* pixels) {
+    TIFF* const tiff = tiff_.get();
+    const std::size_t samples = std::size_t{1} * box.width * format_.channels;
+    const auto pitch = divide_up<std::size_t>(samples * bits_, 8);
+    require(std::cmp_equal(pitch, TIFFScanlineSize(tiff)));
+    std::vector<std::uint8_t> row(pitch + sizeof(std::uint64_t));
+    for (int y = box.y, down = stored_block().height; y < box.y + box.height;
+         ++y, pixels += format_.row_bytes()) {
+      const bool is_missing = is_left_out(y / down);
+      if (y % down == 0)
+        require_host_memory(std::min<std::uint64_t>(TIFFGetStrileByteCount(tiff, y / down), source_.size()));
+      if (!is_missing) require(TIFFReadScanline(tiff, row.data(), y, 0) > 0);
+      unpack(is_missing ? nullptr : row.data(), samples, pixels);
+    }
+  }
+
+  [[nodiscard]] bool is_left_out(std::uint32_t block) const {
+    int is_unreadable = 0;
+    return TIFFGetStrileByteCountWithErr(tiff_.get(), block, &is_unreadable) == 0 && is_unreadable == 0;
+  }
+
+  void decode_blocks(Rect box, std::uint8_t* pixels) {
+    const ImageSize block_size = stored_block();
     TIFF* const tiff = tiff_.get();
     const auto [width, height] = format_.size;
     const std::int64_t across = block_size.width;
@@ -360,14 +394,12 @@ class TiffReader final : public ImageReader {
           std::uint8_t* const corner =
               pixels + (top - box.y) * row_bytes +
               ((left - box.x) * format_.channels + channel) * sample_bytes(format_.type);
-          int is_unreadable = 0;
-          const bool is_left_out =
-              TIFFGetStrileByteCountWithErr(tiff, number, &is_unreadable) == 0 && is_unreadable == 0;
-          if (!is_left_out)
+          const bool is_missing = is_left_out(number);
+          if (!is_missing)
             require((is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
                         tiff, number, is_in_place ? corner : block.data(), wanted) == wanted);
-          for (std::int64_t row = 0; row < rows && (is_left_out || !is_in_place); ++row)
-            unpack(is_left_out ? nullptr : &block[row * pitch], std::min(across, width - left) * samples,
+          for (std::int64_t row = 0; row < rows && (is_missing || !is_in_place); ++row)
+            unpack(is_missing ? nullptr : &block[row * pitch], std::min(across, width - left) * samples,
                    corner + row * row_bytes);
         }
       }

@@ -3,6 +3,7 @@
 #include "kernels/device/parallel.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/system/log.hpp"
+#include "runner/base/system/resources.hpp"
 #include "runner/base/system/stopwatch.hpp"
 #include "runner/formats/image/sidecars.hpp"
 #include "runner/jobs/image/label_files.hpp"
@@ -132,30 +133,32 @@ std::optional<StreamPlan> FileFilter::Pass::plan_streaming(const Page& page) {
   const MemoryGate& gate = filter_.setup_.gate;
   const std::uint64_t whole = bytes_for(page);
   const bool fits = whole <= gate.total();
+  const bool takes_turn = whole <= gate.total() / 2;  // with other large ones, beside the threads' shares
   std::string reason = why_not_streamed(page);
   // A GPU gains from a whole page, and from its own codecs.
-  const bool is_large = whole > gate.total() / 2 || page.format.size.pixels() > kMostPixelsWhole;
-  could_stream_ = reason.empty() && fits && !way_.prefers_streaming && (way_.device.is_gpu() || !is_large);
-  if (could_stream_) return std::nullopt;
-  if (reason.empty()) {
-    const auto with = [&](int threads) {
-      return plan_stream(settings_, saves_, page, reader_->blocks().value(),
-                         {way_.device, threads, gate.share()});
+  const bool is_better_whole =
+      way_.device.is_gpu() ? fits : takes_turn && page.format.size.pixels() <= kMostPixelsWhole;
+  could_stream_ = reason.empty() && is_better_whole && !way_.prefers_streaming;
+  std::uint64_t least = whole;
+  if (reason.empty() && !could_stream_) {
+    const auto with = [&](int threads, std::uint64_t bytes) {
+      return plan_stream(settings_, saves_, page, reader_->blocks().value(), {way_.device, threads, bytes});
     };
-    StreamPlan plan = with(thread_count());
-    if (plan.is_cramped && gate.is_shared()) plan = with(1);
-    if (plan.is_cramped && gate.is_shared()) throw NeedsAllThreads();
+    StreamPlan plan = with(thread_count(), gate.share());
+    if (plan.is_cramped)
+      plan = gate.is_shared() ? with(1, gate.share()) : with(thread_count(), gate.total() / 4 * 3);
+    if (plan.is_cramped && gate.is_shared()) throw gate.refusal(plan.bytes);
     if (plan.obstacle.empty() && plan.bytes <= gate.total() && (plan.bytes < whole || way_.prefers_streaming))
       return plan;
-    reason =
-        !plan.obstacle.empty()
-            ? plan.obstacle
-            : fmt::format(
-                  "even by parts it needs {} bytes, for its chain's margins and its files' strips or tiles",
-                  plan.bytes);
+    if (plan.obstacle.empty()) least = std::min(least, plan.bytes);
+    reason = !plan.obstacle.empty()
+                 ? plan.obstacle
+                 : fmt::format("even by parts it needs {} bytes, {}", plan.bytes, plan.main_need);
   }
+  if (!takes_turn && gate.is_shared()) throw gate.refusal(whole);
   if (fits) return std::nullopt;
-  throw ImageError(std::string(gate.refusal(whole).what()) + "; it cannot be streamed, since " + reason);
+  throw ImageError(std::string(gate.refusal(whole).what()) + "; it cannot be streamed, since " + reason +
+                   advice_on_cap(least - std::min(least, gate.total())));
 }
 
 std::string FileFilter::Pass::why_not_streamed(const Page& page) const {
@@ -165,9 +168,13 @@ std::string FileFilter::Pass::why_not_streamed(const Page& page) const {
       return what + " is saved whole; save it as tiff";
   }
   if (!page.id_channels.empty()) return "its uint32 channels are read whole";
-  return reader_->blocks()
-             ? ""
-             : "its format, or the way in which it uses that, is decoded whole; convert it to a tiled tiff";
+  if (reader_->blocks()) return "";
+  const std::string name = page.file_format != nullptr ? page.file_format->name : "its format";
+  const std::string kind = name == "jpeg"   ? "a progressive JPEG"
+                           : name == "png"  ? "an interlaced or animated PNG"
+                           : name == "tiff" ? "a TIFF in old-style JPEG, LogLuv or YCbCr"
+                                            : name;
+  return kind + " is decoded whole; convert it to a tiled tiff";
 }
 
 void FileFilter::Pass::stream_page(const Page& page, int number, const StreamPlan& plan) {

@@ -18,10 +18,9 @@ class FileFilter::Pass {
   };
 
   Pass(FileFilter& filter, const Files& files, Way way, report::BeforeAndAfter* sample);
-  /// Throws one of these two for a Result that is not complete.
+  /// Throws Abandoned for a stop.
   Result run();
   struct Abandoned : std::exception {};
-  struct NeedsAllThreads : std::exception {};
 
   /// Whether the last page was taken whole, and need not have been.
   [[nodiscard]] bool could_stream() const { return could_stream_; }

@@ -25,10 +25,8 @@ FileFilter::Result FileFilter::run(const Files& files, bool needs_cpu_codec, rep
       way.has_wide_labels = true;
     } catch (const Pass::Abandoned&) {
       return {.is_complete = false};
-    } catch (const Pass::NeedsAllThreads&) {
-      return {.is_complete = false, .needs_all_threads = true};
     } catch (const OutOfMemory&) {
-      way.prefers_streaming = pass && pass->could_stream();
+      way.prefers_streaming = pass && pass->could_stream() && !setup_.gate.is_shared();
       end_and_release();
       if (!way.prefers_streaming) throw;
     } catch (...) {
@@ -87,6 +85,7 @@ void FileFilter::release() {
   named_images_.clear();
   workspace_.reset();
   reuse_.emplace();
+  return_freed_memory();
 }
 
 }  // namespace gridkiln

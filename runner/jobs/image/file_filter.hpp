@@ -30,13 +30,14 @@ class FileFilter {
 
   struct Result {
     bool is_complete = true;
-    bool needs_all_threads = false;  // it was left, since one thread's share of the memory is too little
     bool used_gpu_codec = false;
     bool fell_back = false;  // to the CPU codec, for something that nvJPEG could not take
     std::set<std::string> warnings = {};
   };
 
   explicit FileFilter(Setup setup) : setup_(std::move(setup)) {}
+
+  [[nodiscard]] const MemoryGate& gate() const { return setup_.gate; }
 
   struct Files {
     const std::string& item;
@@ -45,8 +46,8 @@ class FileFilter {
     std::span<const PendingFile> outputs;  // one for each of `saves_of`, labelled with its final name
   };
 
-  /// Throws if the input cannot be done. Unless `sample` is null, it gets those previews that need no second
-  /// decoding.
+  /// Throws if the input cannot be done; OutOfMemory also if it should not share the gate. Unless `sample` is
+  /// null, it gets those previews that need no second decoding.
   Result run(const Files& files, bool needs_cpu_codec, report::BeforeAndAfter* sample);
 
   /// Small JPEGs that are about to be run on a GPU may be added, which throws for a bad one, and then decoded

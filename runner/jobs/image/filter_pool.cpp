@@ -137,6 +137,7 @@ void FilterPool::filter(std::vector<std::size_t> inputs, const StopCheck& should
   run_threads({inputs.begin(), others}, 1, should_stop, count_and_receive);
   run_threads({others, inputs.end()}, affordable_threads(), should_stop, count_and_receive);
   // Threads that waited for memory could not help with an image's tiles.
+  if (!put_off_.empty()) return_freed_memory();
   std::ranges::sort(put_off_);
   run_threads(std::exchange(put_off_, {}), 1, should_stop, count_and_receive);
 }
@@ -208,7 +209,11 @@ std::optional<Record> FilterPool::filter_file(FileFilter& filter, std::size_t in
   for (bool is_last_try = false;; is_last_try = true) {
     try {
       std::optional<WatchedFile> fresh;
-      const WatchedFile& watched = held != nullptr && !is_last_try ? *held : fresh.emplace(input.path);
+      const WatchedFile& watched =
+          held != nullptr && !is_last_try
+              ? *held
+              : fresh.emplace(input.path,
+                              std::min<std::uint64_t>(kMostReusedBytes, filter.gate().share() / 4));
       if (!try_to_publish(filter, index, watched, record)) return std::nullopt;
     } catch (const DeviceError&) {
       throw;  // every other file would fail the same way
@@ -217,13 +222,18 @@ std::optional<Record> FilterPool::filter_file(FileFilter& filter, std::size_t in
       if (!is_last_try) continue;
       fail(record, error.what());
     } catch (const std::exception& error) {
+      if (dynamic_cast<const OutOfMemory*>(&error) != nullptr && filter.gate().is_shared()) {
+        const std::scoped_lock lock(mutex_);
+        put_off_.push_back(index);
+        return std::nullopt;
+      }
       fail(record, cause_of(error));
     }
     return record;
   }
 }
 
-/// Fills in `record` as far as it gets. False if the file was abandoned for a stop, or put off.
+/// Fills in `record` as far as it gets. False if the file was abandoned for a stop.
 bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, const WatchedFile& watched,
                                 Record& record) {
   const InputFile& input = planned_.inputs[index];
@@ -248,10 +258,6 @@ bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, const Wat
     throw;
   } catch (...) {
     throw ImageError("a codec gave up on it, and named no cause");
-  }
-  if (result.needs_all_threads) {
-    const std::scoped_lock lock(mutex_);
-    put_off_.push_back(index);
   }
   if (!result.is_complete) return false;
   require_unchanged();

@@ -68,7 +68,7 @@ class FilterPool {
   std::set<std::string> owned_;
   std::mutex mutex_;
   std::set<std::string> warned_;
-  std::vector<std::size_t> put_off_;  // inputs to be streamed one at a time
+  std::vector<std::size_t> put_off_;  // inputs that need the memory to themselves
 };
 
 }  // namespace gridkiln

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "kernels/filters/placement.hpp"
+#include "kernels/math/exact.hpp"
 #include "runner/formats/image/raster.hpp"
 #include "runner/jobs/image/stored_samples.hpp"
 #include "runner/jobs/image/streaming/borders.hpp"
@@ -154,11 +155,11 @@ LazyImage flipped(const LazyImage& image, filters::Axis axis) {
 
 LazyImage rotated(const LazyImage& image, double degrees) {
   constexpr std::array kOrientations{1, 6, 3, 8};
-  constexpr std::array kSines{0.0, 1.0, 0.0, -1.0};
-  const int quarters = wrap_around(static_cast<int>(std::fmod(degrees, 360) / 90), 4);
+  degrees = std::fmod(degrees, 360);
+  const int quarters = wrap_around(static_cast<int>(degrees / 90), 4);
   if (quarters == 0) return image;
-  const double sine = kSines[quarters];
-  const double cosine = kSines[(quarters + 1) % 4];
+  const double sine = exact::sin_pi(degrees / 180);  // its zeros have signs, which reach a map's tags
+  const double cosine = exact::sin_pi(degrees / 180 + 0.5);
   return reoriented(image, kOrientations[quarters], {cosine, -sine, sine, cosine},
                     [=](Workspace& workspace, Image part) {
                       return filters::rotate(workspace, std::move(part), degrees, Border::clamp);

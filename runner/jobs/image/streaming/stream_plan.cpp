@@ -1,5 +1,6 @@
 #include "runner/jobs/image/streaming/stream_plan.hpp"
 
+#include "kernels/device/parallel.hpp"
 #include "runner/formats/image/block_cache.hpp"
 #include "runner/jobs/image/stack_steps.hpp"
 #include "runner/jobs/image/streaming/streamed_image.hpp"
@@ -50,8 +51,10 @@ Demand demand_of(const ImageSettings& settings, std::span<const SaveOptions> sav
                                                   round_up(rows_at_a_time(saved), options.tiles.value_or(1))})
                                     .bytes();
     most.row_bytes = std::max<std::uint64_t>(most.row_bytes, saved.row_bytes());
-    // Beside those rows, it holds them compressed, or halved.
-    most.encoder_bytes = std::max(most.encoder_bytes, 2 * asked);
+    // Beside those rows, it holds some of them compressed, and those of a smaller level.
+    const std::uint64_t compressed = std::min<std::uint64_t>(asked, std::uint64_t{4 << 20} * thread_count());
+    most.encoder_bytes =
+        std::max(most.encoder_bytes, asked + compressed + (options.has_pyramid ? asked / 2 : 0));
   }
   return most;
 }
@@ -87,7 +90,7 @@ std::uint64_t cache_bytes(const Demand& demand, const PixelFormat& format, const
 
 /// Takes from the tiles first, and then from the threads. False if neither has more to give.
 bool make_smaller(StreamPlan& plan, const Demand& demand) {
-  const std::int64_t least = std::max<std::int64_t>(16, demand.margin);
+  const std::int64_t least = std::max<std::int64_t>(64, demand.margin);
   auto& [width, height] = plan.tile;
   if (std::max(width, height) > least) {
     int& side = width > 2 * height || height <= least ? width : height;
@@ -138,14 +141,24 @@ StreamPlan plan_stream(const ImageSettings& settings, std::span<const SaveOption
         std::min(plan.tile.height * divide_up(kTilesForAThread * plan.threads, across), demand.size.height);
     // A decoder has a block, that block's compressed bytes, and one more copy if it converts them.
     const int decoders = plan.blocks.are_sequential ? 1 : plan.threads;
-    plan.bytes = plan.threads * tile_bytes(demand, plan.tile) + (3 * decoders + 1) * block_bytes +
-                 BlockCache::index_bytes(format, plan.blocks) + plan.band_rows * demand.row_bytes +
-                 demand.encoder_bytes;
+    const std::uint64_t for_tiles =
+        plan.threads * tile_bytes(demand, plan.tile) + plan.band_rows * demand.row_bytes;
+    const std::uint64_t for_input =
+        (3 * decoders + 1) * block_bytes + BlockCache::index_bytes(format, plan.blocks);
+    plan.bytes = for_tiles + for_input + demand.encoder_bytes;
+    plan.main_need = 3 * for_input > plan.bytes         ? "for the strips or tiles of its file"
+                     : for_tiles > demand.encoder_bytes ? "for the margins of its filters"
+                                                        : "for a row of its result's tiles or strips";
     const std::uint64_t wanted = cache_bytes(demand, format, plan);
     plan.cache_bytes = std::min(wanted, most.bytes - std::min(most.bytes, plan.bytes));
     plan.is_cramped |= plan.cache_bytes < wanted;
-    // With half of the memory, a cache that is still too small is better helped by its scratch file.
-    if (plan.cache_bytes == wanted || plan.bytes <= most.bytes / 2 || !make_smaller(plan, demand)) break;
+    // Small tiles are slow, so they are not worth a small gain. A cache that is too small has its scratch
+    // file.
+    const std::uint64_t spare = most.bytes - std::min(most.bytes, demand.encoder_bytes + 4 * block_bytes);
+    const std::uint64_t to_gain = for_tiles + 3 * (decoders - 1) * block_bytes;
+    if (plan.cache_bytes == wanted || to_gain <= std::max(spare / 2, plan.bytes / 8) ||
+        !make_smaller(plan, demand))
+      break;
   }
   plan.bytes += plan.cache_bytes;
   return plan;

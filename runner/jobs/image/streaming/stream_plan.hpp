@@ -14,9 +14,10 @@ struct StreamPlan {
   ImageSize tile = {};  // of a result
   int band_rows = 1;    // that are made at a time
   int threads = 1;
-  std::uint64_t bytes = 0;    // that all this needs
-  bool is_cramped = false;    // more memory would make it faster
-  std::string obstacle = {};  // why a result could not be saved
+  std::uint64_t bytes = 0;     // that all this needs
+  const char* main_need = "";  // what most of them are for
+  bool is_cramped = false;     // more memory would make it faster
+  std::string obstacle = {};   // why a result could not be saved
 };
 
 /// The first step that needs a whole page, as a clause; empty if none does.

@@ -69,6 +69,8 @@ std::string write_random_input(Dice& dice, const testing::Sandbox& sandbox) {
   Raster pixels(page.format);
   store_samples(values, page.format.type, pixels.bytes.data());
   if (file_format.holds(Feature::geo) && dice.one_in(3)) page.metadata.no_data = 0;
+  page.metadata.geo[33550] = Tag::of(Tag::doubles, {2, 3, 0});
+  page.metadata.geo[33922] = Tag::of(Tag::doubles, {0, 0, 0, 500, 900, 0});
   SaveOptions options{&file_format};
   if (file_format.holds(Feature::tiles) && dice.one_in(2)) options.tiles = 16 * dice.between(1, 3);
   const std::string path = sandbox.path("in" + file_format.extensions[0]);

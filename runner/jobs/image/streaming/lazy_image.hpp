@@ -47,7 +47,7 @@ LazyPixels upright(const LazyPixels& stored, int orientation);
 
 /// Is given a part with the margin around it, and where in that the part lies. Keeps the size.
 using WindowFilter = std::function<filters::Image(filters::Workspace&, filters::Image, Rect part)>;
-LazyImage windowed(const LazyImage& image, int margin, bool wraps, WindowFilter filter);
+LazyImage windowed(const LazyImage& given, int margin, bool wraps, WindowFilter filter);
 
 // As the filters that move pixels.
 LazyImage cropped(const LazyImage& image, Rect box);

@@ -3,6 +3,7 @@
 import colorsys
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -359,11 +360,12 @@ def test_an_unsuitable_image_fails_with_its_cause(tmp_path: Path) -> None:
         ({"crop": {"width": 9, "height": 1}}, "do not fit in the image, which is 8 by 6"),
         ({"crop": {"x": 1, "width": 8, "height": 1}}, "do not fit"),
         ({"resize": {"scale": 1e6}}, "a side of 8000000 pixels"),
-        ({"pad": {"left": 1_000_000, "top": 1_000_000}}, "not enough"),
         ({"flat_field": {"flat": "small.tif"}}, "flat frame is 4 by 6"),
         ({"flat_field": {"flat": "in/a.tif", "dark": "two.tif"}}, "dark frame has 2 colours"),
         ({"flat_field": {"flat": "in/a.tif", "dark": "in/a.tif"}}, "no brighter"),
     ]
+    if shutil.disk_usage(tmp_path).free < 1e13:  # or it would be streamed there
+        causes.append(({"pad": {"left": 1_000_000, "top": 1_000_000}}, "not enough"))
     assert run_jobs(tmp_path, [[step] for step, _ in causes]).returncode == 1
     for number, (_, cause) in enumerate(causes):
         [failure] = json.loads((tmp_path / f"out/{number}/manifest.json").read_text())["failures"]

@@ -76,17 +76,16 @@ Losses ImageWriter::add_page(const OutputPage& page, const RowSource& rows) {
   return losses;
 }
 
-std::string ImageWriter::compression_for(const OutputPage& page, Losses& losses) const {
-  const SaveOptions& options = setup_.options;
+std::string chosen_compression(const SaveOptions& options, const Page* source, Losses& losses) {
   const std::vector<std::string>& known = options.format->compressions;
   if (std::ranges::count(known, options.compression) != 0) return options.compression;
   if (!options.compression.empty())
     losses.push_back(options.format->name + " has no compression \"" + options.compression +
                      "\"; its default is used");
   if (options.format->name == "webp" && options.quality) return "lossy";
-  const bool keeps_own = page.source != nullptr && page.source->file_format == options.format &&
-                         std::ranges::count(known, page.source->compression) != 0;
-  return keeps_own ? page.source->compression : known.at(0);
+  const bool keeps_own = source != nullptr && source->file_format == options.format &&
+                         std::ranges::count(known, source->compression) != 0;
+  return keeps_own ? source->compression : known.at(0);
 }
 
 void write_still_image(const File& file, const PixelFormat& format, const void* pixels) {

@@ -26,6 +26,9 @@ struct WriterSetup {
   std::function<void()> check_stop = nullptr;  // may throw, to give up on a large page
 };
 
+/// One of the format's own, which must have some.
+std::string chosen_compression(const SaveOptions& options, const Page* source, Losses& losses);
+
 /// Encodes into an open file. The same pages always give the same bytes. Throws ImageError or FileError.
 class ImageWriter {
  public:
@@ -43,8 +46,9 @@ class ImageWriter {
   explicit ImageWriter(WriterSetup setup) : setup_(std::move(setup)) {}
   /// The page is within the format's limits.
   virtual void write_page(const OutputPage& page, const RowSource& rows, Losses& losses) = 0;
-  /// One of the format's own.
-  [[nodiscard]] std::string compression_for(const OutputPage& page, Losses& losses) const;
+  [[nodiscard]] std::string compression_for(const OutputPage& page, Losses& losses) const {
+    return chosen_compression(setup_.options, page.source, losses);
+  }
 
   WriterSetup setup_;
   int pages_written_ = 0;

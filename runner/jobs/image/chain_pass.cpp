@@ -142,7 +142,8 @@ std::optional<StreamPlan> FileFilter::Pass::plan_streaming(const Page& page) {
   std::uint64_t least = whole;
   if (reason.empty() && !could_stream_) {
     const auto with = [&](int threads, std::uint64_t bytes) {
-      return plan_stream(settings_, saves_, page, reader_->blocks().value(), {way_.device, threads, bytes});
+      return plan_stream(settings_, saves_, page, reader_->blocks().value(),
+                         {way_.device, threads, bytes, free_disk_space(filter_.setup_.scratch_folder)});
     };
     StreamPlan plan = with(thread_count(), gate.share());
     if (plan.is_cramped)

@@ -1,5 +1,7 @@
 #include "runner/jobs/image/streaming/stream_plan.hpp"
 
+#include <fmt/format.h>
+
 #include "kernels/device/parallel.hpp"
 #include "runner/formats/image/block_cache.hpp"
 #include "runner/jobs/image/stack_steps.hpp"
@@ -16,7 +18,8 @@ struct Demand {
   std::int64_t margin = 0;      // of all steps together
   std::uint64_t row_bytes = 0;  // of an output
   std::uint64_t encoder_bytes = 0;
-  int images = 0;  // of a tile's size, at once
+  std::uint64_t least_disk_bytes = 0;  // of all outputs
+  int images = 0;                      // of a tile's size, at once
   std::string obstacle = {};
 };
 
@@ -50,6 +53,11 @@ Demand demand_of(const ImageSettings& settings, std::span<const SaveOptions> sav
     const std::uint64_t asked = with_size(saved, {round_up(saved.size.width, options.tiles.value_or(1)),
                                                   round_up(rows_at_a_time(saved), options.tiles.value_or(1))})
                                     .bytes();
+    constexpr int kBeyondAnyRatio = 4096;
+    const bool is_raw = options.format->compressions.empty()
+                            ? options.format->name == "pnm"
+                            : chosen_compression(options, &page, none) == "none";
+    most.least_disk_bytes += saved.bytes() / (!is_raw ? kBeyondAnyRatio : page.bits == 1 ? 8 : 1);
     most.row_bytes = std::max<std::uint64_t>(most.row_bytes, saved.row_bytes());
     // Beside those rows, it holds some of them compressed, and those of a smaller level.
     const std::uint64_t compressed = std::min<std::uint64_t>(asked, std::uint64_t{4 << 20} * thread_count());
@@ -129,6 +137,9 @@ StreamPlan plan_stream(const ImageSettings& settings, std::span<const SaveOption
       .tile = best_tile(demand, most.device),
       .threads = most.threads,
       .obstacle = demand.obstacle};
+  if (plan.obstacle.empty() && demand.least_disk_bytes > most.disk_bytes)
+    plan.obstacle = fmt::format("its results take at least {} bytes, and the disk has {} free",
+                                demand.least_disk_bytes, most.disk_bytes);
   // A tile is decoded as it is stored, even where it sticks out of the page.
   const double stored_bytes =
       static_cast<double>(blocks.size.pixels()) * static_cast<double>(pixel_bytes(format));

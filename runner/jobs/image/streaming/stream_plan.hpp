@@ -27,6 +27,7 @@ struct StreamBudget {
   Device device;
   int threads;
   std::uint64_t bytes;
+  std::uint64_t disk_bytes;
 };
 
 /// The fastest plan within those, or else the one that needs least. `saves` are those of the chain, each

@@ -21,13 +21,13 @@ class Canvas {
   const Raster& add(const Raster& frame, Pixel corner, bool blends, Disposal disposal);
 
  private:
-  [[nodiscard]] std::size_t pixel_bytes() const { return now_.format.row_bytes() / now_.format.size.width; }
-
   /// Those of the last frame that lie on the canvas.
   void for_each_pixel(const auto& visit) {
     for (int y = 0; y < std::min(area_.height, now_.format.size.height - area_.y); ++y) {
       for (int x = 0; x < std::min(area_.width, now_.format.size.width - area_.x); ++x)
-        visit(x, y, &now_.bytes[(area_.y + y) * now_.format.row_bytes() + (area_.x + x) * pixel_bytes()]);
+        visit(
+            x, y,
+            &now_.bytes[(area_.y + y) * now_.format.row_bytes() + (area_.x + x) * pixel_bytes(now_.format)]);
     }
   }
 

@@ -181,8 +181,7 @@ std::vector<std::string> beam_warnings(const ConductionSettings& settings,
     if (const auto seconds = time_to_cross(problem.beams[at], problem, duration, settings.time_step))
       warnings.push_back(
           fmt::format("the gaussian of heaters.{} moves by its own width in {:.3g} s, so steps of {:.3g} s "
-                      "smear its heat "
-                      "along the path; write time_step: {:.2g} or less",
+                      "smear its heat along the path; write time_step: {:.2g} or less",
                       settings.beams[at].number, *seconds, settings.time_step, *seconds / 2));
   }
   return warnings;

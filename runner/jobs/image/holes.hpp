@@ -9,6 +9,11 @@ namespace gridkiln {
 constexpr const char* kFalseHoles =
     "some valid results equal its no-data value, and pass for holes; keep them from it with clamp or linear";
 
+/// With alpha, a no-data value is taken for a value.
+inline filters::Hole hole_for(std::optional<float> no_data, bool has_alpha) {
+  return no_data && !has_alpha ? filters::Hole{true, *no_data} : filters::Hole{};
+}
+
 /// `filter` does what `stage` declares. `no_data` is as filters see it.
 filters::Image filter_around_holes(filters::Workspace& workspace, const Stage& stage,
                                    const filters::AnyFilter& filter, filters::Image image,

@@ -23,7 +23,6 @@ struct ChainEffect {
   void add(const Stage& stage) {
     is_filtered = true;
     samples = std::min(samples, stage.samples);
-    is_combined |= stage.name == "combine" && stage.samples == Samples::changed;
     picks_channels |= stage.samples == Samples::picked;
     srgb_encodings += stage.srgb_encodings;
     if (stage.samples == Samples::picked) spoil_labels(stage.name);

@@ -37,11 +37,6 @@ Stage on_shrunk(const Stage& resize, const Page& page, const filters::Placement&
                         resize.output_shape({upright_size(full, page.orientation)}).size);
 }
 
-Stage combining(filters::Operation operation) {
-  const bool picks = operation == filters::Operation::min || operation == filters::Operation::max;
-  return {.samples = picks ? Samples::alike : Samples::changed, .name = "combine"};
-}
-
 }  // namespace
 
 KeptImage upload_still(filters::Workspace& workspace, const Raster& still) {
@@ -136,10 +131,7 @@ std::optional<float> PageWork::no_data() const {
   return page_.metadata.no_data ? std::optional(hole_level(page_)) : std::nullopt;
 }
 
-filters::Hole PageWork::hole() {
-  return page_.metadata.no_data && !image().has_alpha ? filters::Hole{true, hole_level(page_)}
-                                                      : filters::Hole{};
-}
+filters::Hole PageWork::hole() { return hole_for(no_data(), image().has_alpha); }
 
 KeptImage PageWork::current() {
   if (chain_.labels) return {image()};
@@ -163,14 +155,20 @@ const KeptImage& PageWork::kept(const std::string& name) const {
 }
 
 void PageWork::combine(const KeptImage& other, filters::Operation operation) {
-  become(filters::combine(workspace_, image(), hole(), other.image, other.hole, operation),
-         combining(operation));
+  image_ = filters::combine(workspace_, image(), hole(), other.image, other.hole, operation);
+  note_combined(operation);
 }
 
 void PageWork::combine_with_kept(const std::string& name, filters::Operation operation) {
   if (!streamed_) return combine(kept(name), operation);
   streamed_->combine(name, operation);
-  chain_.add(combining(operation));
+  note_combined(operation);
+}
+
+void PageWork::note_combined(filters::Operation operation) {
+  const bool picks = operation == filters::Operation::min || operation == filters::Operation::max;
+  chain_.add({.samples = picks ? Samples::alike : Samples::changed, .name = "combine"});
+  chain_.is_combined |= !picks;
 }
 
 void PageWork::become(filters::Image result, const Stage& as) {
@@ -308,8 +306,7 @@ bool PageWork::must_move_stored(const Stage& stage) const {
 }
 
 void PageWork::move_wide_samples(const Stage& stage, StageContext& context) {
-  filters::Image moved =
-      workspace_.upload(in_pieces(format_.size, format_.row_bytes() / format_.size.width), pixels_.data());
+  filters::Image moved = workspace_.upload(in_pieces(format_.size, pixel_bytes(format_)), pixels_.data());
   moved.placement = placement_;
   moved = stage.apply(context, std::move(moved));
   placement_ = moved.placement;

@@ -91,6 +91,7 @@ class PageWork {
   std::optional<Buffer<std::byte>> decode_on_gpu(GpuJpeg* nvjpeg);
   void read_ids(ImageReader& reader);
   void note_upright();
+  void note_combined(filters::Operation operation);
   [[nodiscard]] bool is_on_host_as(const PixelFormat& format) const {
     return (pixels_.size() > 0 || streamed_) && !chain_.is_filtered && format == format_;
   }

@@ -42,11 +42,10 @@ filters::Image upload_stored(filters::Workspace& workspace, const PixelFormat& f
 
 filters::Image upload_stored_part(filters::Workspace& workspace, const PixelFormat& format, int bits,
                                   const void* pixels, Rect box) {
-  PixelFormat part = format;
-  part.size = {box.width, box.height};
+  const PixelFormat part = with_size(format, size_of(box));
   const Buffer<std::byte> dense = workspace.allocate_host(part.bytes());
-  const std::byte* const corner = static_cast<const std::byte*>(pixels) + box.y * format.row_bytes() +
-                                  box.x * (format.row_bytes() / format.size.width);
+  const std::byte* const corner =
+      static_cast<const std::byte*>(pixels) + box.y * format.row_bytes() + box.x * pixel_bytes(format);
   workspace.stream().copy_rows(dense.data(), part.row_bytes(), corner, format.row_bytes(), part.row_bytes(),
                                box.height);
   return upload_stored(workspace, part, bits, dense.data());

@@ -38,7 +38,7 @@ std::size_t count_tileable(std::span<const Stage* const> stages) {
 filters::Image part_in_place(filters::Image image, Rect box) {
   for (filters::Plane& plane : image.planes) {
     plane.view.cells += box.y * plane.view.pitch + box.x;
-    plane.view.size = {box.width, box.height};
+    plane.view.size = size_of(box);
   }
   return image;
 }

@@ -30,8 +30,8 @@ struct StreamBudget {
   std::uint64_t disk_bytes;
 };
 
-/// The fastest plan within those, or else the one that needs least. `saves` are those of the chain, each
-/// with its format.
+/// The fastest plan within those, or else one that could not need much less. `saves` are those of the chain,
+/// each with its format.
 StreamPlan plan_stream(const ImageSettings& settings, std::span<const SaveOptions> saves, const Page& page,
                        Blocks blocks, const StreamBudget& most);
 

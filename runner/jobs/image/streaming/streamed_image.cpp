@@ -29,7 +29,7 @@ StreamedImage::StreamedImage(Streamer& streamer, const LazyPixels& pixels, int b
       image_(as_image(pixels, bits, placement)) {}
 
 filters::Hole StreamedImage::hole_of(const LazyImage& image) const {
-  return no_data_ && !image.shape.has_alpha ? filters::Hole{true, *no_data_} : filters::Hole{};
+  return hole_for(no_data_, image.shape.has_alpha);
 }
 
 void StreamedImage::apply(const Stage& stage, filters::Workspace& workspace) {

@@ -17,8 +17,7 @@ std::int64_t next_recorded_state(const Recording& recording, std::int64_t state)
 /// Writes one simulation's snapshots, frames, probes and checkpoints.
 ///
 /// A checkpoint of state t follows the snapshot and frame of t, and precedes its probe row. One of the last
-/// state, which only
-/// --extend leaves, precedes its frame too.
+/// state, which only --extend leaves, precedes its frame too.
 /// `add_probe_rows` may run beside `record`; other calls may not overlap.
 class Recorder {
  public:

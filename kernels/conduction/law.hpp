@@ -129,7 +129,7 @@ struct Variation {
   double conductivity = 1;
   double heat_capacity = 1;
 
-  double highest_conductivity = 1;  // in that unit
+  double highest_conductivity = 1;  // in that unit; the lowest is its inverse
   std::vector<Piece> pieces;
 };
 

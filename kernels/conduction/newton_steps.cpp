@@ -167,6 +167,39 @@ void NewtonSteps::take_whole(const Step& step, Totals& totals) {
   totals.heat += beamed.times(step.length);
 }
 
+bool NewtonSteps::settle_in_stages(const std::vector<double>& values, double guess, Totals& totals,
+                                   const std::function<bool()>& is_stopped) {
+  const Stream& stream = resident_.stream;
+  const std::size_t bytes = resident_.field.size() * sizeof(double);
+  start_.reserve(stream, resident_.cells());
+  for_each(stream, resident_.cells(), Fill<double>{start_.data(), guess});
+  for (double reached = 0, stride = 0.5; reached < 1;) {
+    const double share = std::min(1.0, reached + stride);
+    std::vector<double> scaled = values;
+    for (std::size_t at = 0; share < 1 && at < scaled.size(); ++at) {
+      const Source& source = resident_.body.sources()[at];
+      const double unloaded = source.is_temperature ? guess : 0;
+      if (!source.is_coefficient) scaled[at] = unloaded + share * (values[at] - unloaded);
+    }
+    values_.assign(stream, scaled);
+    given_.clear();
+    add_beams(0, 0, share);
+    stream.copy(resident_.field.data(), start_.data(), bytes);
+    try {
+      if (!newton_.solve({values_.data(), 0, given_.view()}, kMostIterationsInAStage, totals, is_stopped))
+        return false;
+    } catch (const NotConverged&) {
+      stride = (share - reached) / 2;
+      if (stride < std::ldexp(1.0, -kMostCuts)) throw;
+      continue;
+    }
+    stream.copy(start_.data(), resident_.field.data(), bytes);
+    reached = share;
+    stride *= 2;
+  }
+  return true;
+}
+
 bool NewtonSteps::settle(Totals& totals, const std::function<bool()>& is_stopped) {
   const Body& body = resident_.body;
   const std::vector<double> values = body.values_at(0);
@@ -178,8 +211,13 @@ bool NewtonSteps::settle(Totals& totals, const std::function<bool()>& is_stopped
   given_.clear();
   const Exchange beamed = add_beams(0, 0, 1);
   if (!around) resident_.require_no_free_cells();
-  if (around && !newton_.solve({values_.data(), 0, given_.view()}, kMostSteadyIterations, totals, is_stopped))
-    return false;
+  try {
+    if (around &&
+        !newton_.solve({values_.data(), 0, given_.view()}, kMostSteadyIterations, totals, is_stopped))
+      return false;
+  } catch (const NotConverged&) {
+    if (!settle_in_stages(values, guess, totals, is_stopped)) return false;
+  }
   flows_.clear();
   add_flows(1);
   add_heat(values, 1, totals);

@@ -22,6 +22,11 @@ class NewtonSteps {
   void take_or_cut(const Step& step, int cuts, Totals& totals);
   void take_whole(const Step& step, Totals& totals);
 
+  /// From a field at `guess`, by continuation: the loads rise from none to `values` in stages that are halved
+  /// where they fail. False if it was stopped.
+  bool settle_in_stages(const std::vector<double>& values, double guess, Totals& totals,
+                        const std::function<bool()>& is_stopped);
+
   /// Adds `factor` times the beams' mean heating to `given_`, and returns their mean power.
   Exchange add_beams(double from, double to, double factor);
   /// Adds `weight` times each contact's flow to `flows_`.

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <set>
 
 #include "kernels/conduction/body.hpp"
@@ -69,15 +70,30 @@ double stable_step(const Problem& problem) {
     for (double& conductivity : material.conductivity)
       conductivity *= problem.variations[material.variation].highest_conductivity;
   }
-  const auto least = least_resistances(problem, is_cubic ? problem.spacing.width(0, 0) : 1);
-  std::array<double, 3> best{};
+  const auto resistances = least_resistances(problem, is_cubic ? problem.spacing.width(0, 0) : 1);
   std::array<std::vector<Interval>, 3> intervals;
-  for (int axis = 0; axis < problem.grid.dimensions(); ++axis) {
-    for (const Material& material : materials) best[axis] = std::max(best[axis], material.conductivity[axis]);
-    if (!is_cubic) intervals[axis] = intervals_of(problem.grid, problem.spacing, axis);
+  for (int axis = 0; !is_cubic && axis < problem.grid.dimensions(); ++axis)
+    intervals[axis] = intervals_of(problem.grid, problem.spacing, axis);
+  const std::set<Material> different(materials.begin(), materials.end());
+  std::map<int, std::array<double, 3>> best_by_variation;
+  for (const Material& material : different) {
+    std::array<double, 3>& best = best_by_variation[material.variation];
+    for (int axis = 0; axis < 3; ++axis) best[axis] = std::max(best[axis], material.conductivity[axis]);
   }
   double step = kNoLink;
-  for (const Material& material : std::set(materials.begin(), materials.end())) {
+  for (const Material& material : different) {
+    // A centre may conduct best while its face conducts worst. To a change of the centre's temperature, what
+    // lies beyond that face then seems to conduct better by their ratio.
+    const double highest =
+        material.variation == kConstant ? 1 : problem.variations[material.variation].highest_conductivity;
+    const double contrast = highest * highest;
+    auto least = resistances;
+    for (double& resistance : least) resistance /= contrast;
+    std::array<double, 3> best{};
+    for (const auto& [variation, theirs] : best_by_variation) {
+      for (int axis = 0; axis < problem.grid.dimensions(); ++axis)
+        best[axis] = std::max(best[axis], theirs[axis] * (variation == material.variation ? 1 : contrast));
+    }
     double stiffness = 0;
     for (std::size_t axis = 0; axis < 3; ++axis) {
       stiffness += greatest_stiffness(intervals[axis], material.conductivity[axis], best[axis],

@@ -247,6 +247,20 @@ def test_explicit_steps_stay_within_their_bounds_where_the_properties_are_worst(
     assert results["steps"] > 2000 and 480 < results["min"] < results["max"] < 520
 
 
+def test_explicit_steps_settle_where_a_face_conducts_far_worse_than_its_centre(solve):
+    material = {"conductivity": by_temperature((60, 10), (100, 100)), "density": 1000, "heat_capacity": 1000}
+    job = plate(
+        0.02,
+        0.001,
+        {"x": 0.01, "y": 0.001},
+        material,
+        heaters=[rect(0, 0, 0.02, 0.001, power_density=1.2e10)],
+        boundary={"top": air(1e5, 0), "bottom": air(1e5, 0)},
+    )
+    # The faces are at 60 degrees. Half a cell takes a potential of 3000 W/m, which is 2200 at 100 degrees.
+    assert solve({**job, "initial": 0, "duration": 2})[1] == pytest.approx(108, abs=1e-6)
+
+
 FIRE = plate(
     0.032,
     0.032,
@@ -267,6 +281,15 @@ HARD = {
         "material": {"conductivity": by_temperature((500, 100), (500.01, 1))},
         "steady": True,
     },
+    "a table that throws Newton's method far off": plate(
+        0.04,
+        0.04,
+        0.001,
+        {"conductivity": by_temperature((100, 1), (101, 100), (200, 100), (201, 0.1))},
+        regions=[{"circle": {"x": 0.02, "y": 0.02, "radius": 0.01}, "material": {"conductivity": 10}}],
+        boundary={"left": {"temperature": 400}, "right": air(2000, 0)},
+        steady=True,
+    ),
     "a faint heater in space": plate(
         0.03,
         0.03,

@@ -113,7 +113,8 @@ Conclusion conduction_results(const ConductionSettings& settings, const conducti
   if (error > kExpectedImbalance) {
     found.warnings.push_back(
         "heat is conserved only to " + with_prefix(100 * error, "%") +
-        " of the heat moved, which rounding the temperatures partly hides; measure them from a nearer zero");
+        " of the heat moved, which rounding the temperatures partly hides; measure them from a nearer zero" +
+        (body.is_nonlinear() ? ", or widen a narrow melting range" : ""));
   }
   return found;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/base/files/files.hpp"
+#include "runner/base/files/growing_file.hpp"
 #include "runner/formats/image/image_reader.hpp"
 
 namespace gridkiln {
@@ -24,6 +24,7 @@ struct WriterSetup {
   int pages = 1;
   std::string scratch_folder = {};
   std::function<void()> check_stop = nullptr;  // may throw, to give up on a large page
+  GrowingDigest* digest = nullptr;             // of the file; a writer may tell it which bytes are final
 };
 
 /// One of the format's own, which must have some.

@@ -69,6 +69,7 @@ std::size_t FileSink::load(std::size_t offset, char* data, std::size_t count) {
 void FileSink::store(std::size_t offset, std::string_view bytes) {
   // Encoders write a few bytes at a time.
   constexpr std::size_t kBufferBytes = 1 << 18;
+  syncing_.reach(offset - std::min(offset, kBufferBytes));
   if (offset != buffer_offset_ + buffer_.size() || buffer_.size() + bytes.size() > kBufferBytes) drain();
   if (bytes.size() > kBufferBytes) return file_.write_at(offset, bytes);
   if (buffer_.empty()) buffer_offset_ = offset;

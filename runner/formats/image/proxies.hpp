@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-#include "runner/base/files/files.hpp"
+#include "runner/base/files/growing_file.hpp"
 
 namespace gridkiln {
 
@@ -57,6 +57,9 @@ class FileSink final : public Proxy {
  public:
   explicit FileSink(const File& file) : Proxy(file.label(), Write), file_(file) {}
 
+  /// Of a codec that goes on at the end: how many bytes have reached the file.
+  [[nodiscard]] std::size_t drained() const { return buffer_.empty() ? size() : buffer_offset_; }
+
   /// Writes what is left, and throws any failure.
   void finish();
 
@@ -68,6 +71,8 @@ class FileSink final : public Proxy {
   const File& file_;
   std::string buffer_;
   std::size_t buffer_offset_ = 0;
+  // Or the sync of a large file would start only when it is complete.
+  Follower syncing_{[this](std::uint64_t begin, std::uint64_t end) { file_.start_sync(begin, end - begin); }};
 };
 
 class MemorySink final : public Proxy {

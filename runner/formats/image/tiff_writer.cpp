@@ -68,14 +68,37 @@ class TiffWriter final : public ImageWriter {
     describe_channels(page);
     add_metadata(page.metadata, compression == "none" && plane_bytes_ == 0, losses);
     std::unique_ptr<NextLevel> next = has_next ? std::make_unique<NextLevel>(page, setup_) : nullptr;
-    write_blocks(coding, [&](int top, int count) {
+    const std::string link = link_directory_early(coding);
+    write_blocks(coding, !link.empty(), [&](int top, int count) {
       if (setup_.check_stop) setup_.check_stop();
       const std::uint8_t* const pixels = rows(top, count);
       if (next) next->add_rows(pixels, count);
       return pixels;
     });
     require(TIFFWriteDirectory(tiff_.get()) != 0);
+    has_directory_ = true;
+    if (std::string found = link; !link.empty()) {
+      sink_.pread(found.data(), found.size(), std::ssize(link));
+      if (found != link) setup_.digest->forget();
+    }
     return next;
+  }
+
+  /// A digest starts with the header, in which libtiff fills in the first directory's place last of all.
+  /// Without compression that place is known, so the blocks can be hashed as they come. Gives the bytes
+  /// that it has put there, if any; they lie as far in as they are long.
+  std::string link_directory_early(const TiffCoding& coding) {
+    if (setup_.digest == nullptr || has_directory_ || coding.compression != COMPRESSION_NONE ||
+        plane_bytes_ != 0)
+      return "";
+    const int side = coding.tile_side.value_or(1);
+    const auto [width, height] = coding.format.size;
+    const auto place = round_up<std::uint64_t>(
+        sink_.size() + coding.row_bytes(round_up(width, side)) * round_up(height, side), 2);
+    std::string link(TIFFIsBigTIFF(tiff_.get()) != 0 ? 8 : 4, '\0');
+    for (std::size_t at = 0; at < link.size(); ++at) link[at] = static_cast<char>(place >> 8 * at);
+    sink_.pwrite(link.data(), link.size(), std::ssize(link));
+    return link;
   }
 
   void set(std::uint32_t tag, auto... values) { require(TIFFSetField(tiff_.get(), tag, values...) != 0); }
@@ -166,7 +189,7 @@ class TiffWriter final : public ImageWriter {
            TIFFSetField(tiff, name, static_cast<std::uint32_t>(tag.data.size() / each), tag.data.data()) != 0;
   }
 
-  void write_blocks(const TiffCoding& coding, const RowSource& rows) {
+  void write_blocks(const TiffCoding& coding, bool are_final, const RowSource& rows) {
     const auto [width, height] = coding.format.size;
     if (plane_bytes_ != 0 &&
         (coding.row_bytes(width) * height != plane_bytes_ || coding.compression != COMPRESSION_NONE))
@@ -177,6 +200,7 @@ class TiffWriter final : public ImageWriter {
       errno = 0;
       require((coding.tile_side ? TIFFWriteRawTile : TIFFWriteRawStrip)(
                   tiff_.get(), number, const_cast<char*>(bytes.data()), std::ssize(bytes)) >= 0);
+      if (are_final) setup_.digest->settle(sink_.drained());
     });
     sink_.pretend_to_end_at(std::nullopt);
   }
@@ -190,6 +214,7 @@ class TiffWriter final : public ImageWriter {
 
   FileSink sink_;
   TiffHandle tiff_{nullptr, TIFFClose};
+  bool has_directory_ = false;
   std::size_t plane_bytes_ = 0;  // if room is kept for all planes
   std::size_t next_strip_ = 0;   // within that
 };

@@ -2,13 +2,16 @@
 
 #include <OpenImageIO/hash.h>
 
+#include "kernels/device/parallel.hpp"
+#include "kernels/math/portable.hpp"
 #include "runner/base/files/digest.hpp"
+#include "runner/base/system/stop.hpp"
 
 namespace gridkiln {
 namespace {
 
 std::uint64_t quick_hash(std::string_view block) {
-  return OIIO::xxhash::XXH64(block.data(), block.size(), 0);
+  return OIIO::xxhash::XXH64(block.data(), block.size(), 0) | 1U;
 }
 
 }  // namespace
@@ -16,18 +19,33 @@ std::uint64_t quick_hash(std::string_view block) {
 WatchedFile::WatchedFile(std::string path, std::uint64_t most_held)
     : path_(std::move(path)), stamp_(stamp_of(path_)) {
   require_ordinary_file(path_);
-  const File file(path_, File::Mode::read);
-  if (file.size() <= most_held) {
-    sha256_ = gridkiln::sha256(contents_.emplace(file.read_all()));
+  File file(path_, File::Mode::read);
+  size_ = file.size();
+  if (size_ <= most_held) {
+    std::promise<std::string> known;
+    known.set_value(gridkiln::sha256(contents_.emplace(file.read_all())));
+    sha256_ = known.get_future();
     return;
   }
+  block_hashes_ = std::vector<std::atomic<std::uint64_t>>(divide_up<std::uint64_t>(size_, kBytes));
+  // Not a thread of the pool, all of which may be waiting for such a one.
+  sha256_ =
+      std::async(thread_count() > 1 ? std::launch::async : std::launch::deferred,
+                 [this, own = std::move(file)]() mutable { return hash_and_check(File(std::move(own))); });
+}
+
+std::string WatchedFile::hash_and_check(const File& file) const {
+  constexpr std::uint64_t kSoonDone = 64 << 20;
   Sha256 hash;
-  file.for_each_block([&](std::uint64_t /*offset*/, std::string_view got) {
+  std::vector<char> stretch(32 * kBytes);
+  for (std::uint64_t done = 0; done <= size_; done += stretch.size()) {
+    if (is_unwanted_ || (size_ - done > kSoonDone && StopControl::is_signalled())) return "";
+    const std::string_view got(stretch.data(), file.read_at(done, stretch.data(), stretch.size()));
+    for (std::size_t at = 0; at < stretch.size() && at <= got.size(); at += kBytes)
+      require((done + at) / kBytes, got.substr(at, kBytes));
     hash.add(got);
-    for (std::size_t at = 0; at < got.size(); at += kBytes)
-      block_hashes_.push_back(quick_hash(got.substr(at, kBytes)));
-  });
-  sha256_ = hash.digest();
+  }
+  return hash.digest();
 }
 
 File WatchedFile::open() const {
@@ -38,12 +56,17 @@ File WatchedFile::open() const {
 }
 
 void WatchedFile::require(std::uint64_t index, std::string_view block) const {
-  if (index < block_hashes_.size() ? quick_hash(block) != block_hashes_[index] : !block.empty())
+  if (block.size() != std::min<std::uint64_t>(kBytes, size_ - std::min(size_, index * kBytes)))
     throw FileChanged();
+  if (block.empty()) return;
+  const std::uint64_t found = quick_hash(block);
+  std::uint64_t first = 0;
+  if (!block_hashes_[index].compare_exchange_strong(first, found) && first != found) throw FileChanged();
 }
 
 void WatchedFile::require_unchanged() const {
-  if (stamp_of(path_).text != stamp_.text || (!stamp_.is_settled && !has_digest(path_, sha256_)))
+  const std::string& digest = sha256();
+  if (stamp_of(path_).text != stamp_.text || (!stamp_.is_settled && !has_digest(path_, digest)))
     throw FileChanged();
 }
 

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "kernels/codec/gpu_jpeg.hpp"
-#include "runner/base/files/files.hpp"
+#include "runner/base/files/growing_file.hpp"
 #include "runner/formats/image/image_reader.hpp"
 #include "runner/formats/image/watched_file.hpp"
 #include "runner/jobs/image/jpeg_group.hpp"
@@ -44,6 +44,7 @@ class FileFilter {
     const WatchedFile& input;
     const std::list<WatchedFile>& partners;
     std::span<const PendingFile> outputs;  // one for each of `saves_of`, labelled with its final name
+    std::span<const std::unique_ptr<GrowingDigest>> digests = {};  // one for each of those, if any are wanted
   };
 
   /// Throws if the input cannot be done; OutOfMemory also if it should not share the gate. Unless `sample` is

@@ -6,10 +6,12 @@
 #include "kernels/device/parallel.hpp"
 #include "runner/base/files/digest.hpp"
 #include "runner/base/files/paths.hpp"
+#include "runner/base/mapped.hpp"
 #include "runner/base/system/crash_guard.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/progress.hpp"
 #include "runner/base/system/resources.hpp"
+#include "runner/base/system/stop.hpp"
 #include "runner/formats/image/image_reader.hpp"
 #include "runner/jobs/image/kind.hpp"
 #include "runner/store/disk_space.hpp"
@@ -90,7 +92,7 @@ int FilterPool::affordable_threads() const {
   constexpr std::size_t kForTheGpu = 64;
   const std::size_t reserved = kForTheProcess + (context_.device().is_gpu() ? kForTheGpu : 0);
   const std::size_t limit = open_file_limit();
-  const std::size_t for_a_file = 2 + 2 * saves_.size() + settings_.steps<Combine>().size();
+  const std::size_t for_a_file = 3 + 2 * saves_.size() + 2 * settings_.steps<Combine>().size();
   return static_cast<int>(
       std::clamp<std::size_t>((limit - std::min(limit, reserved)) / for_a_file, 1, thread_count()));
 }
@@ -237,30 +239,39 @@ std::optional<Record> FilterPool::filter_file(FileFilter& filter, std::size_t in
 bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, const WatchedFile& watched,
                                 Record& record) {
   const InputFile& input = planned_.inputs[index];
-  record.input = {input.path, watched.sha256(), watched.stamp()};
   record.partners.clear();
-  const std::list<WatchedFile> partners = watch_partners(input);
-  for (const WatchedFile& partner : partners)
-    record.partners.push_back({partner.path(), partner.sha256(), partner.stamp()});
-  const auto require_unchanged = [&] {
+  std::list<WatchedFile> partners;
+  // The digests of large files are made meanwhile. False if a signal has cut one short.
+  const auto note_sources = [&] {
+    record.input = {input.path, watched.sha256(), watched.stamp()};
+    for (const WatchedFile& partner : partners)
+      record.partners.push_back({partner.path(), partner.sha256(), partner.stamp()});
+    if (record.input.sha256.empty() || std::ranges::count(record.partners, "", &FileDigest::sha256) > 0)
+      return false;
     watched.require_unchanged();
     for (const WatchedFile& partner : partners) partner.require_unchanged();
+    return true;
   };
-  std::vector<PendingFile> files = create_outputs(claim_, saves_, input.item);
+  std::vector<PendingFile> files;
+  std::vector<std::unique_ptr<GrowingDigest>> digests;
   std::optional<CrashGuard> guard;
   FileFilter::Result result;
   try {
+    partners = watch_partners(input);
+    files = create_outputs(claim_, saves_, input.item);
+    digests =
+        mapped(files, [](const PendingFile& file) { return std::make_unique<GrowingDigest>(file.file()); });
     guard.emplace(filter_task(planned_, index));
-    result =
-        filter.run({input.item, watched, partners, files}, input.codec == "cpu", report_.sample_of(index));
+    result = filter.run({input.item, watched, partners, files, digests}, input.codec == "cpu",
+                        report_.sample_of(index));
   } catch (const std::exception&) {
-    require_unchanged();  // or a file that is being written would be called damaged
+    if (!note_sources()) return false;  // or a file that is being written would be called damaged
     throw;
   } catch (...) {
+    if (!note_sources()) return false;
     throw ImageError("a codec gave up on it, and named no cause");
   }
-  if (!result.is_complete) return false;
-  require_unchanged();
+  if (!result.is_complete || !note_sources()) return false;
   record.codec = result.used_gpu_codec ? "gpu" : "cpu";
   if (result.used_gpu_codec && result.fell_back) record.codec = "mixed";
   if (result.fell_back) result.warnings.emplace("nvJPEG cannot take this file, so the CPU codec does");
@@ -269,7 +280,10 @@ bool FilterPool::try_to_publish(FileFilter& filter, std::size_t index, const Wat
   if (!codec_warning_.empty()) record.warnings.push_back(codec_warning_);
   for (const Save& save : saves_) {
     const File& file = files[record.outputs.size()].file();
-    record.outputs.push_back({output_name(save, input.item), sha256(file)});
+    const std::optional<std::string> digest =
+        digests[record.outputs.size()]->finish(StopControl::is_signalled);
+    if (!digest) return false;
+    record.outputs.push_back({output_name(save, input.item), *digest});
     if (save.kind != Save::Kind::part) require_right_to_write(record.outputs.back(), file);
   }
   for (const PendingFile& file : files) guard->note_output(file.file().label());

@@ -44,4 +44,6 @@ void share(std::int64_t count, std::int64_t grain,
   });
 }
 
+void offer(std::function<void()> task) { pool()->arena.enqueue(std::move(task)); }
+
 }  // namespace gridkiln::thread_pool

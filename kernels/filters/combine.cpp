@@ -136,13 +136,17 @@ struct SelectMedian {
 
 }  // namespace
 
-Image combine(Workspace& workspace, Image image, Hole hole, Image other, Hole other_hole,
-              Operation operation) {
-  if (other.size() != image.size())
-    throw FilterError("it is " + size_text(other.size()) + ", and the image is " + size_text(image.size()));
+void require_combinable(const ImageShape& image, const ImageShape& other) {
+  if (other.size != image.size)
+    throw FilterError("it is " + size_text(other.size) + ", and the image is " + size_text(image.size));
   if (other.colours != 1 && other.colours != image.colours)
     throw FilterError("it has " + std::to_string(other.colours) + " colours, and the image has " +
                       std::to_string(image.colours));
+}
+
+Image combine(Workspace& workspace, Image image, Hole hole, Image other, Hole other_hole,
+              Operation operation) {
+  require_combinable(shape_of(image), shape_of(other));
   other = straight(workspace, std::move(other));
   int colour = 0;
   return filter_colours(workspace, std::move(image), [&](const Plane& plane) {

@@ -8,7 +8,10 @@ namespace gridkiln::filters {
 
 enum class Operation : std::uint8_t { add, subtract, multiply, divide, min, max, difference };
 
-/// `other` must have the image's size, and its colours or one. A hole in either is a hole in the result, or
+/// Throws FilterError unless `other` has the image's size, and its colours or one.
+void require_combinable(const ImageShape& image, const ImageShape& other);
+
+/// A hole in either is a hole in the result, or
 /// NaN if the image has no no-data value.
 Image combine(Workspace& workspace, Image image, Hole hole, Image other, Hole other_hole,
               Operation operation);

@@ -1,4 +1,4 @@
-#include "kernels/filters/tone.hpp"
+#include "kernels/filters/flat_field.hpp"
 
 #include "kernels/filters/alpha.hpp"
 #include "kernels/filters/map_pixels.hpp"
@@ -24,7 +24,7 @@ struct Total {
 
 /// The order of the whole sum is fixed: down each column of a band, then along the bands.
 struct SumColumnOfBand {
-  static constexpr int kRows = 64;
+  static constexpr int kRows = MeanResponse::kRows;
   Frames frames;
   GK_PORTABLE Total operator()(int x, int band) const {
     Total total;
@@ -43,13 +43,6 @@ struct StoreTotal {
   GK_PORTABLE void operator()(int x, int band, Total total) const { totals[band * width + x] = total; }
 };
 
-void add_responses(Workspace& workspace, const Frames& frames, Total& whole) {
-  const ImageSize size{frames.flat.size.width, divide_up(frames.flat.size.height, SumColumnOfBand::kRows)};
-  const Buffer<Total> parts = workspace.allocate<Total>(size.pixels());
-  for_each_pixel(workspace, size, SumColumnOfBand{frames}, StoreTotal{parts.data(), size.width});
-  for (const Total& part : parts.read(parts.size())) whole = {whole.sum + part.sum, whole.count + part.count};
-}
-
 struct Correct {
   PlaneView plane;
   Frames frames;
@@ -59,10 +52,12 @@ struct Correct {
   }
 };
 
-void require_match(const Image& image, const Image& frame, const std::string& name) {
-  if (frame.size() != image.size()) {
-    throw FilterError("the " + name + " frame is " + size_text(frame.size()) + ", but the image is " +
-                      size_text(image.size()));
+}  // namespace
+
+void require_frame(const ImageShape& image, const ImageShape& frame, const std::string& name) {
+  if (frame.size != image.size) {
+    throw FilterError("the " + name + " frame is " + size_text(frame.size) + ", but the image is " +
+                      size_text(image.size));
   }
   if (frame.colours != 1 && frame.colours != image.colours) {
     throw FilterError("the " + name + " frame has " + std::to_string(frame.colours) +
@@ -70,26 +65,40 @@ void require_match(const Image& image, const Image& frame, const std::string& na
   }
 }
 
-}  // namespace
+void MeanResponse::add(Workspace& workspace, const Plane& flat, const Plane* dark) {
+  const Frames frames{flat.view, dark != nullptr ? dark->view : flat.view, dark != nullptr};
+  const ImageSize size{flat.view.size.width, divide_up(flat.view.size.height, kRows)};
+  const Buffer<Total> parts = workspace.allocate<Total>(size.pixels());
+  for_each_pixel(workspace, size, SumColumnOfBand{frames}, StoreTotal{parts.data(), size.width});
+  for (const Total& part : parts.read(parts.size())) {
+    sum_ += part.sum;
+    count_ += part.count;
+  }
+}
 
-Image flat_field(Workspace& workspace, Image image, Image flat, const std::optional<Image>& dark) {
-  require_match(image, flat, "flat");
-  if (dark) require_match(image, *dark, "dark");
+float MeanResponse::value() const {
+  if (sum_ <= 0) throw FilterError("the flat frame is on average no brighter than the dark one");
+  return static_cast<float>(sum_ / count_);
+}
+
+Image flat_field(Workspace& workspace, Image image, Image flat, const std::optional<Image>& dark,
+                 std::optional<float> mean) {
+  require_frame(shape_of(image), shape_of(flat), "flat");
+  if (dark) require_frame(shape_of(image), shape_of(*dark), "dark");
   flat = straight(workspace, std::move(flat));
   const Image black = dark ? straight(workspace, *dark) : flat;
-  const auto frames_of = [&](int colour) {
-    return Frames{flat.planes[colour % flat.colours].view, black.planes[colour % black.colours].view,
-                  dark.has_value()};
-  };
-  Total total;
-  for (int colour = 0; colour < larger(flat.colours, black.colours); ++colour) {
-    add_responses(workspace, frames_of(colour), total);
+  MeanResponse response;
+  for (int colour = 0; !mean && colour < larger(flat.colours, black.colours); ++colour) {
+    response.add(workspace, flat.planes[colour % flat.colours],
+                 dark ? &black.planes[colour % black.colours] : nullptr);
   }
-  if (total.sum <= 0) throw FilterError("the flat frame is on average no brighter than the dark one");
-  const auto mean = static_cast<float>(total.sum / total.count);
+  const float gain = mean ? *mean : response.value();
   int colour = 0;
   return filter_colours(workspace, std::move(image), [&](const Plane& plane) {
-    return map_pixels(workspace, plane.view.size, Correct{plane.view, frames_of(colour++), mean});
+    const Frames frames{flat.planes[colour % flat.colours].view, black.planes[colour % black.colours].view,
+                        dark.has_value()};
+    ++colour;
+    return map_pixels(workspace, plane.view.size, Correct{plane.view, frames, gain});
   });
 }
 

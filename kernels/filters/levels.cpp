@@ -1,5 +1,6 @@
 #include "kernels/filters/tone.hpp"
 
+#include <mutex>
 #include <numeric>
 
 #include "kernels/filters/alpha.hpp"
@@ -69,18 +70,19 @@ Histogram count_bins([[maybe_unused]] Workspace& workspace, const Image& image, 
 }
 
 template <class Bin>
-Histogram count_bins(Workspace& workspace, const Pages& pages, Bin bin) {
-  Histogram all;
-  pages([&](const Image& image) {
-    Histogram counts = count_bins(workspace, image, bin);
-    for (std::size_t at = 0; at < all.size(); ++at) counts[at] += all[at];
-    all = std::move(counts);
+Histogram count_bins(const Pages& pages, Bin bin) {
+  Histogram all(kBins);
+  std::mutex adding;
+  pages([&](Workspace& workspace, const Image& image) {
+    const Histogram counts = count_bins(workspace, image, bin);
+    const std::scoped_lock lock(adding);
+    for (int at = 0; at < kBins; ++at) all[at] += counts[at];
   });
   return all;
 }
 
-Pages alone(const Image& image) {
-  return [&image](const std::function<void(const Image&)>& visit) { visit(image); };
+Pages alone(Workspace& workspace, const Image& image) {
+  return [&](const std::function<void(Workspace&, const Image&)>& visit) { visit(workspace, image); };
 }
 
 struct UpperKeyBits {
@@ -97,14 +99,13 @@ struct LowerKeyBits {
 /// The pages' values in ascending order, without sorting them: two histograms find the bits of any one.
 class SortedValues {
  public:
-  SortedValues(Workspace& workspace, const Pages& pages)
-      : workspace_(workspace), pages_(pages), upper_(count_bins(workspace, pages, UpperKeyBits{})) {}
+  explicit SortedValues(const Pages& pages) : pages_(pages), upper_(count_bins(pages, UpperKeyBits{})) {}
 
   [[nodiscard]] Count size() const { return std::accumulate(upper_.begin(), upper_.end(), Count{0}); }
 
   float operator[](Count rank) const {
     const int upper = find(upper_, rank);
-    const int lower = find(count_bins(workspace_, pages_, LowerKeyBits{upper}), rank);
+    const int lower = find(count_bins(pages_, LowerKeyBits{upper}), rank);
     return from_order_key((upper - kBins / 2) * kBins + lower);
   }
 
@@ -116,7 +117,6 @@ class SortedValues {
     return bin;
   }
 
-  Workspace& workspace_;
   const Pages& pages_;
   Histogram upper_;
 };
@@ -197,14 +197,14 @@ std::int64_t count_equal(Workspace& workspace, const Image& image, float value) 
   return static_cast<std::int64_t>(count_bins(workspace, image, IsEqual{value})[0]);
 }
 
-float otsu_level(Workspace& workspace, const Pages& pages) {
-  const SortedValues values(workspace, pages);
+float otsu_level(const Pages& pages) {
+  const SortedValues values(pages);
   if (values.size() == 0) return 0;
   const float low = values[0];
   const float high = values[values.size() - 1];
   if (low == high) return high;
   const EvenBins bins{low, kBins / (double{high} - low)};
-  const int last = otsu_bin(count_bins(workspace, pages, bins));
+  const int last = otsu_bin(count_bins(pages, bins));
   std::int64_t inside = order_key(low);
   for (std::int64_t outside = order_key(high); outside - inside > 1;) {
     const std::int64_t middle = inside + (outside - inside) / 2;
@@ -213,8 +213,8 @@ float otsu_level(Workspace& workspace, const Pages& pages) {
   return from_order_key(static_cast<std::int32_t>(inside));
 }
 
-Range percentiles(Workspace& workspace, const Pages& pages, double low_percent, double high_percent) {
-  const SortedValues values(workspace, pages);
+Range percentiles(const Pages& pages, double low_percent, double high_percent) {
+  const SortedValues values(pages);
   if (values.size() == 0) return std::nullopt;
   return std::array{percentile(values, low_percent), percentile(values, high_percent)};
 }
@@ -230,13 +230,13 @@ Image stretch(Workspace& workspace, Image image, const Range& range) {
 
 Image normalize(Workspace& workspace, Image image, double low_percent, double high_percent) {
   image = straight(workspace, std::move(image));
-  const Range range = percentiles(workspace, alone(image), low_percent, high_percent);
+  const Range range = percentiles(alone(workspace, image), low_percent, high_percent);
   return stretch(workspace, std::move(image), range);
 }
 
 Image threshold(Workspace& workspace, Image image, std::optional<float> level) {
   image = straight(workspace, std::move(image));
-  const float limit = level ? *level : otsu_level(workspace, alone(image));
+  const float limit = level ? *level : otsu_level(alone(workspace, image));
   return filter_colours(workspace, std::move(image), [&](const Plane& plane) {
     return map_pixels(workspace, plane.view.size, AboveLevel{plane.view, limit});
   });

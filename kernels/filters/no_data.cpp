@@ -67,22 +67,26 @@ bool has_false_holes(Workspace& workspace, const Image& marked, float no_data) {
   return count_equal(workspace, marked, no_data) > 0;
 }
 
+Rejoin rejoining(const Image& means, int channel, bool resamples, float no_data) {
+  const Plane* const own = &means.planes[std::size_t{3} * channel];
+  return {own[0].view, own[1].view, own[2].view, resamples, no_data};
+}
+
 /// Where there is too little weight, one that `resamples` has a hole, and any other NaN.
 WithHoles weighed_means(Workspace& workspace, const Image& image, float no_data, const AnyFilter& filter,
                         bool resamples) {
   WithHoles result{image};
   for (Plane& plane : result.image.planes) {
-    const std::array<Plane, 3> parts =
-        map_pixels_to<3>(workspace, image.size(), Separate{{plane.view, no_data}});
     const Image means =
-        filter({.planes = {parts.begin(), parts.end()}, .colours = 3, .placement = image.placement});
-    Rejoin rejoin{means.planes[0].view, means.planes[1].view, means.planes[2].view, resamples, std::nanf("")};
-    plane = map_pixels(workspace, means.size(), rejoin);
+        filter(split_by_holes(workspace, {.planes = {plane}, .placement = image.placement}, no_data));
     result.image.placement = means.placement;
-    if (!resamples) continue;
-    result.has_false_holes |= has_false_holes(workspace, {.planes = {plane}}, no_data);
-    rejoin.no_data = no_data;
-    plane = map_pixels(workspace, means.size(), rejoin);
+    if (resamples) {
+      const WithHoles joined = rejoin_resampled(workspace, means, no_data);
+      plane = joined.image.planes[0];
+      result.has_false_holes |= joined.has_false_holes;
+    } else {
+      plane = map_pixels(workspace, means.size(), rejoining(means, 0, false, std::nanf("")));
+    }
   }
   return result;
 }
@@ -105,6 +109,28 @@ WithHoles with_holes_of(Workspace& workspace, const Image& before, Image after, 
 }
 
 }  // namespace
+
+Image split_by_holes(Workspace& workspace, const Image& image, float no_data) {
+  Image split{.planes = {}, .colours = 3 * image.channels(), .placement = image.placement};
+  for (const Plane& plane : image.planes) {
+    const std::array<Plane, 3> parts =
+        map_pixels_to<3>(workspace, image.size(), Separate{{plane.view, no_data}});
+    split.planes.insert(split.planes.end(), parts.begin(), parts.end());
+  }
+  return split;
+}
+
+WithHoles rejoin_resampled(Workspace& workspace, const Image& means, float no_data) {
+  WithHoles result{{.planes = {}, .colours = means.channels() / 3, .placement = means.placement}};
+  for (int channel = 0; channel < result.image.colours; ++channel) {
+    const auto with = [&](float hole) {
+      return map_pixels(workspace, means.size(), rejoining(means, channel, true, hole));
+    };
+    result.has_false_holes |= has_false_holes(workspace, {.planes = {with(std::nanf(""))}}, no_data);
+    result.image.planes.push_back(with(no_data));
+  }
+  return result;
+}
 
 WithHoles weigh_around_holes(Workspace& workspace, const Image& image, float no_data, const AnyFilter& filter,
                              bool resamples) {

@@ -19,6 +19,10 @@ struct WithHoles {
 WithHoles weigh_around_holes(Workspace& workspace, const Image& image, float no_data, const AnyFilter& filter,
                              bool resamples);
 
+/// The two halves of that, for a filter that resamples. Between them each channel is three colours.
+Image split_by_holes(Workspace& workspace, const Image& image, float no_data);
+WithHoles rejoin_resampled(Workspace& workspace, const Image& means, float no_data);
+
 /// For any other that keeps the size. Within `margin` of a value it sees a hole as the mean of those near it,
 /// and elsewhere as NaN. If it changes the number of channels, a hole in one is a hole in all. If it `wraps`,
 /// the opposite edge is near too.

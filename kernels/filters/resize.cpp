@@ -7,9 +7,35 @@
 #include "kernels/filters/alpha.hpp"
 #include "kernels/filters/map_pixels.hpp"
 #include "kernels/filters/placement.hpp"
+#include "kernels/filters/resampler.hpp"
 #include "kernels/math/exact.hpp"
 
 namespace gridkiln::filters {
+
+/// The inputs of one output along an axis, and where their weights start.
+struct Taps {
+  int first;
+  int count;
+  std::int64_t weights;
+};
+
+/// The first output begins at `start`, and each covers `scale` inputs.
+struct Sampling {
+  int from;
+  int to;
+  double start;
+  double scale;
+  Resampling resampling;
+  bool operator==(const Sampling&) const = default;
+};
+
+struct AxisWeights {
+  Sampling sampling;
+  std::vector<Taps> spans;
+  std::vector<float> values;
+  int longest = 0;
+};
+
 namespace {
 
 double support(Resampling resampling) {
@@ -28,41 +54,17 @@ double weight_at(double x, Resampling resampling) {
   return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : -0.5 * (((x - 5) * x + 8) * x - 4);  // Catmull-Rom
 }
 
-/// The inputs of one output along an axis, and where their weights start.
-struct Span {
-  int first;
-  int count;
-  std::int64_t weights;
-};
-
-/// The first output begins at `start`, and each covers `scale` inputs.
-struct Sampling {
-  int from;
-  int to;
-  double start;
-  double scale;
-  Resampling resampling;
-  bool operator==(const Sampling&) const = default;
-};
-
-struct HostWeights {
-  Sampling sampling;
-  std::vector<Span> spans;
-  std::vector<float> values;
-  int longest = 0;
-};
-
 struct Weights {
-  Buffer<Span> spans;
+  Buffer<Taps> spans;
   Buffer<float> values;
   int longest = 0;
 };
 
-HostWeights weights_of(const Sampling& sampling) {
+AxisWeights weights_of(const Sampling& sampling) {
   const auto [from, to, start, scale, resampling] = sampling;
   const double widening = larger(scale, 1.0);
   const double reach = support(resampling) * widening;
-  std::vector<Span> spans;
+  std::vector<Taps> spans;
   std::vector<float> values;
   std::vector<double> raw;
   int longest = 0;
@@ -91,8 +93,8 @@ HostWeights weights_of(const Sampling& sampling) {
 /// A batch's pictures come in few sizes, and a small one's weights take longer than its resampling.
 Weights weights_along(Workspace& workspace, const Sampling& sampling) {
   constexpr std::size_t kRemembered = 8;
-  thread_local std::deque<HostWeights> recent;
-  auto found = std::ranges::find(recent, sampling, &HostWeights::sampling);
+  thread_local std::deque<AxisWeights> recent;
+  auto found = std::ranges::find(recent, sampling, &AxisWeights::sampling);
   if (found == recent.end()) {
     if (recent.size() == kRemembered) recent.pop_back();
     recent.push_front(weights_of(sampling));
@@ -104,10 +106,10 @@ Weights weights_along(Workspace& workspace, const Sampling& sampling) {
 template <class Real>
 struct ResampleAcross {
   PlaneView plane;
-  const Span* spans;
+  const Taps* spans;
   const float* weights;
   GK_PORTABLE float operator()(int x, int y) const {
-    const Span span = spans[x];
+    const Taps span = spans[x];
     Real sum = 0;
     for (int tap = 0; tap < span.count; ++tap) {
       sum = std::fma(Real{weights[span.weights + tap]}, Real{plane(span.first + tap, y)}, sum);
@@ -119,13 +121,12 @@ struct ResampleAcross {
 template <class Real>
 struct ResampleDown {
   PlaneView plane;
-  const Span* spans;
+  const Taps* spans;
   const float* weights;
 
   template <int Count>
-  [[nodiscard]] GK_PORTABLE Several<float, Count> run(int x, int y) const {
-    const Span span = spans[y];
-    Several<Real, Count> sums{};
+  GK_PORTABLE void add_taps(int x, int y, Several<Real, Count>& sums) const {
+    const Taps span = spans[y];
     for (int tap = 0; tap < span.count; ++tap) {
       keep_loop_order();
       const Real weight = weights[span.weights + tap];
@@ -133,12 +134,43 @@ struct ResampleDown {
         sums[lane] = std::fma(weight, Real{plane(x + lane, span.first + tap)}, sums[lane]);
       }
     }
+  }
+
+  template <int Count>
+  [[nodiscard]] GK_PORTABLE Several<float, Count> run(int x, int y) const {
+    Several<Real, Count> sums{};
+    add_taps(x, y, sums);
     Several<float, Count> values;
     for (int lane = 0; lane < Count; ++lane) values[lane] = static_cast<float>(sums[lane]);
     return values;
   }
 
   GK_PORTABLE float operator()(int x, int y) const { return run<1>(x, y)[0]; }
+};
+
+/// A plane of sums that are not finished.
+template <class Real>
+struct OpenSums {
+  Real* cells;
+  std::int64_t width;
+  GK_PORTABLE void operator()(int x, int y, Real sum) const { cells[y * width + x] = sum; }
+  GK_PORTABLE float operator()(int x, int y) const { return static_cast<float>(cells[y * width + x]); }
+};
+
+template <class Real>
+struct AddTaps {
+  ResampleDown<Real> down;
+  OpenSums<Real> before;
+
+  template <int Count>
+  [[nodiscard]] GK_PORTABLE Several<Real, Count> run(int x, int y) const {
+    Several<Real, Count> sums;
+    for (int lane = 0; lane < Count; ++lane) sums[lane] = before.cells[y * before.width + x + lane];
+    down.add_taps(x, y, sums);
+    return sums;
+  }
+
+  GK_PORTABLE Real operator()(int x, int y) const { return run<1>(x, y)[0]; }
 };
 
 /// Each output of a row has other taps, so a CPU takes several rows at once, turned into columns.
@@ -187,12 +219,56 @@ Plane map_resampled(Workspace& workspace, ImageSize size, const ResampleAcross<R
 
 template <template <class> class Op>
 Plane resample(Workspace& workspace, const Plane& plane, ImageSize size, const Weights& weights) {
-  if (size == plane.view.size) return plane;
   if (weights.longest > kLongestFloatSum) {
     return map_resampled(workspace, size,
                          Op<double>{plane.view, weights.spans.data(), weights.values.data()});
   }
   return map_resampled(workspace, size, Op<float>{plane.view, weights.spans.data(), weights.values.data()});
+}
+
+/// Of the taps of those outputs, the ones within `inputs`, counted from the first of these.
+Weights weights_within(Workspace& workspace, const AxisWeights& all, Interval outputs, Interval inputs) {
+  std::vector<Taps> spans;
+  std::vector<float> values;
+  for (int output = outputs.first; output < outputs.first + outputs.count; ++output) {
+    const Taps& span = all.spans[output];
+    const int first = larger(span.first, inputs.first);
+    const int count = larger(smaller(span.first + span.count, inputs.first + inputs.count) - first, 0);
+    spans.push_back({first - inputs.first, count, std::ssize(values)});
+    if (count == 0) continue;
+    const auto own = all.values.begin() + span.weights + (first - span.first);
+    values.insert(values.end(), own, own + count);
+  }
+  if (values.empty()) values.push_back(0);
+  return {workspace.table(spans), workspace.table(values), all.longest};
+}
+
+template <class Real>
+Image resample_in_turns(Workspace& workspace, const AxisWeights& all,
+                        const std::function<Image(Interval)>& rows, int most_rows, Interval inputs,
+                        Interval outputs) {
+  Image image;
+  ImageSize size;
+  std::vector<Buffer<Real>> sums;
+  const int step = divide_up(inputs.count, divide_up(inputs.count, most_rows));
+  for (int done = 0; done < inputs.count; done += step) {
+    const Interval turn{inputs.first + done, smaller(step, inputs.count - done)};
+    image = {};  // its memory serves the next rows
+    image = rows(turn);
+    size = {image.size().width, outputs.count};
+    const Weights weights = weights_within(workspace, all, outputs, turn);
+    for (int channel = 0; channel < image.channels(); ++channel) {
+      if (done == 0) sums.emplace_back(workspace.allocate<Real>(size.pixels())).clear();
+      const Buffer<Real> more = workspace.allocate<Real>(size.pixels());
+      const ResampleDown<Real> down{image.planes[channel].view, weights.spans.data(), weights.values.data()};
+      for_each_pixel(workspace, size, AddTaps<Real>{down, {sums[channel].data(), size.width}},
+                     OpenSums<Real>{more.data(), size.width});
+      sums[channel] = more;
+    }
+  }
+  for (int channel = 0; channel < image.channels(); ++channel)
+    image.planes[channel] = map_pixels(workspace, size, OpenSums<Real>{sums[channel].data(), size.width});
+  return image;
 }
 
 struct Nearest {
@@ -202,15 +278,68 @@ struct Nearest {
   GK_PORTABLE float operator()(int x, int y) const { return plane(columns[x], rows[y]); }
 };
 
-Buffer<int> nearest_along(Workspace& workspace, int from, int to) {
-  std::vector<int> inputs(to);
-  for (std::int64_t output = 0; output < to; ++output) {
-    inputs[output] = static_cast<int>((2 * output + 1) * from / (2 * std::int64_t{to}));
+}  // namespace
+
+Resampler::Resampler(int from, int to, double start, double length, Resampling resampling)
+    : weights_(std::make_shared<AxisWeights>(weights_of({from, to, start, length / to, resampling}))) {}
+
+Interval Resampler::inputs_of(Interval outputs) const {
+  int first = weights_->sampling.from;
+  int end = 0;
+  for (int output = outputs.first; output < outputs.first + outputs.count; ++output) {
+    const Taps& span = weights_->spans[output];
+    first = smaller(first, span.first);
+    end = larger(end, span.first + span.count);
   }
-  return workspace.table(inputs);
+  return {first, end - first};
 }
 
-}  // namespace
+int Resampler::longest() const { return weights_->longest; }
+
+Image Resampler::across(Workspace& workspace, Image columns, Interval outputs) const {
+  const ImageSize size{outputs.count, columns.size().height};
+  const Weights weights = weights_within(workspace, *weights_, outputs, inputs_of(outputs));
+  for (Plane& plane : columns.planes) plane = resample<ResampleAcross>(workspace, plane, size, weights);
+  return columns;
+}
+
+Image Resampler::down(Workspace& workspace, const std::function<Image(Interval)>& rows, int most_rows,
+                      Interval outputs) const {
+  const Interval inputs = inputs_of(outputs);
+  if (inputs.count > most_rows && longest() > kLongestFloatSum)
+    return resample_in_turns<double>(workspace, *weights_, rows, most_rows, inputs, outputs);
+  if (inputs.count > most_rows)
+    return resample_in_turns<float>(workspace, *weights_, rows, most_rows, inputs, outputs);
+  Image image = rows(inputs);
+  const ImageSize size{image.size().width, outputs.count};
+  const Weights weights = weights_within(workspace, *weights_, outputs, inputs);
+  for (Plane& plane : image.planes) plane = resample<ResampleDown>(workspace, plane, size, weights);
+  return image;
+}
+
+Placement resized_placement(const Image& image, const Part& part, ImageSize to) {
+  Placement placement = rescaled(image, to);
+  placement.to_source =
+      image.placement.to_source *
+      Affine{.xx = part.width / to.width, .yy = part.height / to.height, .x = part.x, .y = part.y};
+  return placement;
+}
+
+std::vector<int> nearest_inputs(int from, int to, Interval outputs) {
+  std::vector<int> inputs(outputs.count);
+  for (std::int64_t at = 0; at < outputs.count; ++at)
+    inputs[at] = static_cast<int>((2 * (outputs.first + at) + 1) * from / (2 * std::int64_t{to}));
+  return inputs;
+}
+
+Image pick(Workspace& workspace, Image image, const std::vector<int>& columns, const std::vector<int>& rows) {
+  const ImageSize size{static_cast<int>(columns.size()), static_cast<int>(rows.size())};
+  const Buffer<int> across = workspace.table(columns);
+  const Buffer<int> down = workspace.table(rows);
+  for (Plane& plane : image.planes)
+    plane = map_pixels(workspace, size, Nearest{plane.view, across.data(), down.data()});
+  return image;
+}
 
 ImageSize requested_size(ImageSize size, const SizeRequest& request) {
   const auto [width, height, scale, fit, may_enlarge] = request;
@@ -249,30 +378,27 @@ Image resize(Workspace& workspace, Image image, const SizeRequest& request, Resa
     return resize_part(workspace, std::move(image), {0, 0, 1.0 * from.width, 1.0 * from.height}, to,
                        resampling);
   image.placement = rescaled(image, to);
-  const Buffer<int> columns = nearest_along(workspace, from.width, to.width);
-  const Buffer<int> rows = nearest_along(workspace, from.height, to.height);
-  for (Plane& plane : image.planes) {
-    plane = map_pixels(workspace, to, Nearest{plane.view, columns.data(), rows.data()});
-  }
-  return image;
+  return pick(workspace, std::move(image), nearest_inputs(from.width, to.width, {0, to.width}),
+              nearest_inputs(from.height, to.height, {0, to.height}));
 }
 
 Image resize_part(Workspace& workspace, Image image, const Part& part, ImageSize to, Resampling resampling) {
   const ImageSize from = image.size();
-  const Affine to_input{.xx = part.width / to.width, .yy = part.height / to.height, .x = part.x, .y = part.y};
-  const Affine to_source = image.placement.to_source * to_input;
-  image.placement = rescaled(image, to);
-  image.placement.to_source = to_source;
-  const Weights across = weights_along(workspace, {from.width, to.width, part.x, to_input.xx, resampling});
-  const Weights down = weights_along(workspace, {from.height, to.height, part.y, to_input.yy, resampling});
+  image.placement = resized_placement(image, part, to);
+  const Weights columns =
+      weights_along(workspace, {from.width, to.width, part.x, part.width / to.width, resampling});
+  const Weights rows =
+      weights_along(workspace, {from.height, to.height, part.y, part.height / to.height, resampling});
+  const auto across = [&](const Plane& plane) {
+    if (to.width == from.width) return plane;
+    return resample<ResampleAcross>(workspace, plane, {to.width, plane.view.size.height}, columns);
+  };
+  const auto down = [&](const Plane& plane) {
+    if (to.height == from.height) return plane;
+    return resample<ResampleDown>(workspace, plane, {plane.view.size.width, to.height}, rows);
+  };
   return filter_weighed(workspace, std::move(image), [&](const Plane& plane) {
-    // Going across is the slower direction, so it gets the fewer rows.
-    if (to.height < from.height) {
-      const Plane lower = resample<ResampleDown>(workspace, plane, {from.width, to.height}, down);
-      return resample<ResampleAcross>(workspace, lower, to, across);
-    }
-    const Plane wider = resample<ResampleAcross>(workspace, plane, {to.width, from.height}, across);
-    return resample<ResampleDown>(workspace, wider, to, down);
+    return goes_down_first(from, to) ? across(down(plane)) : down(across(plane));
   });
 }
 

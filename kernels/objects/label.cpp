@@ -149,6 +149,21 @@ int number_objects(Workspace& workspace, const Runs& runs, bool joins_corners, i
 
 }  // namespace
 
+Plane mask_of(Workspace& workspace, std::span<const Plane> planes, filters::Hole hole) {
+  Plane mask = filters::map_pixels(workspace, planes[0].view.size,
+                                   EitherIsSet{{planes[0].view, hole}, {planes.back().view, hole}});
+  for (std::size_t at = 1; at + 1 < planes.size(); ++at)
+    mask =
+        filters::map_pixels(workspace, mask.view.size, EitherIsSet{{mask.view, {}}, {planes[at].view, hole}});
+  return mask;
+}
+
+void require_countable(std::int64_t objects) {
+  constexpr int kMostLabels = 1 << 24;
+  if (objects > kMostLabels)
+    throw filters::FilterError("a page may have 16,777,216 objects, and this has " + std::to_string(objects));
+}
+
 filters::Image fill_holes(Workspace& workspace, filters::Image image) {
   return filters::filter_colours(workspace, std::move(image), [&](const Plane& plane) {
     const Runs runs = find_runs(workspace, plane.view.size, IsSet{plane.view, {}});
@@ -161,25 +176,20 @@ filters::Image fill_holes(Workspace& workspace, filters::Image image) {
 }
 
 Labels label(Workspace& workspace, filters::Image image, const Labelling& how, filters::Hole hole) {
-  constexpr int kMostLabels = 1 << 24;
   image = filters::straight(workspace, std::move(image));
   const ImageSize size = image.size();
-  Plane mask = image.planes[0];
-  filters::Hole in_mask = hole;
-  for (int colour = 1; colour < image.colours; ++colour) {
-    mask = filters::map_pixels(workspace, size,
-                               EitherIsSet{{mask.view, in_mask}, {image.planes[colour].view, hole}});
-    in_mask = {};
-  }
-  Runs runs = find_runs(workspace, size, IsSet{mask.view, in_mask});
+  const bool is_gray = image.colours == 1;
+  const Plane mask = is_gray
+                         ? image.planes[0]
+                         : mask_of(workspace, {image.planes.data(), std::size_t{1} * image.colours}, hole);
+  Runs runs = find_runs(workspace, size, IsSet{mask.view, is_gray ? hole : filters::Hole{}});
   if (how.min_distance) {
     number_objects(workspace, runs, how.joins_corners, 0);
     const Buffer<int> basins = watershed(workspace, runs, how.joins_corners, *how.min_distance);
     runs = find_runs(workspace, size, FromArray{basins.data(), size.width});
   }
   const int count = number_objects(workspace, runs, how.joins_corners, how.min_area);
-  if (count > kMostLabels)
-    throw filters::FilterError("a page may have 16,777,216 objects, and this has " + std::to_string(count));
+  require_countable(count);
   return {filters::map_pixels(workspace, size, ValueOfRun{runs.view}), count};
 }
 

@@ -8,6 +8,13 @@
 
 namespace gridkiln::objects {
 
+/// 1 where any of those planes is set, and 0 elsewhere.
+filters::Plane mask_of(filters::Workspace& workspace, std::span<const filters::Plane> planes,
+                       filters::Hole hole);
+
+/// Throws FilterError for more objects than float32 can count.
+void require_countable(std::int64_t objects);
+
 /// In each colour: 0 where unset pixels lead to the image's edge by rows and columns, and 1 elsewhere.
 filters::Image fill_holes(filters::Workspace& workspace, filters::Image image);
 
@@ -26,7 +33,7 @@ struct Labels {
 };
 
 /// Numbers the objects from 1, in the order in which the rows first meet them. A pixel is set if any of its
-/// colours is. Throws FilterError for more objects than float32 can count.
+/// colours is.
 Labels label(filters::Workspace& workspace, filters::Image image, const Labelling& how, filters::Hole hole);
 
 }  // namespace gridkiln::objects

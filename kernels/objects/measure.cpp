@@ -81,27 +81,26 @@ void add(Moments& all, const Moments& more) {
 
 }  // namespace
 
-Measures measure(filters::Workspace& workspace, const filters::Plane* labels, int count,
-                 const filters::Image& of, SampleScale scale, filters::Hole hole) {
+void measure(filters::Workspace& workspace, const filters::Plane* labels, const filters::Image& of, int top,
+             SampleScale scale, filters::Hole hole, Measures& found) {
   const Stream& stream = workspace.stream();
   const Runs runs = find_runs(
       workspace, of.size(), LabelAt{labels != nullptr ? labels->view : of.planes[0].view, labels == nullptr});
   const Buffer<std::uint32_t> places = workspace.allocate<std::uint32_t>(runs.count + 1);
   for_each_branchy(stream, runs.count, MarkObjectRuns{runs.values.data(), places.data()});
   const int measured = number_off(workspace, places);
-  Measures found{std::vector<Shape>(count), std::vector(of.channels(), std::vector<Moments>(count))};
-  if (measured == 0) return found;
+  if (measured == 0) return;
   const Buffer<MeasuredRun> results = workspace.allocate<MeasuredRun>(measured);
   for (int channel = 0; channel < of.channels(); ++channel) {
     for_each_branchy(
         stream, runs.count,
         MeasureRun{runs.view, places.data(), of.planes[channel].view, scale, hole, results.data()});
     for (const MeasuredRun& result : results.read(measured)) {
-      if (channel == 0) add(found.shapes.at(result.label - 1), result.run);
+      if (channel == 0)
+        add(found.shapes.at(result.label - 1), Run{top + result.run.y, result.run.left, result.run.right});
       add(found.moments[channel].at(result.label - 1), result.moments);
     }
   }
-  return found;
 }
 
 }  // namespace gridkiln::objects

@@ -37,13 +37,15 @@ struct SampleScale {
 };
 
 struct Measures {
+  Measures(int count, int channels) : shapes(count), moments(channels, std::vector<Moments>(count)) {}
   std::vector<Shape> shapes;                  // by label, from 1
   std::vector<std::vector<Moments>> moments;  // by channel, and then likewise
 };
 
-/// `labels` has the size of `of` and no number above `count`; without it, the page is object 1. Sums go along
-/// each run, and then over an object's runs in the order of the rows.
-Measures measure(filters::Workspace& workspace, const filters::Plane* labels, int count,
-                 const filters::Image& of, SampleScale scale, filters::Hole hole);
+/// Adds whole rows of a page, from `top` on; they must come in order. `labels` has the size of `of` and no
+/// number that `found` lacks; without it, the page is object 1. Sums go along each run, and then over an
+/// object's runs in the order of the rows.
+void measure(filters::Workspace& workspace, const filters::Plane* labels, const filters::Image& of, int top,
+             SampleScale scale, filters::Hole hole, Measures& found);
 
 }  // namespace gridkiln::objects

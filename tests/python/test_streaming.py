@@ -1,5 +1,6 @@
 """Images that do not fit in memory, and TIFFs with tiles and levels."""
 
+import hashlib
 import json
 import os
 import re
@@ -28,8 +29,8 @@ def picture(shape=SHAPE, dtype=np.uint8):
     return noise(shape, dtype) // 4 + (slope[..., None] if len(shape) == 3 else slope)
 
 
-def streams_as_whole(project, chain, **save):
-    project.write(image_job(chain=chain, save=save))
+def streams_as_whole(project, chain, read=None, **save):
+    project.write(image_job(chain=chain, save=save, **({"read": read} if read else {})))
     assert "streaming" not in project.run("--out=whole", "--device=cpu", "--log-level=debug").stderr
     log = project.run(*SMALL, "--log-level=debug").stderr
     assert "streaming in tiles" in log
@@ -83,10 +84,65 @@ def test_a_map_keeps_its_place_and_its_holes_through_every_kind_of_step(project)
         {"combine": {"with": "raw", "op": "difference"}},
         {"rotate": {"degrees": 90}},
         {"crop": {"x": 30, "width": 2400, "height": 2000}},
+        {"resize": {"scale": 0.4}},
+        {"rotate": {"degrees": 7}},
         {"normalize": {"low": 1, "high": 99}},
         {"pad": {"left": 9, "top": 5, "border": "mirror"}},
     ]
     streams_as_whole(project, chain, pyramid=True)
+
+
+@pytest.mark.parametrize("size,read", [({"scale": 0.25}, {"shrink": True}), ({"width": 1}, None)])
+def test_a_photograph_shrinks_by_parts(project, size, read):
+    Image.fromarray(picture((3001, 3403, 3) if read else SHAPE)).save(
+        project / "in/a.jpg", exif=exif_turned()
+    )
+    streams_as_whole(project, [{"resize": size}], read, format="png")
+
+
+def test_objects_are_found_and_measured_by_parts_with_a_flat_frame_and_a_partner(project):
+    y, x = np.ogrid[:1900, :2000]
+    rings = (np.abs(np.sin(x / 23) * np.sin(y / 31) - 0.6) < 0.2) * np.uint16(30000)
+    tifffile.imwrite(project / "in/a.tif", rings + picture(rings.shape, np.uint16) // 4, tile=(256, 256))
+    Image.fromarray((200 + (x + y) // 80).astype(np.uint8)).save(project / "flat.png", compress_level=1)
+    Image.fromarray(np.uint8(x + y > 500) * np.uint8(255)).convert("RGB").save(project / "a-mask.bmp")
+    chain = [
+        {"flat_field": {"flat": "flat.png"}},
+        {"combine": {"with": "{stem}-mask.bmp", "op": "multiply"}},
+        {"threshold": {"level": "otsu"}},
+        "fill_holes",
+        {"label": {"min_area": 9}},
+        {"measure": {"name": "cells"}},
+    ]
+    streams_as_whole(project, chain)
+    assert (
+        len((project.out / "cells.csv").read_text().splitlines()) == saved(project, "a.tif").max() + 1 > 200
+    )
+    assert "in the middle 440 by 300 pixels" in (project.out / "report.html").read_text()
+
+
+def test_an_image_beyond_the_textures_stays_on_its_device(project):
+    tall = picture((70_000, 40))
+    tifffile.imwrite(project / "in/a.tif", tall)
+    log = project.write(image_job(chain=["invert"])).run("--log-level=debug").stderr
+    assert "filtering on the CPU" not in log and np.array_equal(saved(project, "a.tif"), 255 - tall)
+
+
+@pytest.mark.parametrize("save", [{"tiles": 512, "pyramid": True}, {}])
+def test_digests_that_are_made_meanwhile_are_those_of_the_files(project, save):
+    tifffile.imwrite(project / "in/a.tif", noise((4099, 4001, 3)), tile=(256, 256))
+    project.write(image_job(chain=[], save={"compression": "none", **save})).run(*SMALL, "--memory=128M")
+    for path in (project / "in/a.tif", project.out / "images/a.tif"):
+        assert hashlib.sha256(path.read_bytes()).hexdigest() in json.dumps(project.manifest())
+
+
+def test_a_strip_that_does_not_fit_as_it_is_compressed_is_named(project):
+    strip = noise((4100, 4000, 3))
+    tifffile.imwrite(
+        project / "in/a.tif", strip, compression="zlib", compressionargs={"level": 0}, rowsperstrip=9999
+    )
+    project.write(image_job()).run(*SMALL, "--memory=40M", code=1)
+    assert "for a compressed strip of its file" in errors(project)["a.tif"]
 
 
 @pytest.mark.parametrize("border,rounds", [("clamp", 24), ("wrap", 10)])
@@ -186,8 +242,8 @@ def test_only_the_tiles_that_a_crop_needs_are_decoded(project):
 @pytest.mark.parametrize(
     "chain,save,cause",
     [
-        (["invert", {"rotate": {"degrees": 10}}], {}, "rotate needs the whole image"),
-        ([{"label": {"split": "watershed"}}], {}, "label needs the whole image"),
+        (["invert", {"gaussian_blur": {"sigma": 1, "sigma_z": 1}}], {}, "sigma_z needs the whole image"),
+        ([{"label": {"split": "watershed"}}], {}, "label with a watershed needs the whole image"),
         ([], {"format": "bmp"}, "bmp is saved whole"),
         ([], {"format": "png", "compression": "zip"}, "png with compression zip is saved whole"),
         (

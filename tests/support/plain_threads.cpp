@@ -2,6 +2,7 @@
 // uninstrumented oneTBB hands work over, and would report every parallel loop.
 #include <algorithm>
 #include <future>
+#include <thread>
 #include <vector>
 
 #include "kernels/device/thread_pool.hpp"
@@ -28,5 +29,7 @@ void share(std::int64_t count, std::int64_t grain,
   }
   for (std::future<void>& result : running) result.get();
 }
+
+void offer(std::function<void()> task) { std::thread(std::move(task)).detach(); }
 
 }  // namespace gridkiln::thread_pool

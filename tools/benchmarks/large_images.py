@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from common import GRIDKILN, Json, Table, Timed, run_rows, timed, write_job
-from large_peer import AMOUNT, CROP, SHARP_SIGMA, SIGMA, TILE
+from large_peer import AMOUNT, CROP, SCALE, SHARP_SIGMA, SIGMA, TILE
 
 MOST_BYTES = 1.25 * 2**30
 
@@ -106,6 +106,13 @@ def blur(table: Table, folder: Path) -> None:
         )
 
 
+def shrink(table: Table, folder: Path) -> None:
+    seconds = contest(table, folder, "shrink", Setup.side, [{"resize": {"scale": SCALE}}])
+    for device in Setup.devices:
+        ratio = seconds["libvips"] / seconds[device]
+        table.row(f"shrink, {device}", f"{ratio:.2f}x libvips", "1x", ratio >= 1)
+
+
 def crop(table: Table, folder: Path) -> None:
     seconds = contest(table, folder, "crop", Setup.side, [{"crop": {"width": CROP, "height": CROP}}])
     for device in Setup.devices:
@@ -114,7 +121,7 @@ def crop(table: Table, folder: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help="blur or crop; by default both")
+    parser.add_argument("rows", nargs="*", help="blur, shrink or crop; by default all")
     parser.add_argument("--scratch", help="where the files go: up to 9 GB")
     parser.add_argument("--side", type=int, default=Setup.side)
     parser.add_argument("--repeats", type=int, default=Setup.repeats)
@@ -126,4 +133,4 @@ if __name__ == "__main__":
     Setup.side, Setup.repeats, Setup.compression = options.side, options.repeats, options.compression
     Setup.devices = (options.device,) if options.device else Setup.devices
     os.environ["VIPS_CONCURRENCY"] = str(len(os.sched_getaffinity(0)))
-    run_rows([blur, crop], options.rows, options.scratch)
+    run_rows([blur, shrink, crop], options.rows, options.scratch)

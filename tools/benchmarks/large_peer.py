@@ -2,7 +2,7 @@
 
 import sys
 
-SIGMA, SHARP_SIGMA, AMOUNT, CROP, TILE = 4, 2, 1, 512, 512
+SIGMA, SHARP_SIGMA, AMOUNT, CROP, SCALE, TILE = 4, 2, 1, 512, 0.1, 512
 CUT = 3.3e-4  # a Gaussian's height at 4 sigma, where gridkiln's ends
 
 
@@ -12,6 +12,8 @@ def main(row: str, source: str, target: str) -> None:
     image = pyvips.Image.new_from_file(source)
     if row == "crop":
         image = image.crop((image.width - CROP) // 2, (image.height - CROP) // 2, CROP, CROP)
+    elif row == "shrink":
+        image = image.resize(SCALE)  # by default it averages boxes first, and takes Lanczos for the rest
     else:
         # Its whole-number convolution is the fast one, and rounds where gridkiln does not.
         smooth = image.gaussblur(SIGMA, min_ampl=CUT)

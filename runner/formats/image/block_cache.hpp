@@ -15,7 +15,7 @@ namespace gridkiln {
 class BlockCache {
  public:
   struct Setup {
-    std::function<std::unique_ptr<ImageReader>()> open;  // another reader of the file
+    ImageOpener open;
     std::string scratch_folder = {};
     std::function<void()> check_stop = nullptr;  // may throw
   };

@@ -59,7 +59,8 @@ struct Page {
 /// How a page is decoded a part at a time: in blocks that lie in a grid from its top left corner.
 struct Blocks {
   ImageSize size;
-  bool are_sequential = false;  // they are whole rows, and can only be read in order
+  bool are_sequential = false;    // they are whole rows, and can only be read in order
+  std::uint64_t coded_bytes = 0;  // that the decoder holds of the file meanwhile, if they are many
 };
 
 class ImageReader {
@@ -82,6 +83,12 @@ class ImageReader {
   virtual void read_ids(std::uint32_t* /*ids*/) {}
 };
 
+/// Gives another reader of one file each time.
+using ImageOpener = std::function<std::unique_ptr<ImageReader>()>;
+
+/// Decodes only those that a reader cannot pass over.
+void skip_pages(ImageReader& reader, int count);
+
 /// ICC profiles, as bytes. The second throws for a file that is none, or for neither gray nor RGB.
 const std::string& srgb_profile();
 std::string read_profile(const std::string& path);
@@ -91,6 +98,13 @@ std::string read_profile(const std::string& path);
 Raster read_upright(ImageReader& reader, const Page& page);
 /// The same for the only page of a file.
 Raster read_still_image(const std::string& path);
+/// Throws as that would. Of a large page that can be read by parts, it checks only the header.
+void check_still_image(const std::string& path);
+
+/// Whether `read_upright` would make one channel of so many pixels of that format.
+bool is_gray_in_colour(const PixelFormat& format, const std::uint8_t* pixels, std::int64_t count);
+/// As in Raster.
+std::optional<double> stored_no_data(const Page& page);
 
 /// Bit for bit and page for page, however they are encoded. Throws if one cannot be read.
 bool have_same_pixels(const std::string& first, const std::string& second);

@@ -161,7 +161,11 @@ class TiffReader final : public ImageReader {
     if (needs_rgba_) return std::nullopt;
     if (is_behind()) return Blocks{{format_.size.width, 1}};
     enter_directory();
-    return has_large_strips() ? Blocks{{format_.size.width, 1}, true} : Blocks{stored_block()};
+    if (!has_large_strips()) return Blocks{stored_block()};
+    std::uint64_t longest = 0;
+    for (std::uint32_t strip = 0; strip < TIFFNumberOfStrips(tiff_.get()); ++strip)
+      longest = std::max<std::uint64_t>(longest, TIFFGetStrileByteCount(tiff_.get(), strip));
+    return Blocks{{format_.size.width, 1}, true, std::min<std::uint64_t>(longest, source_.size())};
   }
 
   void read_blocks(Rect box, void* pixels) override {

@@ -122,7 +122,12 @@ std::uint64_t FileFilter::Pass::bytes_for(const Page& page) const {
 }
 
 StageContext FileFilter::Pass::stage_context() {
-  return {workspace(), [this](const std::string& path) { return filter_.load_named(path).image; }};
+  return {workspace(), [this](const std::string& path) { return filter_.load_named(path).image; },
+          std::bind_front(&Pass::opener_of, this)};
+}
+
+ImageOpener FileFilter::Pass::opener_of(const std::string& named_file) const {
+  return [path = filter_.setup_.locate(named_file)] { return ImageReader::open(path); };
 }
 
 void FileFilter::Pass::check_stop() const {
@@ -135,15 +140,16 @@ std::optional<StreamPlan> FileFilter::Pass::plan_streaming(const Page& page) {
   const bool fits = whole <= gate.total();
   const bool takes_turn = whole <= gate.total() / 2;  // with other large ones, beside the threads' shares
   std::string reason = why_not_streamed(page);
-  // A GPU gains from a whole page, and from its own codecs.
+  // Streaming would take a file from nvJPEG, whose values are its own.
   const bool is_better_whole =
-      way_.device.is_gpu() ? fits : takes_turn && page.format.size.pixels() <= kMostPixelsWhole;
+      way_.jpeg != nullptr ? fits : takes_turn && page.format.size.pixels() <= kMostPixelsWhole;
   could_stream_ = reason.empty() && is_better_whole && !way_.prefers_streaming;
   std::uint64_t least = whole;
   if (reason.empty() && !could_stream_) {
     const auto with = [&](int threads, std::uint64_t bytes) {
-      return plan_stream(settings_, saves_, page, reader_->blocks().value(),
-                         {way_.device, threads, bytes, free_disk_space(filter_.setup_.scratch_folder)});
+      return plan_stream(
+          settings_, saves_, page, reader_->blocks().value(),
+          {way_.device, threads, bytes, gate.gpu_share(), free_disk_space(filter_.setup_.scratch_folder)});
     };
     StreamPlan plan = with(thread_count(), gate.share());
     if (plan.is_cramped)
@@ -242,28 +248,33 @@ void FileFilter::Pass::advance(PageWork work, std::size_t first) {
       }
     }
     if (const auto* keep = std::get_if<Keep>(&step)) work.keep(keep->name);
-    if (const auto* with = std::get_if<Combine>(&step)) combine(work, *with, station);
+    if (const auto* with = std::get_if<Combine>(&step)) combine(work, *with, station, number);
     if (const auto* measure = std::get_if<Measure>(&step))
-      naming_errors("measure", [&] { station.rows->add_page(workspace(), *measure, number, work); });
+      naming_errors("measure", [&] { station.rows->add_page(*measure, number, work); });
     if (const auto* output = std::get_if<Save>(&step)) save(work, *output, at, number == 0);
   }
 }
 
-void FileFilter::Pass::combine(PageWork& work, const Combine& step, Station& station) {
-  std::optional<KeptImage> partner;
-  if (station.partner) partner = upload_still(workspace(), station.partner->next());
-  naming_errors("combine with " + (station.partner ? station.partner->name() : display_path(step.source)),
-                [&] {
-                  if (step.with == Combine::With::kept)
-                    return work.combine_with_kept(step.source, step.operation);
-                  work.combine(partner ? *partner : filter_.load_named(step.source), step.operation);
-                });
+void FileFilter::Pass::combine(PageWork& work, const Combine& step, Station& station, int number) {
+  const std::string name =
+      "combine with " + (station.partner ? station.partner->name() : display_path(step.source));
+  naming_errors(name, [&] {
+    if (step.with == Combine::With::kept) return work.combine_with_kept(step.source, step.operation);
+    if (!work.is_streamed())
+      return work.combine(station.partner ? upload_still(workspace(), station.partner->whole(number))
+                                          : filter_.load_named(step.source),
+                          step.operation);
+    work.combine(station.partner ? station.partner->by_parts(streamer_.value(), number)
+                                 : lazy_still(streamer_.value(), opener_of(step.source), 0, name),
+                 step.operation);
+  });
 }
 
 void FileFilter::Pass::save(PageWork& work, const Save& step, std::size_t at, bool is_first) {
   Station& station = stations_[at];
   WriterSetup setup{station.output->file(), with_format(step.options, *station.output), station.pages,
                     filter_.setup_.scratch_folder};
+  if (!files_.digests.empty()) setup.digest = files_.digests[station.output - files_.outputs.data()].get();
   if (work.is_streamed()) setup.check_stop = [this] { check_stop(); };
   if (const std::optional<int> labels = work.effect().labels)
     setup.options = options_for_labels(setup.options, *labels, way_.has_wide_labels);
@@ -282,9 +293,11 @@ void FileFilter::Pass::save(PageWork& work, const Save& step, std::size_t at, bo
 }
 
 void FileFilter::Pass::draw_outlines(PageWork& work) {
-  if (sample_ != nullptr && work.effect().labels && sample_->outlines.caption.empty())
-    sample_->outlines =
-        report::outlines_over(workspace(), work.kept(PageWork::kBackdrop).image, work.image());
+  if (sample_ == nullptr || !work.effect().labels || !sample_->outlines.caption.empty()) return;
+  const ImageSize size = work.shape().size;
+  const Rect box = report::outlined_part(size);
+  sample_->outlines =
+      report::outlines_over(workspace(), size, work.part(box, PageWork::kBackdrop), work.part(box));
 }
 
 PageWork::Observer FileFilter::Pass::previewer(bool is_shown, report::Preview report::BeforeAndAfter::* stage,

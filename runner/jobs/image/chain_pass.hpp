@@ -14,7 +14,7 @@ class FileFilter::Pass {
     Device device;
     GpuJpeg* jpeg;
     bool has_wide_labels = false;
-    bool prefers_streaming = false;  // a page has outgrown its estimate
+    bool prefers_streaming = false;  // a page has outgrown its estimate, or the textures
   };
 
   Pass(FileFilter& filter, const Files& files, Way way, report::BeforeAndAfter* sample);
@@ -40,6 +40,7 @@ class FileFilter::Pass {
   void set_up_stations(const Page& first);
   [[nodiscard]] std::uint64_t bytes_for(const Page& page) const;
   StageContext stage_context();
+  [[nodiscard]] ImageOpener opener_of(const std::string& named_file) const;
   void check_stop() const;
   /// Nothing for a page that is better taken whole. Throws if it fits neither way.
   std::optional<StreamPlan> plan_streaming(const Page& page);
@@ -49,7 +50,7 @@ class FileFilter::Pass {
   void start_chain(PageWork work);
   /// Takes a page from step `first` to the end of the chain, or to a step that holds it back.
   void advance(PageWork work, std::size_t first);
-  void combine(PageWork& work, const Combine& step, Station& station);
+  void combine(PageWork& work, const Combine& step, Station& station, int number);
   void save(PageWork& work, const Save& step, std::size_t at, bool is_first);
   void draw_outlines(PageWork& work);
   PageWork::Observer previewer(bool is_shown, report::Preview report::BeforeAndAfter::* stage, int pages);

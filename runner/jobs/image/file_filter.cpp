@@ -19,8 +19,11 @@ FileFilter::Result FileFilter::run(const Files& files, bool needs_cpu_codec, rep
     try {
       return pass.emplace(*this, files, way, sample).run();
     } catch (const filters::TooLargeForTextures& error) {
-      log::info("{}: filtering on the CPU, since {}", display_path(files.input.path()), error.what());
-      way = {Device{}, nullptr, way.has_wide_labels};
+      way.prefers_streaming = pass && pass->could_stream();
+      if (!way.prefers_streaming) {
+        log::info("{}: filtering on the CPU, since {}", display_path(files.input.path()), error.what());
+        way = {Device{}, nullptr, way.has_wide_labels};
+      }
     } catch (const NeedsWideLabels&) {
       way.has_wide_labels = true;
     } catch (const Pass::Abandoned&) {
@@ -34,6 +37,7 @@ FileFilter::Result FileFilter::run(const Files& files, bool needs_cpu_codec, rep
       throw;
     }
     pass.reset();
+    for (const auto& digest : files.digests) digest->forget();
     for (const PendingFile& output : files.outputs) output.file().resize(0);
   }
 }

@@ -5,17 +5,20 @@
 
 namespace gridkiln {
 
+bool minds_holes(const Stage& stage, std::optional<float> no_data, bool has_alpha,
+                 const std::function<void(const char*)>& warn) {
+  const bool has_holes = no_data && (stage.samples == Samples::averaged ||
+                                     (stage.samples < Samples::averaged && stage.scope != Scope::moved));
+  if (has_holes && has_alpha) warn("it has alpha, so filters take its no-data value for a value");
+  return has_holes && !has_alpha;
+}
+
 filters::Image filter_around_holes(filters::Workspace& workspace, const Stage& stage,
                                    const filters::AnyFilter& filter, filters::Image image,
                                    std::optional<float> no_data,
                                    const std::function<void(const char*)>& warn) {
+  if (!no_data || !minds_holes(stage, no_data, image.has_alpha, warn)) return filter(std::move(image));
   const bool resamples = stage.scope == Scope::moved;
-  const bool has_holes =
-      no_data && (stage.samples == Samples::averaged || (stage.samples < Samples::averaged && !resamples));
-  if (!has_holes || image.has_alpha) {
-    if (has_holes) warn("it has alpha, so filters take its no-data value for a value");
-    return filter(std::move(image));
-  }
   filters::WithHoles result =
       stage.samples == Samples::averaged
           ? filters::weigh_around_holes(workspace, image, *no_data, filter, resamples)

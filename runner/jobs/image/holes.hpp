@@ -14,6 +14,10 @@ inline filters::Hole hole_for(std::optional<float> no_data, bool has_alpha) {
   return no_data && !has_alpha ? filters::Hole{true, *no_data} : filters::Hole{};
 }
 
+/// Whether a stage must be kept from an image's holes. Warns if alpha is in the way of that.
+bool minds_holes(const Stage& stage, std::optional<float> no_data, bool has_alpha,
+                 const std::function<void(const char*)>& warn);
+
 /// `filter` does what `stage` declares. `no_data` is as filters see it.
 filters::Image filter_around_holes(filters::Workspace& workspace, const Stage& stage,
                                    const filters::AnyFilter& filter, filters::Image image,

@@ -4,9 +4,12 @@
 
 namespace gridkiln {
 
-MemoryGate::MemoryGate(Device device, int threads) : total_(free_host_memory()) {
-  if (device.is_gpu() && free_gpu_memory(device) < total_) {
-    total_ = free_gpu_memory(device);
+MemoryGate::MemoryGate(Device device, int threads) {
+  const std::uint64_t on_gpu = device.is_gpu() ? free_gpu_memory(device) : 0;
+  gpu_share_ = on_gpu / 2 / threads;
+  total_ = free_host_memory();  // less what the GPU's driver has taken by now
+  if (device.is_gpu() && on_gpu < total_) {
+    total_ = on_gpu;
     scarcer_ = "GPU";
   }
   share_ = total_ / 2 / threads;

@@ -24,11 +24,14 @@ class MemoryGate {
 
   /// What a thread may keep between files.
   [[nodiscard]] std::uint64_t share() const { return share_; }
+  /// The same of a GPU's own memory, which may be far more.
+  [[nodiscard]] std::uint64_t gpu_share() const { return gpu_share_; }
 
  private:
   const char* scarcer_ = "host";
   std::uint64_t total_;
   std::uint64_t share_;
+  std::uint64_t gpu_share_ = 0;
   std::uint64_t taken_ = 0;
   std::mutex mutex_;
   std::condition_variable released_;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "kernels/filters/alpha.hpp"
 #include "kernels/filters/geometry.hpp"
 #include "kernels/filters/transfer.hpp"
 #include "runner/formats/image/device_jpeg.hpp"
@@ -12,6 +13,7 @@
 #include "runner/jobs/image/holes.hpp"
 #include "runner/jobs/image/label_files.hpp"
 #include "runner/jobs/image/stored_samples.hpp"
+#include "runner/jobs/image/streaming/borders.hpp"
 #include "runner/jobs/image/streaming/overview.hpp"
 #include "runner/jobs/image/tiling.hpp"
 
@@ -133,18 +135,54 @@ std::optional<float> PageWork::no_data() const {
 
 filters::Hole PageWork::hole() { return hole_for(no_data(), image().has_alpha); }
 
-KeptImage PageWork::current() {
-  if (chain_.labels) return {image()};
-  const SampleType type = page_.format.type;
-  const bool is_stretched = is_whole(type) && page_.bits != 0 && page_.model != ColourModel::indexed;
-  return {image(),
-          hole(),
-          {is_stretched ? std::ldexp(1.0, page_.bits) - 1 : full_scale(type),
-           is_whole(type) && chain_.has_stored_values}};
+filters::ImageShape PageWork::shape() { return streamed_ ? streamed_->image().shape : shape_of(image()); }
+
+filters::Placement PageWork::placement() {
+  return streamed_ ? streamed_->image().placement : image().placement;
 }
 
+filters::Image PageWork::part(Rect box, const std::string& kept_name) {
+  if (!streamed_)
+    return filters::crop(workspace_, kept_name.empty() ? image() : kept(kept_name).image, box.x, box.y,
+                         size_of(box));
+  TileWork work = streamed_->streamer().work_on(workspace_);
+  const LazyImage& of = kept_name.empty() ? streamed_->image() : streamed_->kept(kept_name).image;
+  return in_steps(work, box, work.planned, of.part);
+}
+
+objects::SampleScale PageWork::stored_scale() const {
+  if (chain_.labels) return {};
+  const SampleType type = page_.format.type;
+  const bool is_stretched = is_whole(type) && page_.bits != 0 && page_.model != ColourModel::indexed;
+  return {is_stretched ? std::ldexp(1.0, page_.bits) - 1 : full_scale(type),
+          is_whole(type) && chain_.has_stored_values};
+}
+
+KeptImage PageWork::current() { return {image(), hole(), stored_scale()}; }
+
 void PageWork::keep(const std::string& name) {
-  streamed_ ? streamed_->keep(name) : void(kept_.insert_or_assign(name, current()));
+  streamed_ ? streamed_->keep(name, stored_scale()) : void(kept_.insert_or_assign(name, current()));
+}
+
+filters::ImageShape PageWork::kept_shape(const std::string& name) const {
+  return streamed_ ? streamed_->kept(name).image.shape : shape_of(kept(name).image);
+}
+
+objects::SampleScale PageWork::stored_scale(const std::string& name) const {
+  return streamed_ ? streamed_->kept(name).stored : kept(name).stored;
+}
+
+objects::Measures PageWork::measure(const std::string& name, objects::SampleScale scale) {
+  if (streamed_) {
+    const auto labels =
+        chain_.labels ? std::optional(LazyLabels{streamed_->image(), *chain_.labels}) : std::nullopt;
+    return measured(streamed_->streamer(), labels, streamed_->kept(name), scale);
+  }
+  const KeptImage& of = kept(name);
+  objects::Measures found(chain_.labels.value_or(1), of.image.channels());
+  objects::measure(workspace_, chain_.labels ? image().planes.data() : nullptr,
+                   filters::straight(workspace_, of.image), 0, scale, of.hole, found);
+  return found;
 }
 
 const KeptImage& PageWork::kept(const std::string& name) const {
@@ -159,10 +197,13 @@ void PageWork::combine(const KeptImage& other, filters::Operation operation) {
   note_combined(operation);
 }
 
-void PageWork::combine_with_kept(const std::string& name, filters::Operation operation) {
-  if (!streamed_) return combine(kept(name), operation);
-  streamed_->combine(name, operation);
+void PageWork::combine(const LazyKept& other, filters::Operation operation) {
+  streamed_.value().combine(other, operation);
   note_combined(operation);
+}
+
+void PageWork::combine_with_kept(const std::string& name, filters::Operation operation) {
+  streamed_ ? combine(streamed_->kept(name), operation) : combine(kept(name), operation);
 }
 
 void PageWork::note_combined(filters::Operation operation) {
@@ -212,8 +253,13 @@ void PageWork::take_back(const ImageSpool& spool, std::span<const ImageSpool::Ti
 }
 
 void PageWork::make_labels(const Stage& stage, StageContext& context) {
-  context.hole = hole();
-  become(stage.apply(context, std::move(image())), stage);
+  if (streamed_) {
+    context.labels = streamed_->apply(stage, context.open_file);
+  } else {
+    context.hole = hole();
+    image_ = stage.apply(context, std::move(image()));
+  }
+  chain_.add(stage);
   chain_.labels = context.labels;
   chain_.spoiler_of_labels.clear();
   page_.metadata.no_data.reset();
@@ -233,9 +279,9 @@ void PageWork::apply(std::span<const Stage* const> stages, StageContext& context
     if (uses_tiles) {
       apply_by_tiles(stages.first(tiled));
     } else {
-      naming_errors(stages[0]->name,
-                    [&] { streamed_ ? apply_streamed(*stages[0]) : apply_whole(*stages[0], context); });
-      if (stages[0]->scope == Scope::moved && kept_.contains(kBackdrop)) keep(kBackdrop);
+      naming_errors(stages[0]->name, [&] { apply_one(*stages[0], context); });
+      const bool has_backdrop = streamed_ ? streamed_->has_kept(kBackdrop) : kept_.contains(kBackdrop);
+      if (stages[0]->scope == Scope::moved && has_backdrop) keep(kBackdrop);
     }
     stages = stages.subspan(uses_tiles ? tiled : 1);
   }
@@ -263,17 +309,22 @@ void PageWork::apply_by_tiles(std::span<const Stage* const> stages) {
   for (const Stage* stage : stages) chain_.add(*stage);
 }
 
-void PageWork::apply_whole(const Stage& given_stage, StageContext& context) {
+void PageWork::apply_one(const Stage& given_stage, StageContext& context) {
   if (given_stage.makes_labels) return make_labels(given_stage, context);
   const std::optional<Stage> of_shrunk = page_.shrink > 1 && !chain_.is_filtered
                                              ? std::optional(on_shrunk(given_stage, page_, placement_))
                                              : std::nullopt;
   const Stage& asked = of_shrunk ? *of_shrunk : given_stage;
   const bool is_all_ids = page_.metadata.exr && page_.format.type == SampleType::uint32;
-  const Stage* move =
-      asked.as_move ? asked.as_move(image_ ? image_->size() : format_.size, is_all_ids) : nullptr;
+  const ImageSize size = streamed_ || image_ ? shape().size : format_.size;
+  const Stage* move = asked.as_move ? asked.as_move(size, is_all_ids) : nullptr;
   const Stage& stage = move != nullptr ? *move : asked;
   if (must_move_stored(stage)) return move_wide_samples(stage, context);
+  streamed_ ? void(streamed_->apply(stage, context.open_file)) : apply_whole(stage, context);
+  chain_.add(stage);
+}
+
+void PageWork::apply_whole(const Stage& stage, StageContext& context) {
   const bool resamples = stage.scope == Scope::moved;
   const filters::AnyFilter filter = [&](filters::Image given) {
     if (!resamples) return stage.apply(context, std::move(given));
@@ -285,19 +336,6 @@ void PageWork::apply_whole(const Stage& given_stage, StageContext& context) {
   };
   image_ = filter_around_holes(workspace_, stage, filter, std::move(image()), no_data(),
                                [&](const char* warning) { losses_.emplace(warning); });
-  chain_.add(stage);
-}
-
-void PageWork::apply_streamed(const Stage& stage) {
-  StreamedImage& streamed = streamed_.value();
-  if (must_move_stored(stage)) {
-    streamed.move_stored(stage);
-    format_.size = streamed.image().shape.size;
-    placement_ = streamed.image().placement;
-  } else {
-    streamed.apply(stage, workspace_);
-    chain_.add(stage);
-  }
 }
 
 bool PageWork::must_move_stored(const Stage& stage) const {
@@ -306,6 +344,12 @@ bool PageWork::must_move_stored(const Stage& stage) const {
 }
 
 void PageWork::move_wide_samples(const Stage& stage, StageContext& context) {
+  if (streamed_) {
+    streamed_->move_stored(stage);
+    format_.size = shape().size;
+    placement_ = placement();
+    return;
+  }
   filters::Image moved = workspace_.upload(in_pieces(format_.size, pixel_bytes(format_)), pixels_.data());
   moved.placement = placement_;
   moved = stage.apply(context, std::move(moved));
@@ -318,15 +362,13 @@ void PageWork::move_wide_samples(const Stage& stage, StageContext& context) {
 
 OutputPage PageWork::output_page(const SaveOptions& options) {
   PixelFormat now = format_;
-  filters::Placement placement = placement_;
   if (chain_.is_filtered) {
-    const auto [size, channels, colours, has_alpha] =
-        streamed_ ? streamed_->image().shape : shape_of(image());
+    const auto [size, channels, colours, has_alpha] = shape();
     now = {size, channels, colours, has_alpha, format_.is_premultiplied, format_.type};
-    placement = streamed_ ? streamed_->image().placement : image().placement;
   }
   Losses losses = page_.losses;
-  OutputPage page = describe_output(page_, chain_, now, placement, options, losses);
+  OutputPage page =
+      describe_output(page_, chain_, now, chain_.is_filtered ? placement() : placement_, options, losses);
   losses_.insert(losses.begin(), losses.end());
   return page;
 }
@@ -346,6 +388,12 @@ void PageWork::save(ImageWriter& writer, const SaveOptions& options, const Obser
   rounding.report(losses_);
 }
 
+Buffer<std::byte> PageWork::stored(filters::Workspace& workspace, const filters::Image& part,
+                                   const PixelFormat& format, Rounding& rounding) const {
+  if (!chain_.labels) return rounding.stored(workspace, part);
+  return download_labels(workspace, conform(workspace, part, format), with_size(format, part.size()));
+}
+
 Losses PageWork::save_whole(ImageWriter& writer, OutputPage& page, const SaveOptions& options,
                             Rounding& rounding, const Observer& observe) {
   const PixelFormat& format = page.format;
@@ -359,12 +407,8 @@ Losses PageWork::save_whole(ImageWriter& writer, OutputPage& page, const SaveOpt
     losses_.emplace(
         "its uint32 channels are saved as fractions of 2^32; only exr at its own depth keeps them whole");
   }
-  Buffer<std::byte> pixels = pixels_;
-  if (chain_.labels) {
-    pixels = download_labels(workspace_, conform(workspace_, image(), format), format);
-  } else if (!is_on_host_as(format)) {
-    pixels = rounding.stored(workspace_, image());
-  }
+  const Buffer<std::byte> pixels =
+      is_on_host_as(format) ? pixels_ : stored(workspace_, image(), format, rounding);
   Losses losses = writer.add_page(page, pixels.data());
   if (observe) observe({format, pixels.data()});
   return losses;
@@ -374,8 +418,10 @@ Losses PageWork::save_streamed(ImageWriter& writer, const OutputPage& page, Roun
                                const Observer& observe) {
   const PixelFormat& format = page.format;
   const StreamedImage& streamed = streamed_.value();
-  const RowSource rows =
-      is_on_host_as(format) ? streamed.stored_rows() : streamed.rounded_rows(format, rounding);
+  const auto store = [&](filters::Workspace& workspace, const filters::Image& part) {
+    return stored(workspace, part, format, rounding);
+  };
+  const RowSource rows = is_on_host_as(format) ? streamed.stored_rows() : streamed.rows(format, store);
   if (!observe) return writer.add_page(page, rows);
   Overview overview(format);
   Losses losses = writer.add_page(page, [&](int top, int count) {

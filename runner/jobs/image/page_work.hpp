@@ -11,6 +11,7 @@
 #include "runner/jobs/image/jpeg_group.hpp"
 #include "runner/jobs/image/output_page.hpp"
 #include "runner/jobs/image/projection.hpp"
+#include "runner/jobs/image/rounding.hpp"
 #include "runner/jobs/image/streaming/streamed_image.hpp"
 #include "runner/report/picture.hpp"
 
@@ -57,6 +58,11 @@ class PageWork {
   [[nodiscard]] const Page& source() const { return page_; }
   [[nodiscard]] const Metadata& metadata() const { return page_.metadata; }
   [[nodiscard]] const ChainEffect& effect() const { return chain_; }
+  [[nodiscard]] filters::ImageShape shape();
+  [[nodiscard]] filters::Placement placement();
+  /// Of the image, or of one that is kept. It should be small.
+  filters::Image part(Rect box, const std::string& kept_name = "");
+  /// These three are not for a streamed page.
   filters::Image& image();
   filters::Hole hole();
   KeptImage current();
@@ -64,10 +70,14 @@ class PageWork {
   /// What the report draws outlines over. Once kept, it is renewed by each step that moves or projects.
   static constexpr const char* kBackdrop = ".backdrop";
   void keep(const std::string& name);
-  /// Throws FilterError if the page has been projected since.
-  [[nodiscard]] const KeptImage& kept(const std::string& name) const;
+  /// Whatever takes a kept image's name throws FilterError if the page has been projected since.
+  [[nodiscard]] filters::ImageShape kept_shape(const std::string& name) const;
+  [[nodiscard]] objects::SampleScale stored_scale(const std::string& name) const;
+  /// Of a kept image of the same size, under the labels if there are any.
+  objects::Measures measure(const std::string& name, objects::SampleScale scale);
 
   void combine(const KeptImage& other, filters::Operation operation);
+  void combine(const LazyKept& other, filters::Operation operation);
   void combine_with_kept(const std::string& name, filters::Operation operation);
 
   /// For the steps that are no stages. `as` tells what they make of the samples.
@@ -95,15 +105,19 @@ class PageWork {
   [[nodiscard]] bool is_on_host_as(const PixelFormat& format) const {
     return (pixels_.size() > 0 || streamed_) && !chain_.is_filtered && format == format_;
   }
+  [[nodiscard]] const KeptImage& kept(const std::string& name) const;
+  [[nodiscard]] objects::SampleScale stored_scale() const;
   void make_labels(const Stage& stage, StageContext& context);
   void forget_ids();
   [[nodiscard]] bool gains_from_tiles() const;
   void apply_by_tiles(std::span<const Stage* const> stages);
-  void apply_whole(const Stage& given_stage, StageContext& context);
+  void apply_one(const Stage& given_stage, StageContext& context);
+  void apply_whole(const Stage& stage, StageContext& context);
   void move_wide_samples(const Stage& stage, StageContext& context);
   [[nodiscard]] bool must_move_stored(const Stage& stage) const;
-  void apply_streamed(const Stage& stage);
   [[nodiscard]] std::optional<float> no_data() const;
+  Buffer<std::byte> stored(filters::Workspace& workspace, const filters::Image& part,
+                           const PixelFormat& format, Rounding& rounding) const;
   Losses save_whole(ImageWriter& writer, OutputPage& page, const SaveOptions& options, Rounding& rounding,
                     const Observer& observe);
   Losses save_streamed(ImageWriter& writer, const OutputPage& page, Rounding& rounding,

@@ -62,7 +62,8 @@ std::vector<std::string> partner_folders(const ImageSettings& settings) {
   return folders;
 }
 
-PartnerReader::PartnerReader(const WatchedFile& file, int pages) : name_(display_path(file.path())) {
+PartnerReader::PartnerReader(const WatchedFile& file, int pages)
+    : file_(&file), name_(display_path(file.path())) {
   naming_partner(name_, [&] {
     reader_ = ImageReader::open(file.open());
     if (reader_->page_count() != 1 && reader_->page_count() != pages)
@@ -70,10 +71,20 @@ PartnerReader::PartnerReader(const WatchedFile& file, int pages) : name_(display
   });
 }
 
-const Raster& PartnerReader::next() {
-  if (!page_ || reader_->page_count() > 1)
-    naming_partner(name_, [&] { page_ = read_upright(*reader_, reader_->next_page()); });
+const Raster& PartnerReader::whole(int number) {
+  number = std::min(number, reader_->page_count() - 1);
+  if (number < next_) return page_.value();
+  naming_partner(name_, [&] {
+    skip_pages(*reader_, number - std::exchange(next_, number + 1));
+    page_ = read_upright(*reader_, reader_->next_page());
+  });
   return page_.value();
+}
+
+LazyKept PartnerReader::by_parts(Streamer& streamer, int number) const {
+  return lazy_still(
+      streamer, [file = file_] { return ImageReader::open(file->open()); },
+      std::min(number, reader_->page_count() - 1), "combine with " + name_);
 }
 
 }  // namespace gridkiln

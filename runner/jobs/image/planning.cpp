@@ -121,7 +121,7 @@ void ImageKind::prepare(PlannedJob& planned, const std::shared_ptr<const FolderV
     const bool is_profile = path == settings_of<ImageSettings>(*planned.job).profile_file;
     check_named_file(
         file.source, is_profile ? " as a colour profile" : "", "",
-        [&] { is_profile ? void(read_profile(path)) : void(read_still_image(path)); }, cache, diagnostics);
+        [&] { is_profile ? void(read_profile(path)) : check_still_image(path); }, cache, diagnostics);
   }
   if (planned.is_waiting) return;
   const Job& job = *planned.job;

@@ -151,9 +151,9 @@ class SharingLevels final : public StackStep {
     std::vector<ImageSpool::Ticket> tickets = page.put_away(spool_);
     waiting_.push_back({std::move(page), hole, std::move(tickets)});
     if (number < setup_.axes.pages() - 1) return;
-    Stage stage = stage_.for_stack(spool_.workspace(), [&](const auto& visit) {
+    Stage stage = stage_.for_stack([&](const auto& visit) {
       for (const Waiting& one : waiting_)
-        visit(for_levels(spool_.workspace(), spool_.get(one.tickets[0]), one.hole));
+        visit(spool_.workspace(), for_levels(spool_.workspace(), spool_.get(one.tickets[0]), one.hole));
     });
     stage.name = stage_.name;
     for (; !waiting_.empty(); waiting_.pop_front()) {

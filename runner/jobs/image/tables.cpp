@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <cmath>
 
-#include "kernels/filters/alpha.hpp"
 #include "runner/base/text/strings.hpp"
 #include "runner/formats/csv.hpp"
 
@@ -136,27 +135,29 @@ RowWriter::RowWriter(const File& file, const std::string& item, std::optional<Pi
   calibration_->unit = text_field(calibration_->unit);
 }
 
-void RowWriter::add_page(filters::Workspace& workspace, const Measure& measure, int number, PageWork& page) {
-  const KeptImage& of = page.kept(measure.of);
-  const filters::Image& image = page.image();
+void RowWriter::add_page(const Measure& measure, int number, PageWork& page) {
+  const filters::ImageShape of = page.kept_shape(measure.of);
+  const ImageSize size = page.shape().size;
   if (!page.effect().spoiler_of_labels.empty())
     throw filters::FilterError(page.effect().spoiler_of_labels +
                                " has changed the labels; measure before it, or label again");
-  if (of.image.size() != image.size())
+  if (of.size != size)
     throw filters::FilterError(
         fmt::format("{} is {}, and the image is {}; keep one of that size, and name it in `of`", measure.of,
-                    size_text(of.image.size()), size_text(image.size())));
-  std::string rows = number == 0 ? TableColumns{of.image.channels(), calibration_.has_value()}.header() : "";
-  if (number == 0) channels_ = of.image.channels();
-  if (of.image.channels() != channels_)
-    throw filters::FilterError("the pages differ in their number of channels");
+                    size_text(of.size), size_text(size)));
+  std::string rows = number == 0 ? TableColumns{of.channels, calibration_.has_value()}.header() : "";
+  if (number == 0) channels_ = of.channels;
+  if (of.channels != channels_) throw filters::FilterError("the pages differ in their number of channels");
 
-  const std::optional<int> labels = page.effect().labels;
-  const objects::SampleScale scale = measure.is_stored_scale ? of.stored : objects::SampleScale{};
-  const objects::Measures found =
-      objects::measure(workspace, labels ? image.planes.data() : nullptr, labels.value_or(1),
-                       filters::straight(workspace, of.image), scale, of.hole);
-  const filters::Affine& map = image.placement.to_source;
+  const objects::SampleScale scale =
+      measure.is_stored_scale ? page.stored_scale(measure.of) : objects::SampleScale{};
+  const objects::Measures found = page.measure(measure.of, scale);
+  const auto flush = [&] {
+    file_.write_at(size_, rows);
+    size_ += rows.size();
+    rows.clear();
+  };
+  const filters::Affine map = page.placement().to_source;
   const double source_pixels = std::abs(map.xx * map.yy - map.xy * map.yx);
   for (std::size_t at = 0; at < found.shapes.size(); ++at) {
     const objects::Shape& shape = found.shapes[at];
@@ -174,9 +175,9 @@ void RowWriter::add_page(filters::Workspace& workspace, const Measure& measure, 
       rows += ',' + calibration_->unit;
     }
     rows += '\n';
+    if (rows.size() >= kRowBlockBytes) flush();
   }
-  file_.write_at(size_, rows);
-  size_ += rows.size();
+  flush();
 }
 
 report::TableSummary merge_tables(std::span<const RowFile> parts, const File& table) {

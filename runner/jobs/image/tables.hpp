@@ -16,7 +16,7 @@ class RowWriter {
   RowWriter(const File& file, const std::string& item, std::optional<PixelArea> calibration);
 
   /// Throws FilterError if the page cannot be measured so.
-  void add_page(filters::Workspace& workspace, const Measure& measure, int number, PageWork& page);
+  void add_page(const Measure& measure, int number, PageWork& page);
 
  private:
   const File& file_;

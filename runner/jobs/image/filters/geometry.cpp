@@ -1,10 +1,9 @@
 // The filters that change an image's size or move its pixels.
-#include <cmath>
-
 #include "kernels/filters/geometry.hpp"
 
 #include "kernels/filters/placement.hpp"
 #include "runner/jobs/image/filters/rows.hpp"
+#include "runner/jobs/image/streaming/lazy_resize.hpp"
 
 namespace gridkiln::config {
 namespace {
@@ -50,45 +49,33 @@ Stage moving(NewSize new_size, bool keeps_samples, Stage stage) {
   return with_scope(Scope::moved, std::move(stage));
 }
 
-Stage streaming(decltype(Stage::by_parts) by_parts, Stage stage) {
-  stage.by_parts = std::move(by_parts);
-  return stage;
-}
-
 Stage cropping(const Node& given) {
-  const auto box_in = [x = whole_if_given(given, "x"), y = whole_if_given(given, "y"),
-                       kept = ImageSize{given["width"].small_whole(), given["height"].small_whole()}](
-                          ImageSize size) {
-    const ImageSize spare{size.width - kept.width, size.height - kept.height};
-    const Rect box{x.value_or(std::max(spare.width / 2, 0)), y.value_or(std::max(spare.height / 2, 0)),
-                   kept.width, kept.height};
-    if (box.x > spare.width || box.y > spare.height)
-      throw filters::FilterError(fmt::format("{} pixels from x {}, y {} do not fit in the image, which is {}",
-                                             size_text(kept), box.x, box.y, size_text(size)));
-    return box;
-  };
-  const Stage stage{[=](StageContext& context, filters::Image image) {
-    const Rect box = box_in(image.size());
-    return filters::crop(context.workspace, std::move(image), box.x, box.y, size_of(box));
-  }};
-  return streaming([=](const LazyImage& image) { return cropped(image, box_in(image.shape.size)); },
-                   moving([=](ImageSize size) { return size_of(box_in(size)); }, true, stage));
+  const std::optional<int> x = whole_if_given(given, "x");
+  const std::optional<int> y = whole_if_given(given, "y");
+  const ImageSize kept{given["width"].small_whole(), given["height"].small_whole()};
+  const auto box_in = [=](ImageSize size) { return filters::crop_box(size, x, y, kept); };
+  return streaming(
+      moving([=](ImageSize size) { return size_of(box_in(size)); }, true, calling(filters::crop, x, y, kept)),
+      {}, [=](const LazyImage& image) { return cropped(image, box_in(image.shape.size)); });
 }
 
 Stage resizing(const Node& given) {
+  static constexpr PartsNeeds kNeeds{.images = 4, .rescales = true};
   const filters::SizeRequest request = size_request(given);
   const bool picks_extras = given.find("extras") != nullptr;
   const auto with = [&](filters::Resampling chosen) {
-    return moving([=](ImageSize size) { return filters::requested_size(size, request); },
-                  chosen == filters::Resampling::nearest,
-                  calling(filters::resize, request, chosen, picks_extras));
+    return streaming(moving([=](ImageSize size) { return filters::requested_size(size, request); },
+                            chosen == filters::Resampling::nearest,
+                            calling(filters::resize, request, chosen, picks_extras)),
+                     kNeeds, resized, request, chosen, picks_extras);
   };
   const filters::Resampling resampling = resamplings()[given["filter"]];
   Stage stage = with(resampling);
   if (resampling != filters::Resampling::nearest) {
     stage.of_part = [=](const filters::Part& part, ImageSize to) {
-      return moving([=](ImageSize /*size*/) { return to; }, false,
-                    calling(filters::resize_part, part, to, resampling));
+      return streaming(moving([=](ImageSize /*size*/) { return to; }, false,
+                              calling(filters::resize_part, part, to, resampling)),
+                       kNeeds, resized_part, part, to, resampling);
     };
   }
   stage.as_move = [=, nearest = with(filters::Resampling::nearest)](ImageSize size, bool is_all_ids) {
@@ -154,11 +141,11 @@ std::vector<FilterRow> geometry_rows() {
              {whole_if_given(given, "width").value_or(0), whole_if_given(given, "height").value_or(0)}};
          const std::vector<float> colour =
              given.find("value") != nullptr ? reals(given["value"]) : std::vector<float>{};
-         const Stage stage = moving([=](ImageSize size) { return filters::padded_size(size, margins); }, true,
-                                    calling(filters::pad, margins, border_of(given), colour));
-         return streaming([=, border = border_of(given)](
-                              const LazyImage& image) { return padded(image, margins, border, colour); },
-                          with_samples(colour.empty() ? Samples::kept : Samples::alike, stage));
+         const Stage stage =
+             moving([=](ImageSize size) { return size_of(filters::padded_frame(size, margins)); }, true,
+                    calling(filters::pad, margins, border_of(given), colour));
+         return streaming(with_samples(colour.empty() ? Samples::kept : Samples::alike, stage), {}, padded,
+                          margins, border_of(given), colour);
        },
        {.levels = {"value"}}},
       {"flip",
@@ -167,8 +154,8 @@ std::vector<FilterRow> geometry_rows() {
        {required("axis", axes().type(), "x swaps left and right; y swaps top and bottom.")},
        [](const Node& given) {
          const filters::Axis axis = axes()[given["axis"]];
-         return streaming([=](const LazyImage& image) { return flipped(image, axis); },
-                          moving(std::identity{}, true, calling(filters::flip, axis)));
+         return streaming(moving(std::identity{}, true, calling(filters::flip, axis)), {}, reoriented,
+                          filters::flip_of(axis));
        }},
       {"rotate",
        "Turns the image clockwise, on a canvas that holds all of it. Right angles are exact. Others are "
@@ -177,11 +164,11 @@ std::vector<FilterRow> geometry_rows() {
        {required("degrees", number(), "Negative is anticlockwise."), border("zero")},
        [](const Node& given) {
          const double degrees = given["degrees"].number();
-         const bool is_right_angle = std::fmod(degrees, 90) == 0;
-         Stage stage = moving([=](ImageSize size) { return filters::rotated_size(size, degrees); },
-                              is_right_angle, calling(filters::rotate, degrees, border_of(given)));
-         if (is_right_angle) stage.by_parts = [=](const LazyImage& image) { return rotated(image, degrees); };
-         return stage;
+         const bool is_oblique = !filters::right_angle(degrees);
+         return streaming(moving([=](ImageSize size) { return filters::rotated_size(size, degrees); },
+                                 !is_oblique, calling(filters::rotate, degrees, border_of(given))),
+                          {.images = is_oblique ? 3 : 0, .is_oblique = is_oblique}, rotated, degrees,
+                          border_of(given));
        }},
   };
 }

@@ -1,6 +1,7 @@
 // The filters that find the objects of a mask.
 #include "kernels/objects/label.hpp"
 #include "runner/jobs/image/filters/rows.hpp"
+#include "runner/jobs/image/streaming/lazy_objects.hpp"
 
 namespace gridkiln::config {
 namespace {
@@ -23,11 +24,26 @@ Stage labelling(const Node& given) {
     context.labels = labels.count;
     return filters::Image{.planes = {labels.plane}, .placement = image.placement};
   };
-  return {.apply = apply,
-          .output_shape = [](filters::ImageShape shape) { return filters::ImageShape{shape.size}; },
-          .scope = Scope::image,
-          .makes_labels = true,
-          .scratch_per_pixel = objects::scratch_per_pixel(how)};
+  Stage stage{.apply = apply,
+              .output_shape = [](filters::ImageShape shape) { return filters::ImageShape{shape.size}; },
+              .scope = Scope::image,
+              .makes_labels = true,
+              .scratch_per_pixel = objects::scratch_per_pixel(how)};
+  if (how.min_distance) return stage;
+  stage.by_parts = [how](PartsContext& context, const LazyImage& image) {
+    const LazyLabels labels = labelled(context.streamer, image, how);
+    context.labels = labels.count;
+    return labels.image;
+  };
+  return stage;
+}
+
+Stage filling_holes(const Node& /*given*/) {
+  Stage stage = with_scope(Scope::image, calling(objects::fill_holes));
+  stage.by_parts = [](PartsContext& context, const LazyImage& image) {
+    return with_holes_filled(context.streamer, image);
+  };
+  return stage;
 }
 
 }  // namespace
@@ -40,7 +56,7 @@ std::vector<FilterRow> object_rows() {
        "image's edge by rows and columns.",
        "",
        {},
-       [](const Node& /*given*/) { return with_scope(Scope::image, calling(objects::fill_holes)); }},
+       filling_holes},
       {"label",
        "Numbers the objects of each page from 1, in the order in which the rows first meet them. An object "
        "is "

@@ -21,6 +21,16 @@ Stage calling(Filter* filter, const Arguments&... arguments) {
   }};
 }
 
+/// `stage`, which streams as `filter(image, arguments...)`.
+template <class Filter, class... Arguments>
+Stage streaming(Stage stage, const PartsNeeds& needs, Filter filter, const Arguments&... arguments) {
+  stage.by_parts = [=](PartsContext& /*context*/, const LazyImage& image) {
+    return filter(image, arguments...);
+  };
+  stage.parts_needs = needs;
+  return stage;
+}
+
 inline Stage with_margin(int margin, Stage stage) {
   stage.margin = margin;
   return stage;

@@ -16,8 +16,28 @@ namespace gridkiln {
 struct StageContext {
   filters::Workspace& workspace;
   std::function<filters::Image(const std::string& path)> load_image;
+  std::function<ImageOpener(const std::string& path)> open_file =
+      nullptr;              // in its place, if the page is streamed
   filters::Hole hole = {};  // of the page, for a stage that makes labels
   int labels = 0;           // how many that stage has made
+};
+
+class Streamer;
+
+/// The same for a page that is streamed.
+struct PartsContext {
+  Streamer& streamer;
+  std::function<LazyImage(const std::string& path)> open_image;
+  int labels = 0;
+};
+
+/// What a streamed stage needs beyond a tile and its margin.
+struct PartsNeeds {
+  int images = 0;         // of a tile's size
+  int files = 0;          // that it reads beside the page
+  int rows = 0;           // of the whole width, which it takes at a time as one channel of floats
+  bool rescales = false;  // its pixels stand for more or less of the page than those before
+  bool is_oblique = false;
 };
 
 /// What a pixel of a stage's result depends on.
@@ -56,11 +76,13 @@ struct Stage {
   std::function<const Stage*(ImageSize size, bool is_all_ids)> as_move = nullptr;
   /// Of a stage that resamples: the same, from a part of the image to a given size.
   std::function<Stage(const filters::Part&, ImageSize)> of_part = nullptr;
-  /// Of a stage that moves pixels: the same for a page that is streamed.
-  std::function<LazyImage(const LazyImage&)> by_parts = nullptr;
+  /// The same for a page that is streamed, unless a window or `for_stack` serves. A stage of the whole image
+  /// is shown its holes as NaN, and may make passes at once.
+  std::function<LazyImage(PartsContext&, const LazyImage&)> by_parts = nullptr;
+  PartsNeeds parts_needs = {};
   /// Of a stage that needs only the levels of its scope: the stage for each of these pages, or parts of one.
   /// With the stack for its scope, it has no `apply`.
-  std::function<Stage(filters::Workspace&, const filters::Pages&)> for_stack = nullptr;
+  std::function<Stage(const filters::Pages&)> for_stack = nullptr;
   std::string name = {};
 };
 

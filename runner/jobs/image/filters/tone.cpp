@@ -1,7 +1,9 @@
 // The filters that change the level of each sample.
 #include "kernels/filters/tone.hpp"
 
+#include "kernels/filters/flat_field.hpp"
 #include "runner/jobs/image/filters/rows.hpp"
+#include "runner/jobs/image/streaming/lazy_flat_field.hpp"
 
 namespace gridkiln::config {
 namespace {
@@ -39,19 +41,35 @@ Stage with_levels(const Node& given, Stage of_page, decltype(Stage::for_stack) o
 Stage thresholding(const Node& given) {
   if (given["level"].text != "otsu") return calling(filters::threshold, std::optional(real(given["level"])));
   return with_levels(given, calling(filters::threshold, std::optional<float>()),
-                     [](filters::Workspace& workspace, const filters::Pages& pages) {
-                       return calling(filters::threshold,
-                                      std::optional(filters::otsu_level(workspace, pages)));
+                     [](const filters::Pages& pages) {
+                       return calling(filters::threshold, std::optional(filters::otsu_level(pages)));
                      });
 }
 
 Stage normalizing(const Node& given) {
   const double low = given["low"].number();
   const double high = given["high"].number();
-  return with_levels(given, calling(filters::normalize, low, high),
-                     [=](filters::Workspace& workspace, const filters::Pages& pages) {
-                       return calling(filters::stretch, filters::percentiles(workspace, pages, low, high));
-                     });
+  return with_levels(given, calling(filters::normalize, low, high), [=](const filters::Pages& pages) {
+    return calling(filters::stretch, filters::percentiles(pages, low, high));
+  });
+}
+
+Stage flat_fielding(const Node& given) {
+  const std::string flat = given["flat"].text;
+  const std::string dark = given.find("dark") != nullptr ? given["dark"].text : "";
+  const auto apply = [=](StageContext& context, Image image) {
+    return filters::flat_field(context.workspace, std::move(image), context.load_image(flat),
+                               dark.empty() ? std::nullopt : std::optional(context.load_image(dark)));
+  };
+  const auto by_parts = [=](PartsContext& context, const LazyImage& image) {
+    return flat_fielded(context.streamer, image, context.open_image(flat),
+                        dark.empty() ? std::nullopt : std::optional(context.open_image(dark)));
+  };
+  const int files = dark.empty() ? 1 : 2;
+  return {.apply = apply,
+          .scope = Scope::image,
+          .by_parts = by_parts,
+          .parts_needs = {.images = files, .files = files, .rows = filters::MeanResponse::kRows}};
 }
 
 }  // namespace
@@ -124,15 +142,7 @@ std::vector<FilterRow> tone_rows() {
        {required("flat", input_file(),
                  "An image of an empty field: of the same size, gray or with the same colours."),
         optional("dark", input_file(), "An image taken without light; 0 if there is none.")},
-       [](const Node& given) {
-         const Node* dark = given.find("dark");
-         const auto apply = [flat = given["flat"].text, dark = dark != nullptr ? dark->text : ""](
-                                StageContext& context, Image image) {
-           return filters::flat_field(context.workspace, std::move(image), context.load_image(flat),
-                                      dark.empty() ? std::nullopt : std::optional(context.load_image(dark)));
-         };
-         return Stage{.apply = apply, .scope = Scope::image};
-       }},
+       flat_fielding},
   };
 }
 

@@ -5,28 +5,31 @@
 
 namespace gridkiln::report {
 
-Preview outlines_over(filters::Workspace& workspace, const filters::Image& backdrop,
+Rect outlined_part(ImageSize page) {
+  return filters::crop_box(
+      page, std::nullopt, std::nullopt,
+      {std::min(page.width, kPreviewBox.width), std::min(page.height, kPreviewBox.height)});
+}
+
+Preview outlines_over(filters::Workspace& workspace, ImageSize page, const filters::Image& backdrop,
                       const filters::Image& labels) {
   constexpr std::array<std::uint8_t, 3> kOrange{255, 150, 0};
-  const ImageSize size{std::min(labels.size().width, kPreviewBox.width),
-                       std::min(labels.size().height, kPreviewBox.height)};
-  const auto middle_of = [&](const filters::Image& image) {
+  const ImageSize size = labels.size();
+  const auto samples_of = [&](const filters::Image& image) {
     std::vector<float> samples(size.pixels() * image.channels());
-    filters::download(workspace, filters::crop(workspace, image, std::nullopt, std::nullopt, size),
-                      SampleType::float32, samples.data());
+    filters::download(workspace, image, SampleType::float32, samples.data());
     return samples;
   };
-  const std::vector<float> numbers = middle_of(labels);
+  const std::vector<float> numbers = samples_of(labels);
   const PixelFormat format{size,
                            backdrop.channels(),
                            backdrop.colours,
                            backdrop.has_alpha,
                            backdrop.is_premultiplied,
                            SampleType::float32};
-  std::string caption =
-      size == labels.size() ? "of all objects" : "in the middle " + size_text(size) + " pixels";
+  std::string caption = size == page ? "of all objects" : "in the middle " + size_text(size) + " pixels";
   const ImageSize shown = fitted(size, kPreviewBox);
-  Raster rgb = displayable({format, middle_of(backdrop).data()}, shown, caption);
+  Raster rgb = displayable({format, samples_of(backdrop).data()}, shown, caption);
   for (int y = 0, at = 0; y < size.height; ++y) {
     for (int x = 0; x < size.width; ++x, ++at) {
       const auto differs = [&](bool is_inside, int step) {

@@ -5,9 +5,11 @@
 
 namespace gridkiln::report {
 
-/// The objects' edges over a picture of the same size. Reduced, they could not be judged, so a large one
-/// shows its middle.
-Preview outlines_over(filters::Workspace& workspace, const filters::Image& backdrop,
+/// Reduced, edges could not be judged, so a large page shows only this middle part.
+Rect outlined_part(ImageSize page);
+
+/// The objects' edges over a picture. Both images are that part of a page.
+Preview outlines_over(filters::Workspace& workspace, ImageSize page, const filters::Image& backdrop,
                       const filters::Image& labels);
 
 }  // namespace gridkiln::report

@@ -56,6 +56,19 @@ filters::Image piece_of(TileWork& work, const LazyImage& image, const Stretch& a
                       {0, across.length - across.count(), 0, down.length - down.count()}, Border::clamp);
 }
 
+/// The first piece shows which channels `part` has.
+void add_piece(filters::Workspace& workspace, filters::Image piece, Pixel corner, ImageSize size,
+               filters::Image& part) {
+  // On a GPU its samples may still be those of the file.
+  if (std::ranges::any_of(piece.planes, [](const filters::Plane& one) { return one.view.cells == nullptr; }))
+    piece = filters::crop(workspace, piece, 0, 0, piece.size());
+  if (part.planes.empty()) {
+    part = piece;
+    for (filters::Plane& plane : part.planes) plane = workspace.new_plane(size);
+  }
+  paste(workspace, piece, part, corner);
+}
+
 }  // namespace
 
 filters::Image part_with_border(TileWork& work, const LazyImage& image, Rect box, Border border,
@@ -63,18 +76,26 @@ filters::Image part_with_border(TileWork& work, const LazyImage& image, Rect box
   const std::vector<Stretch> columns = stretches(box.x, box.width, image.shape.size.width, border);
   const std::vector<Stretch> rows = stretches(box.y, box.height, image.shape.size.height, border);
   if (columns.size() == 1 && rows.size() == 1) return piece_of(work, image, columns[0], rows[0], colour);
-  filters::Workspace& workspace = work.workspace;
   filters::Image part;
   for (const Stretch& down : rows) {
-    for (const Stretch& across : columns) {
-      filters::Image piece = piece_of(work, image, across, down, colour);
-      // On a GPU its samples may still be those of the file.
-      if (workspace.stream().is_gpu()) piece = filters::crop(workspace, piece, 0, 0, piece.size());
-      if (part.planes.empty()) {
-        part = piece;
-        for (filters::Plane& plane : part.planes) plane = workspace.new_plane(size_of(box));
-      }
-      paste(workspace, piece, part, {across.start, down.start});
+    for (const Stretch& across : columns)
+      add_piece(work.workspace, piece_of(work, image, across, down, colour), {across.start, down.start},
+                size_of(box), part);
+  }
+  return part;
+}
+
+filters::Image in_steps(TileWork& work, Rect box, ImageSize most,
+                        const std::function<filters::Image(TileWork&, Rect)>& piece) {
+  const auto even = [](int length, int longest) { return divide_up(length, divide_up(length, longest)); };
+  const ImageSize step{even(box.width, most.width), even(box.height, most.height)};
+  if (step == size_of(box)) return piece(work, box);
+  filters::Image part;
+  for (int y = 0; y < box.height; y += step.height) {
+    for (int x = 0; x < box.width; x += step.width) {
+      const Rect own{box.x + x, box.y + y, std::min(step.width, box.width - x),
+                     std::min(step.height, box.height - y)};
+      add_piece(work.workspace, work.apart([&] { return piece(work, own); }), {x, y}, size_of(box), part);
     }
   }
   return part;

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "kernels/filters/placement.hpp"
-#include "kernels/math/exact.hpp"
 #include "runner/formats/image/raster.hpp"
 #include "runner/jobs/image/stored_samples.hpp"
 #include "runner/jobs/image/streaming/borders.hpp"
@@ -14,11 +13,6 @@ namespace {
 
 using filters::Image;
 using filters::Workspace;
-
-/// All that the functions of placement look at.
-Image without_samples(const LazyImage& image) {
-  return {.planes = {{{}, {image.shape.size}}}, .placement = image.placement};
-}
 
 /// Where a box of the upright image is stored.
 Rect stored_box(Rect box, ImageSize stored, int orientation) {
@@ -43,17 +37,6 @@ void scatter_rows(const Buffer<std::byte>& dense, const PixelFormat& format, std
     std::copy_n(from + y * format.row_bytes(), format.row_bytes(), to + y * pitch);
 }
 
-/// `move` does to a part what `orientation` and `turn` both describe.
-LazyImage reoriented(const LazyImage& image, int orientation, const filters::Turn& turn,
-                     const std::function<Image(Workspace&, Image)>& move) {
-  LazyImage result{image.shape, filters::turned(without_samples(image), turn), [=](TileWork& work, Rect box) {
-                     return move(work.workspace,
-                                 image.part(work, stored_box(box, image.shape.size, orientation)));
-                   }};
-  result.shape.size = upright_size(image.shape.size, orientation);
-  return result;
-}
-
 LazyImage reframed(const LazyImage& image, Rect frame, Border border, const std::vector<float>& colour) {
   LazyImage result{
       image.shape, filters::reframed(without_samples(image), frame), [=](TileWork& work, Rect box) {
@@ -74,6 +57,32 @@ Rect with_wrapping_margin(Rect box, int margin, ImageSize size) {
 }
 
 }  // namespace
+
+Image TileWork::apart(const std::function<Image()>& make) {
+  if (check_stop) check_stop();
+  const std::ptrdiff_t before = std::ssize(remembered);
+  Image piece = make();
+  remembered.erase(remembered.begin() + before, remembered.end());
+  return piece;
+}
+
+Image without_samples(const LazyImage& image) {
+  return {.planes = {{{}, {image.shape.size}}}, .placement = image.placement};
+}
+
+LazyImage filtered(const LazyImage& image, std::function<Image(Workspace&, Image)> filter) {
+  return {image.shape, image.placement, [image, filter = std::move(filter)](TileWork& work, Rect box) {
+            return filter(work.workspace, image.part(work, box));
+          }};
+}
+
+filters::Plane upload_plane(Workspace& workspace, ImageSize size, const std::function<void(float*)>& fill) {
+  const Buffer<std::byte> dense = workspace.allocate_host(size.pixels() * sizeof(float));
+  fill(reinterpret_cast<float*>(dense.data()));
+  const Image image = workspace.upload({.size = size, .type = SampleType::float32}, dense.data());
+  workspace.stream().wait();
+  return image.planes[0];
+}
 
 LazyImage as_image(const LazyPixels& pixels, int bits, const filters::Placement& placement) {
   const PixelFormat& format = pixels.format;
@@ -138,32 +147,38 @@ LazyImage cropped(const LazyImage& image, Rect box) { return reframed(image, box
 
 LazyImage padded(const LazyImage& image, const filters::Margins& margins, Border border,
                  const std::vector<float>& colour) {
-  const ImageSize before = image.shape.size;
-  const ImageSize size = filters::padded_size(before, margins);
-  return reframed(image,
-                  {(before.width + margins.right - margins.left - size.width) / 2,
-                   (before.height + margins.bottom - margins.top - size.height) / 2, size.width, size.height},
+  return reframed(image, filters::padded_frame(image.shape.size, margins),
                   colour.empty() ? border : Border::zero, colour);
 }
 
-LazyImage flipped(const LazyImage& image, filters::Axis axis) {
-  const bool is_x = axis == filters::Axis::x;
-  return reoriented(
-      image, is_x ? 2 : 4, {is_x ? -1.0 : 1.0, 0, 0, is_x ? 1.0 : -1.0},
-      [=](Workspace& workspace, Image part) { return filters::flip(workspace, std::move(part), axis); });
+LazyImage reoriented(const LazyImage& image, const filters::Reorientation& how) {
+  if (how.orientation == 1) return image;
+  LazyImage result{image.shape, filters::turned(without_samples(image), how.turn),
+                   [=](TileWork& work, Rect box) {
+                     const Rect from = stored_box(box, image.shape.size, how.orientation);
+                     return filters::reorient(work.workspace, image.part(work, from), how);
+                   }};
+  result.shape.size = upright_size(image.shape.size, how.orientation);
+  return result;
 }
 
-LazyImage rotated(const LazyImage& image, double degrees) {
-  constexpr std::array kOrientations{1, 6, 3, 8};
-  degrees = std::fmod(degrees, 360);
-  const int quarters = wrap_around(static_cast<int>(degrees / 90), 4);
-  if (quarters == 0) return image;
-  const double sine = exact::sin_pi(degrees / 180);  // its zeros have signs, which reach a map's tags
-  const double cosine = exact::sin_pi(degrees / 180 + 0.5);
-  return reoriented(image, kOrientations[quarters], {cosine, -sine, sine, cosine},
-                    [=](Workspace& workspace, Image part) {
-                      return filters::rotate(workspace, std::move(part), degrees, Border::clamp);
-                    });
+LazyImage rotated(const LazyImage& image, double degrees, Border border) {
+  if (const auto how = filters::right_angle(degrees)) return reoriented(image, *how);
+  const filters::Turn turn = filters::turn_by(degrees);
+  const auto piece = [=](TileWork& work, Rect box) {
+    const Rect from = filters::source_of_turned(image.shape.size, turn, box);
+    return filters::turned_part(work.workspace, part_with_border(work, image, from, border, {}),
+                                image.shape.size, turn, box);
+  };
+  // The box around a turned square has up to twice its area.
+  const double spread = std::abs(turn.xx) + std::abs(turn.xy);
+  LazyImage result{image.shape, filters::turned(without_samples(image), turn), [=](TileWork& work, Rect box) {
+                     const int side =
+                         1 + static_cast<int>(std::sqrt(static_cast<double>(work.planned.pixels())) / spread);
+                     return in_steps(work, box, {side, side}, piece);
+                   }};
+  result.shape.size = filters::rotated_size(image.shape.size, degrees);
+  return result;
 }
 
 }  // namespace gridkiln

@@ -16,7 +16,12 @@ struct TileWork {
     filters::Image planes;
   };
   filters::Workspace& workspace;
+  ImageSize planned;  // a step that reads far more than it gives asks for about this much at a time
+  std::function<void()> check_stop = nullptr;  // may throw
   std::vector<Part> remembered = {};
+
+  /// For each of the many pieces of such a step. Nothing of one is remembered for the next.
+  filters::Image apart(const std::function<filters::Image()>& make);
 };
 
 /// Samples as a file stores them, on the host.
@@ -31,6 +36,17 @@ struct LazyImage {
   filters::Placement placement;
   std::function<filters::Image(TileWork&, Rect box)> part;
 };
+
+/// All that the functions of placement look at.
+filters::Image without_samples(const LazyImage& image);
+
+/// Each part goes through `filter`, which takes each pixel by itself and keeps the channels.
+LazyImage filtered(const LazyImage& image,
+                   std::function<filters::Image(filters::Workspace&, filters::Image)> filter);
+
+/// One that the host makes, in dense rows.
+filters::Plane upload_plane(filters::Workspace& workspace, ImageSize size,
+                            const std::function<void(float*)>& fill);
 
 /// `bits` are as in Page.
 LazyImage as_image(const LazyPixels& pixels, int bits, const filters::Placement& placement);
@@ -53,8 +69,7 @@ LazyImage windowed(const LazyImage& given, int margin, bool wraps, WindowFilter 
 LazyImage cropped(const LazyImage& image, Rect box);
 LazyImage padded(const LazyImage& image, const filters::Margins& margins, Border border,
                  const std::vector<float>& colour);
-LazyImage flipped(const LazyImage& image, filters::Axis axis);
-/// By a multiple of 90 degrees.
-LazyImage rotated(const LazyImage& image, double degrees);
+LazyImage reoriented(const LazyImage& image, const filters::Reorientation& how);
+LazyImage rotated(const LazyImage& image, double degrees, Border border);
 
 }  // namespace gridkiln

@@ -8,13 +8,25 @@ namespace gridkiln {
 /// A page of more pixels is better streamed even if it fits, and is not decoded for a preview alone.
 constexpr std::int64_t kMostPixelsWhole = 1 << 27;
 
+/// A mask or a frame may well have wider samples than the page.
+constexpr int kCachesForAnotherFile = 2;
+/// Small strips and tiles are decoded together, up to this.
+constexpr std::size_t kMostGroupedBytes = 1 << 19;
+
+/// By how much a resize shortens the sides, on average.
+double shrink_between(ImageSize before, ImageSize after);
+/// For a result that is shrunk so much. Neighbours share the pixels at their edges, so it covers more of the
+/// page than `tile`; but less than it would at the same size, or the threads would need too much of it at
+/// once.
+ImageSize shrunk_tile(ImageSize tile, double shrink);
+
 struct StreamPlan {
   Blocks blocks;  // in which the input is decoded
   std::size_t cache_bytes = 0;
   ImageSize tile = {};  // of a result
-  int band_rows = 1;    // that are made at a time
+  int band_rows = 1;    // that are made ahead of the encoder
   int threads = 1;
-  std::uint64_t bytes = 0;     // that all this needs
+  std::uint64_t bytes = 0;     // that all this needs on the host
   const char* main_need = "";  // what most of them are for
   bool is_cramped = false;     // more memory would make it faster
   std::string obstacle = {};   // why a result could not be saved
@@ -27,6 +39,7 @@ struct StreamBudget {
   Device device;
   int threads;
   std::uint64_t bytes;
+  std::uint64_t gpu_bytes;
   std::uint64_t disk_bytes;
 };
 

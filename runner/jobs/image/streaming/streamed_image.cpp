@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "runner/base/files/paths.hpp"
 #include "runner/jobs/image/holes.hpp"
-#include "runner/jobs/image/projection.hpp"
 #include "runner/jobs/image/stored_samples.hpp"
 #include "runner/jobs/image/streaming/borders.hpp"
 
@@ -28,17 +28,75 @@ StreamedImage::StreamedImage(Streamer& streamer, const LazyPixels& pixels, int b
       no_data_(no_data),
       image_(as_image(pixels, bits, placement)) {}
 
-filters::Hole StreamedImage::hole_of(const LazyImage& image) const {
-  return hole_for(no_data_, image.shape.has_alpha);
+filters::Hole StreamedImage::hole() const { return hole_for(no_data_, image_.shape.has_alpha); }
+
+int StreamedImage::apply(const Stage& stage,
+                         const std::function<ImageOpener(const std::string& path)>& open_file) {
+  const ImageSize before = image_.shape.size;
+  const filters::ImageShape shape = stage.output_shape(image_.shape);
+  PartsContext context{*streamer_, [&](const std::string& path) {
+                         return lazy_still(*streamer_, open_file(path), 0, display_path(path)).image;
+                       }};
+  if (!stage.by_parts) {
+    image_ = through_window(stage);
+  } else if (stage.makes_labels) {
+    image_ = stage.by_parts(context, with_nan_in_holes());
+    no_data_.reset();
+  } else if (minds_holes(stage, no_data_, shape.has_alpha, std::bind_front(&Streamer::warn, streamer_))) {
+    image_ =
+        stage.scope == Scope::moved ? resampled_around_holes(stage, context) : keeping_holes(stage, context);
+  } else {
+    image_ = stage.by_parts(context, image_);
+  }
+  image_.shape = shape;
+  note_size(stage, before);
+  return context.labels;
 }
 
-void StreamedImage::apply(const Stage& stage, filters::Workspace& workspace) {
-  const filters::ImageShape shape = stage.output_shape(image_.shape);
-  if (stage.by_parts) return void(image_ = stage.by_parts(image_));
-  const bool has_holes = hole_of(image_).exists;
-  const auto filter = [own = stage.for_stack ? with_own_levels(stage, workspace) : stage, has_holes,
-                       no_data = no_data_, streamer = streamer_](filters::Workspace& tile_space,
-                                                                 filters::Image around, Rect part) {
+void StreamedImage::note_size(const Stage& stage, ImageSize before) const {
+  if (stage.parts_needs.rescales) streamer_->note_shrink(shrink_between(before, image_.shape.size));
+}
+
+LazyImage StreamedImage::with_nan_in_holes() const {
+  return filtered(image_, [hole = hole()](filters::Workspace& workspace, filters::Image part) {
+    return for_levels(workspace, std::move(part), hole);
+  });
+}
+
+LazyImage StreamedImage::resampled_around_holes(const Stage& stage, PartsContext& context) const {
+  const float no_data = no_data_.value();
+  LazyImage split = filtered(image_, [=](filters::Workspace& workspace, const filters::Image& part) {
+    return filters::split_by_holes(workspace, part, no_data);
+  });
+  split.shape.channels = split.shape.colours = 3 * image_.shape.channels;
+  return filtered(stage.by_parts(context, split),
+                  [no_data, colours = image_.shape.colours, streamer = streamer_](
+                      filters::Workspace& workspace, const filters::Image& means) {
+                    filters::WithHoles joined = filters::rejoin_resampled(workspace, means, no_data);
+                    if (joined.has_false_holes) streamer->warn(kFalseHoles);
+                    joined.image.colours = colours;
+                    return joined.image;
+                  });
+}
+
+LazyImage StreamedImage::keeping_holes(const Stage& stage, PartsContext& context) const {
+  StreamedImage before = *this;
+  before.image_ = remembering(image_);
+  return {image_.shape, image_.placement,
+          [stage, given = before.image_, result = stage.by_parts(context, before.with_nan_in_holes()),
+           no_data = no_data_, streamer = streamer_](TileWork& work, Rect box) {
+            return filter_around_holes(
+                work.workspace, stage,
+                [&](const filters::Image& /*filled*/) { return result.part(work, box); },
+                given.part(work, box), no_data, std::bind_front(&Streamer::warn, streamer));
+          }};
+}
+
+LazyImage StreamedImage::through_window(const Stage& stage) const {
+  const bool has_holes = hole().exists;
+  const auto filter = [own = stage.for_stack ? with_own_levels(stage) : stage, has_holes, no_data = no_data_,
+                       streamer = streamer_](filters::Workspace& tile_space, filters::Image around,
+                                             Rect part) {
     StageContext context{tile_space, nullptr};
     const filters::AnyFilter apply = [&](filters::Image given) {
       given = own.apply(context, std::move(given));
@@ -50,19 +108,14 @@ void StreamedImage::apply(const Stage& stage, filters::Workspace& workspace) {
     });
     return around;
   };
-  image_ = windowed(image_, margin_of(stage, has_holes), stage.wraps, filter);
-  image_.shape = shape;
+  return windowed(image_, margin_of(stage, has_holes), stage.wraps, filter);
 }
 
-Stage StreamedImage::with_own_levels(const Stage& stage, filters::Workspace& workspace) const {
-  std::mutex counting;
-  Stage own = stage.for_stack(workspace, [&](const auto& count) {
-    streamer_->for_each_tile(image_.shape.size, [&](TileWork& work, Rect tile) {
-      const filters::Image part = for_levels(work.workspace, image_.part(work, tile), hole_of(image_));
-      work.workspace.stream().wait();  // it is counted on another stream
-      const std::scoped_lock lock(counting);
-      count(part);
-    });
+Stage StreamedImage::with_own_levels(const Stage& stage) const {
+  const LazyImage image = with_nan_in_holes();
+  Stage own = stage.for_stack([&](const auto& count) {
+    streamer_->for_each_tile(
+        image.shape.size, [&](TileWork& work, Rect tile) { count(work.workspace, image.part(work, tile)); });
   });
   own.name = stage.name;
   return own;
@@ -70,30 +123,34 @@ Stage StreamedImage::with_own_levels(const Stage& stage, filters::Workspace& wor
 
 void StreamedImage::move_stored(const Stage& stage) {
   const PixelFormat pieces = in_pieces(pixels_.format.size, pixel_bytes(pixels_.format));
-  const LazyImage moved = stage.by_parts(as_image({pieces, pixels_.read}, 0, image_.placement));
+  PartsContext context{*streamer_, nullptr};
+  const LazyImage moved = stage.by_parts(context, as_image({pieces, pixels_.read}, 0, image_.placement));
   pixels_ = as_pixels(moved, with_size(pixels_.format, moved.shape.size),
                       [=](filters::Workspace& workspace, const filters::Image& part) {
                         return download_stored(workspace, part, with_size(pieces, part.size()));
                       });
   image_ = as_image(pixels_, bits_, moved.placement);
+  note_size(stage, pieces.size);
 }
 
-void StreamedImage::combine(const std::string& name, filters::Operation operation) {
-  const LazyImage& other = kept_.at(name);
-  if (other.shape.size != image_.shape.size ||
-      (other.shape.colours != 1 && other.shape.colours != image_.shape.colours))
-    throw filters::FilterError("it is " + shape_text(other.shape) + ", and the image is " +
-                               shape_text(image_.shape));
-  image_.part = [image = image_, hole = hole_of(image_), other, other_hole = hole_of(other), operation](
-                    TileWork& work, Rect box) {
-    filters::Image part = image.part(work, box);  // first, since it makes the other with a margin
-    return filters::combine(work.workspace, std::move(part), hole, other.part(work, box), other_hole,
+void StreamedImage::keep(const std::string& name, objects::SampleScale stored) {
+  image_ = remembering(image_);
+  kept_.insert_or_assign(name, LazyKept{image_, hole(), stored});
+}
+
+void StreamedImage::combine(const LazyKept& other, filters::Operation operation) {
+  filters::require_combinable(image_.shape, other.image.shape);
+  image_.part = [image = image_, hole = hole(), other, operation](TileWork& work, Rect box) {
+    filters::Image part = image.part(work, box);  // first, since it makes a kept image with a margin
+    return filters::combine(work.workspace, std::move(part), hole, other.image.part(work, box), other.hole,
                             operation);
   };
 }
 
-RowSource StreamedImage::rounded_rows(const PixelFormat& format, Rounding& rounding) const {
-  return streamer_->rows_of(as_pixels(image_, format, std::bind_front(&Rounding::stored, &rounding)));
+RowSource StreamedImage::rows(
+    const PixelFormat& format,
+    std::function<Buffer<std::byte>(filters::Workspace&, filters::Image)> store) const {
+  return streamer_->rows_of(as_pixels(image_, format, std::move(store)));
 }
 
 }  // namespace gridkiln

@@ -4,7 +4,7 @@
 
 #include "kernels/filters/combine.hpp"
 #include "runner/jobs/image/filters/stage.hpp"
-#include "runner/jobs/image/rounding.hpp"
+#include "runner/jobs/image/streaming/lazy_objects.hpp"
 #include "runner/jobs/image/streaming/streamer.hpp"
 
 namespace gridkiln {
@@ -23,29 +23,39 @@ class StreamedImage {
                 std::optional<float> no_data);
 
   [[nodiscard]] const LazyImage& image() const { return image_; }
+  [[nodiscard]] Streamer& streamer() const { return *streamer_; }
+  [[nodiscard]] filters::Hole hole() const;
 
-  /// A stage that needs the page's levels makes its passes at once.
-  void apply(const Stage& stage, filters::Workspace& workspace);
+  /// A stage that needs the whole page makes its passes at once. Gives the number of labels, if it makes any.
+  int apply(const Stage& stage, const std::function<ImageOpener(const std::string& path)>& open_file);
   /// Moves the stored samples themselves, which no stage may have changed yet.
   void move_stored(const Stage& stage);
 
-  void keep(const std::string& name) { kept_.insert_or_assign(name, image_ = remembering(image_)); }
-  void combine(const std::string& name, filters::Operation operation);
+  void keep(const std::string& name, objects::SampleScale stored);
+  [[nodiscard]] bool has_kept(const std::string& name) const { return kept_.contains(name); }
+  [[nodiscard]] const LazyKept& kept(const std::string& name) const { return kept_.at(name); }
+  void combine(const LazyKept& other, filters::Operation operation);
 
   [[nodiscard]] RowSource stored_rows() const { return streamer_->rows_of(pixels_); }
-  /// `rounding` must outlive them.
-  [[nodiscard]] RowSource rounded_rows(const PixelFormat& format, Rounding& rounding) const;
+  /// `store` gives a part's samples in that format.
+  [[nodiscard]] RowSource rows(
+      const PixelFormat& format,
+      std::function<Buffer<std::byte>(filters::Workspace&, filters::Image)> store) const;
 
  private:
-  [[nodiscard]] filters::Hole hole_of(const LazyImage& image) const;
-  Stage with_own_levels(const Stage& stage, filters::Workspace& workspace) const;
+  [[nodiscard]] LazyImage with_nan_in_holes() const;
+  [[nodiscard]] Stage with_own_levels(const Stage& stage) const;
+  [[nodiscard]] LazyImage through_window(const Stage& stage) const;
+  [[nodiscard]] LazyImage resampled_around_holes(const Stage& stage, PartsContext& context) const;
+  [[nodiscard]] LazyImage keeping_holes(const Stage& stage, PartsContext& context) const;
+  void note_size(const Stage& stage, ImageSize before) const;
 
   Streamer* streamer_;
   LazyPixels pixels_;
   int bits_;
   std::optional<float> no_data_;
   LazyImage image_;
-  std::map<std::string, LazyImage> kept_;
+  std::map<std::string, LazyKept> kept_;
 };
 
 }  // namespace gridkiln

@@ -3,74 +3,130 @@
 #include <fmt/format.h>
 #include <cstring>
 
-#include "kernels/device/parallel.hpp"
 #include "runner/base/system/resources.hpp"
+#include "runner/jobs/image/stored_samples.hpp"
+#include "runner/jobs/image/streaming/tile_queue.hpp"
 
 namespace gridkiln {
 
-/// Holds the rows that were last asked for, and the rest of their band.
-class Streamer::Bands {
+/// Holds the rows that were last asked for, while the tiles below them are made.
+class Streamer::Ring {
  public:
-  Bands(Streamer& streamer, LazyPixels pixels)
+  Ring(Streamer& streamer, LazyPixels pixels)
       : streamer_(streamer),
         pixels_(std::move(pixels)),
+        pitch_(pixels_.format.row_bytes()),
         progress_(streamer.begin_pass(pixels_.format.size)) {}
 
   const std::uint8_t* rows(int top, int count) {
-    const auto [width, height] = pixels_.format.size;
-    const std::size_t pitch = pixels_.format.row_bytes();
-    if (top + count > end_) {
-      const int band = streamer_.plan_.band_rows;
-      const int end = std::min(std::max(top + count, end_ + band), height);
-      if (top < end_) std::memmove(held_.data(), &held_[(top - top_) * pitch], (end_ - top) * pitch);
-      held_.reserve(std::min(count + band, height) * pitch);
-      held_.resize(std::max(held_.size(), (end - top) * pitch));
-      top_ = top;
-      streamer_.visit_rows(width, end_, end, [&](TileWork& work, Rect tile) {
-        pixels_.read(work, tile, &held_[(tile.y - top_) * pitch + tile.x * pixel_bytes(pixels_.format)],
-                     pitch);
-      });
-      progress_.add(end - end_);
-      end_ = end;
-    }
-    return &held_[(top - top_) * pitch];
+    if (!queue_) start(count);
+    queue_->make_rows(top + count, top + std::min(capacity_, pixels_.format.size.height - top));
+    progress_.add(top + count - std::exchange(end_, top + count));
+    const int before_turn = capacity_ - top % capacity_;
+    if (count <= before_turn) return row(top);
+    joined_.resize(count * pitch_);
+    std::memcpy(joined_.data(), row(top), before_turn * pitch_);
+    std::memcpy(&joined_[before_turn * pitch_], row(0), (count - before_turn) * pitch_);
+    return joined_.data();
   }
 
  private:
+  /// Most encoders always ask for as many rows, and then none lie across the ring's end.
+  void start(int count) {
+    const StreamPlan& plan = streamer_.plan_;
+    const ImageSize size = pixels_.format.size;
+    const ImageSize tile = shrunk_tile(plan.tile, streamer_.shrink_);
+    capacity_ = std::min(round_up(count + std::max(plan.band_rows, 2 * tile.height), count), size.height);
+    held_.emplace(Place::host, capacity_ * pitch_);
+    const Visit make = [this](TileWork& work, Rect box) {
+      pixels_.read(work, box, row(box.y) + box.x * pixel_bytes(pixels_.format), pitch_);
+    };
+    queue_.emplace(TileQueue::Layout{size, tile, capacity_}, plan.threads,
+                   std::bind_front(&Streamer::visit_tile, &streamer_, make));
+  }
+
+  [[nodiscard]] std::uint8_t* row(int y) const {
+    return static_cast<std::uint8_t*>(held_.value().data()) + y % capacity_ * pitch_;
+  }
+
   Streamer& streamer_;
   LazyPixels pixels_;
+  std::size_t pitch_;
   Progress progress_;
-  std::vector<std::uint8_t> held_;
-  int top_ = 0;
-  int end_ = 0;
+  int capacity_ = 0;  // rows
+  int end_ = 0;       // of those asked for
+  std::optional<Memory> held_;
+  std::vector<std::uint8_t> joined_;
+  std::optional<TileQueue> queue_;  // last, since its tiles use the rest
 };
+
+namespace {
+
+LazyPixels read_through(BlockCache& cache, const PixelFormat& format) {
+  return {format, [&cache](TileWork& /*work*/, Rect box, std::uint8_t* to, std::size_t pitch) {
+            cache.read(box, to, pitch);
+          }};
+}
+
+}  // namespace
 
 LazyPixels Streamer::turn_to(int number, const PixelFormat& format, const StreamPlan& plan,
                              BlockCache::Observer observe) {
   plan_ = plan;
+  shrink_ = 1;
+  others_.clear();
   cache_.turn_to(number, format, plan.blocks, plan.cache_bytes, std::move(observe));
-  return {format, [this](TileWork& /*work*/, Rect box, std::uint8_t* to, std::size_t pitch) {
-            cache_.read(box, to, pitch);
-          }};
+  return read_through(cache_, format);
+}
+
+LazyPixels Streamer::read_beside(const ImageOpener& open, int number, const PixelFormat& format,
+                                 Blocks blocks) {
+  const std::size_t bytes = kCachesForAnotherFile * plan_.cache_bytes;
+  BlockCache& cache =
+      others_.emplace_back(BlockCache::Setup{open, scratch_folder(), setup_.source.check_stop});
+  blocks = BlockCache::grouped(format, blocks, std::min<std::size_t>(bytes / 32, kMostGroupedBytes));
+  require_host_memory(4 * with_size(format, blocks.size).bytes());
+  cache.turn_to(number, format, blocks, bytes);
+  return read_through(cache, format);
 }
 
 Progress Streamer::begin_pass(ImageSize size) {
   cache_.begin_pass();
+  for (BlockCache& other : others_) other.begin_pass();
   const std::string label = ++passes_ > 1 ? fmt::format("{}, pass {}", setup_.label, passes_) : setup_.label;
   return Progress({label, 0, size.height, "rows", "pixel", 1.0 * size.width});
 }
 
 void Streamer::for_each_tile(ImageSize size, const Visit& visit) {
   Progress progress = begin_pass(size);
-  for (int top = 0; top < size.height; top += plan_.band_rows) {
-    const int end = std::min(top + plan_.band_rows, size.height);
-    visit_rows(size.width, top, end, visit);
-    progress.add(end - top);
+  const ImageSize tile = shrunk_tile(plan_.tile, shrink_);
+  TileQueue queue({size, tile, size.height}, plan_.threads, [&](Rect box) { visit_tile(visit, box); });
+  for (int top = 0; top < size.height; top += tile.height) {
+    const int count = std::min(tile.height, size.height - top);
+    queue.make_rows(top + count, size.height);
+    progress.add(count);
+  }
+}
+
+void Streamer::for_each_band(const LazyImage& image, int rows, const BandVisit& visit) {
+  const ImageSize size = image.shape.size;
+  const int channels = image.shape.channels;
+  const PixelFormat format{size, channels, channels, false, false, SampleType::float32};
+  const RowSource source =
+      rows_of(as_pixels(image, format, [&](filters::Workspace& workspace, const filters::Image& part) {
+        return download_stored(workspace, part, with_size(format, part.size()));
+      }));
+  filters::Workspace workspace(Device{}, require_host_memory);
+  for (int top = 0; top < size.height; top += rows) {
+    const int count = std::min(rows, size.height - top);
+    visit(workspace, workspace.upload(with_size(format, {format.size.width, count}), source(top, count)),
+          top);
+    workspace.settle();
   }
 }
 
 RowSource Streamer::rows_of(const LazyPixels& pixels) {
-  return std::bind_front(&Bands::rows, std::make_shared<Bands>(*this, pixels));
+  return std::bind_front(&Ring::rows, std::make_shared<Ring>(*this, pixels));
 }
 
 void Streamer::warn(const char* warning) {
@@ -78,44 +134,35 @@ void Streamer::warn(const char* warning) {
   setup_.warnings.emplace(warning);
 }
 
-void Streamer::visit_rows(int width, int top, int end, const Visit& visit) {
-  // Tiles of even height, a little higher than planned rather than one more row of them.
-  const int down = std::max((end - top + plan_.tile.height * 3 / 4) / plan_.tile.height, 1);
-  const ImageSize step{plan_.tile.width, divide_up(end - top, down)};
-  const std::int64_t across = divide_up(width, step.width);
-  side_by_side(across * divide_up(end - top, step.height), plan_.threads, [&](std::int64_t number) {
-    if (setup_.source.check_stop) setup_.source.check_stop();
-    const int x = static_cast<int>(number % across) * step.width;
-    const int y = top + static_cast<int>(number / across) * step.height;
-    Seat seat = take_seat();
-    TileWork work{*seat.workspace};
-    visit(work, {x, y, std::min(step.width, width - x), std::min(step.height, end - y)});
-    work.remembered.clear();
-    seat.workspace->settle();
-    const std::scoped_lock lock(mutex_);
-    free_seats_.push_back(std::move(seat));
-  });
+void Streamer::visit_tile(const Visit& visit, Rect tile) {
+  if (setup_.source.check_stop) setup_.source.check_stop();
+  Seat seat = take_seat();
+  {
+    TileWork work = work_on(*seat.workspace);
+    visit(work, tile);
+  }
+  seat.workspace->settle();
+  const std::scoped_lock lock(mutex_);
+  free_seats_.push_back(std::move(seat));
 }
 
+/// A thread takes its own if it can, since that memory is in its core's cache.
 Streamer::Seat Streamer::take_seat() {
   const std::thread::id thread = std::this_thread::get_id();
-  Seat another;  // goes last, once this thread has selected the device
-  {
-    const std::scoped_lock lock(mutex_);
-    if (const auto own = std::ranges::find(free_seats_, thread, &Seat::thread); own != free_seats_.end()) {
-      Seat seat = std::move(*own);
-      free_seats_.erase(own);
-      return seat;
-    }
-    // The plan may have memory for fewer threads than take turns at the tiles.
-    if (seats_ >= plan_.threads && !free_seats_.empty()) {
-      another = std::move(free_seats_.back());
-      free_seats_.pop_back();
-    } else {
-      ++seats_;
-    }
+  std::unique_lock lock(mutex_);
+  if (free_seats_.empty()) {
+    lock.unlock();
+    return {std::make_unique<filters::Workspace>(setup_.device, require_host_memory), thread};
   }
-  return {std::make_unique<filters::Workspace>(setup_.device, require_host_memory), thread};
+  auto found = std::ranges::find(free_seats_, thread, &Seat::thread);
+  if (found == free_seats_.end()) found = free_seats_.begin();
+  Seat seat = std::move(*found);
+  free_seats_.erase(found);
+  lock.unlock();
+  if (std::exchange(seat.thread, thread) != thread) {
+    const Stream selects_the_device(setup_.device);
+  }
+  return seat;
 }
 
 }  // namespace gridkiln

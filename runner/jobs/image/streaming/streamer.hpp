@@ -10,7 +10,7 @@
 
 namespace gridkiln {
 
-/// Makes passes over the pages of one file: down a result by bands, whose tiles the threads share.
+/// Makes passes over the pages of one file: down a result by tiles, which the threads share.
 class Streamer {
  public:
   struct Setup {
@@ -26,34 +26,48 @@ class Streamer {
   LazyPixels turn_to(int number, const PixelFormat& format, const StreamPlan& plan,
                      BlockCache::Observer observe = nullptr);
   [[nodiscard]] bool has_decoded_all() const { return cache_.has_decoded_all(); }
+  /// The same for a page of another file, which lasts as long as this one.
+  LazyPixels read_beside(const ImageOpener& open, int number, const PixelFormat& format, Blocks blocks);
+
+  /// A pixel of later passes stands for so many times as much of a side. They then take smaller tiles.
+  void note_shrink(double times) { shrink_ *= times; }
 
   using Visit = std::function<void(TileWork&, Rect tile)>;
-  /// Each makes a pass; the second as its rows are asked for.
+  /// Is shown whole rows on the CPU, from the top down, and on the calling thread.
+  using BandVisit = std::function<void(filters::Workspace&, const filters::Image& band, int top)>;
+  /// Each makes a pass; the last as its rows are asked for, and a little ahead of that.
   void for_each_tile(ImageSize size, const Visit& visit);
+  void for_each_band(const LazyImage& image, int rows, const BandVisit& visit);
   RowSource rows_of(const LazyPixels& pixels);
+
+  /// For a single part, between two passes.
+  [[nodiscard]] TileWork work_on(filters::Workspace& workspace) const {
+    return {workspace, plan_.tile, setup_.source.check_stop};
+  }
+  [[nodiscard]] const std::string& scratch_folder() const { return setup_.source.scratch_folder; }
 
   /// From any thread of a pass.
   void warn(const char* warning);
 
  private:
-  class Bands;
+  class Ring;
   struct Seat {
     std::unique_ptr<filters::Workspace> workspace;
-    std::thread::id thread;
+    std::thread::id thread;  // the last to use it
   };
 
   Progress begin_pass(ImageSize size);
-  void visit_rows(int width, int top, int end, const Visit& visit);
-  /// A workspace serves only the thread that made it.
+  void visit_tile(const Visit& visit, Rect tile);
   Seat take_seat();
 
   Setup setup_;
   BlockCache cache_;
+  std::list<BlockCache> others_;
   StreamPlan plan_;
+  double shrink_ = 1;
   int passes_ = 0;
   std::mutex mutex_;
   std::vector<Seat> free_seats_;
-  int seats_ = 0;
 };
 
 }  // namespace gridkiln

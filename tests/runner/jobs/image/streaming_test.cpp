@@ -4,8 +4,10 @@
 #include <cstring>
 
 #include "runner/base/text/strings.hpp"
+#include "runner/jobs/image/label_files.hpp"
 #include "runner/jobs/image/page_work.hpp"
 #include "runner/jobs/image/settings.hpp"
+#include "runner/jobs/image/tables.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/dice.hpp"
 #include "tests/support/sandbox.hpp"
@@ -21,6 +23,8 @@ std::string random_step(Dice& dice) {
   const std::string blur_border = dice.one_in(6) ? "shrink" : border;
   const int radius = dice.one_in(8) ? dice.between(20, 150) : dice.between(0, 6);
   const auto side = [&] { return dice.one_in(5) ? dice.between(0, 200) : dice.between(0, 20); };
+  const std::string resampling = dice.pick({"nearest", "box", "linear", "cubic", "lanczos", "lanczos"});
+  const std::string mask = fmt::format("threshold: {{level: {}}}", dice.uniform(0.2, 0.9));
   return dice.pick({
       fmt::format("keep: k{0}, box_blur: {{radius: 2, border: {1}}}, flip: {{axis: x}}, combine: {{with: "
                   "k{0}, op: add}}",
@@ -45,27 +49,41 @@ std::string random_step(Dice& dice) {
       fmt::format("pad: {{width: {}, height: {}, value: 0.25}}", 1 + side(), 1 + side()),
       fmt::format("flip: {{axis: {}}}", dice.pick({"x", "y"})),
       fmt::format("rotate: {{degrees: {}}}", 90 * dice.between(-4, 4)),
+      fmt::format("rotate: {{degrees: {}, border: {}}}", dice.uniform(-400, 400), border),
+      fmt::format("resize: {{scale: {}, filter: {}}}", dice.uniform(0.01, 1.5), resampling),
+      fmt::format("resize: {{width: {}, height: {}, filter: {}{}}}", 1 + side(), 1 + side(), resampling,
+                  dice.pick({"", ", extras: nearest"})),
+      fmt::format("{}, fill_holes", mask),
+      fmt::format("keep: m{0}, {1}, label: {{connectivity: {2}, min_area: {3}}}, measure: {{name: t{0}, of: "
+                  "m{0}{4}}}",
+                  dice.bits(), mask, dice.pick({"4", "8"}), dice.between(0, 3),
+                  dice.pick({"", ", scale: stored"})),
   });
 }
 
-/// Of a TIFF in strips or tiles, a PNG, a JPEG or an EXR.
-std::string write_random_input(Dice& dice, const testing::Sandbox& sandbox) {
+/// These need the size of the file.
+std::string random_first_step(Dice& dice) {
+  return dice.pick({"flat_field: {flat: first}", "flat_field: {flat: first, dark: second}",
+                    "combine: {with: ./first, op: subtract}", "measure: {name: page}"});
+}
+
+/// Of a TIFF in strips or tiles, a PNG, a JPEG or an EXR, with samples up to `brightest`.
+std::string write_random_input(Dice& dice, const std::string& path, ImageSize size, int colours,
+                               double brightest) {
   using enum SampleType;
   const ImageFormat& file_format = *format_named(dice.pick({"tiff", "tiff", "tiff", "png", "jpeg", "exr"}));
-  const int colours = dice.pick<int>({1, 3});
   const bool has_alpha = dice.one_in(3);
-  const auto side = [&] { return dice.one_in(12) ? dice.between(1, 3) : dice.between(40, 110); };
+  const int extras = dice.one_in(6) ? 1 : 0;
   Losses none;
-  OutputPage page{
-      fit_to_format({{side(), side()},
-                     colours + (has_alpha ? 1 : 0),
-                     colours,
-                     has_alpha,
-                     dice.one_in(2) && has_alpha,
-                     dice.pick<SampleType>({uint8, uint16, int16, half, float32, int32, float64})},
-                    file_format, none)};
+  OutputPage page{fit_to_format(
+      {size, colours + (has_alpha ? 1 + extras : 0), colours, has_alpha, dice.one_in(2) && has_alpha,
+       dice.pick<SampleType>({uint8, uint16, int16, half, float32, int32, float64})},
+      file_format, none)};
   std::vector<double> values(page.format.size.pixels() * page.format.channels);
-  for (double& value : values) value = dice.one_in(5) ? 0 : dice.uniform(0, 1.3);
+  for (double& value : values) value = dice.one_in(5) ? 0 : dice.uniform(0, brightest);
+  const bool is_gray = dice.one_in(5);
+  for (std::size_t at = 0; is_gray && at < values.size(); ++at)
+    values[at] = values[at - at % page.format.channels];
   Raster pixels(page.format);
   store_samples(values, page.format.type, pixels.bytes.data());
   if (file_format.holds(Feature::geo) && dice.one_in(3)) page.metadata.no_data = 0;
@@ -73,7 +91,6 @@ std::string write_random_input(Dice& dice, const testing::Sandbox& sandbox) {
   page.metadata.geo[33922] = Tag::of(Tag::doubles, {0, 0, 0, 500, 900, 0});
   SaveOptions options{&file_format};
   if (file_format.holds(Feature::tiles) && dice.one_in(2)) options.tiles = 16 * dice.between(1, 3);
-  const std::string path = sandbox.path("in" + file_format.extensions[0]);
   const File file(path, File::Mode::create);
   const std::unique_ptr<ImageWriter> writer = ImageWriter::create({file, options});
   writer->add_page(page, pixels.bytes.data());
@@ -84,13 +101,13 @@ std::string write_random_input(Dice& dice, const testing::Sandbox& sandbox) {
 struct Outcome {
   std::string file_or_error;
   std::set<std::string> warnings = {};
+  std::string rows = {};
   bool operator==(const Outcome&) const = default;
 };
 
 /// Whole, unless there is a `plan`.
-Outcome filtered(const std::string& path, int orientation, const ImageSettings& settings,
-                 const SaveOptions& options, Device device, std::optional<StreamPlan> plan,
-                 const testing::Sandbox& sandbox) {
+Outcome filtered(const std::string& path, int orientation, const ImageSettings& settings, SaveOptions options,
+                 Device device, std::optional<StreamPlan> plan, const testing::Sandbox& sandbox) {
   Outcome outcome;
   const std::unique_ptr<ImageReader> reader = ImageReader::open(path);
   Page page = reader->next_page();
@@ -102,14 +119,27 @@ Outcome filtered(const std::string& path, int orientation, const ImageSettings& 
   if (plan) plan->blocks = BlockCache::grouped(page.format, reader->blocks().value(), plan->cache_bytes / 8);
   plan ? work.stream(streamer, streamer.turn_to(0, page.format, *plan)) : work.read(*reader, nullptr);
   const File file(sandbox.path(plan ? "streamed" : "whole"), File::Mode::create);
+  const File table(sandbox.path(plan ? "streamed.csv" : "whole.csv"), File::Mode::create);
+  RowWriter rows(table, "in", std::nullopt);
+  const auto load = [&](const std::string& name) { return upload_still(workspace, read_still_image(name)); };
+  const auto opener = [](const std::string& name) { return [name] { return ImageReader::open(name); }; };
   try {
-    StageContext context{workspace, nullptr};
+    StageContext context{workspace, [&](const std::string& name) { return load(name).image; }, opener};
+    if (settings.uses_input()) work.keep(kInputName);
     for (const ChainStep& step : settings.chain) {
       if (const auto* stage = std::get_if<Stage>(&step)) work.apply(std::array{stage}, context);
       if (const auto* keep = std::get_if<Keep>(&step)) work.keep(keep->name);
-      if (const auto* with = std::get_if<Combine>(&step))
-        work.combine_with_kept(with->source, with->operation);
+      naming_errors("step", [&] {
+        if (const auto* measure = std::get_if<Measure>(&step)) rows.add_page(*measure, 0, work);
+        const auto* with = std::get_if<Combine>(&step);
+        if (with == nullptr) return;
+        if (with->with == Combine::With::kept) return work.combine_with_kept(with->source, with->operation);
+        plan ? work.combine(lazy_still(streamer, opener(with->source), 0, ""), with->operation)
+             : work.combine(load(with->source), with->operation);
+      });
     }
+    if (const std::optional<int> labels = work.effect().labels)
+      options = options_for_labels({format_named("tiff")}, *labels, *labels % 2 == 0);
     const std::unique_ptr<ImageWriter> writer = ImageWriter::create({file, options, 1, sandbox.path("")});
     work.save(*writer, options, nullptr);
     writer->finish();
@@ -117,18 +147,29 @@ Outcome filtered(const std::string& path, int orientation, const ImageSettings& 
     return {std::string("error: ") + error.what()};
   }
   outcome.file_or_error = file.read_all();
+  outcome.rows = table.read_all();
   return outcome;
 }
 
-TEST_ON_BOTH_DEVICES("any chain gives the whole page's bytes and warnings, whatever the tiles") {
-  constexpr int kCases = 300;
+TEST_ON_BOTH_DEVICES("any chain gives the whole page's bytes, tables and warnings, whatever the tiles") {
+  constexpr int kCases = 400;
   int refused = 0;
   for (int seed = 0; seed < kCases; ++seed) {
     Dice dice(seed);
     const testing::Sandbox sandbox;
-    const std::string path = write_random_input(dice, sandbox);
+    const auto side = [&] { return dice.one_in(12) ? dice.between(1, 3) : dice.between(40, 140); };
+    const ImageSize size{side(), side()};
+    const int colours = dice.pick<int>({1, 3});
+    const std::string path = write_random_input(dice, sandbox.path("in"), size, colours, 1.3);
     std::vector<std::string> steps(dice.between(0, 4));
     for (std::string& step : steps) step = random_step(dice);
+    const int orientation = dice.one_in(4) ? dice.between(1, 8) : 1;
+    if (dice.one_in(4)) {
+      steps.insert(steps.begin(), random_first_step(dice));
+      for (const auto& [name, brightest] : {std::pair{"first", 1.3}, {"second", 0.1}})
+        write_random_input(dice, sandbox.path(name), upright_size(size, orientation),
+                           dice.pick<int>({1, colours}), brightest);
+    }
     const std::string chain = join(steps, ", ");
     CAPTURE(seed);
     CAPTURE(chain);
@@ -137,7 +178,6 @@ TEST_ON_BOTH_DEVICES("any chain gives the whole page's bytes and warnings, whate
     if (dice.one_in(2)) options.depth = SampleType::float32;
     options.has_pyramid = dice.one_in(4);
     if (options.has_pyramid) options.tiles = 32;
-    const int orientation = dice.one_in(4) ? dice.between(1, 8) : 1;
     const StreamPlan plan{.blocks = {},
                           .cache_bytes = std::size_t{1} << dice.between(8, 18),
                           .tile = {dice.between(9, 90), dice.between(9, 90)},
@@ -148,6 +188,7 @@ TEST_ON_BOTH_DEVICES("any chain gives the whole page's bytes and warnings, whate
     const Outcome streamed = filtered(path, orientation, settings, options, device, plan, sandbox);
     CHECK((streamed.file_or_error == whole.file_or_error));
     CHECK((streamed.warnings == whole.warnings));
+    CHECK((streamed.rows == whole.rows));
     refused += whole.file_or_error.starts_with("error: ") ? 1 : 0;
   }
   CHECK(refused < kCases / 8);

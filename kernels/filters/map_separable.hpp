@@ -210,6 +210,45 @@ GK_VECTORISED void fold_lines(float* __restrict out, int width, bool is_last, co
   for (int x = 0; x < width; ++x) out[x] = fold.finish(out[x]);
 }
 
+/// Going down is bound by its loads, and so many rows share them.
+constexpr int kRowsFoldedAtOnce = 4;
+
+/// As the second direction of `fold_lines`, for those rows: each starts a line later. There must be more
+/// taps than rows, and at least kCpuLanes columns.
+template <class Fold>
+GK_VECTORISED void fold_rows_down(float* __restrict out, std::int64_t pitch, int width,
+                                  const float* const* lines, int taps, const Fold& __restrict fold) {
+  constexpr int kRows = kRowsFoldedAtOnce;
+  for (int run = 0; run < width; run += kCpuLanes) {
+    const int left = smaller(run, width - kCpuLanes);
+    typename Fold::Sum sums[kRows][kCpuLanes];
+    const auto add = [&](int row, int line) {
+      const float* const values = lines[line] + left;
+      for (int lane = 0; lane < kCpuLanes; ++lane)
+        sums[row][lane] = fold.add(sums[row][lane], line - row, values[lane]);
+    };
+    GK_UNROLL
+    for (int row = 0; row < kRows; ++row) {
+      for (int lane = 0; lane < kCpuLanes; ++lane)
+        sums[row][lane] = fold.add(fold.start(), 0, lines[row][left + lane]);
+      GK_UNROLL
+      for (int line = row + 1; line < kRows; ++line) add(row, line);
+    }
+    for (int line = kRows; line < taps; ++line) {
+      keep_loop_order();
+      GK_UNROLL
+      for (int row = 0; row < kRows; ++row) add(row, line);
+    }
+    GK_UNROLL
+    for (int row = 0; row < kRows; ++row) {
+      GK_UNROLL
+      for (int beyond = 0; beyond < row; ++beyond) add(row, taps + beyond);
+      for (int lane = 0; lane < kCpuLanes; ++lane)
+        out[row * pitch + left + lane] = fold.finish(fold.value(sums[row][lane]));
+    }
+  }
+}
+
 template <class Fold>
 Plane fold_on_cpu(Workspace& workspace, const Plane& plane, int reach, Border border, const Fold& fold) {
   const ImageSize size = plane.view.size;
@@ -224,7 +263,7 @@ Plane fold_on_cpu(Workspace& workspace, const Plane& plane, int reach, Border bo
     parallel_ranges(size.height, larger(grain, row_grain(size.width)),
                     [&](std::int64_t begin, std::int64_t end) {
                       std::vector<float> row(size.width + 2 * reach);
-                      std::vector<const float*> lines(taps);
+                      std::vector<const float*> lines(taps + kRowsFoldedAtOnce - 1);
                       body(static_cast<int>(begin), static_cast<int>(end), row, lines);
                     });
   };
@@ -234,13 +273,18 @@ Plane fold_on_cpu(Workspace& workspace, const Plane& plane, int reach, Border bo
   if (taps <= kMostTapsInRing) {
     for_rows(8 * std::int64_t{taps}, [&](int begin, int end, auto& row, auto& lines) {
       const std::size_t pitch = round_up(size.width, kFoldedInRun) + 16;  // rows fall in different cache sets
-      const Memory ring(Place::host, sizeof(float) * pitch * taps);
-      const auto slot = [&](int y) { return static_cast<float*>(ring.data()) + (y + reach) % taps * pitch; };
-      for (int y = begin - 2 * reach; y < end; ++y) {
-        fold_across(slot(y + reach), y + reach, row, lines);
-        if (y < begin) continue;
-        for (int tap = 0; tap < taps; ++tap) lines[tap] = slot(y + tap - reach);
-        fold_lines(result.view.cells + y * result.view.pitch, size.width, true, lines.data(), taps, fold);
+      const int together = taps > kRowsFoldedAtOnce && size.width >= kCpuLanes ? kRowsFoldedAtOnce : 1;
+      const int slots = taps + together - 1;
+      const Memory ring(Place::host, sizeof(float) * pitch * slots);
+      const auto slot = [&](int y) { return static_cast<float*>(ring.data()) + (y + reach) % slots * pitch; };
+      for (int y = begin, next = begin - reach; y < end;) {
+        const int rows = y + together <= end ? together : 1;
+        for (; next < y + rows + reach; ++next) fold_across(slot(next), next, row, lines);
+        for (int line = 0; line < taps + rows - 1; ++line) lines[line] = slot(y + line - reach);
+        float* const out = result.view.cells + y * result.view.pitch;
+        rows > 1 ? fold_rows_down(out, result.view.pitch, size.width, lines.data(), taps, fold)
+                 : fold_lines(out, size.width, true, lines.data(), taps, fold);
+        y += rows;
       }
     });
     return result;

@@ -3,7 +3,7 @@
 import sys
 
 SIGMA, SHARP_SIGMA, AMOUNT, CROP, SCALE, TILE = 4, 2, 1, 512, 0.1, 512
-CUT = 3.3e-4  # a Gaussian's height at 4 sigma, where gridkiln's ends
+CUT = 0.001  # the least that libvips takes: a Gaussian's height at 3.7 sigma, where gridkiln's ends at 4
 
 
 def main(row: str, source: str, target: str) -> None:

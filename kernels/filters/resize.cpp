@@ -173,6 +173,23 @@ struct AddTaps {
   GK_PORTABLE Real operator()(int x, int y) const { return run<1>(x, y)[0]; }
 };
 
+/// In place, so its runs may not overlap as those of `for_each_pixel` do.
+template <class Real>
+GK_VECTORISED void add_taps_on_cpu(const AddTaps<Real> op, ImageSize size) {
+  for (int y = 0; y < size.height; ++y) {
+    int x = op.down.spans[y].count == 0 ? size.width : 0;
+    const auto take_runs = [&]<int Count>() {
+      for (; x + Count <= size.width; x += Count) {
+        const Several<Real, Count> sums = op.template run<Count>(x, y);
+        for (int lane = 0; lane < Count; ++lane) op.before(x + lane, y, sums[lane]);
+      }
+    };
+    take_runs.template operator()<64>();
+    take_runs.template operator()<16>();
+    take_runs.template operator()<1>();
+  }
+}
+
 /// Each output of a row has other taps, so a CPU takes several rows at once, turned into columns.
 template <class Real>
 GK_VECTORISED void resample_rows(const ResampleAcross<Real>& op, const PlaneView& result, int begin,
@@ -259,11 +276,10 @@ Image resample_in_turns(Workspace& workspace, const AxisWeights& all,
     const Weights weights = weights_within(workspace, all, outputs, turn);
     for (int channel = 0; channel < image.channels(); ++channel) {
       if (done == 0) sums.emplace_back(workspace.allocate<Real>(size.pixels())).clear();
-      const Buffer<Real> more = workspace.allocate<Real>(size.pixels());
-      const ResampleDown<Real> down{image.planes[channel].view, weights.spans.data(), weights.values.data()};
-      for_each_pixel(workspace, size, AddTaps<Real>{down, {sums[channel].data(), size.width}},
-                     OpenSums<Real>{more.data(), size.width});
-      sums[channel] = more;
+      const AddTaps<Real> op{{image.planes[channel].view, weights.spans.data(), weights.values.data()},
+                             {sums[channel].data(), size.width}};
+      workspace.stream().is_gpu() ? for_each_pixel(workspace, size, op, op.before)
+                                  : add_taps_on_cpu(op, size);
     }
   }
   for (int channel = 0; channel < image.channels(); ++channel)

@@ -195,8 +195,10 @@ def test_absurd_blocks_are_refused_and_tiny_ones_cost_nothing(project):
 def test_chosen_planes_of_a_stack_stream(project):
     planes = np.stack([picture((2600, 2500)) + shift for shift in range(3)])
     tifffile.imwrite(project / "in/a.tif", planes, imagej=True, truncate=True, metadata={"axes": "CYX"})
-    streams_as_whole(project, [{"select": {"c": {"from": 1, "to": 2}}}, {"flip": {"axis": "x"}}])
-    assert np.array_equal(saved(project, "a.tif"), planes[1:, :, ::-1])
+    tifffile.imwrite(project / "a-floor.tif", planes[:2] + 1, photometric="minisblack")
+    floor = {"combine": {"with": "{stem}-floor.tif", "op": "max"}}
+    streams_as_whole(project, [{"select": {"c": {"from": 1, "to": 2}}}, {"flip": {"axis": "x"}}, floor])
+    assert np.array_equal(saved(project, "a.tif"), np.maximum(planes[1:, :, ::-1], planes[:2] + 1))
 
 
 @pytest.mark.parametrize(

@@ -276,8 +276,12 @@ void FileFilter::Pass::save(PageWork& work, const Save& step, std::size_t at, bo
                     filter_.setup_.scratch_folder};
   if (!files_.digests.empty()) setup.digest = files_.digests[station.output - files_.outputs.data()].get();
   if (work.is_streamed()) setup.check_stop = [this] { check_stop(); };
-  if (const std::optional<int> labels = work.effect().labels)
+  if (const std::optional<int> labels = work.effect().labels) {
+    // Until some are written, there is no need to start again.
+    if (!std::exchange(has_saved_labels_, true))
+      way_.has_wide_labels |= needs_wide_labels(setup.options, *labels);
     setup.options = options_for_labels(setup.options, *labels, way_.has_wide_labels);
+  }
   const auto encode = [&](GpuJpeg* nvjpeg) { return !work.is_streamed() && work.save_on_gpu(nvjpeg, setup); };
   const bool is_unfiltered = std::ranges::all_of(std::span(settings_.chain).first(at), passes_image_on);
   if (is_first && is_unfiltered && is_best_copied(work.source(), setup.options)) {

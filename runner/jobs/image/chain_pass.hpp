@@ -69,6 +69,7 @@ class FileFilter::Pass {
   std::vector<SaveOptions> saves_;  // with their formats
   std::optional<Streamer> streamer_;
   bool could_stream_ = false;
+  bool has_saved_labels_ = false;
 };
 
 }  // namespace gridkiln

@@ -9,16 +9,18 @@
 
 namespace gridkiln {
 
+bool needs_wide_labels(const SaveOptions& asked, int count) {
+  return !asked.depth && asked.format->name == "tiff" && count > UINT16_MAX;
+}
+
 SaveOptions options_for_labels(SaveOptions asked, int count, bool is_wide) {
   const ImageFormat& format = *asked.format;
   if (format.name == "webp" && asked.compression.empty() && !asked.quality) asked.compression = "lossless";
   if (format.name == "jpeg" || format.name == "gif" ||
       (format.name == "webp" && asked.compression != "lossless"))
     throw ImageError(format.name + " would change the numbers of labels; save them with format: tiff or png");
-  if (!asked.depth && format.name == "tiff") {
-    if (count > UINT16_MAX && !is_wide) throw NeedsWideLabels();
-    asked.depth = is_wide ? SampleType::uint32 : SampleType::uint16;
-  }
+  if (!is_wide && needs_wide_labels(asked, count)) throw NeedsWideLabels();
+  if (!asked.depth && format.name == "tiff") asked.depth = is_wide ? SampleType::uint32 : SampleType::uint16;
   Losses none;
   const SampleType type =
       fit_to_format({.size = {}, .type = asked.depth.value_or(SampleType::uint16)}, format, none).type;

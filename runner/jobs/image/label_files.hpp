@@ -9,6 +9,8 @@ namespace gridkiln {
 /// A page has more labels than uint16 holds, so all pages must be saved again with `is_wide`.
 struct NeedsWideLabels : std::exception {};
 
+bool needs_wide_labels(const SaveOptions& asked, int count);
+
 /// `asked`, with a depth. Throws ImageError if that cannot hold `count` labels.
 SaveOptions options_for_labels(SaveOptions asked, int count, bool is_wide);
 

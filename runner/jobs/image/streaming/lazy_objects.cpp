@@ -8,6 +8,7 @@
 #include "runner/base/system/resources.hpp"
 #include "runner/jobs/image/stored_samples.hpp"
 #include "runner/jobs/image/streaming/run_spool.hpp"
+#include "runner/jobs/image/streaming/shortage.hpp"
 #include "runner/jobs/image/streaming/streamer.hpp"
 
 namespace gridkiln {
@@ -18,8 +19,7 @@ void require_memory_for(std::size_t count, const char* things, std::size_t bytes
   try {
     require_host_memory(bytes);
   } catch (const OutOfMemory& error) {
-    throw filters::FilterError(
-        fmt::format("{}, for {} {}{}", error.what(), count, things, advice_on_cap(bytes)));
+    throw Shortage(error, fmt::format("{} {}{}", count, things, advice_on_cap(bytes)));
   }
 }
 
@@ -108,7 +108,8 @@ class Regions {
       throw filters::FilterError("the mask has too many specks to count; smooth it first");
     if (count == parents_.capacity()) {
       const std::size_t more = count + count / 2 + 1024;
-      require_memory_for(count, "specks and branches of its mask so far", 2 * more * sizeof(int));
+      require_memory_for(count, "specks and branches so far, in the mask of label or fill_holes",
+                         2 * more * sizeof(int));
       parents_.reserve(more);
       values_.reserve(more);
     }
@@ -165,7 +166,7 @@ objects::Measures measured(Streamer& streamer, const std::optional<LazyLabels>& 
                            objects::SampleScale scale) {
   const int count = labels ? labels->count : 1;
   const int channels = of.image.shape.channels;
-  require_memory_for(count, "objects",
+  require_memory_for(count, "objects to measure",
                      count * (sizeof(objects::Shape) + channels * sizeof(objects::Moments)));
   objects::Measures found(count, channels);
   // The labels travel as one more channel.

@@ -2,6 +2,7 @@
 
 #include "runner/jobs/image/holes.hpp"
 #include "runner/jobs/image/output_page.hpp"
+#include "runner/jobs/image/streaming/shortage.hpp"
 #include "runner/jobs/image/streaming/streamer.hpp"
 
 namespace gridkiln {
@@ -57,11 +58,11 @@ LazyImage by_blocks(Streamer& streamer, const LazyPixels& stored, const Page& pa
   return image;
 }
 
-LazyImage held_whole(ImageReader& reader, const Page& page) {
+LazyImage held_whole(ImageReader& reader, const Page& page, const std::string& name) {
   try {
     return as_image(held_pixels(std::make_shared<Raster>(read_upright(reader, page))), page.bits, {});
   } catch (const OutOfMemory& error) {
-    throw ImageError(std::string(error.what()) + "; it is decoded whole, so convert it to a tiled tiff");
+    throw Shortage(error, name + ", which is decoded whole; convert it to a tiled tiff");
   }
 }
 
@@ -75,7 +76,7 @@ LazyKept lazy_still(Streamer& streamer, const ImageOpener& open, int number, con
     const std::optional<Blocks> blocks = reader->blocks();
     LazyKept still{
         blocks ? by_blocks(streamer, streamer.read_beside(open, number, page.format, *blocks), page, name)
-               : held_whole(*reader, page)};
+               : held_whole(*reader, page, name)};
     if (const std::optional<double> no_data = stored_no_data(page))
       still.hole = hole_for(hole_level(*no_data, page.format.type, page.bits), still.image.shape.has_alpha);
     return still;

@@ -40,15 +40,17 @@ struct Demand {
     add_pass(floats, 2 * floats.bytes());
   }
 
-  void add_save(const filters::ImageShape& shape, const SaveOptions& options, const Page& page) {
+  void add_save(const filters::ImageShape& shape, const SaveOptions& options, const Page& page,
+                bool has_labels) {
     Losses none;
     const PixelFormat saved = fit_to_format({shape.size, shape.channels, shape.colours, shape.has_alpha,
                                              false, options.depth.value_or(page.format.type)},
                                             *options.format, none);
     if (obstacle.empty()) obstacle = lack_of_room(saved, *options.format);
     const int side = options.tiles.value_or(1);
-    const PixelFormat asked =
+    PixelFormat asked =
         with_size(saved, {round_up(saved.size.width, side), round_up(rows_at_a_time(saved), side)});
+    if (has_labels && !options.depth) asked.type = SampleType::uint32;  // at most
     constexpr int kBeyondAnyRatio = 4096;
     const bool is_raw = options.format->compressions.empty()
                             ? options.format->name == "pnm"
@@ -106,9 +108,7 @@ Demand demand_of(const ImageSettings& settings, std::span<const SaveOptions> sav
     if (!std::holds_alternative<Save>(step)) continue;
     const SaveOptions& options = saves.front();
     saves = saves.subspan(1);
-    if (has_labels)
-      most.add_float_pass({shape.size.width, options.tiles.value_or(1)}, 1);  // as wide as uint32
-    most.add_save(shape, options, page);
+    most.add_save(shape, options, page, has_labels);
   }
   return most;
 }

@@ -18,7 +18,8 @@ void RunSpool::add_row(std::span<const Run> runs) {
           {y_, {std::max(run.left, left), left + std::min(run.right - left, kBlock.width), run.number}});
     }
   }
-  if (++y_ % kBlock.height != 0 && y_ < size_.height) return;
+  ++y_;
+  if (y_ % kBlock.height != 0 && y_ < size_.height) return;
   for (std::vector<Stored>& block : open_) {
     const std::string_view bytes = as_bytes(block.data(), block.size() * sizeof(Stored));
     file_.file().write_at(starts_.back(), bytes);

@@ -46,8 +46,10 @@ add_library(gridkiln_kernels STATIC
     conduction/blocking.cpp
     conduction/body.cpp
     conduction/curve.cpp
+    conduction/cutout.cpp
     conduction/dense_inverse.cpp
     conduction/diagnostics.cpp
+    conduction/divided_sums.cpp
     conduction/floating.cpp
     conduction/grouping.cpp
     conduction/law.cpp
@@ -55,6 +57,7 @@ add_library(gridkiln_kernels STATIC
     conduction/painting.cpp
     conduction/probe.cpp
     conduction/resident_body.cpp
+    conduction/round.cpp
     conduction/stability.cpp
     conduction/tr_bdf2.cpp
     device/parallel.cpp

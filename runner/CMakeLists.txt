@@ -31,6 +31,7 @@ set(formats_needs PUBLIC hdf5::hdf5 PRIVATE OpenEXR::OpenEXRCore OpenImageIO::Op
                   PNG::PNG pugixml::pugixml ${DEFLATE_LIBRARY} ${HEIF_LIBRARY} ${LCMS_LIBRARY}
                   ${WEBP_LIBRARY} ${WEBP_DEMUX_LIBRARY} ${WEBP_MUX_LIBRARY})
 set(config_needs PRIVATE $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+set(ranks_needs PRIVATE ${CMAKE_DL_LIBS})
 set(report_needs ${config_needs})
 set(simulation_needs PRIVATE hdf5::hdf5_hl)
 set(cli_needs PRIVATE CLI11::CLI11)

@@ -47,11 +47,28 @@ struct Diagnostics {
   std::vector<std::size_t> weakening_heaters;   // whose power density replaces a greater one
 };
 
+/// What explicit steps need of some layers of a body, or rows of a plane. The ghosts at a cut are those of
+/// the edge that lies that way, so the cells beside them come out wrong.
+struct Cutout {
+  GridSize grid;
+  std::vector<Code> codes;
+  std::vector<Kind> kinds;
+  std::vector<Interval> intervals;
+  std::vector<Law> laws;
+  std::vector<Piece> pieces;
+  double kelvins_at_zero = 0;
+  bool is_nonlinear = false;
+  bool is_all_free = false;
+};
+
 /// A problem cut into cells, on the host.
 class Body {
  public:
   /// Throws BadGeometry, or std::runtime_error if there are too many kinds of cell.
   explicit Body(const Problem& problem);
+  /// One that can only be stepped, by the Rounds of the whole, and `hold` a field.
+  explicit Body(const Cutout& cutout);
+  [[nodiscard]] Cutout cut_out(int first, int count) const;
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] std::span<const Code> codes() const {

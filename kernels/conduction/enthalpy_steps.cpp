@@ -5,8 +5,6 @@
 namespace gridkiln::conduction {
 namespace {
 
-constexpr std::size_t kNumbersInARound = 1 << 18;
-
 /// Below this a GPU's step is bound by latency, and a thread for each cell is quickest.
 constexpr int kFewestCellsForStrips = 1 << 20;
 
@@ -277,7 +275,7 @@ void launch_update(const ResidentBody& resident, const EnthalpyUpdate<Geometry>&
 }  // namespace
 
 EnthalpySteps::EnthalpySteps(ResidentBody& resident)
-    : resident_(resident), beams_(resident.body), next_(resident.stream, resident.cells()) {
+    : resident_(resident), next_(resident.stream, resident.cells()) {
   const Body& body = resident.body;
   if (!resident.stream.is_gpu() || resident.cells() < kFewestCellsForStrips) return;
   std::vector<int> rim;
@@ -287,53 +285,18 @@ EnthalpySteps::EnthalpySteps(ResidentBody& resident)
   if (std::ssize(rim) < resident.cells() / 2) rim_.assign(resident.stream, rim);
 }
 
-void EnthalpySteps::take(std::span<const Step> steps, Totals& totals,
-                         const std::function<void(const Step&)>& before) {
-  while (!steps.empty()) steps = steps.subspan(take_round(steps, totals, before));
-}
-
-std::size_t EnthalpySteps::take_round(std::span<const Step> steps, Totals& totals,
-                                      const std::function<void(const Step&)>& before) {
-  const Stream& stream = resident_.stream;
-  const std::size_t sources = resident_.body.sources().size();
-  const int segments = resident_.segment_count();
-  std::vector<double> values;
-  Spots heating;
-  std::vector<std::size_t> first_spots{0};
-  std::vector<Exchange> beamed;
-  for (const Step& step : steps) {
-    std::ranges::copy(resident_.body.mean_values(step.from, step.to), std::back_inserter(values));
-    beamed.push_back(beams_.add_spots(step.from, step.to, heating));
-    first_spots.push_back(heating.spots.size());
-    if (values.size() + heating.weights.size() + beamed.size() * segments > kNumbersInARound) break;
-  }
-  const std::size_t count = beamed.size();
-  values_.assign(stream, values);
-  weights_.assign(stream, heating.weights);
-  chunks_.reserve(stream, count * segments);
-  for (std::size_t at = 0; at < count; ++at) {
-    before(steps[at]);
-    resident_.with_laws([&]<class Geometry>(const NonlinearStencil<Geometry>& stencil) {
-      const EnthalpyUpdate<Geometry> update{stencil, resident_.field.view(), values_.data() + at * sources,
-                                            steps[at].length, next_.data()};
-      sum_chunks(
-          stream, resident_.segments.data(), segments,
-          NonlinearExchangeTerm<Geometry>{stencil, resident_.contacts.data(), update.field, update.values},
-          chunks_.data() + at * segments);
-      launch_update(resident_, update, rim_);
-      deposit(resident_, stencil.cells,
-              std::span(heating.spots).first(first_spots[at + 1]).subspan(first_spots[at]), weights_.data(),
-              Warm<Geometry>{update});
-    });
-    std::swap(resident_.field, next_);
-  }
-  const std::vector<Exchange> sums = chunks_.read(count * segments);
-  for (std::size_t at = 0; at < count; ++at) {
-    resident_.add_heat(std::span(sums).subspan(at * segments, segments), &values[at * sources],
-                       steps[at].length, totals);
-    totals.heat += beamed[at].times(steps[at].length);
-  }
-  return count;
+void EnthalpySteps::take(const QueuedStep& step) {
+  resident_.with_laws([&]<class Geometry>(const NonlinearStencil<Geometry>& stencil) {
+    const EnthalpyUpdate<Geometry> update{stencil, resident_.field.view(), step.values, step.length,
+                                          next_.data()};
+    sum_chunks(
+        resident_.stream, resident_.segments.data(), resident_.segment_count(),
+        NonlinearExchangeTerm<Geometry>{stencil, resident_.contacts.data(), update.field, update.values},
+        step.sums);
+    launch_update(resident_, update, rim_);
+    deposit(resident_, stencil.cells, step.spots, step.weights, Warm<Geometry>{update});
+  });
+  std::swap(resident_.field, next_);
 }
 
 }  // namespace gridkiln::conduction

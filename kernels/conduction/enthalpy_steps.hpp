@@ -1,7 +1,6 @@
 #pragma once
 
-#include "kernels/conduction/beam.hpp"
-#include "kernels/conduction/resident_body.hpp"
+#include "kernels/conduction/round.hpp"
 
 namespace gridkiln::conduction {
 
@@ -12,21 +11,13 @@ class EnthalpySteps {
 
   explicit EnthalpySteps(ResidentBody& resident);
 
-  /// As ExplicitSteps::take. Throws BeamAstray.
-  void take(std::span<const Step> steps, Totals& totals, const std::function<void(const Step&)>& before);
+  /// Queues it.
+  void take(const QueuedStep& step);
 
  private:
-  /// Takes as many as are worth queuing together, and returns their number.
-  std::size_t take_round(std::span<const Step> steps, Totals& totals,
-                         const std::function<void(const Step&)>& before);
-
   ResidentBody& resident_;
-  Beams beams_;
   Buffer<double> next_;
   Buffer<int> rim_;  // the free cells that are not plain, if the others are taken in strips
-  Buffer<double> values_;
-  Buffer<double> weights_;
-  Buffer<Exchange> chunks_;
 };
 
 }  // namespace gridkiln::conduction

@@ -7,9 +7,6 @@
 namespace gridkiln::conduction {
 namespace {
 
-/// Steps are queued in rounds, whose values and sums have about this many numbers.
-constexpr std::size_t kNumbersInARound = 1 << 18;
-
 template <class Geometry>
 struct Update {
   Stencil<Geometry> stencil;
@@ -236,7 +233,7 @@ void launch_step(const ResidentBody& resident, const Update<Geometry>& update, E
   }
 #endif
   // In a small grid the contacts take much of a step, so the second list uses the flows of the first.
-  const auto listed = static_cast<int>(resident.body.contacts().size());
+  const auto listed = static_cast<int>(resident.contacts.size() - resident.repeats.size());
   const auto first = static_cast<int>(std::ranges::count(resident.segment_surfaces, -1));
   flows.resize(listed);
   const auto find = [term, kept = flows.data()](int index) {
@@ -262,35 +259,12 @@ void launch_step(const ResidentBody& resident, const Update<Geometry>& update, E
 ExplicitSteps::ExplicitSteps(ResidentBody& resident)
     : resident_(resident), next_(resident.stream, resident.cells()) {}
 
-void ExplicitSteps::take(std::span<const Step> steps, Totals& totals,
-                         const std::function<void(const Step&)>& before) {
-  const Body& body = resident_.body;
-  const std::size_t sources = body.sources().size();
-  const std::size_t chunks = resident_.segment_count();
-  const std::size_t most = 1 + kNumbersInARound / (sources + chunks);
-  for (std::size_t first = 0; first < steps.size(); first += most) {
-    const std::span round = steps.subspan(first, std::min(most, steps.size() - first));
-    std::vector<double> values;
-    for (const Step& step : round) {
-      const std::vector<double> means = body.mean_values(step.from, step.to);
-      values.insert(values.end(), means.begin(), means.end());
-    }
-    values_.assign(resident_.stream, values);
-    chunks_.reserve(resident_.stream, round.size() * chunks);
-    for (std::size_t index = 0; index < round.size(); ++index) {
-      before(round[index]);
-      resident_.with_stencil([&]<class Geometry>(const Stencil<Geometry>& stencil) {
-        const Update<Geometry> update{stencil, resident_.field.view(), values_.data() + index * sources,
-                                      round[index].length, next_.data()};
-        launch_step(resident_, update, chunks_.data() + index * chunks, flows_);
-      });
-      std::swap(resident_.field, next_);
-    }
-    const std::vector<Exchange> sums = chunks_.read(round.size() * chunks);
-    for (std::size_t index = 0; index < round.size(); ++index)
-      resident_.add_heat(std::span(sums).subspan(index * chunks, chunks), &values[index * sources],
-                         round[index].length, totals);
-  }
+void ExplicitSteps::take(const QueuedStep& step) {
+  resident_.with_stencil([&]<class Geometry>(const Stencil<Geometry>& stencil) {
+    const Update<Geometry> update{stencil, resident_.field.view(), step.values, step.length, next_.data()};
+    launch_step(resident_, update, step.sums, flows_);
+  });
+  std::swap(resident_.field, next_);
 }
 
 }  // namespace gridkiln::conduction

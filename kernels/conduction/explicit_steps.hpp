@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/conduction/resident_body.hpp"
+#include "kernels/conduction/round.hpp"
 
 namespace gridkiln::conduction {
 
@@ -11,14 +11,12 @@ class ExplicitSteps {
 
   explicit ExplicitSteps(ResidentBody& resident);
 
-  /// Calls `before(step)` ahead of each; work that it queues sees the field at the start of that step.
-  void take(std::span<const Step> steps, Totals& totals, const std::function<void(const Step&)>& before);
+  /// Queues it.
+  void take(const QueuedStep& step);
 
  private:
   ResidentBody& resident_;
   Buffer<double> next_;
-  Buffer<double> values_;
-  Buffer<Exchange> chunks_;
   std::vector<double> flows_;  // by contact, on the CPU
 };
 

@@ -32,10 +32,25 @@ struct Totals {
   std::int64_t cut_steps = 0;
 };
 
+/// A body's contacts, in the segments that they are summed in.
+struct ContactLists {
+  std::vector<Contact> all;
+  std::vector<Segment> segments;
+  std::vector<int> segment_surfaces;  // -1 in the first list
+  std::vector<int> repeats;           // where each of the second list is in the first
+};
+
+/// In time, they are listed a second time, surface by surface.
+ContactLists list_contacts(const Body& body, Method method);
+
+/// Adds what the contacts and heaters brought in `seconds`, given the sums over the segments and the sources'
+/// values.
+void add_heat(const Body& body, std::span<const int> segment_surfaces, std::span<const Exchange> sums,
+              const double* values, double seconds, Totals& totals);
+
 /// A body and its temperatures on a device.
 struct ResidentBody {
-  /// In time, the contacts are listed a second time, surface by surface.
-  ResidentBody(Device device, const Body& of, Method method);
+  ResidentBody(Device device, const Body& of, const ContactLists& lists);
 
   [[nodiscard]] int cells() const { return static_cast<int>(codes.size()); }
   [[nodiscard]] int segment_count() const { return static_cast<int>(segment_surfaces.size()); }
@@ -58,9 +73,9 @@ struct ResidentBody {
   /// For a steady body whose free cells touch no given temperature. Throws SolveFailed if it has any.
   void require_no_free_cells() const;
 
-  /// Adds what the contacts and heaters brought in `seconds`, given the sums over the segments and the
-  /// sources' values.
-  void add_heat(std::span<const Exchange> sums, const double* values, double seconds, Totals& totals) const;
+  void add_heat(std::span<const Exchange> sums, const double* values, double seconds, Totals& totals) const {
+    conduction::add_heat(body, segment_surfaces, sums, values, seconds, totals);
+  }
 
   static constexpr std::size_t kBytesACell = sizeof(Code) + sizeof(double);
   const Body& body;
@@ -72,10 +87,10 @@ struct ResidentBody {
   Buffer<Piece> pieces;
   AnyStencil stencil;
   Buffer<double> field;
-  Buffer<Contact> contacts;
-  Buffer<Segment> segments;           // of the contacts
-  std::vector<int> segment_surfaces;  // -1 in the first list
-  std::vector<int> repeats;           // where each of the second list is in the first
+  Buffer<Contact> contacts;  // see ContactLists
+  Buffer<Segment> segments;
+  std::vector<int> segment_surfaces;
+  std::vector<int> repeats;
 };
 
 /// The terms of the sums over the contacts.

@@ -28,12 +28,25 @@ std::vector<int> cells_of(const std::vector<Probe>& probes) {
 
 Simulation::Simulation(Device device, const Body& body, std::vector<Probe> probes, Method method,
                        SolverLimits limits)
-    : resident_(device, body, method),
+    : resident_(device, body, list_contacts(body, method)),
       probes_(std::move(probes)),
       limits_(limits),
       probed_cells_(resident_.stream, cells_of(probes_)) {
-  if (method == Method::explicit_steps && body.is_nonlinear()) enthalpy_.emplace(resident_);
-  if (method == Method::explicit_steps && !body.is_nonlinear()) explicit_.emplace(resident_);
+  if (method == Method::explicit_steps) make_explicit_steps();
+}
+
+Simulation::Simulation(Device device, const Body& body, const ContactLists& contacts,
+                       std::span<const int> watched)
+    : resident_(device, body, contacts), probed_cells_(resident_.stream, watched) {
+  make_explicit_steps();
+}
+
+void Simulation::make_explicit_steps() {
+  if (resident_.body.is_nonlinear()) {
+    enthalpy_.emplace(resident_);
+  } else {
+    explicit_.emplace(resident_);
+  }
 }
 
 std::uint64_t Simulation::device_bytes(GridSize grid, Method method, bool is_cubic, bool is_nonlinear) {
@@ -54,38 +67,71 @@ std::uint64_t Simulation::host_bytes(GridSize grid, Method method) {
   return Layout(grid).cells() * (coarsens ? Multigrid::coarse_bytes_a_cell(grid, true) : sizeof(Code));
 }
 
+void Simulation::expect_samples(std::size_t steps) {
+  samples_.reserve(resident_.stream, probed_cells_.size() * steps);
+  sampled_ = 0;
+}
+
+void Simulation::raise_peaks() {
+  for_each(resident_.stream, static_cast<int>(peaks_.size()),
+           RaisePeaks{resident_.field.view(), peaks_.data()});
+}
+
+void Simulation::begin_step(bool is_sampled) {
+  raise_peaks();
+  if (!is_sampled) return;
+  for_each(resident_.stream, static_cast<int>(probed_cells_.size()),
+           Gather{resident_.field.view(), probed_cells_.data(), samples_.data() + sampled_});
+  sampled_ += probed_cells_.size();
+}
+
+std::vector<double> Simulation::samples() {
+  raise_peaks();
+  return samples_.read(sampled_);
+}
+
+void Simulation::load(const Round& round) {
+  round_ = &round;
+  values_.assign(resident_.stream, round.values);
+  weights_.assign(resident_.stream, round.heating.weights);
+  sums_.reserve(resident_.stream, round.steps.size() * resident_.segment_count());
+}
+
+void Simulation::take(std::size_t step, bool is_sampled) {
+  begin_step(is_sampled);
+  const QueuedStep queued{round_->steps[step].length, values_.data() + round_->first_value(step),
+                          round_->spots(step), weights_.data(),
+                          sums_.data() + step * resident_.segment_count()};
+  explicit_ ? explicit_->take(queued) : enthalpy_->take(queued);
+}
+
+std::vector<Exchange> Simulation::sums() const {
+  return sums_.read(round_->steps.size() * resident_.segment_count());
+}
+
 std::vector<double> Simulation::advance(std::span<const Step> steps, Totals& totals) {
-  const std::size_t row = probed_cells_.size();
-  samples_.reserve(resident_.stream, row * std::ranges::count_if(steps, &Step::is_sampled));
-  std::vector<double> times;
-  const auto raise_peaks = [&] {
-    for_each(resident_.stream, static_cast<int>(peaks_.size()),
-             RaisePeaks{resident_.field.view(), peaks_.data()});
-  };
-  const auto sample = [&](const Step& step) {
-    raise_peaks();
-    if (!step.is_sampled) return;
-    for_each(resident_.stream, static_cast<int>(row),
-             Gather{resident_.field.view(), probed_cells_.data(), samples_.data() + row * times.size()});
-    times.push_back(step.from);
-  };
-  if (explicit_) {
-    explicit_->take(steps, totals, sample);
-  } else if (enthalpy_) {
-    enthalpy_->take(steps, totals, sample);
+  expect_samples(std::ranges::count_if(steps, &Step::is_sampled));
+  if (explicit_ || enthalpy_) {
+    for (std::span rest = steps; !rest.empty();) {
+      const Round round = next_round(resident_.body, beams_, rest, resident_.segment_count());
+      load(round);
+      for (std::size_t step = 0; step < round.steps.size(); ++step) take(step, round.steps[step].is_sampled);
+      add_round(resident_.body, round, resident_.segment_surfaces, sums(), totals);
+      rest = rest.subspan(round.steps.size());
+    }
   } else {
     for (const Step& step : steps) {
-      sample(step);
+      begin_step(step.is_sampled);
       resident_.body.is_nonlinear() ? made(newton_).take(step, totals) : made(implicit_).take(step, totals);
     }
   }
-  raise_peaks();
 
-  const std::vector<double> samples = samples_.read(row * times.size());
+  const std::vector<double> sampled = samples();
   std::vector<double> temperatures;
-  const double* next = samples.data();
-  for (const double time : times) {
-    const std::vector<double> values = resident_.body.values_at(time);
+  const double* next = sampled.data();
+  for (const Step& step : steps) {
+    if (!step.is_sampled) continue;
+    const std::vector<double> values = resident_.body.values_at(step.from);
     for (const Probe& probe : probes_) {
       temperatures.push_back(probe.temperature(next, values.data()));
       next += probe.cells().size();

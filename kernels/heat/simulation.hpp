@@ -9,6 +9,11 @@
 
 namespace gridkiln::heat {
 
+/// The `best_stride` of such a simulation.
+inline int steps_a_pass(Device device, GridSize grid) {
+  return !grid.is_volume() ? kHalo : device.is_gpu() ? kVolumeHalo : 1;
+}
+
 /// A batch of same-sized heat problems that advance together. The results do not depend on the device,
 /// on the batch, or on how the steps are split among calls.
 template <class Real>

@@ -11,6 +11,7 @@
 #include "runner/base/system/resources.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/base/version.hpp"
+#include "runner/ranks/launcher.hpp"
 
 namespace gridkiln {
 namespace {
@@ -28,6 +29,7 @@ struct Arguments {
   std::string preview;
   bool as_json = false;
   bool reruns = false;
+  bool uses_mpi = false;
 };
 
 void add_duration(CLI::App& command, const std::string& flag, double& seconds, const std::string& help) {
@@ -147,6 +149,8 @@ ExitCode parse_and_run(int argc, char** argv) {
   CLI::App& run = *app.add_subcommand("run", "Check every job, then run what is not done yet");
   add_run_options(run, arguments);
   add_shard(run, arguments.run.shard);
+  run.add_flag("--mpi", arguments.uses_mpi,
+               "Divide each simulation among the ranks that mpiexec or srun starts");
 
   CLI::App& plan = *app.add_subcommand("plan", "Check jobs and show their state, without running them");
   add_job_options(plan, arguments.request);
@@ -164,12 +168,15 @@ ExitCode parse_and_run(int argc, char** argv) {
   verify.add_flag("--rerun", arguments.reruns, "Also recompute in a scratch folder, and compare the values");
   add_machine_options(verify, arguments);
 
-  CLI::App& submit =
-      *app.add_subcommand("submit", "Submit the jobs as a Slurm array; options after -- go to sbatch");
+  CLI::App& submit = *app.add_subcommand("submit", "Submit the jobs to Slurm; options after -- go to sbatch");
   add_run_options(submit, arguments);
-  submit.add_option("--shards", arguments.submit.shards, "The number of tasks")
-      ->required()
-      ->check(CLI::Range(1, kMostShards));
+  CLI::Option* shards =
+      submit.add_option("--shards", arguments.submit.shards, "The number of tasks in an array")
+          ->check(CLI::Range(1, kMostShards));
+  submit
+      .add_option("--ranks", arguments.submit.ranks, "Instead, divide each simulation among this many tasks")
+      ->check(CLI::Range(1, kMostShards))
+      ->excludes(shards);
   submit
       .add_option("--max-requeues", arguments.submit.max_requeues,
                   "How often a task may requeue itself; 20 by default")
@@ -191,11 +198,15 @@ ExitCode parse_and_run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0 && std::ranges::count(words, "--mpi") != 0 &&
+        !ranks::speaks_for_all_tasks())
+      return ExitCode::usage;
     return app.exit(error) == 0 ? ExitCode::done : ExitCode::usage;
   }
 
   log::configure(arguments.log_level, arguments.log_format == "json");
   set_thread_count(arguments.run.threads > 0 ? arguments.run.threads : usable_cpus());
+  if (arguments.uses_mpi) return mpi_command(arguments.request, arguments.run);
   if (run.parsed()) return run_command(arguments.request, arguments.run);
   if (plan.parsed())
     return plan_command(arguments.request, arguments.run, arguments.as_json, arguments.preview);
@@ -204,6 +215,8 @@ ExitCode parse_and_run(int argc, char** argv) {
   if (schema.parsed()) return schema_command();
   if (devices.parsed()) return devices_command();
   if (!submit.parsed()) throw UsageError(app.help());
+  if (shards->count() == 0 && arguments.submit.ranks == 0)
+    throw UsageError("--shards is required, or --ranks");
   arguments.submit.run_arguments = arguments_for_tasks(submit);
   return submit_command(arguments.request, arguments.run, arguments.submit);
 }
@@ -220,8 +233,12 @@ void print(std::string_view text) {
 ExitCode run_command_line(int argc, char** argv) {
   // Past a file size limit a write should fail with its cause, not kill the process.
   std::signal(SIGXFSZ, SIG_IGN);
+  return reporting_failures([&] { return parse_and_run(argc, argv); });
+}
+
+ExitCode reporting_failures(const std::function<ExitCode()>& command) {
   try {
-    return parse_and_run(argc, argv);
+    return command();
   } catch (const UsageError& error) {
     log::mistakes(error.what());
     return ExitCode::usage;

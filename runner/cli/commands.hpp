@@ -25,13 +25,17 @@ struct RunOptions {
 
 struct SubmitOptions {
   int shards = 1;
+  int ranks = 0;  // unless 0, one job of that many tasks takes the place of the array
   int max_requeues = 20;
   bool is_dry_run = false;
   std::vector<std::string> run_arguments;  // passed on to every task
   std::vector<std::string> sbatch_options;
 };
 
-ExitCode run_command(const LoadRequest& request, const RunOptions& options);
+/// With a world, this is rank 0 of several.
+ExitCode run_command(const LoadRequest& request, const RunOptions& options, ranks::World* world = nullptr);
+/// `run --mpi`, on every rank.
+ExitCode mpi_command(const LoadRequest& request, RunOptions options);
 ExitCode plan_command(const LoadRequest& request, const RunOptions& options, bool is_json,
                       const std::string& preview_folder);
 ExitCode verify_command(const std::string& folder, bool reruns, const RunOptions& options);
@@ -47,6 +51,15 @@ ExitCode surviving_crashes(const RunOptions& options, const std::function<ExitCo
 ExitCode surviving_crashes(const std::vector<Job>& jobs, const RunOptions& options,
                            const std::function<ExitCode()>& work);
 
+/// Throws UsageError for the jobs that several ranks cannot share.
+void require_divisible(const std::vector<Job>& jobs);
+
+/// Has every rank open its device. Throws DeviceUnusable.
+void call_the_roll(const RunContext& context);
+
+/// Logs whatever `command` throws, and gives the exit code for that.
+ExitCode reporting_failures(const std::function<ExitCode()>& command);
+
 /// To standard output. Throws FileError.
 void print(std::string_view text);
 
@@ -60,7 +73,11 @@ struct DeviceUnusable : std::runtime_error {
 bool is_device_request(const std::string& text);
 
 /// Opens the GPU if one is to be used, and logs the choice. A choice that cannot fail is put off until the
-/// result is first called, which any thread may do.
-std::function<const ChosenDevice&()> choose_device(const std::string& request);
+/// result is first called, which any thread may do. Unless the request has a number, the ranks of a node take
+/// its GPUs in turn, by their `place` on it.
+std::function<const ChosenDevice&()> choose_device(const std::string& request, int place = 0);
+
+/// "gpu:0, NVIDIA H100", or "the CPU with 8 threads".
+std::string device_text(const ChosenDevice& chosen);
 
 }  // namespace gridkiln

@@ -22,9 +22,10 @@ const char* scheduler_grant() {
   return nullptr;
 }
 
-ChosenDevice open_numbered(int index) {
+ChosenDevice open_numbered(std::optional<int> number, int place) {
   const GpuSurvey survey = survey_gpus();
   if (survey.gpus.empty()) throw DeviceError(survey.why_none);
+  const int index = number.value_or(place % static_cast<int>(survey.gpus.size()));
   if (index >= std::ssize(survey.gpus)) {
     throw DeviceError(fmt::format("there is no gpu:{}; the last is gpu:{}", index, survey.gpus.size() - 1));
   }
@@ -32,17 +33,16 @@ ChosenDevice open_numbered(int index) {
   return {{index}, survey.gpus[index].name};
 }
 
-ChosenDevice choose_now(const std::string& request) {
-  const std::string on_cpu =
-      fmt::format("using the CPU with {}{}", thread_count(), thread_count() == 1 ? " thread" : " threads");
+ChosenDevice choose_now(const std::string& request, int place) {
+  const std::string on_cpu = "using " + device_text({});
   if (request == "cpu") {
     log::info("{}", on_cpu);
     return {};
   }
   try {
     ChosenDevice chosen = open_numbered(
-        request.starts_with(kNumbered) ? parse_count(request.substr(kNumbered.size())).value_or(0) : 0);
-    log::info("using gpu:{}, {}", chosen.device.gpu, chosen.gpu_name);
+        request.starts_with(kNumbered) ? parse_count(request.substr(kNumbered.size())) : std::nullopt, place);
+    log::info("using {}", device_text(chosen));
     return chosen;
   } catch (const DeviceError& error) {
     if (request != "auto") throw DeviceUnusable("cannot use --device " + request + ": " + error.what());
@@ -62,8 +62,14 @@ bool is_device_request(const std::string& text) {
          (text.starts_with(kNumbered) && parse_count(text.substr(kNumbered.size())));
 }
 
-std::function<const ChosenDevice&()> choose_device(const std::string& request) {
-  const std::shared_future<ChosenDevice> choice = std::async(std::launch::deferred, choose_now, request);
+std::string device_text(const ChosenDevice& chosen) {
+  if (chosen.device.is_gpu()) return fmt::format("gpu:{}, {}", chosen.device.gpu, chosen.gpu_name);
+  return fmt::format("the CPU with {}{}", thread_count(), thread_count() == 1 ? " thread" : " threads");
+}
+
+std::function<const ChosenDevice&()> choose_device(const std::string& request, int place) {
+  const std::shared_future<ChosenDevice> choice =
+      std::async(std::launch::deferred, choose_now, request, place);
   if (request != "auto" || scheduler_grant() != nullptr) choice.get();
   return [choice]() -> const ChosenDevice& { return choice.get(); };
 }

@@ -21,7 +21,7 @@ ExitCode surviving_crashes(const std::vector<Job>& jobs, const RunOptions& optio
   return std::ranges::any_of(jobs, decodes) ? surviving_crashes(options, work) : work();
 }
 
-ExitCode run_command(const LoadRequest& request, const RunOptions& options) {
+ExitCode run_command(const LoadRequest& request, const RunOptions& options, ranks::World* world) {
   StopControl stop(options.max_seconds);
   catch_stop_signals();
   std::signal(SIGPIPE, SIG_IGN);  // a reader of the log that goes away is no reason to lose work
@@ -31,6 +31,7 @@ ExitCode run_command(const LoadRequest& request, const RunOptions& options) {
         "--force, or one plain run");
   }
   const std::vector<Job> jobs = job_format().load(request);
+  if (world != nullptr) require_divisible(jobs);
   RunContext context{.options = {.shard = options.shard,
                                  .force = options.force,
                                  .extends = options.extends,
@@ -38,12 +39,14 @@ ExitCode run_command(const LoadRequest& request, const RunOptions& options) {
                                  .trust = options.trust,
                                  .waits_for_batches = stop.has_limit() || options.trust == Trust::times},
                      .checkpoint_seconds = options.checkpoint_seconds,
-                     .stop = stop};
+                     .stop = stop,
+                     .world = world};
   const SharedArray<Outcome> outcomes(jobs.size());
   std::ranges::fill(outcomes, Outcome::stopped);
   return surviving_crashes(jobs, options, [&] {
     std::vector<PlannedJob> plan = make_plan(jobs, context.options);
     context.chosen_device = choose_device(options.device);
+    if (world != nullptr) call_the_roll(context);
     const Outcome outcome = execute(plan, context, outcomes);
     if (outcome != Outcome::stopped) return outcome == Outcome::done ? ExitCode::done : ExitCode::failed;
     log::info("stopped by {}; run the same command again to go on", StopControl::reason());

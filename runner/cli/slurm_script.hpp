@@ -11,7 +11,9 @@ struct SlurmScript {
   std::string folder;                // for the logs
   std::vector<std::string> command;  // a plain `gridkiln run`
   std::optional<int> shards;         // none for the final pass
-  std::string gres;                  // to ask for, if any
+  int ranks = 0;                     // unless 0, the command runs under srun
+  bool has_gpu_a_rank = false;
+  std::string gres;  // to ask for, if any
   int max_requeues = 0;
 };
 

@@ -85,22 +85,29 @@ std::string sbatch(const std::vector<std::string>& options, const std::string& s
 }
 
 ExitCode submit_jobs(const std::vector<Job>& jobs, const RunOptions& run, const SubmitOptions& submit) {
+  const bool has_ranks = submit.ranks > 0;
+  if (submit.ranks > 1) require_divisible(jobs);
   const std::vector<PlannedJob> plan =
       make_plan(jobs, {.force = run.force, .extends = run.extends, .forbids_feeding = true});
   const std::string frozen = freeze(jobs, plan);
 
   // Beside the results, which the nodes can reach. Named by its contents, so it never changes under a task.
   const std::string& first_output = jobs[0].sweep ? jobs[0].sweep->output : jobs[0].output;
-  const std::string contents = frozen + join(submit.run_arguments, " ") + join(submit.sbatch_options, " ") +
-                               std::to_string(submit.shards);
+  const std::string contents =
+      frozen + join(submit.run_arguments, " ") + join(submit.sbatch_options, " ") +
+      (has_ranks ? "ranks " + std::to_string(submit.ranks) : std::to_string(submit.shards));
   const std::string folder = first_output + ".slurm-" + sha256(contents).substr(0, 8);
+  const std::string gres = run.device == "cpu" ? "" : gres_with_gpu(submit.sbatch_options);
   SlurmScript script{.job_name = name_of(first_output),
                      .folder = folder,
                      .command = {own_program(), "run", folder + "/jobs.json"},
-                     .shards = submit.shards,
-                     .gres = run.device == "cpu" ? "" : gres_with_gpu(submit.sbatch_options),
+                     .shards = has_ranks ? std::nullopt : std::optional(submit.shards),
+                     .ranks = submit.ranks,
+                     .has_gpu_a_rank = has_ranks && !gres.empty(),
+                     .gres = has_ranks ? "" : gres,
                      .max_requeues = submit.max_requeues};
   script.command.insert(script.command.end(), submit.run_arguments.begin(), submit.run_arguments.end());
+  if (has_ranks) script.command.emplace_back("--mpi");
   if (submit.is_dry_run) {
     print(script_text(script));
     return ExitCode::done;
@@ -109,13 +116,19 @@ ExitCode submit_jobs(const std::vector<Job>& jobs, const RunOptions& run, const 
   output_of({"sbatch", "--version"});  // before anything is removed
   make_folders(folder);
   write_atomically(folder + "/jobs.json", frozen, folder);
-  write_atomically(folder + "/array.sh", script_text(script), folder);
+  if (!has_ranks) write_atomically(folder + "/array.sh", script_text(script), folder);
   script.shards.reset();
-  write_atomically(folder + "/final.sh", script_text(script), folder);
+  write_atomically(folder + (has_ranks ? "/ranks.sh" : "/final.sh"), script_text(script), folder);
   clear_stale_folders(plan, run.extends);
 
   forget_own_job();
   std::vector<std::string> options = submit.sbatch_options;
+  if (has_ranks) {
+    print("job " + sbatch(options, folder + "/ranks.sh") + "\n");
+    log::info("submitted a job of {} ranks; its script and log are in {}", submit.ranks,
+              display_path(folder));
+    return ExitCode::done;
+  }
   // The user's --gres would replace the script's.
   if (script.gres.find(',') != std::string::npos) options.push_back("--gres=" + script.gres);
   const std::string array = sbatch(options, folder + "/array.sh");
@@ -130,6 +143,8 @@ ExitCode submit_jobs(const std::vector<Job>& jobs, const RunOptions& run, const 
 }  // namespace
 
 ExitCode submit_command(const LoadRequest& request, const RunOptions& run, const SubmitOptions& submit) {
+  if (submit.ranks > 0 && has_option(submit.sbatch_options, {"--array", "-a"}))
+    throw UsageError("--ranks makes one job, so --array cannot be passed on");
   if (has_option(submit.sbatch_options, {"--array", "-a"}))
     throw UsageError("the array follows from --shards, so --array cannot be passed on");
   const std::vector<Job> jobs = job_format().load(request);

@@ -2,8 +2,13 @@
 
 #include "runner/base/files/digest.hpp"
 #include "runner/base/text/strings.hpp"
+#include "runner/ranks/crew.hpp"
 
 namespace gridkiln {
+
+std::unique_ptr<ranks::Worker> JobKind::make_worker(ranks::World& /*world*/, Device /*device*/) const {
+  throw std::logic_error(std::string(name) + " jobs cannot be divided");
+}
 namespace {
 
 std::string extensible_kinds(const PlannedJob& planned) {

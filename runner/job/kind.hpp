@@ -44,6 +44,13 @@ class JobKind : public config::Section {
   virtual void run_new_items(const PlannedJob& /*planned*/, const RunContext& /*context*/) const {}
   virtual void remember_check(const PlannedJob& /*planned*/, const RunContext& /*context*/) const {}
 
+  /// What it is about the job that several ranks cannot share, as a noun; empty if they can.
+  [[nodiscard]] virtual std::string why_not_divisible(const Job& /*job*/) const {
+    return std::string("a job of the kind ") + name;
+  }
+  /// What any rank but 0 does for a job that they can.
+  [[nodiscard]] virtual std::unique_ptr<ranks::Worker> make_worker(ranks::World& world, Device device) const;
+
   // Outputs.
 
   /// The subfolders that it may fill.

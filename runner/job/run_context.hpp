@@ -5,6 +5,10 @@
 #include "runner/job/planned_job.hpp"
 
 namespace gridkiln {
+namespace ranks {
+class World;
+class Worker;
+}  // namespace ranks
 
 struct ChosenDevice {
   Device device;
@@ -19,6 +23,7 @@ struct RunContext {
   double checkpoint_seconds = 0;
   StopControl& stop;
   std::string command = unique_token();  // the same in every worker of one command
+  ranks::World* world = nullptr;         // if this is rank 0 of several
 
   [[nodiscard]] Device device() const { return chosen_device().device; }
 };

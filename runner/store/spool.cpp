@@ -72,13 +72,23 @@ void Spool::catch_up() {
   hash_what_is_written();
 }
 
-void Spool::append(std::string_view bytes) {
-  constexpr std::size_t kLarge = 1 << 20;
-  constexpr std::size_t kPiece = 16 << 20;
+void Spool::keep_up() {
   constexpr std::uint64_t kLongestLead = 1 << 30;  // which a stop signal has to wait for
   if (size_ - hashed_ > kLongestLead) catch_up();
   if (hashing_.valid() && hashing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
     hashing_.get();
+}
+
+void Spool::grow(std::uint64_t bytes) {
+  keep_up();
+  size_ += bytes;
+  if (!hashing_.valid()) hashing_ = std::async(std::launch::async, &Spool::hash_what_is_written, this);
+}
+
+void Spool::append(std::string_view bytes) {
+  constexpr std::size_t kLarge = 1 << 20;
+  constexpr std::size_t kPiece = 16 << 20;
+  keep_up();
   const bool is_followed =
       hashing_.valid() || hashed_ < size_ || (thread_count() > 1 && size_ + bytes.size() > 8 * kLarge);
   for (std::size_t done = 0; done < bytes.size(); done += kPiece) {

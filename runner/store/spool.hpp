@@ -33,6 +33,8 @@ class Spool {
   void keep_earlier() { keeps_earlier_ = true; }
 
   void append(std::string_view bytes);
+  /// For bytes that others have written at its end, by its `path`.
+  void grow(std::uint64_t bytes);
 
   /// Syncs first.
   [[nodiscard]] SpoolMark mark();
@@ -44,6 +46,7 @@ class Spool {
   void close();
 
   [[nodiscard]] const File& file() const { return file_.value(); }
+  [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
 
  private:
@@ -51,6 +54,7 @@ class Spool {
   [[nodiscard]] std::string unused_path() const;
   void hash_what_is_written();
   void catch_up();
+  void keep_up();
 
   OutputFolder& folder_;
   std::string output_name_;

@@ -48,6 +48,8 @@ void configure(const std::string& level, bool as_json) {
   if (as_json) log.logger.set_pattern(kJsonPattern, spdlog::pattern_time_type::utc);
 }
 
+void keep_to_errors() { state().logger.set_level(std::max(state().logger.level(), spdlog::level::err)); }
+
 void write(Level of, const std::string& message) {
   constexpr std::array kLevels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
                                spdlog::level::err};

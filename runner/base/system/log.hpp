@@ -9,6 +9,8 @@ namespace gridkiln::log {
 
 std::vector<std::string> level_names();
 void configure(const std::string& level, bool as_json);
+/// For a process that another speaks for.
+void keep_to_errors();
 
 enum class Level : std::uint8_t { debug, info, warn, error };
 /// A message is one line, whatever the names in it hold.

@@ -63,7 +63,7 @@ std::vector<std::string> cgroup_folders(const std::string& root, const std::stri
 
 }  // namespace
 
-int usable_cpus(const std::string& root) {
+int usable_cpus(const std::string& root, int sharers) {
   std::vector<cpu_set_t> mask(16);  // one holds 1,024 CPUs
   const std::size_t mask_bytes = mask.size() * sizeof(cpu_set_t);
   double cpus = sched_getaffinity(0, mask_bytes, mask.data()) == 0 ? CPU_COUNT_S(mask_bytes, mask.data()) : 1;
@@ -73,6 +73,7 @@ int usable_cpus(const std::string& root) {
     const auto period = both.empty() ? number_in(folder + "/cpu.cfs_period_us") : number_after(both, " ");
     if (quota && period) cpus = std::min(cpus, std::ceil(*quota / *period));
   }
+  cpus /= sharers;
   if (const char* granted = std::getenv("SLURM_CPUS_PER_TASK"))
     cpus = std::min(cpus, number_after(granted).value_or(cpus));
   return std::max(1, static_cast<int>(cpus));

@@ -8,7 +8,8 @@
 namespace gridkiln {
 
 /// The least of the affinity mask, the cgroup's quota and SLURM_CPUS_PER_TASK. Tests pass a made-up `root`.
-int usable_cpus(const std::string& root = "");
+/// `sharers` is the number of processes that divide the first two among them.
+int usable_cpus(const std::string& root = "", int sharers = 1);
 
 /// Makes this process, and those that it forks, plan with no more than that. Call it before any thread
 /// starts.

@@ -54,6 +54,8 @@ bool StopControl::should_stop_checking(double needed) {
 
 bool StopControl::is_signalled() { return caught_signal != 0; }
 
+int StopControl::signal() { return caught_signal; }
+
 std::string StopControl::reason() {
   for (const auto& [number, name] : kSignals) {
     if (number == caught_signal) return name;

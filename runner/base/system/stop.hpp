@@ -41,6 +41,8 @@ class StopControl {
   [[nodiscard]] double seconds_left() const { return max_seconds_ - clock_.seconds(); }
   [[nodiscard]] bool has_limit() const { return std::isfinite(max_seconds_); }
   [[nodiscard]] static bool is_signalled();
+  /// The number of the last one; 0 if there was none.
+  [[nodiscard]] static int signal();
   [[nodiscard]] static std::string reason();
 
  private:

@@ -8,8 +8,10 @@
 #include "runner/base/files/paths.hpp"
 #include "runner/base/mapped.hpp"
 #include "runner/base/system/resources.hpp"
+#include "runner/jobs/conduction/divided_body.hpp"
 #include "runner/jobs/conduction/failures.hpp"
 #include "runner/jobs/conduction/outline.hpp"
+#include "runner/jobs/conduction/part.hpp"
 #include "runner/jobs/conduction/results.hpp"
 #include "runner/jobs/conduction/settings.hpp"
 #include "runner/jobs/conduction/warnings.hpp"
@@ -65,13 +67,20 @@ struct Solid {
     return body.values_at(settings.timeline.seconds(state));
   }
 
+  /// By source, the highest temperatures that held cells have had.
+  [[nodiscard]] std::vector<double> peaks_at(std::int64_t state) const {
+    return mapped(body.sources(), [&](const conduction::Source& source) {
+      return source.is_temperature ? source.curve.range(0, settings.timeline.seconds(state))[1] : 0;
+    });
+  }
+
   const ConductionSettings& settings;
   conduction::Problem problem;
   conduction::Body body;
   std::vector<conduction::Probe> probes;
   conduction::Totals totals;
-  /// On the host. They are brought up to date whenever temperatures are read, since a snapshot is written
-  /// while the next steps are taken.
+  /// At first a checkpoint's, and then on the ranks or the host. There they are brought up to date whenever
+  /// temperatures are read, since a snapshot is written while the next steps are taken.
   std::optional<Field> peaks;
   std::function<void()> update_peaks;  // while there is a stepper
 };
@@ -92,31 +101,20 @@ void check_start(const conduction::Body& body, const Field& start, const Located
   }
 }
 
-class ConductionStepper final : public Stepper {
+/// Follows the timeline, wherever the cells lie.
+class ConductionStepper : public Stepper {
  public:
-  ConductionStepper(Solid& solid, const RunContext& context)
+  explicit ConductionStepper(Solid& solid)
       : solid_(solid),
         timeline_(solid.settings.timeline),
-        is_steady_(solid.settings.method == Method::steady),
-        stop_(context.stop),
-        simulation_(context.device(), solid.body, solid.probes, solid.settings.method,
-                    solid.settings.solver) {
-    solid.update_peaks = [this] { update_peaks(); };
-  }
+        is_steady_(solid.settings.method == Method::steady) {}
   ConductionStepper(const ConductionStepper&) = delete;
   ConductionStepper& operator=(const ConductionStepper&) = delete;
-  ~ConductionStepper() override { solid_.update_peaks = nullptr; }
 
-  void write(int /*member*/, const Slab& slab) override {
-    simulation_.cells().write(slab.as<const double>());
+  void write(int /*member*/, const Slab& slab) final {
+    write_cells(Quantity::temperature, slab);
     if (solid_.settings.recording.has_peak)
-      simulation_.peaks().write((solid_.peaks ? solid_.peaks->read(slab.box) : slab).as<const double>());
-  }
-
-  void read(int /*member*/, const Slab& slab) override {
-    simulation_.cells().read(slab.as<double>());
-    solid_.body.hold(slab.as<double>(), solid_.values_at(state_).data());
-    update_peaks();
+      write_cells(Quantity::peak, solid_.peaks ? solid_.peaks->read(slab.box) : slab);
   }
 
   void start(std::int64_t state) override {
@@ -124,7 +122,7 @@ class ConductionStepper final : public Stepper {
     steps_taken_ = is_steady_ ? 0 : timeline_.count_to(state).steps;
   }
 
-  std::vector<double> advance(std::int64_t target, std::span<const std::int64_t> sampled) override {
+  std::vector<double> advance(std::int64_t target, std::span<const std::int64_t> sampled) final {
     try {
       return step_or_settle(target, sampled);
     } catch (const conduction::NotConverged& failure) {
@@ -134,45 +132,111 @@ class ConductionStepper final : public Stepper {
     }
   }
 
-  [[nodiscard]] std::int64_t state() const override { return state_; }
-  [[nodiscard]] std::int64_t steps_taken() const override { return steps_taken_; }
-  [[nodiscard]] std::int64_t state_after(std::int64_t steps) const override {
+  [[nodiscard]] std::int64_t state() const final { return state_; }
+  [[nodiscard]] std::int64_t steps_taken() const final { return steps_taken_; }
+  [[nodiscard]] std::int64_t state_after(std::int64_t steps) const final {
     return is_steady_ ? 1 : timeline_.state_after(state_, std::min(steps, kMostStepsInSlice));
   }
+
+ protected:
+  virtual void write_cells(Quantity quantity, const Slab& slab) = 0;
+  /// The state is already the one after them.
+  virtual std::vector<double> take(std::span<const conduction::Step> steps) = 0;
+  /// False if the run was stopped.
+  virtual bool settle() { throw std::logic_error("these cells can only be stepped"); }
+
+  Solid& solid_;
 
  private:
   std::vector<double> step_or_settle(std::int64_t target, std::span<const std::int64_t> sampled) {
     if (is_steady_) {
-      if (simulation_.settle(solid_.totals, [&] { return stop_.should_stop(); }))
-        state_ = steps_taken_ = target;
+      if (settle()) state_ = steps_taken_ = target;
       return {};
     }
     const std::vector<conduction::Step> steps = timeline_.steps(state_, target, sampled);
     state_ = target;
     steps_taken_ += std::ssize(steps);
+    return take(steps);
+  }
+
+  const Timeline& timeline_;
+  bool is_steady_;
+  std::int64_t state_ = 0;
+  std::int64_t steps_taken_ = 0;
+};
+
+class WholeBodyStepper final : public ConductionStepper {
+ public:
+  WholeBodyStepper(Solid& solid, const RunContext& context)
+      : ConductionStepper(solid),
+        stop_(context.stop),
+        simulation_(context.device(), solid.body, solid.probes, solid.settings.method,
+                    solid.settings.solver) {
+    solid.update_peaks = [this] { update_peaks(); };
+  }
+  ~WholeBodyStepper() override { solid_.update_peaks = nullptr; }
+
+  void read(int /*member*/, const Slab& slab) override {
+    simulation_.cells().read(slab.as<double>());
+    solid_.body.hold(slab.as<double>(), solid_.values_at(state()).data());
+    update_peaks();
+  }
+
+ private:
+  void write_cells(Quantity quantity, const Slab& slab) override {
+    (quantity == Quantity::peak ? simulation_.peaks() : simulation_.cells()).write(slab.as<const double>());
+  }
+  std::vector<double> take(std::span<const conduction::Step> steps) override {
     return simulation_.advance(steps, solid_.totals);
+  }
+  bool settle() override {
+    return simulation_.settle(solid_.totals, [&] { return stop_.should_stop(); });
   }
 
   void update_peaks() {
-    if (!solid_.settings.recording.has_peak || is_steady_ || std::exchange(peaks_state_, state_) == state_)
+    if (!solid_.settings.recording.has_peak || solid_.settings.method == Method::steady ||
+        std::exchange(peaks_state_, state()) == state())
       return;
-    if (!solid_.peaks) solid_.peaks.emplace(solid_.settings.grid, Precision::float64);
+    if (!solid_.peaks || !solid_.peaks->lies_on_host())
+      solid_.peaks.emplace(solid_.settings.grid, Precision::float64);
     const BoxView<double> peaks = solid_.peaks->whole().as<double>();
     simulation_.peaks().read(peaks);
-    const auto highest = [&](const conduction::Source& source) {
-      return source.is_temperature ? source.curve.range(0, timeline_.seconds(state_))[1] : 0;
-    };
-    solid_.body.hold(peaks, mapped(solid_.body.sources(), highest).data());
+    solid_.body.hold(peaks, solid_.peaks_at(state()).data());
   }
 
-  Solid& solid_;
-  const Timeline& timeline_;
-  bool is_steady_;
   const StopControl& stop_;
   conduction::Simulation simulation_;
-  std::int64_t state_ = 0;
-  std::int64_t steps_taken_ = 0;
   std::int64_t peaks_state_ = -1;
+};
+
+class DividedBodyStepper final : public ConductionStepper {
+ public:
+  DividedBodyStepper(Solid& solid, const RunContext& context)
+      : ConductionStepper(solid), body_(solid.body, solid.probes, solid.settings, context) {}
+  ~DividedBodyStepper() override { solid_.peaks.reset(); }
+
+  void read(int /*member*/, const Slab& slab) override { body_.parts().read(Quantity::temperature, slab); }
+  Field field(int /*member*/, const SimulationSettings& /*settings*/, Place /*place*/) override {
+    return body_.parts().field(Quantity::temperature);
+  }
+
+  void start(std::int64_t state) override {
+    ConductionStepper::start(state);
+    if (solid_.settings.recording.has_peak) solid_.peaks = body_.parts().field(Quantity::peak);
+    hold();
+  }
+
+ private:
+  void write_cells(Quantity quantity, const Slab& slab) override { body_.parts().write(quantity, slab); }
+  std::vector<double> take(std::span<const conduction::Step> steps) override {
+    hold();
+    return body_.advance(steps, solid_.totals);
+  }
+  void hold() {
+    body_.hold(solid_.values_at(state()), solid_.peaks ? solid_.peaks_at(state()) : std::vector<double>());
+  }
+
+  DividedBody body_;
 };
 
 class ConductionModel final : public Model {
@@ -218,6 +282,10 @@ class ConductionModel final : public Model {
   }
   [[nodiscard]] std::uint64_t host_bytes() const override {
     return conduction::Simulation::host_bytes(settings_.grid, settings_.method) + peak_bytes();
+  }
+
+  [[nodiscard]] std::string why_not_divisible() const override {
+    return is_steady() ? "a steady job" : settings_.method == Method::implicit_steps ? "an implicit job" : "";
   }
 
   [[nodiscard]] std::optional<double> time_step() const override {
@@ -283,7 +351,9 @@ class ConductionModel final : public Model {
 
   std::unique_ptr<Stepper> make_stepper(std::span<Model* const> /*batch*/,
                                         const RunContext& context) override {
-    return std::make_unique<ConductionStepper>(solid_.value(), context);
+    if (is_divided(settings_.grid, context))
+      return std::make_unique<DividedBodyStepper>(solid_.value(), context);
+    return std::make_unique<WholeBodyStepper>(solid_.value(), context);
   }
 
   [[nodiscard]] RunningTotals totals() const override {
@@ -300,8 +370,7 @@ class ConductionModel final : public Model {
     for_each_total(solid_.value().totals, solid_.value().body.is_nonlinear(),
                    [&]<class Number>(Number& total) { total = static_cast<Number>(*next++); });
     solid_.value().totals.by_surface = kept.by_surface;
-    if (kept.peaks)
-      kept.peaks->copy_to(solid_.value().peaks.emplace(settings_.grid, Precision::float64).whole());
+    solid_.value().peaks = kept.peaks;
   }
 
   [[nodiscard]] Drawing drawing() const override {
@@ -373,7 +442,7 @@ const JobKind& conduction_kind() {
       {"conduction", "A simulation of real materials, in SI units.", config::conduction_section(),
        config::check_and_read_conduction},
       [](const Job& job) -> std::unique_ptr<Model> { return std::make_unique<ConductionModel>(job); },
-      describe_conduction_results);
+      make_conduction_part, describe_conduction_results);
   return kKind;
 }
 

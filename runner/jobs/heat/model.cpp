@@ -4,7 +4,10 @@
 #include "kernels/heat/simulation.hpp"
 #include "runner/base/mapped.hpp"
 #include "runner/base/text/strings.hpp"
+#include "runner/jobs/heat/divided_stepper.hpp"
+#include "runner/jobs/heat/part.hpp"
 #include "runner/jobs/heat/settings.hpp"
+#include "runner/jobs/simulation/division/parts.hpp"
 #include "runner/jobs/simulation/keys.hpp"
 #include "runner/jobs/simulation/kind.hpp"
 
@@ -74,6 +77,7 @@ class HeatModel final : public Model {
   }
 
   std::unique_ptr<Stepper> make_stepper(std::span<Model* const> batch, const RunContext& context) override {
+    if (is_divided(settings_.grid, context)) return make_divided_stepper(problem_, settings_, context);
     auto problems =
         mapped(batch, [](const Model* member) { return dynamic_cast<const HeatModel&>(*member).problem_; });
     if (settings_.precision == Precision::float32)
@@ -135,7 +139,8 @@ const JobKind& heat_kind() {
   static const SimulationKind kKind(
       {"heat", "A simulation on a grid of cells, with a rate and a number of steps.", config::heat_section(),
        config::check_and_read_heat},
-      [](const Job& job) -> std::unique_ptr<Model> { return std::make_unique<HeatModel>(job); });
+      [](const Job& job) -> std::unique_ptr<Model> { return std::make_unique<HeatModel>(job); },
+      make_heat_part);
   return kKind;
 }
 

@@ -8,6 +8,7 @@
 #include "runner/base/files/shared_syncs.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/resources.hpp"
+#include "runner/jobs/simulation/division/parts.hpp"
 #include "runner/jobs/simulation/member.hpp"
 #include "runner/store/folder_state.hpp"
 
@@ -32,10 +33,7 @@ std::size_t most_members_open() { return open_file_limit() / 2 / kOpenFilesAMemb
 /// Throws OutOfMemory.
 void require_memory(const Model& model, int members, Device device) {
   const std::uint64_t stepping = model.stepping_bytes(members);
-  if (device.is_gpu()) {
-    if (const std::size_t available = free_gpu_memory(device); stepping > available)
-      throw OutOfMemory("GPU", stepping, available);
-  }
+  if (device.is_gpu()) require_device_memory(device, stepping);
   const std::uint64_t copy = members > 1 ? model.settings().field_bytes() : 0;
   require_host_memory(members * (model.host_bytes() + copy) + (device.is_gpu() ? 0 : stepping));
 }
@@ -90,7 +88,9 @@ void run_alike(std::span<Candidate> alike, const RunContext& context) {
   while (!alike.empty() && !context.stop.should_stop()) {
     std::size_t size = 1;
     try {
-      size = batch_size(*alike[0].model, alike.size(), context.device());
+      // Each part of a divided one checks its own memory.
+      if (!is_divided(alike[0].model->settings().grid, context))
+        size = batch_size(*alike[0].model, alike.size(), context.device());
       for (Candidate& candidate : open_and_run(alike.first(size), context))
         busy.push_back(std::move(candidate));
     } catch (const std::exception& error) {
@@ -135,7 +135,8 @@ std::set<std::size_t> best_side_by_side(std::span<const std::vector<Candidate>> 
 }
 
 void run_groups(std::span<std::vector<Candidate>> groups, const RunContext& context) {
-  const std::set<std::size_t> small = best_side_by_side(groups);
+  const std::set<std::size_t> small =
+      context.world != nullptr ? std::set<std::size_t>() : best_side_by_side(groups);
   std::uint64_t bytes = 1;
   for (const std::size_t index : small) {
     const Model& model = *groups[index][0].model;
@@ -193,9 +194,21 @@ void check_disk(std::span<const Task> tasks) {
 
 }  // namespace
 
+void require_device_memory(Device device, std::uint64_t bytes) {
+  if (!device.is_gpu()) return require_host_memory(bytes);
+  if (const std::size_t available = free_gpu_memory(device); bytes > available)
+    throw OutOfMemory("GPU", bytes, available);
+}
+
 void SimulationKind::run(std::vector<Task> tasks, const RunContext& context) const {
   const Job& job = *tasks[0].planned->job;
   const std::size_t points = tasks.size();
+  if (context.world != nullptr) {
+    const GridSize grid = settings_of<SimulationSettings>(job).grid;
+    if (const int parts = Division::parts_for(grid, context.world->size()); parts < context.world->size())
+      log::info("{}: only {} of the ranks can work, since each needs two {} of the grid", job.name, parts,
+                grid.is_volume() ? "layers" : "rows");
+  }
   try {
     check_disk(tasks);
   } catch (const std::runtime_error& error) {

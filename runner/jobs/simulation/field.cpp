@@ -138,13 +138,16 @@ FieldSummary summarise(const Field& field) {
   return plain.is_finite ? plain : scaled(field, 0x1p-64);
 }
 
-bool is_finite(const Slab& slab, bool has_holes) {
+bool is_finite(std::string_view cells, Precision precision, bool has_holes) {
   std::atomic<bool> finite = true;
-  slab.visit([&](auto view) {
-    parallel_ranges(slab.box.cells(), 4 * kBlockCells, [&](std::int64_t begin, std::int64_t end) {
-      if (!are_finite(view.cells + begin, end - begin, has_holes)) finite = false;
-    });
-  });
+  const auto check = [&]<class Real>(const Real* first) {
+    parallel_ranges(static_cast<std::int64_t>(cells.size() / sizeof(Real)), 4 * kBlockCells,
+                    [&](std::int64_t begin, std::int64_t end) {
+                      if (!are_finite(first + begin, end - begin, has_holes)) finite = false;
+                    });
+  };
+  precision == Precision::float32 ? check(reinterpret_cast<const float*>(cells.data()))
+                                  : check(reinterpret_cast<const double*>(cells.data()));
   return finite;
 }
 

@@ -33,11 +33,25 @@ struct Slab {
   }
 };
 
+/// Where a field's cells go in a file that exists.
+struct FilePlace {
+  std::string path;
+  std::string label;  // for messages
+  std::uint64_t offset = 0;
+  std::uint64_t digested_bytes = 0;  // of each block that gets a digest, if any do
+};
+
+struct Stored {
+  bool is_finite = true;
+  std::vector<std::string> digests = {};
+};
+
 /// A grid of values that may lie on a device or in a file, or be made when they are asked for. It is read in
 /// slabs: some whole rows of a plane, or layers of a volume. So the host need not hold it all.
 class Field {
  public:
   using Filler = std::function<void(const Slab& slab)>;
+  using Storer = std::function<Stored(const Field& self, const FilePlace& place)>;
 
   /// Is read by way of a room in `place`, and by one thread at a time.
   Field(GridSize grid, Precision precision, Filler fill, Place place = Place::host)
@@ -78,6 +92,11 @@ class Field {
   /// As a plane. That of a plane shares its cells, as any copy does.
   [[nodiscard]] Field slice(Slice slice) const;
 
+  /// A field that lies on several ranks writes itself to a file, which is quicker than reading it.
+  void store_by(Storer storer) { storer_ = std::move(storer); }
+  [[nodiscard]] bool stores_itself() const { return storer_ != nullptr; }
+  [[nodiscard]] Stored store(const FilePlace& place) const { return storer_(*this, place); }
+
  private:
   void make_room(std::size_t bytes) const;
   [[nodiscard]] std::int64_t cells_in_layer() const { return grid_.cells() / grid_[axis()]; }
@@ -85,6 +104,7 @@ class Field {
   GridSize grid_;
   Precision precision_;
   Filler fill_;
+  Storer storer_;
   Place place_;
   mutable std::shared_ptr<Memory> room_;
 };
@@ -111,6 +131,9 @@ struct FieldSummary {
 FieldSummary summarise(const Field& field);
 
 /// With holes, NaN counts as finite.
-bool is_finite(const Slab& slab, bool has_holes);
+bool is_finite(std::string_view cells, Precision precision, bool has_holes);
+inline bool is_finite(const Slab& slab, bool has_holes) {
+  return is_finite(slab.bytes(), slab.precision, has_holes);
+}
 
 }  // namespace gridkiln

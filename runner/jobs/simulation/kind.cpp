@@ -1,11 +1,16 @@
 #include "runner/jobs/simulation/kind.hpp"
 
+#include "runner/jobs/simulation/division/part.hpp"
 #include "runner/jobs/simulation/page/field_figure.hpp"
 
 namespace gridkiln {
 
 std::unique_ptr<Model> make_model(const Job& job) {
   return dynamic_cast<const SimulationKind&>(kind_of(job)).make_model(job);
+}
+
+std::unique_ptr<ranks::Worker> SimulationKind::make_worker(ranks::World& world, Device device) const {
+  return make_part_(world, device);
 }
 
 std::vector<std::string> SimulationKind::output_folders() const { return {kFramesFolder}; }

@@ -6,14 +6,17 @@
 
 namespace gridkiln {
 
+class Part;
+
 /// What `heat` and `conduction` share. Each adds its keys and its model.
 class SimulationKind final : public JobKind {
  public:
   using ModelMaker = std::unique_ptr<Model> (*)(const Job& job);
   /// For a kind whose results are not all temperatures.
   using Describer = void (*)(const Job& job, Results& results);
-  SimulationKind(Section section, ModelMaker maker, Describer describer = nullptr)
-      : JobKind(std::move(section)), make_model(maker), describe_others_(describer) {}
+  using PartMaker = std::unique_ptr<Part> (*)(ranks::World& world, Device device);
+  SimulationKind(Section section, ModelMaker maker, PartMaker part_maker, Describer describer = nullptr)
+      : JobKind(std::move(section)), make_model(maker), make_part_(part_maker), describe_others_(describer) {}
 
   /// Checks masks and start files against the grid, the model's limits, and for strangers' files in the way.
   void prepare(PlannedJob& planned, const std::shared_ptr<const FolderView>& view, CheckCache& cache,
@@ -28,6 +31,10 @@ class SimulationKind final : public JobKind {
   void preview(const Job& job, const std::string& stem) const override;
   /// Skips the simulations that are done, and runs the rest in batches of the same shape.
   void run(std::vector<Task> tasks, const RunContext& context) const override;
+  [[nodiscard]] std::string why_not_divisible(const Job& job) const override {
+    return make_model(job)->why_not_divisible();
+  }
+  [[nodiscard]] std::unique_ptr<ranks::Worker> make_worker(ranks::World& world, Device device) const override;
 
   [[nodiscard]] std::vector<std::string> output_folders() const override;
   [[nodiscard]] std::vector<std::string> fixed_outputs(const Json& section) const override;
@@ -38,6 +45,7 @@ class SimulationKind final : public JobKind {
   const ModelMaker make_model;
 
  private:
+  PartMaker make_part_;
   Describer describe_others_;
 };
 

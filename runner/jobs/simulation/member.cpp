@@ -5,6 +5,7 @@
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/job/kind.hpp"
+#include "runner/jobs/simulation/division/parts.hpp"
 #include "runner/jobs/simulation/kind.hpp"
 #include "runner/jobs/simulation/recording/extension.hpp"
 #include "runner/jobs/simulation/recording/stored_field.hpp"
@@ -83,7 +84,7 @@ void Member::set_up(bool is_alone, RegionMaker& regions) {
     field_ = start.field;
     recorder.start(start.range, disk_need(settings_));
   }
-  has_copy_ = !is_alone || is_worth_a_copy(settings_);
+  has_copy_ = !is_alone || (!is_divided(settings_.grid, context_) && is_worth_a_copy(settings_));
   if (!has_copy_) return;
   constexpr std::uint64_t kWorthPinning = 1 << 20;
   const bool is_pinned = is_alone && is_recorded_often(settings_) && settings_.field_bytes() >= kWorthPinning;
@@ -119,10 +120,7 @@ void Member::upload(Stepper& stepper, int index) {
   if (!settings_.recording.axes.is_steady) {
     for (const Box& slab : first.slabs()) stepper.write(index, first.read(slab));
   }
-  if (has_copy_) return;
-  field_.emplace(
-      settings_.grid, settings_.precision, [&stepper, index](const Slab& slab) { stepper.read(index, slab); },
-      place_for_transfers());
+  if (!has_copy_) field_ = stepper.field(index, settings_, place_for_transfers());
 }
 
 void Member::download(Stepper& stepper, int index) {

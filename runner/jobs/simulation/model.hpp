@@ -17,6 +17,11 @@ class Stepper {
 
   virtual void write(int member, const Slab& slab) = 0;
   virtual void read(int member, const Slab& slab) = 0;
+  /// Reads the cells as they are at the time, by way of a room in `place`.
+  virtual Field field(int member, const SimulationSettings& settings, Place place) {
+    return {settings.grid, settings.precision, [this, member](const Slab& slab) { read(member, slab); },
+            place};
+  }
 
   /// Takes what was written as state `state`.
   virtual void start(std::int64_t state) = 0;
@@ -63,6 +68,9 @@ class Model {
   /// Whether the two can advance in the same kernel launches.
   [[nodiscard]] virtual bool can_share_a_batch(const Model& /*other*/) const { return false; }
 
+  /// See JobKind::why_not_divisible.
+  [[nodiscard]] virtual std::string why_not_divisible() const { return ""; }
+
   /// The longest step in seconds, where the steps are not the user's own.
   [[nodiscard]] virtual std::optional<double> time_step() const { return std::nullopt; }
 
@@ -93,6 +101,9 @@ class Model {
 
   virtual Conclusion conclude(const Field& last, const FieldSummary& summary) = 0;
 };
+
+/// Throws OutOfMemory.
+void require_device_memory(Device device, std::uint64_t bytes);
 
 /// The job must be a simulation.
 std::unique_ptr<Model> make_model(const Job& job);

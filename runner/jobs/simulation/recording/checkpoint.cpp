@@ -25,6 +25,19 @@ std::string whole_digest(const std::string& header, const std::vector<std::strin
   return sha256(header + join(blocks, ""));
 }
 
+/// Returns the blocks' digests.
+std::vector<std::string> write_cells(const File& file, std::uint64_t offset, const Field& cells) {
+  if (cells.stores_itself()) return cells.store({file.path(), file.label(), offset, kBlockBytes}).digests;
+  std::vector<std::string> digests(divide_up(cells.size(), kBlockBytes));
+  cells.for_each_block(static_cast<std::int64_t>(kBlockBytes / cell_bytes(cells.precision())),
+                       [&](std::int64_t number, std::string_view block) {
+                         file.write_at(offset + number * kBlockBytes, block);
+                         file.start_sync(offset + number * kBlockBytes, block.size());
+                         digests[number] = sha256(block);
+                       });
+  return digests;
+}
+
 }  // namespace
 
 void save_checkpoint(const std::string& folder, const Checkpoint& checkpoint, const Field& field) {
@@ -46,14 +59,7 @@ void save_checkpoint(const std::string& folder, const Checkpoint& checkpoint, co
   std::vector<std::string> digests;
   std::uint64_t offset = header.size();
   const auto append = [&](const Field& cells) {
-    const std::size_t first = digests.size();
-    digests.resize(first + divide_up(cells.size(), kBlockBytes));
-    cells.for_each_block(static_cast<std::int64_t>(kBlockBytes / cell_bytes(cells.precision())),
-                         [&](std::int64_t number, std::string_view block) {
-                           file.write_at(offset + number * kBlockBytes, block);
-                           file.start_sync(offset + number * kBlockBytes, block.size());
-                           digests[first + number] = sha256(block);
-                         });
+    std::ranges::move(write_cells(file, offset, cells), std::back_inserter(digests));
     offset += cells.size();
   };
   if (checkpoint.totals.peaks) append(*checkpoint.totals.peaks);

@@ -167,9 +167,7 @@ void Recorder::record_frame(std::int64_t state, const Field& plane) {
 void Recorder::record(std::int64_t state, const Field& field) {
   if (recording_.frames && recording_.frames->has(state)) record_frame(state, field.slice(recording_.slice));
   if (!recording_.snapshots.has(state)) return;
-  snapshots_.append(field, [&](const Slab& slab) {
-    if (!is_finite(slab, settings_.has_holes)) throw NotFinite(recording_.axes, state);
-  });
+  snapshots_.append(field, state);
   for (const Field& derived : model_.derived_fields(field, state)) snapshots_.append(derived);
 }
 

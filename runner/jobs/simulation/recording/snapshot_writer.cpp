@@ -42,12 +42,18 @@ void SnapshotWriter::start() {
   skeleton.file().for_each_block(take, offset);
 }
 
-void SnapshotWriter::append(const Field& field, const std::function<void(const Slab&)>& check) {
+void SnapshotWriter::append(const Field& field, std::optional<std::int64_t> checked_state) {
   const Recording& recording = series_.settings.recording;
+  if (field.stores_itself() && !is_chunked(recording)) {
+    if (!field.store({spool_.path(), spool_.file().label(), spool_.size()}).is_finite && checked_state)
+      throw NotFinite(recording.axes, *checked_state);
+    return spool_.grow(field.size());
+  }
   const GridSize chunk = chunk_size(field.grid());
   for (const Box& box : field.slabs(is_chunked(recording) ? chunk[field.axis()] : 1)) {
     const Slab slab = field.read(box);
-    if (check) check(slab);
+    if (checked_state && !is_finite(slab, series_.settings.has_holes))
+      throw NotFinite(recording.axes, *checked_state);
     if (!is_chunked(recording)) {
       spool_.append(slab.bytes());
       continue;

@@ -14,8 +14,8 @@ class SnapshotWriter {
 
   [[nodiscard]] Spool& spool() { return spool_; }
   void start();
-  /// Takes each of `series_of` in turn. `check` sees each slab before it is written.
-  void append(const Field& field, const std::function<void(const Slab&)>& check = nullptr);
+  /// Takes each of `series_of` in turn. Given the state of temperatures, it throws NotFinite for them.
+  void append(const Field& field, std::optional<std::int64_t> checked_state = std::nullopt);
   FileDigest publish();
 
  private:

@@ -1,0 +1,49 @@
+// Some layers of a Body, as a body of their own.
+#include <algorithm>
+
+#include "kernels/conduction/body.hpp"
+
+namespace gridkiln::conduction {
+
+Cutout Body::cut_out(int first, int count) const {
+  const GridSize whole = layout_.grid;
+  const int axis = whole.dimensions() - 1;
+  const std::int64_t stride = layout_.offset(2 * axis + 1);
+  const std::span layers = codes().subspan(first * stride, (count + 2) * stride);
+  Cutout cutout{whole,
+                {layers.begin(), layers.end()},
+                kinds_,
+                {},
+                laws_,
+                pieces_,
+                kelvins_at_zero_,
+                is_nonlinear_,
+                is_all_free()};
+  (whole.is_volume() ? cutout.grid.depth : cutout.grid.height) = count;
+  // A ghost must not be free, or it would be stepped.
+  if (first > 0) std::fill_n(cutout.codes.begin(), stride, 2 * axis);
+  if (first + count < whole[axis]) std::fill_n(cutout.codes.rbegin(), stride, 2 * axis + 1);
+  if (is_cubic_) return cutout;
+  const auto begin = intervals_.begin() + whole.width + 2 + (whole.is_volume() ? whole.height + 2 : 0);
+  cutout.intervals.assign(intervals_.begin(), begin);
+  cutout.intervals.insert(cutout.intervals.end(), begin + first, begin + first + count + 2);
+  cutout.intervals.insert(cutout.intervals.end(), begin + whole[axis] + 2, intervals_.end());
+  return cutout;
+}
+
+Body::Body(const Cutout& cutout)
+    : layout_(cutout.grid),
+      is_cubic_(cutout.intervals.empty()),
+      is_nonlinear_(cutout.is_nonlinear),
+      kelvins_at_zero_(cutout.kelvins_at_zero),
+      laws_(cutout.laws),
+      pieces_(cutout.pieces),
+      codes_(std::make_unique_for_overwrite<Code[]>(layout_.cells())),
+      intervals_(cutout.intervals),
+      kinds_(cutout.kinds),
+      stencil_(stencil_over(codes_.get(), kinds_.data(), intervals_.data())),
+      has_held_cells_(!cutout.is_all_free) {
+  std::ranges::copy(cutout.codes, codes_.get());
+}
+
+}  // namespace gridkiln::conduction

@@ -1,0 +1,95 @@
+#include "runner/jobs/simulation/division/part.hpp"
+
+#include <algorithm>
+
+#include "runner/jobs/simulation/division/shared_file.hpp"
+
+namespace gridkiln {
+
+void Part::obey(ranks::Message& order, ranks::Message& answer) {
+  const auto what = order.next<Order>();
+  if (what == Order::set_up) return set_up(order);
+  if (what == Order::other) return obey_own(order, answer);
+  const auto quantity = order.next<Quantity>();
+  if (what == Order::store) {
+    FilePlace place;
+    bool has_holes = false;
+    order.take(place.path, place.label, place.offset, place.digested_bytes, has_holes);
+    const Field field(
+        division_.grid(), precision_, [&](const Slab& slab) { read(quantity, slab); },
+        device_.is_gpu() ? Place::pinned : Place::host);
+    return store_share(field, division_.box(world_.rank()), place, has_holes, answer);
+  }
+  const auto box = order.next<Box>();
+  const std::size_t bytes = box.cells() * cell_bytes(precision_);
+  what == Order::write ? write(quantity, {box, precision_, order.take_bytes(bytes)})
+                       : read(quantity, {box, precision_, answer.put_bytes(bytes)});
+}
+
+void Part::set_up(ranks::Message& order) {
+  order.take(division_, precision_);
+  blocks_ = division_.blocks(world_.rank());
+  make_blocks(order);
+  for (std::size_t block = 0; block < blocks_.size(); ++block) layers(block).stream.wait();
+  courier_.emplace(world_, device_, std::span(blocks_).subspan(1), division_.halo() * layers(0).stride);
+}
+
+Slab Part::within_core(Slab slab) const {
+  const int axis = division_.axis();
+  const int first = blocks_[0].first;
+  slab.box = slab.box.with(axis, slab.box.begin(axis) - first, slab.box.end(axis) - first);
+  return slab;
+}
+
+/// Gives each rim the core's layers. The middle third of a rim is the neighbour's halo.
+void Part::fill_rims(std::span<Courier::Halo> halos) const {
+  const Layers core = layers(0);
+  const int halo = division_.halo();
+  for (std::size_t number = 1; number < blocks_.size(); ++number) {
+    const GridBlock& block = blocks_[number];
+    const Layers rim = layers(number);
+    const int own = block.is_lower ? halo : 0;
+    core.stream.copy(rim[own], core[block.first + own - blocks_[0].first], 2 * halo * core.stride);
+    halos[number - 1] = {rim[halo], rim[block.is_lower ? 0 : 2 * halo]};
+  }
+  core.stream.wait();
+}
+
+void Part::mend_core() const {
+  const Layers core = layers(0);
+  const int halo = division_.halo();
+  for (std::size_t number = 1; number < blocks_.size(); ++number) {
+    const Layers rim = layers(number);
+    rim.stream.wait();
+    core.stream.copy(core[blocks_[number].first + halo - blocks_[0].first], rim[halo], halo * core.stride);
+  }
+}
+
+void Part::take_passes(std::int64_t count, const std::function<void(std::size_t, std::int64_t)>& step) {
+  std::exception_ptr failure;
+  const auto attempt = [&](const auto& work) {
+    try {
+      work();
+    } catch (const std::exception&) {
+      if (!failure) failure = std::current_exception();
+    }
+  };
+  std::array<Courier::Halo, 2> room;
+  const std::span halos = std::span(room).first(blocks_.size() - 1);
+  for (std::int64_t pass = 0; pass < count; ++pass) {
+    if (!failure) attempt([&] { fill_rims(halos); });
+    if (failure) room = {};
+    courier_->start(halos);
+    if (!failure) attempt([&] { step(0, pass); });
+    attempt([&] { courier_->wait(); });
+    if (failure) continue;
+    attempt([&] {
+      for (std::size_t rim = 1; rim < blocks_.size(); ++rim) step(rim, pass);
+      mend_core();
+    });
+  }
+  if (failure) std::rethrow_exception(failure);
+  layers(0).stream.wait();
+}
+
+}  // namespace gridkiln

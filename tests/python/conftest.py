@@ -25,6 +25,7 @@ NOT_FOR_SANITIZERS = {
     "test_neumanns_front": LONG_SIMULATIONS,
     "test_the_laser_example": LONG_SIMULATIONS,
     "drain(slurm)": LONG_SIMULATIONS,
+    "launchers.": "the MPI libraries leak",
     "test_manual.py": LONG_SIMULATIONS,
     "test_walkthroughs.py": SAME_PROGRAM,
     "test_an_installation_works_after_it_is_moved": SAME_PROGRAM,

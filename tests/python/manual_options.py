@@ -77,6 +77,8 @@ def check_without_running(program, arguments):
     name = Path(program).name
     if name == "sudo":
         check_without_running(arguments[0], arguments[1:])
+    elif name == "mpiexec":  # its own options differ from one MPI to the next
+        check_without_running("gridkiln", arguments[arguments.index("gridkiln") + 1 :])
     elif name in ("python", "python3") and arguments[0] == "-m":
         assert arguments[1] in ("pytest", "venv", "pip"), arguments
     elif name in ("python", "python3"):

@@ -2,9 +2,11 @@
 
 import os
 import re
+import signal
 import subprocess
 from pathlib import Path
 
+import launchers
 import pytest
 from harness import ROOT, Project, contents, heat_job, image_job, needs_checkout, output_of, wait_until
 
@@ -85,6 +87,51 @@ def test_requeues_are_capped_and_a_cancelled_job_stays_cancelled(project, slurm)
     ask(slurm, "scancel", "--me")
     drain(slurm)
     assert "saved at step" in log.read_text() and "requeueing" not in log.read_text()
+
+
+@needs_checkout
+def test_ranks_survive_a_requeue(project, slurm):
+    launchers.mpiexec("openmpi")
+    project.write(heat_job(grid={"width": 256, "height": 256}, steps=100_000, record={})).run("--out=plain")
+    environment = {**slurm, **launchers.OPEN_MPI, "SLURM_MPI_TYPE": "pmix"}
+    job, folder = submit(project, environment, "--ranks=2", "--checkpoint-every=0s")
+    wait_until(lambda: list(project.out.glob(".gridkiln/checkpoint-*")))
+    ask(slurm, "scancel", "--batch", "--signal=USR1", job)
+    drain(slurm)
+    log = (folder / "ranks.log").read_text()
+    assert log.index("among 2 ranks") < log.index("stopped by SIGUSR1") < log.index("resuming from step")
+    assert contents(project.out) == contents(project / "plain/job")
+
+
+@needs_checkout
+def test_srun_without_mpi_is_an_error_and_a_dead_rank_ends_the_others(project, slurm):
+    launchers.mpiexec("mpich")
+    project.write(heat_job(steps=1e12, record={}))
+
+    def srun(protocol, **variables):
+        command = launchers.run_command("--device=cpu", "--checkpoint-every=1s")
+        return launchers.start(
+            project, ["srun", "--ntasks=2", f"--mpi={protocol}", *command], slurm | variables
+        )
+
+    for library, remedy in [("libmpi.so.40", "--mpi=pmix"), ("libmpich.so.12", "--mpi=pmi2")]:
+        log = launchers.finish(srun("none", GRIDKILN_MPI_LIBRARY=library), 2)
+        assert log.count("a world of one") == 1 and remedy in log
+
+    # With this protocol, Slurm leaves the other task running.
+    launcher = srun("pmi2")
+    launchers.await_new_checkpoint(project, launcher)
+    tasks = [int(line.split()[0]) for line in ask(slurm, "scontrol", "listpids").splitlines()[1:]]
+    os.kill(launchers.process_of_rank(tasks, 1), signal.SIGKILL)
+    assert launchers.finish(launcher, None).count("rank 1 has died") == 1
+
+
+def test_ranks_are_one_job_with_a_gpu_each(project):
+    script = project.write(heat_job()).call("submit", "job.yaml", "--ranks=8", "--dry-run").stdout
+    assert "--ntasks=8\n#SBATCH --gpus-per-task=1\n" in script and "--array" not in script
+    assert re.search(r"command=\(srun .*gridkiln run .*jobs.json --mpi\)", script)
+    assert "gpus" not in project.call("submit", "job.yaml", "--ranks=8", "--dry-run", "--device=cpu").stdout
+    assert "excludes" in project.call("submit", "job.yaml", "--ranks=8", "--shards=2", code=2).stderr
 
 
 def test_a_dry_run_prints_the_script_and_writes_nothing(project):

@@ -1,0 +1,165 @@
+"""One simulation on several ranks of one machine, with Open MPI's mpiexec.
+
+python tools/benchmarks/ranks.py [ROW...]
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from common import GRIDKILN, PROGRAMS, Json, Table, manifest, run_rows, timed, write_job
+
+CPUS = len(os.sched_getaffinity(0))
+MPIEXEC = ["mpiexec", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "pml", "ob1"]
+
+# For the model: what a network adapter of 200 Gbit/s carries in each direction, and its latency.
+NETWORK_BYTES_A_SECOND = 25e9
+NETWORK_SECONDS = 20e-6
+
+# Starts a rank, and notes the most memory that it had.
+WATCHER = (
+    "import os, resource, subprocess, sys; code = subprocess.call(sys.argv[2:]); "
+    "name = sys.argv[1] + os.environ['OMPI_COMM_WORLD_RANK']; "
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=open(name, 'w'), flush=True); "
+    "sys.exit(code)"
+)
+
+
+def heat(grid: Json, steps: int) -> Json:
+    middle = {axis: grid[side] // 2 for axis, side in zip("xyz", grid, strict=False)}
+    shape = {"sphere" if "depth" in grid else "circle": {**middle, "radius": 40}}
+    return {
+        "heat": {
+            "grid": grid,
+            "k": 0.15,
+            "steps": steps,
+            "initial": {"noise": {"seed": 1}},
+            "boundary": "periodic",
+            "heaters": [{**shape, "temperature": 2, "until": steps // 2}],
+            "probes": {"middle": middle},
+            "record": {"probes": {"every": 50}},
+        }
+    }
+
+
+def conduction(sides: list[int], seconds: float, is_nonlinear: bool = False) -> Json:
+    """With cells of 1 mm, and steps of about 0.03 s."""
+    material = {"conductivity": 20, "density": 7900, "heat_capacity": 500}
+    middle = {axis: side / 2000 for axis, side in zip("xyz", sides, strict=False)}
+    beam = [{"gaussian": {"sigma": 0.004}, "at": middle, "power": 500}]
+    return {
+        "conduction": {
+            "size": {
+                name: side / 1000 for name, side in zip(["width", "height", "depth"], sides, strict=False)
+            },
+            "cell": 0.001,
+            "material": material,
+            "heaters": beam if is_nonlinear else [],
+            "boundary": {"convection": {"h": 500, "ambient": 100}},
+            "initial": {"noise": {"min": 20, "max": 30, "seed": 1}},
+            "duration": seconds,
+            "probes": {"middle": middle},
+        }
+    }
+
+
+def run(folder: Path, job: Json, ranks: int, *options: str) -> Json:
+    """Gives the manifest. With 0 ranks, MPI is left out."""
+    shutil.rmtree(folder / "out", ignore_errors=True)
+    launcher = [*MPIEXEC, "-n", str(ranks), sys.executable, "-c", WATCHER, f"{folder}/peak"] if ranks else []
+    timed(*launcher, GRIDKILN, "run", write_job(folder, job), *options, *(["--mpi"] if ranks else []))
+    return manifest(folder / "out/job")
+
+
+def outcome(found: Json) -> Json:
+    digests = {one["path"]: one["sha256"] for one in found["outputs"] if one["path"] != "report.html"}
+    return {"results": found["results"], **digests}
+
+
+def cpu(table: Table, folder: Path) -> None:
+    scale = max(1, CPUS // 2)
+    for name, job in [
+        ("heat 8192^2", heat({"width": 8192, "height": 8192}, 160 * scale)),
+        ("heat 384^3", heat({"width": 384, "height": 384, "depth": 384}, 25 * scale)),
+        ("conduction 320^3", conduction([320, 320, 320], 0.5 * scale)),
+    ]:
+        one = run(folder, job, 0, "--device=cpu", f"--threads={CPUS}")
+        two = run(folder, job, 2, "--device=cpu", f"--threads={CPUS // 2}")
+        seconds = [found["run"]["compute_seconds"] for found in (one, two)]
+        share = seconds[0] / seconds[1]
+        figures = f"{seconds[1]:.2f} s against {seconds[0]:.2f} s, {share:.0%}"
+        is_met = share >= 0.85 and outcome(one) == outcome(two)
+        table.row(f"{name}, 2 ranks of {CPUS // 2} threads", figures, "85 %, same bytes", is_met)
+
+
+def memory(table: Table, folder: Path) -> None:
+    for name, job in [
+        ("heat 256 x 256 x 2048", heat({"width": 256, "height": 256, "depth": 2048}, 2)),
+        ("conduction 256 x 256 x 1024", conduction([256, 256, 1024], 0.01)),
+    ]:
+        for ranks in (1, 4):
+            run(folder, job, ranks, "--device=cpu")
+            peaks = [int((folder / f"peak{rank}").read_text()) >> 10 for rank in range(ranks)]
+            table.row(f"{name}, memory by rank", f"{peaks} MiB")
+
+
+def halos(table: Table, _folder: Path) -> None:
+    """The model: a pass takes its core or its exchange, whichever is longer, and then its rims."""
+
+    def costs(*sides: int) -> Json:
+        found: Json = json.loads(subprocess.check_output([PROGRAMS / "halo_costs", "gpu", *map(str, sides)]))
+        return found
+
+    for name, sides in [
+        ("1024 x 1024 x 1024", (1024, 1024, 1024)),
+        ("1024 x 1024 x 128", (1024, 1024, 128)),
+        ("32768 x 4096", (32768, 4096, 0)),
+    ]:
+        cost = costs(*sides)
+        times = ", ".join(f"{key} {cost[key] * 1e3:.3f}" for key in ("core", "rims", "packing", "staging"))
+        wire = NETWORK_SECONDS + 2 * cost["halo_bytes"] / NETWORK_BYTES_A_SECOND
+        shares = [
+            cost["core"] / (max(cost["core"], wire + staging) + cost["rims"] + cost["packing"])
+            for staging in (0, cost["staging"])
+        ]
+        table.row(f"a part of {name}, ms a pass", f"{times}; halo {cost['halo_bytes'] / 1e6:.1f} MB")
+        table.row("  modelled share of one GPU's speed", f"{shares[0]:.0%} GPU-aware, {shares[1]:.0%} pinned")
+
+
+def shared_gpu(table: Table, folder: Path) -> None:
+    """The grids are large enough for the kernels that large jobs take."""
+    named = {
+        "plane": heat({"width": 4099, "height": 8191}, 110),
+        "volume": heat({"width": 250, "height": 200, "depth": 301}, 110),
+        "linear": conduction([600, 500, 21], 0.5),
+        "nonlinear": conduction([600, 500, 21], 0.5, is_nonlinear=True),
+        "section": conduction([2100, 2101], 0.5),
+    }
+    (folder / "job.yaml").write_text("\n---\n".join(json.dumps({"name": key, **named[key]}) for key in named))
+    outcomes = {}
+    for ranks in (1, 2, 4):
+        out = folder / str(ranks)
+        timed(
+            *MPIEXEC,
+            "-n",
+            str(ranks),
+            GRIDKILN,
+            "run",
+            folder / "job.yaml",
+            "--mpi",
+            "--device=gpu",
+            f"--out={out}",
+        )
+        outcomes[ranks] = {key: outcome(manifest(out / key)) for key in named}
+    for ranks in (2, 4):
+        wrong = [key for key in named if outcomes[ranks][key] != outcomes[1][key]]
+        table.row(
+            f"{ranks} ranks on one GPU", f"{len(named)} jobs, differing: {wrong}", "same bytes", not wrong
+        )
+
+
+if __name__ == "__main__":
+    run_rows([shared_gpu, halos, cpu, memory], sys.argv[1:], "/dev/shm")

@@ -45,8 +45,8 @@ def heat(grid: Json, steps: int) -> Json:
     }
 
 
-def conduction(sides: list[int], seconds: float, is_nonlinear: bool = False) -> Json:
-    """With cells of 1 mm, and steps of about 0.03 s."""
+def conduction(sides: list[int], steps: int, is_nonlinear: bool = False) -> Json:
+    """With cells of 1 mm."""
     material = {"conductivity": 20, "density": 7900, "heat_capacity": 500}
     middle = {axis: side / 2000 for axis, side in zip("xyz", sides, strict=False)}
     beam = [{"gaussian": {"sigma": 0.004}, "at": middle, "power": 500}]
@@ -60,7 +60,8 @@ def conduction(sides: list[int], seconds: float, is_nonlinear: bool = False) -> 
             "heaters": beam if is_nonlinear else [],
             "boundary": {"convection": {"h": 500, "ambient": 100}},
             "initial": {"noise": {"min": 20, "max": 30, "seed": 1}},
-            "duration": seconds,
+            "duration": steps / 50,
+            "time_step": 0.02,
             "probes": {"middle": middle},
         }
     }
@@ -84,7 +85,7 @@ def cpu(table: Table, folder: Path) -> None:
     for name, job in [
         ("heat 8192^2", heat({"width": 8192, "height": 8192}, 160 * scale)),
         ("heat 384^3", heat({"width": 384, "height": 384, "depth": 384}, 25 * scale)),
-        ("conduction 320^3", conduction([320, 320, 320], 0.5 * scale)),
+        ("conduction 320^3", conduction([320, 320, 320], 16 * scale)),
     ]:
         one = run(folder, job, 0, "--device=cpu", f"--threads={CPUS}")
         two = run(folder, job, 2, "--device=cpu", f"--threads={CPUS // 2}")
@@ -98,7 +99,7 @@ def cpu(table: Table, folder: Path) -> None:
 def memory(table: Table, folder: Path) -> None:
     for name, job in [
         ("heat 256 x 256 x 2048", heat({"width": 256, "height": 256, "depth": 2048}, 2)),
-        ("conduction 256 x 256 x 1024", conduction([256, 256, 1024], 0.01)),
+        ("conduction 256 x 256 x 1024", conduction([256, 256, 1024], 2)),
     ]:
         for ranks in (1, 4):
             run(folder, job, ranks, "--device=cpu")
@@ -134,9 +135,9 @@ def shared_gpu(table: Table, folder: Path) -> None:
     named = {
         "plane": heat({"width": 4099, "height": 8191}, 110),
         "volume": heat({"width": 250, "height": 200, "depth": 301}, 110),
-        "linear": conduction([600, 500, 21], 0.5),
-        "nonlinear": conduction([600, 500, 21], 0.5, is_nonlinear=True),
-        "section": conduction([2100, 2101], 0.5),
+        "linear": conduction([600, 500, 21], 20),
+        "nonlinear": conduction([600, 500, 21], 20, is_nonlinear=True),
+        "section": conduction([2100, 2101], 20),
     }
     (folder / "job.yaml").write_text("\n---\n".join(json.dumps({"name": key, **named[key]}) for key in named))
     outcomes = {}

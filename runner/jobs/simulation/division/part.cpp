@@ -1,15 +1,29 @@
 #include "runner/jobs/simulation/division/part.hpp"
+#include "kernels/device/parallel.hpp"
+#include "runner/base/system/resources.hpp"
 
 #include <algorithm>
 
 #include "runner/jobs/simulation/division/shared_file.hpp"
 
 namespace gridkiln {
+namespace {
+
+/// A CPU shares the work among its threads, which would otherwise wait in every pass.
+void copy_layers(const Stream& stream, char* to, const char* from, std::size_t bytes) {
+  constexpr std::int64_t kGrain = 64 << 10;
+  if (stream.is_gpu()) return stream.copy(to, from, bytes);
+  parallel_ranges(static_cast<std::int64_t>(bytes), kGrain, [&](std::int64_t begin, std::int64_t end) {
+    std::copy(from + begin, from + end, to + begin);
+  });
+}
+
+}  // namespace
 
 void Part::obey(ranks::Message& order, ranks::Message& answer) {
   const auto what = order.next<Order>();
   if (what == Order::set_up) return set_up(order);
-  if (what == Order::other) return obey_own(order, answer);
+  if (what == Order::other) return obey_or_abort(order, answer);
   const auto quantity = order.next<Quantity>();
   if (what == Order::store) {
     FilePlace place;
@@ -24,6 +38,17 @@ void Part::obey(ranks::Message& order, ranks::Message& answer) {
   const std::size_t bytes = box.cells() * cell_bytes(precision_);
   what == Order::write ? write(quantity, {box, precision_, order.take_bytes(bytes)})
                        : read(quantity, {box, precision_, answer.put_bytes(bytes)});
+}
+
+/// The neighbours may already wait for a pass that this part will now never begin.
+void Part::obey_or_abort(ranks::Message& order, ranks::Message& answer) {
+  has_begun_passes_ = false;
+  try {
+    obey_own(order, answer);
+  } catch (const std::bad_alloc& error) {
+    if (has_begun_passes_) throw;
+    world_.abort("rank " + std::to_string(world_.rank()) + ": " + cause_of(error));
+  }
 }
 
 void Part::set_up(ranks::Message& order) {
@@ -41,7 +66,7 @@ Slab Part::within_core(Slab slab) const {
   return slab;
 }
 
-/// Gives each rim the core's layers. The middle third of a rim is the neighbour's halo.
+/// Gives each rim the core's layers. Its middle third is what the neighbour needs.
 void Part::fill_rims(std::span<Courier::Halo> halos) const {
   const Layers core = layers(0);
   const int halo = division_.halo();
@@ -49,7 +74,7 @@ void Part::fill_rims(std::span<Courier::Halo> halos) const {
     const GridBlock& block = blocks_[number];
     const Layers rim = layers(number);
     const int own = block.is_lower ? halo : 0;
-    core.stream.copy(rim[own], core[block.first + own - blocks_[0].first], 2 * halo * core.stride);
+    copy_layers(core.stream, rim[own], core[block.first + own - blocks_[0].first], 2 * halo * core.stride);
     halos[number - 1] = {rim[halo], rim[block.is_lower ? 0 : 2 * halo]};
   }
   core.stream.wait();
@@ -61,11 +86,13 @@ void Part::mend_core() const {
   for (std::size_t number = 1; number < blocks_.size(); ++number) {
     const Layers rim = layers(number);
     rim.stream.wait();
-    core.stream.copy(core[blocks_[number].first + halo - blocks_[0].first], rim[halo], halo * core.stride);
+    copy_layers(core.stream, core[blocks_[number].first + halo - blocks_[0].first], rim[halo],
+                halo * core.stride);
   }
 }
 
-void Part::take_passes(std::int64_t count, const std::function<void(std::size_t, std::int64_t)>& step) {
+void Part::take_passes(std::int64_t count, const BlockStep& step) {
+  has_begun_passes_ = true;
   std::exception_ptr failure;
   const auto attempt = [&](const auto& work) {
     try {

@@ -52,9 +52,11 @@ class Part : public ranks::Worker {
   virtual void write_core(Quantity quantity, const Slab& slab) = 0;
   virtual void read_core(Quantity quantity, const Slab& slab) = 0;
 
-  /// `step(block, pass)` takes or queues as many steps as the halo allows, at most. Every part must be told
-  /// the same number of passes. If one fails, it throws only once it has kept its neighbours going.
-  void take_passes(std::int64_t count, const std::function<void(std::size_t block, std::int64_t pass)>& step);
+  /// Takes or queues as many steps as the halo allows, at most.
+  using BlockStep = std::function<void(std::size_t block, std::int64_t pass)>;
+  /// Every part must be told the same number. If one fails, it throws only once it has kept its neighbours
+  /// going.
+  void take_passes(std::int64_t count, const BlockStep& step);
 
   [[nodiscard]] Device device() const { return device_; }
   [[nodiscard]] const Division& division() const { return division_; }
@@ -63,6 +65,7 @@ class Part : public ranks::Worker {
 
  private:
   [[nodiscard]] Slab within_core(Slab slab) const;
+  void obey_or_abort(ranks::Message& order, ranks::Message& answer);
   void set_up(ranks::Message& order);
   void fill_rims(std::span<Courier::Halo> halos) const;
   void mend_core() const;
@@ -73,6 +76,7 @@ class Part : public ranks::Worker {
   std::vector<GridBlock> blocks_;
   Precision precision_ = Precision::float32;
   std::optional<Courier> courier_;
+  bool has_begun_passes_ = false;  // for this order
 };
 
 }  // namespace gridkiln

@@ -19,12 +19,12 @@ MPIEXEC = ["mpiexec", "--allow-run-as-root", "--oversubscribe", "--bind-to", "no
 NETWORK_BYTES_A_SECOND = 25e9
 NETWORK_SECONDS = 20e-6
 
-# Starts a rank, and notes the most memory that it had.
+# Starts a rank, and notes the most memory that it had. A clean stop counts as success.
 WATCHER = (
     "import os, resource, subprocess, sys; code = subprocess.call(sys.argv[2:]); "
     "name = sys.argv[1] + os.environ['OMPI_COMM_WORLD_RANK']; "
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=open(name, 'w'), flush=True); "
-    "sys.exit(code)"
+    "sys.exit(0 if code == 75 else code)"
 )
 
 
@@ -45,8 +45,8 @@ def heat(grid: Json, steps: int) -> Json:
     }
 
 
-def conduction(sides: list[int], steps: int, is_nonlinear: bool = False) -> Json:
-    """With cells of 1 mm."""
+def conduction(sides: list[int], is_nonlinear: bool = False) -> Json:
+    """With cells of 1 mm, and the fewest steps that any job takes, which is 1,000."""
     material = {"conductivity": 20, "density": 7900, "heat_capacity": 500}
     middle = {axis: side / 2000 for axis, side in zip("xyz", sides, strict=False)}
     beam = [{"gaussian": {"sigma": 0.004}, "at": middle, "power": 500}]
@@ -60,18 +60,23 @@ def conduction(sides: list[int], steps: int, is_nonlinear: bool = False) -> Json
             "heaters": beam if is_nonlinear else [],
             "boundary": {"convection": {"h": 500, "ambient": 100}},
             "initial": {"noise": {"min": 20, "max": 30, "seed": 1}},
-            "duration": steps / 50,
-            "time_step": 0.02,
+            "duration": 10,
             "probes": {"middle": middle},
         }
     }
 
 
-def run(folder: Path, job: Json, ranks: int, *options: str) -> Json:
-    """Gives the manifest. With 0 ranks, MPI is left out."""
+def run_on_cpu(folder: Path, job: Json, ranks: int, threads: int) -> Json:
+    """Gives the manifest. One rank runs without MPI."""
     shutil.rmtree(folder / "out", ignore_errors=True)
-    launcher = [*MPIEXEC, "-n", str(ranks), sys.executable, "-c", WATCHER, f"{folder}/peak"] if ranks else []
-    timed(*launcher, GRIDKILN, "run", write_job(folder, job), *options, *(["--mpi"] if ranks else []))
+    command: list[str | Path] = [
+        GRIDKILN,
+        "run",
+        write_job(folder, job),
+        "--device=cpu",
+        f"--threads={threads}",
+    ]
+    timed(*([*MPIEXEC, "-n", str(ranks), *command, "--mpi"] if ranks > 1 else command))
     return manifest(folder / "out/job")
 
 
@@ -85,10 +90,10 @@ def cpu(table: Table, folder: Path) -> None:
     for name, job in [
         ("heat 8192^2", heat({"width": 8192, "height": 8192}, 160 * scale)),
         ("heat 384^3", heat({"width": 384, "height": 384, "depth": 384}, 25 * scale)),
-        ("conduction 320^3", conduction([320, 320, 320], 16 * scale)),
+        ("conduction 200 x 200 x 320", conduction([200, 200, 320])),
     ]:
-        one = run(folder, job, 0, "--device=cpu", f"--threads={CPUS}")
-        two = run(folder, job, 2, "--device=cpu", f"--threads={CPUS // 2}")
+        one = run_on_cpu(folder, job, 1, CPUS)
+        two = run_on_cpu(folder, job, 2, CPUS // 2)
         seconds = [found["run"]["compute_seconds"] for found in (one, two)]
         share = seconds[0] / seconds[1]
         figures = f"{seconds[1]:.2f} s against {seconds[0]:.2f} s, {share:.0%}"
@@ -97,12 +102,15 @@ def cpu(table: Table, folder: Path) -> None:
 
 
 def memory(table: Table, folder: Path) -> None:
+    """Of CPU ranks that start, take a step and save a checkpoint."""
     for name, job in [
         ("heat 256 x 256 x 2048", heat({"width": 256, "height": 256, "depth": 2048}, 2)),
-        ("conduction 256 x 256 x 1024", conduction([256, 256, 1024], 2)),
+        ("conduction 256 x 256 x 1024", conduction([256, 256, 1024])),
     ]:
         for ranks in (1, 4):
-            run(folder, job, ranks, "--device=cpu")
+            shutil.rmtree(folder / "out", ignore_errors=True)
+            watched = [*MPIEXEC, "-n", str(ranks), sys.executable, "-c", WATCHER, f"{folder}/peak"]
+            timed(*watched, GRIDKILN, "run", write_job(folder, job), "--mpi", "--device=cpu", "--max-time=0s")
             peaks = [int((folder / f"peak{rank}").read_text()) >> 10 for rank in range(ranks)]
             table.row(f"{name}, memory by rank", f"{peaks} MiB")
 
@@ -135,9 +143,8 @@ def shared_gpu(table: Table, folder: Path) -> None:
     named = {
         "plane": heat({"width": 4099, "height": 8191}, 110),
         "volume": heat({"width": 250, "height": 200, "depth": 301}, 110),
-        "linear": conduction([600, 500, 21], 20),
-        "nonlinear": conduction([600, 500, 21], 20, is_nonlinear=True),
-        "section": conduction([2100, 2101], 20),
+        "linear": conduction([600, 500, 21]),
+        "nonlinear": conduction([2100, 2101], is_nonlinear=True),
     }
     (folder / "job.yaml").write_text("\n---\n".join(json.dumps({"name": key, **named[key]}) for key in named))
     outcomes = {}

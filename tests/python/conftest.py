@@ -9,6 +9,7 @@ from harness import IS_SANITIZED, PROGRAM, Project, devices, image_job
 
 LONG_SIMULATIONS = "full-size simulations take minutes with sanitizers"
 OWN_MEMORY = "AddressSanitizer's own memory counts against --memory"
+MPI_LEAKS = "the MPI libraries keep memory to the end, which counts as a leak"
 SAME_PROGRAM = "it runs nothing that the other tests do not"
 
 # A test is skipped under AddressSanitizer if its file's name or its code holds one of these.
@@ -25,7 +26,8 @@ NOT_FOR_SANITIZERS = {
     "test_neumanns_front": LONG_SIMULATIONS,
     "test_the_laser_example": LONG_SIMULATIONS,
     "drain(slurm)": LONG_SIMULATIONS,
-    "launchers.": "the MPI libraries leak",
+    "test_ranks.py": MPI_LEAKS,
+    "launchers.": MPI_LEAKS,
     "test_manual.py": LONG_SIMULATIONS,
     "test_walkthroughs.py": SAME_PROGRAM,
     "test_an_installation_works_after_it_is_moved": SAME_PROGRAM,

@@ -192,6 +192,7 @@ def test_every_setting_of_the_build_exists():
     named = {name for page in PAGES for name in re.findall(r"GRIDKILN_[A-Z_]+", page.read_text())}
     sources = [ROOT / "CMakeLists.txt", *(ROOT / "tools").rglob("*"), *(ROOT / "tests").glob("*/*.*p[py]")]
     sources += [*(ROOT / "tests").rglob("CMakeLists.txt"), *(ROOT / "tests/python").glob("*.py")]
+    sources.append(ROOT / "runner/ranks/mpi.cpp")
     text = " ".join(path.read_text(errors="replace") for path in sources if path.is_file())
     assert named and named <= set(re.findall(r"GRIDKILN_[A-Z_]+", text))
 

@@ -118,24 +118,20 @@ def memory(table: Table, folder: Path) -> None:
 def halos(table: Table, _folder: Path) -> None:
     """The model: a pass takes its core or its exchange, whichever is longer, and then its rims."""
 
-    def costs(*sides: int) -> Json:
-        found: Json = json.loads(subprocess.check_output([PROGRAMS / "halo_costs", "gpu", *map(str, sides)]))
-        return found
-
-    for name, sides in [
-        ("1024 x 1024 x 1024", (1024, 1024, 1024)),
-        ("1024 x 1024 x 128", (1024, 1024, 128)),
-        ("32768 x 4096", (32768, 4096, 0)),
-    ]:
-        cost = costs(*sides)
+    def row(name: str, gpus: int, *part: int) -> None:
+        cost = json.loads(subprocess.check_output([PROGRAMS / "halo_costs", "gpu", *map(str, part)]))
         times = ", ".join(f"{key} {cost[key] * 1e3:.3f}" for key in ("core", "rims", "packing", "staging"))
         wire = NETWORK_SECONDS + 2 * cost["halo_bytes"] / NETWORK_BYTES_A_SECOND
-        shares = [
-            cost["core"] / (max(cost["core"], wire + staging) + cost["rims"] + cost["packing"])
+        aware, pinned = (
+            gpus * cost["core"] / (max(cost["core"], wire + staging) + cost["rims"] + cost["packing"])
             for staging in (0, cost["staging"])
-        ]
-        table.row(f"a part of {name}, ms a pass", f"{times}; halo {cost['halo_bytes'] / 1e6:.1f} MB")
-        table.row("  modelled share of one GPU's speed", f"{shares[0]:.0%} GPU-aware, {shares[1]:.0%} pinned")
+        )
+        table.row(f"1/{gpus} of {name}, ms a pass", f"{times}; halo {cost['halo_bytes'] / 1e6:.1f} MB")
+        table.row(f"  modelled speed-up on {gpus} GPUs", f"{aware:.1f} GPU-aware, {pinned:.1f} pinned")
+
+    for gpus in (8, 64):
+        row("1024 x 1024 x 8192", gpus, 1024, 1024, 8192 // gpus)
+        row("65536 x 131072", gpus, 65536, 131072 // gpus, 0)
 
 
 def shared_gpu(table: Table, folder: Path) -> None:

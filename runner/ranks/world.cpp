@@ -36,10 +36,11 @@ std::string world_of_one(const Launcher& launcher, const Mpi& mpi) {
       launcher.tasks, name, mpi.file(), remedy);
 }
 
-/// Spins for a short wait, and adds a few per cent to a long one.
+/// Spins for a short wait, and adds a few per cent to a long one. Yielding instead would cost a whole time
+/// slice wherever another thread is ready.
 void pause_after(const Stopwatch& waiting) {
   const std::chrono::duration<double> waited(waiting.seconds());
-  if (waited < 200us) return std::this_thread::yield();
+  if (waited < 30us) return;
   std::this_thread::sleep_for(std::min<std::chrono::duration<double>>(waited / 32, 2ms));
 }
 

@@ -1,6 +1,7 @@
 """Starts the program on several ranks, with Open MPI's launcher or MPICH's."""
 
 import contextlib
+import functools
 import json
 import os
 import shutil
@@ -8,14 +9,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import PROGRAM, children_of, contents, wait_until
+from harness import PROGRAM, children_of, contents, output_of, wait_until
 
 OPEN_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "OMPI_MCA_hwloc_base_binding_policy": "none",
-    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_mpi_yield_when_idle": "0",  # ranks sleep by themselves, and a yield costs a time slice
     # These spare it the search for a fast network, and its wait after a rank has failed.
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "^openib,ofi,uct",
@@ -27,9 +28,13 @@ def unavailable(reason):
     (pytest.fail if "GRIDKILN_REQUIRE_MPI" in os.environ else pytest.skip)(reason)
 
 
+@functools.cache
 def mpiexec(flavour):
     """`flavour` is openmpi or mpich, as in Debian's names for them."""
-    return shutil.which(f"mpiexec.{flavour}") or unavailable(f"mpiexec.{flavour} is not installed")
+    for path in filter(None, map(shutil.which, [f"mpiexec.{flavour}", "mpiexec"])):
+        if ("HYDRA" in output_of(path, "--version")) == (flavour == "mpich"):
+            return path
+    return unavailable(f"the mpiexec of {flavour} is not installed")
 
 
 def run_command(*arguments):

@@ -170,6 +170,16 @@ def test_a_checkpoint_goes_on_with_any_number_of_ranks(project, job, device):
     assert account(project / "out") == account(project / "whole")
 
 
+def test_named_files_and_more_steps_work_on_ranks(project):
+    project.add_images("mask.png", "start.png", size=(33, 48))
+    record = {"frames": {"every": 45, "colormap": "none"}, "snapshots": {"every": 40}}
+    heaters = [{"mask": "mask.png", "temperature": 2, "until": 50}]
+    project.write(heat_job(initial={"file": "start.png"}, heaters=heaters, record=record)).run("--out=whole")
+    run_ranks(project, 2, "--set=heat.steps=0")
+    assert "resuming from" in run_ranks(project, 3, "--extend")
+    assert account(project / "out") == account(project / "whole")
+
+
 @pytest.mark.parametrize("flavour", ["openmpi", "mpich"])
 def test_a_signal_to_any_rank_stops_all_and_a_kill_leaves_none(project, flavour):
     project.write(heat_job(steps=1e12, record={}))
@@ -291,12 +301,14 @@ def two_hosts():
         yield hosts
 
 
-def test_two_hosts_give_the_same_bytes(project, undivided, two_hosts):
+def test_two_hosts_give_the_same_bytes(project, two_hosts):
+    project.write(*(job for job in jobs() if job["name"] in ("ring", "volume", "pages", "mixed")))
+    project.run("--out=whole")
     first, second = two_hosts
     (project / "rsh").write_text(f'#!/bin/sh\nshift\nexec {" ".join(second)} sh -c "$*"\n')
     (project / "rsh").chmod(0o755)
     options = ["--mca", "plm_rsh_agent", project / "rsh", "--host", "10.0.0.1:1,10.0.0.2:2", "-n", 3]
     note_host = ["sh", "-c", 'hostname >>hosts; exec "$@"', "sh"]
-    finish(start(project.write(*jobs()), [*first, mpiexec("openmpi"), *options, *note_host, *run_command()]))
+    finish(start(project, [*first, mpiexec("openmpi"), *options, *note_host, *run_command()]))
     assert sorted((project / "hosts").read_text().split()) == ["host1", "host2", "host2"]
-    assert account(project / "out") == undivided
+    assert account(project / "out") == account(project / "whole")

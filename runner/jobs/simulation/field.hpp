@@ -41,7 +41,7 @@ struct FilePlace {
   std::uint64_t digested_bytes = 0;  // of each block that gets a digest, if any do
 };
 
-struct Stored {
+struct StoredCells {
   bool is_finite = true;
   std::vector<std::string> digests = {};
 };
@@ -51,7 +51,7 @@ struct Stored {
 class Field {
  public:
   using Filler = std::function<void(const Slab& slab)>;
-  using Storer = std::function<Stored(const Field& self, const FilePlace& place)>;
+  using Storer = std::function<StoredCells(const Field& self, const FilePlace& place)>;
 
   /// Is read by way of a room in `place`, and by one thread at a time.
   Field(GridSize grid, Precision precision, Filler fill, Place place = Place::host)
@@ -95,7 +95,7 @@ class Field {
   /// A field that lies on several ranks writes itself to a file, which is quicker than reading it.
   void store_by(Storer storer) { storer_ = std::move(storer); }
   [[nodiscard]] bool stores_itself() const { return storer_ != nullptr; }
-  [[nodiscard]] Stored store(const FilePlace& place) const { return storer_(*this, place); }
+  [[nodiscard]] StoredCells store(const FilePlace& place) const { return storer_(*this, place); }
 
  private:
   void make_room(std::size_t bytes) const;

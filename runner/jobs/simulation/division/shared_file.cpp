@@ -82,9 +82,9 @@ void store_share(const Field& field, const Box& part, const FilePlace& place, bo
   for (const std::string& digest : digests) account.put(digest);
 }
 
-Stored store_the_rest(const Field& field, const FilePlace& place, std::span<ranks::Message> accounts) {
+StoredCells store_the_rest(const Field& field, const FilePlace& place, std::span<ranks::Message> accounts) {
   // The accounts come first, since reading the field gives new orders.
-  Stored stored;
+  StoredCells stored;
   std::vector<ByteRange> gaps{{0, field.size()}};
   for (ranks::Message& account : accounts) {
     if (const auto written = account.next<ByteRange>(); written.begin < written.end) {

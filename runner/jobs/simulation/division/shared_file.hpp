@@ -12,6 +12,6 @@ void store_share(const Field& field, const Box& part, const FilePlace& place, bo
                  ranks::Message& account);
 
 /// Writes and digests what lies between the shares, whose accounts come in order.
-Stored store_the_rest(const Field& field, const FilePlace& place, std::span<ranks::Message> accounts);
+StoredCells store_the_rest(const Field& field, const FilePlace& place, std::span<ranks::Message> accounts);
 
 }  // namespace gridkiln

@@ -20,9 +20,11 @@ Cutout Body::cut_out(int first, int count) const {
                 is_nonlinear_,
                 is_all_free()};
   (whole.is_volume() ? cutout.grid.depth : cutout.grid.height) = count;
-  // A ghost must not be free, or it would be stepped.
-  if (first > 0) std::fill_n(cutout.codes.begin(), stride, 2 * axis);
-  if (first + count < whole[axis]) std::fill_n(cutout.codes.rbegin(), stride, 2 * axis + 1);
+  // A ghost must not be free, or it would be stepped. The others stay, for the contacts that lie on the cut.
+  const auto is_free = [&](Code code) { return kinds_[kind_of(code)].role == Role::free; };
+  const std::span own(cutout.codes);
+  std::ranges::replace_if(own.first(stride), is_free, static_cast<Code>(2 * axis));
+  std::ranges::replace_if(own.last(stride), is_free, static_cast<Code>(2 * axis + 1));
   if (is_cubic_) return cutout;
   const auto begin = intervals_.begin() + whole.width + 2 + (whole.is_volume() ? whole.height + 2 : 0);
   cutout.intervals.assign(intervals_.begin(), begin);

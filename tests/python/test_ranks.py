@@ -116,6 +116,9 @@ def jobs():
         "built": in_time(BUILT, 2, ALL_FIELDS, cell=GRADED, probes={"p": {"x": 0.1, "y": 0.32, "z": 0.04}}),
         # Some segments of its contacts lie within a part, and some across a cut.
         "faces": in_time(body(0.7, 0.6, 0.51, 0.01, FOAM, boundary=air(9, 0)), 80),
+        # All their contacts lie on the middle cut, so that one part sums them alone.
+        "duct": in_time(plate(8, 8, 1, COPPER, regions=[rect(0, 4, 8, 4, surface=air(2, 100))]), 2e4),
+        "held": in_time(body(4, 3, 8, 1, STEEL, heaters=[box(0, 0, 0, 4, 3, 4, temperature=400)]), 2e5),
         "laser": laser(8e-4, 1e-4),
         "melt": in_time(
             plate(0.02, 0.031, 0.001, STEEL, regions=[rect(0, 0.01, 0.01, 0.02, material=COPPER)]),

@@ -1,5 +1,6 @@
 #include "runner/store/spool.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -81,6 +82,10 @@ void Spool::keep_up() {
 
 void Spool::grow(std::uint64_t bytes) {
   keep_up();
+  // Reading ahead may have cached these pages before another host wrote them, and NFS keeps them while the
+  // file is open. Only clean pages can be dropped.
+  file().sync();
+  posix_fadvise(file().descriptor(), static_cast<off_t>(size_.load()), 0, POSIX_FADV_DONTNEED);
   size_ += bytes;
   if (!hashing_.valid()) hashing_ = std::async(std::launch::async, &Spool::hash_what_is_written, this);
 }

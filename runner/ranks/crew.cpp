@@ -1,7 +1,5 @@
 #include "runner/ranks/crew.hpp"
 
-#include <fmt/format.h>
-
 #include <array>
 
 #include "runner/base/system/resources.hpp"
@@ -31,7 +29,7 @@ Subject receive_from(World& world, int rank, Message& message) {
     world.transfer(std::array{Transfer{Transfer::Way::receive, rank, Tag::order,
                                        message.put_bytes(envelope.bytes), envelope.bytes}});
   } catch (const std::bad_alloc& error) {
-    world.abort(fmt::format("rank {}: {}", world.rank(), cause_of(error)));
+    world.abort(of_rank(world.rank(), cause_of(error)));
   }
   return envelope.subject;
 }
@@ -39,8 +37,7 @@ Subject receive_from(World& world, int rank, Message& message) {
 /// Null unless the rank has failed.
 std::exception_ptr await_answer(World& world, int rank, Message& answer) {
   if (receive_from(world, rank, answer) == Subject::answer) return nullptr;
-  return std::make_exception_ptr(
-      std::runtime_error(fmt::format("rank {}: {}", rank, answer.next<std::string>())));
+  return std::make_exception_ptr(std::runtime_error(of_rank(rank, answer.next<std::string>())));
 }
 
 }  // namespace

@@ -46,6 +46,8 @@ void pause_after(const Stopwatch& waiting) {
 
 }  // namespace
 
+std::string of_rank(int rank, std::string_view text) { return fmt::format("rank {}: {}", rank, text); }
+
 /// A beat is 0, the number of a stop signal, or kLastBeat.
 struct World::Line {
   int rank = 0;
@@ -152,7 +154,7 @@ void World::keep_in_touch() {
     try {
       if (gpu_ >= 0 && !selection) selection.emplace(Device{gpu_});
     } catch (const DeviceError& error) {
-      abort(fmt::format("rank {}: {}", rank(), error.what()));
+      abort(of_rank(rank(), error.what()));
     }
     for (Line& line : lines) {
       trade_beats(line);

@@ -24,6 +24,9 @@ struct Transfer {
   std::size_t bytes;
 };
 
+/// "rank 2: " and the text.
+std::string of_rank(int rank, std::string_view text);
+
 /// The ranks of a run, as one of them sees them. Thread-safe.
 ///
 /// Rank 0 and each of the others trade heartbeats. Those carry any stop signal to rank 0, and end the run

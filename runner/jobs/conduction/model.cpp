@@ -280,8 +280,9 @@ class ConductionModel final : public Model {
                                                 settings_.problem.is_nonlinear()) +
            peak_bytes();
   }
-  [[nodiscard]] std::uint64_t host_bytes() const override {
-    return conduction::Simulation::host_bytes(settings_.grid, settings_.method) + peak_bytes();
+  [[nodiscard]] std::uint64_t host_bytes(bool is_divided) const override {
+    return conduction::Simulation::host_bytes(settings_.grid, settings_.method) +
+           (is_divided ? 0 : peak_bytes());
   }
 
   [[nodiscard]] std::string why_not_divisible() const override {

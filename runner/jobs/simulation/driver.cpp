@@ -30,29 +30,31 @@ struct Candidate {
 
 std::size_t most_members_open() { return open_file_limit() / 2 / kOpenFilesAMember; }
 
-/// Throws OutOfMemory.
-void require_memory(const Model& model, int members, Device device) {
-  const std::uint64_t stepping = model.stepping_bytes(members);
+/// Of a divided grid it asks for rank 0's share; each part checks its own when it is made. Throws
+/// OutOfMemory.
+void require_memory(const Model& model, int members, int parts, Device device) {
+  const std::uint64_t stepping = model.stepping_bytes(members) / parts;
   if (device.is_gpu()) require_device_memory(device, stepping);
   const std::uint64_t copy = members > 1 ? model.settings().field_bytes() : 0;
-  require_host_memory(members * (model.host_bytes() + copy) + (device.is_gpu() ? 0 : stepping));
+  require_host_memory(members * (model.host_bytes(parts > 1) + copy) + (device.is_gpu() ? 0 : stepping));
 }
 
 /// How many of `wanted` simulations to run at once. Throws if even one does not fit.
-int batch_size(const Model& model, std::size_t wanted, Device device) {
+int batch_size(const Model& model, std::size_t wanted, const RunContext& context) {
+  const Device device = context.device();
+  const int parts = count_parts(model.settings().grid, context);
+  if (parts > 1) wanted = 1;
   const std::int64_t cells = device.is_gpu() ? kBatchCellsOnGpu : kBatchCellsAThread * thread_count();
   auto members = static_cast<int>(
       std::max<std::size_t>(1, std::min({wanted, most_members_open(),
                                          static_cast<std::size_t>(cells / model.settings().grid.cells())})));
   for (;; members /= 2) {
     try {
-      require_memory(model, members, device);
+      require_memory(model, members, parts, device);
       return members;
     } catch (const OutOfMemory& error) {
       if (members > 1) continue;
-      const SimulationSettings& settings = model.settings();
-      throw std::runtime_error(fmt::format("{}: a {} grid does not fit: {}", settings.grid_place.to_string(),
-                                           size_text(settings.grid), error.what()));
+      throw std::runtime_error(misfit_text(model.settings()) + error.what());
     }
   }
 }
@@ -88,9 +90,7 @@ void run_alike(std::span<Candidate> alike, const RunContext& context) {
   while (!alike.empty() && !context.stop.should_stop()) {
     std::size_t size = 1;
     try {
-      // Each part of a divided one checks its own memory.
-      if (!is_divided(alike[0].model->settings().grid, context))
-        size = batch_size(*alike[0].model, alike.size(), context.device());
+      size = batch_size(*alike[0].model, alike.size(), context);
       for (Candidate& candidate : open_and_run(alike.first(size), context))
         busy.push_back(std::move(candidate));
     } catch (const std::exception& error) {
@@ -140,7 +140,8 @@ void run_groups(std::span<std::vector<Candidate>> groups, const RunContext& cont
   std::uint64_t bytes = 1;
   for (const std::size_t index : small) {
     const Model& model = *groups[index][0].model;
-    bytes = std::max(bytes, model.stepping_bytes(1) + model.host_bytes() + model.settings().field_bytes());
+    bytes =
+        std::max(bytes, model.stepping_bytes(1) + model.host_bytes(false) + model.settings().field_bytes());
   }
   std::size_t at_once = std::min<std::size_t>(small.size(), thread_count());
   if (at_once > 1) at_once = std::min({at_once, most_members_open(), free_host_memory() / 2 / bytes});
@@ -205,7 +206,7 @@ void SimulationKind::run(std::vector<Task> tasks, const RunContext& context) con
   const std::size_t points = tasks.size();
   if (context.world != nullptr) {
     const GridSize grid = settings_of<SimulationSettings>(job).grid;
-    if (const int parts = Division::parts_for(grid, context.world->size()); parts < context.world->size())
+    if (const int parts = count_parts(grid, context); parts < context.world->size())
       log::info("{}: only {} of the ranks can work, since each needs two {} of the grid", job.name, parts,
                 grid.is_volume() ? "layers" : "rows");
   }

@@ -63,7 +63,7 @@ class Model {
   [[nodiscard]] virtual std::uint64_t stepping_bytes(int members) const = 0;
 
   /// What one takes on the host beside that, and beside any copy of its field.
-  [[nodiscard]] virtual std::uint64_t host_bytes() const { return 0; }
+  [[nodiscard]] virtual std::uint64_t host_bytes(bool /*is_divided*/) const { return 0; }
 
   /// Whether the two can advance in the same kernel launches.
   [[nodiscard]] virtual bool can_share_a_batch(const Model& /*other*/) const { return false; }

@@ -50,13 +50,14 @@ char* Courier::staged(std::size_t rim, bool is_incoming) const {
 }
 
 void Courier::work() {
+  std::unique_lock lock(mutex_);
   std::optional<Stream> stream;
   try {
     if (device_.is_gpu()) stream.emplace(device_);
   } catch (const DeviceError&) {
     failure_ = std::current_exception();
   }
-  for (std::unique_lock lock(mutex_);; changed_.notify_all()) {
+  for (;; changed_.notify_all()) {
     changed_.wait(lock, [&] { return is_busy_ || is_ending_; });
     if (is_ending_) return;
     trade(stream);

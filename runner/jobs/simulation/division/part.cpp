@@ -1,9 +1,9 @@
 #include "runner/jobs/simulation/division/part.hpp"
-#include "kernels/device/parallel.hpp"
-#include "runner/base/system/resources.hpp"
 
 #include <algorithm>
 
+#include "kernels/device/parallel.hpp"
+#include "runner/base/system/resources.hpp"
 #include "runner/jobs/simulation/division/shared_file.hpp"
 
 namespace gridkiln {
@@ -47,14 +47,19 @@ void Part::obey_or_abort(ranks::Message& order, ranks::Message& answer) {
     obey_own(order, answer);
   } catch (const std::bad_alloc& error) {
     if (has_begun_passes_) throw;
-    world_.abort("rank " + std::to_string(world_.rank()) + ": " + cause_of(error));
+    world_.abort(ranks::of_rank(world_.rank(), cause_of(error)));
   }
 }
 
 void Part::set_up(ranks::Message& order) {
-  order.take(division_, precision_);
+  std::string misfit;
+  order.take(division_, precision_, misfit);
   blocks_ = division_.blocks(world_.rank());
-  make_blocks(order);
+  try {
+    make_blocks(order);
+  } catch (const OutOfMemory& error) {
+    throw std::runtime_error(misfit + error.what());
+  }
   for (std::size_t block = 0; block < blocks_.size(); ++block) layers(block).stream.wait();
   courier_.emplace(world_, device_, std::span(blocks_).subspan(1), division_.halo() * layers(0).stride);
 }

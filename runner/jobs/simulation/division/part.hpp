@@ -14,7 +14,7 @@ class Part : public ranks::Worker {
  public:
   /// An order starts with one of these.
   enum class Order : std::uint8_t {
-    set_up,  // the Division, the Precision, and what the kind needs
+    set_up,  // the Division, the Precision, the misfit_text, and what the kind needs
     write,   // a Quantity, a Box and its cells
     read,    // a Quantity and a Box
     store,   // a Quantity, a FilePlace and whether NaN is a hole

@@ -6,8 +6,13 @@
 
 namespace gridkiln {
 
-bool is_divided(GridSize grid, const RunContext& context) {
-  return context.world != nullptr && Division::parts_for(grid, context.world->size()) > 1;
+int count_parts(GridSize grid, const RunContext& context) {
+  return context.world != nullptr ? Division::parts_for(grid, context.world->size()) : 1;
+}
+
+std::string misfit_text(const SimulationSettings& settings) {
+  return fmt::format("{}: a {} grid does not fit: ", settings.grid_place.to_string(),
+                     size_text(settings.grid));
 }
 
 Parts::Parts(const RunContext& context, const char* kind, std::unique_ptr<Part> own, const Division& division,
@@ -19,7 +24,7 @@ Parts::Parts(const RunContext& context, const char* kind, std::unique_ptr<Part> 
   log::debug("{} parts, with halos {} deep", division.parts(), division.halo());
   crew_.ask_each([&](int rank) -> const ranks::Message& {
     order_.clear();
-    order_.put(Part::Order::set_up, division, settings.precision);
+    order_.put(Part::Order::set_up, division, settings.precision, misfit_text(settings));
     describe(rank, order_);
     return order_;
   });

@@ -5,8 +5,12 @@
 
 namespace gridkiln {
 
-/// Whether the run has several ranks, and the grid layers enough for two. If not, rank 0 steps it alone.
-bool is_divided(GridSize grid, const RunContext& context);
+/// 1 unless the run has several ranks, and the grid layers enough for two. Rank 0 then steps it alone.
+int count_parts(GridSize grid, const RunContext& context);
+inline bool is_divided(GridSize grid, const RunContext& context) { return count_parts(grid, context) > 1; }
+
+/// What goes before the words of an OutOfMemory, for a whole grid or a part.
+std::string misfit_text(const SimulationSettings& settings);
 
 /// All the parts of a simulation, as rank 0 sees them. Whatever fails on a rank is thrown here.
 class Parts {

@@ -162,6 +162,16 @@ def test_axes_go_by_their_names_and_coordinates(project):
     assert_read(project, cases)
 
 
+def test_a_plane_of_two_slabs_goes_from_its_file_to_a_float_frame(project):
+    field = np.arange(2100 * 2048.0).reshape(2100, 2048)
+    plain(field.astype(np.float32))(project / "start.h5")
+    job = heat("large", "start.h5", field.shape)
+    job["heat"]["record"] = {"frames": {"every": 1, "colormap": "none"}}
+    project.write(job).run("--device", "cpu")
+    (frame,) = (project / "out/large/frames").iterdir()
+    assert np.array_equal(tifffile.imread(frame), field)
+
+
 def test_axes_that_make_no_plane_are_refused(project):
     assert_refused(
         project,

@@ -112,11 +112,6 @@ std::string range_text(TemperatureRange range, const Axes& axes) {
   return fmt::format("{} to {} {}", scale.label(range[0]), scale.label(range[1]), temperature_symbol(axes));
 }
 
-PixelView view_of(const Field& plane) {
-  const SampleType type = plane.precision() == Precision::float32 ? SampleType::float32 : SampleType::float64;
-  return {{.size = picture_size(plane.grid()), .type = type}, plane.whole().cells};
-}
-
 ImageSize shown_size(const Mesh& mesh, Slice slice, ImageSize box) {
   constexpr Length kLongest = 1 << 20;
   const Length across = mesh[slice.across()].extent();

@@ -23,9 +23,6 @@ std::string temperature_title(const Axes& axes);
 /// "20 to 80 °C".
 std::string range_text(TemperatureRange range, const Axes& axes);
 
-/// Valid until the plane is read again.
-PixelView view_of(const Field& plane);
-
 /// The size at which a slice is shown, true to scale unless it would be too thin.
 ImageSize shown_size(const Mesh& mesh, Slice slice, ImageSize box);
 

@@ -33,14 +33,18 @@ bool FrameStrip::frames_span_themselves() const {
 FrameStrip::Entry FrameStrip::entry_of(const PixelView& frame, TemperatureRange range) const {
   if (recording_.colormap)
     return {embedded(reduced_bytes(frame, kFrameBox), fitted(frame.format.size, kFrameBox))};
-  const Mesh& mesh = recording_.axes.mesh;
   const std::size_t row = frame.format.row_bytes();
-  const Field plane(recording_.slice.size(mesh.grid),
+  const Field plane(recording_.slice.size(recording_.axes.mesh.grid),
                     frame.format.type == SampleType::float32 ? Precision::float32 : Precision::float64,
                     [&](const Slab& slab) {
                       std::memcpy(slab.cells, static_cast<const char*>(frame.pixels) + slab.box.y * row,
                                   slab.bytes().size());
                     });
+  return entry_of(plane, range);
+}
+
+FrameStrip::Entry FrameStrip::entry_of(const Field& plane, TemperatureRange range) const {
+  const Mesh& mesh = recording_.axes.mesh;
   if (!frames_span_themselves())
     return {field_picture(plane, mesh, recording_.slice, {.range = range}, kFrameBox)};
   const FieldSummary own = summarise(plane);
@@ -48,12 +52,12 @@ FrameStrip::Entry FrameStrip::entry_of(const PixelView& frame, TemperatureRange 
           range_text({own.min, own.max}, recording_.axes)};
 }
 
-void FrameStrip::offer(std::int64_t state, const PixelView& frame, TemperatureRange range) {
+void FrameStrip::keep(std::int64_t state, const std::function<Entry()>& make_entry) {
   const auto found = entries_.find(state);
   if (found == entries_.end()) return;
   try {
     const Stopwatch clock;
-    found->second = entry_of(frame, range);
+    found->second = make_entry();
     log_cost(frame_name(recording_, state), clock.seconds());
   } catch (const std::exception& error) {
     log::debug("a frame will be read again for the report: {}", error.what());
@@ -71,7 +75,7 @@ Html FrameStrip::html(const std::string& folder, TemperatureRange range) {
   parallel_ranges(std::ssize(missing), at_a_time, [&](std::int64_t begin, std::int64_t end) {
     for (const std::int64_t state : std::span(missing).subspan(begin, end - begin)) {
       const Raster frame = read_still_image(folder + "/" + frame_name(recording_, state));
-      entries_.at(state) = entry_of({frame.format, frame.bytes.data()}, range);
+      entries_.at(state) = entry_of(PixelView{frame.format, frame.bytes.data()}, range);
     }
   });
 

@@ -13,9 +13,12 @@ class FrameStrip {
   /// `recording` must outlive it.
   explicit FrameStrip(const Recording& recording);
 
-  /// `frame` is as its file holds it: colours, or temperatures. Most are passed over. May be called from
+  /// `frame` is a PixelView of colours, or a Field of temperatures. Most are passed over. May be called from
   /// several threads, and never fails.
-  void offer(std::int64_t state, const PixelView& frame, TemperatureRange range);
+  template <class Frame>
+  void offer(std::int64_t state, const Frame& frame, TemperatureRange range) {
+    keep(state, [&] { return entry_of(frame, range); });
+  }
 
   /// Reads the frames that were not offered from the job's `folder`. Empty if none are recorded.
   Html html(const std::string& folder, TemperatureRange range);
@@ -26,7 +29,9 @@ class FrameStrip {
     std::string own_range = {};
   };
 
+  void keep(std::int64_t state, const std::function<Entry()>& make_entry);
   [[nodiscard]] Entry entry_of(const PixelView& frame, TemperatureRange range) const;
+  [[nodiscard]] Entry entry_of(const Field& plane, TemperatureRange range) const;
   [[nodiscard]] bool frames_span_themselves() const;
 
   const Recording& recording_;

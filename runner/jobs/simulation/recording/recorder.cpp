@@ -133,9 +133,12 @@ void Recorder::record_frame(std::int64_t state, const Field& plane) {
   const std::string name = frame_name(recording_, state);
   if (!recording_.colormap) {
     require_finite(state, plane);
-    const report::PixelView cells = report::view_of(plane);
-    write_image(name, cells.format, cells.pixels);
-    return for_report_.strip.offer(state, cells, range_);
+    const SampleType type =
+        plane.precision() == Precision::float32 ? SampleType::float32 : SampleType::float64;
+    write_image(name, {.size = picture_size(plane.grid()), .type = type}, [&](int top, int count) {
+      return static_cast<const std::uint8_t*>(plane.read(top, top + count).cells);
+    });
+    return for_report_.strip.offer(state, plane, range_);
   }
   if (!frames_.empty() && frames_.front().wait_for(std::chrono::seconds(0)) == std::future_status::ready)
     wait_for_frames(frames_.size() - 1);
@@ -145,8 +148,8 @@ void Recorder::record_frame(std::int64_t state, const Field& plane) {
   };
   // Several frames go on while the field moves on, a thread each. A large plane is not kept for that.
   const auto save = [this, name, state](Raster frame) {
-    write_image(name, frame.format, frame.bytes.data());
-    for_report_.strip.offer(state, {frame.format, frame.bytes.data()}, range_);
+    write_image(name, frame.format, rows_of(frame.format, frame.bytes.data()));
+    for_report_.strip.offer(state, report::PixelView{frame.format, frame.bytes.data()}, range_);
     return frame;
   };
   const auto start = [&](auto get_frame) {
@@ -197,7 +200,7 @@ void Recorder::checkpoint(std::int64_t state, const Field& field) {
 void Recorder::finish(const Field& field, const FieldSummary& summary) {
   for_report_.frame_range = range_;
   const Raster frame = coloured(field.slice(recording_.slice), final_range(recording_, range_, summary));
-  write_image(kFinalImage, frame.format, frame.bytes.data());
+  write_image(kFinalImage, frame.format, rows_of(frame.format, frame.bytes.data()));
   wait_for_frames(0);
   if (!recording_.probe_names.empty()) remember(probes_.publish());
   remember(snapshots_.publish());
@@ -224,9 +227,13 @@ std::vector<FileDigest> Recorder::outputs() {
   return mapped(outputs_, [](const auto& entry) { return entry.second; });
 }
 
-void Recorder::write_image(const std::string& name, const PixelFormat& format, const void* pixels) {
+void Recorder::write_image(const std::string& name, const PixelFormat& format, const RowSource& rows) {
   PendingFile pending = folder_.create(name);
-  write_still_image(pending.file(), format, pixels);
+  {
+    const auto writer = ImageWriter::create({pending.file(), {format_by_extension(name)}});
+    writer->add_page({format}, rows);
+    writer->finish();
+  }
   // Hashing has to read the file anyway, so the report need not read it again.
   const bool is_kept = name == kFinalImage && pending.file().size() <= report::kLargestCopy;
   if (is_kept) for_report_.final_image = pending.file().read_all();

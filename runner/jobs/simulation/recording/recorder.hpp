@@ -65,7 +65,7 @@ class Recorder {
                                 std::vector<std::uint8_t> spare = {}) const;
   void require_finite(std::int64_t state, const Field& plane) const;
   void record_frame(std::int64_t state, const Field& plane);
-  void write_image(const std::string& name, const PixelFormat& format, const void* pixels);
+  void write_image(const std::string& name, const PixelFormat& format, const RowSource& rows);
   void remember(FileDigest output);
   void wait_for_frames(std::size_t at_most);
 

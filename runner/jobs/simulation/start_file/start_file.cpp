@@ -199,7 +199,10 @@ bool is_hdf5_start(const std::string& path) {
 
 Field read_hdf5_start(const std::string& path, const SimulationSettings& settings) {
   const GridSize grid = settings.grid;
+  hsize_t rows_together = 0;  // the fewest that are worth a read
   with_start_dataset(path, grid, [&](hid_t dataset, const StoredGrid& stored) {
+    const bool is_by_columns = stored.sides[0].axis < stored.sides[1].axis;
+    rows_together = is_by_columns ? grid.height : band_thickness(dataset, stored.sides[1], grid.width);
     if (settings.mesh().is_graded()) require_same_faces(dataset, settings.mesh());
     if (!settings.has_holes) require_every_value(dataset, stored, grid);
   });
@@ -214,8 +217,11 @@ Field read_hdf5_start(const std::string& path, const SimulationSettings& setting
       });
     });
   };
-  if (grid.is_volume()) return {grid, settings.precision, fill};
-  // Planes are often stored by columns, and each slab would then read the whole file.
+  Field in_file(grid, settings.precision, fill);
+  const int thickness = in_file.slab_thickness();
+  if (grid.is_volume() || (grid.height > thickness && std::cmp_less_equal(rows_together, thickness)))
+    return in_file;
+  // It is small, or else each slab would read much of the file again.
   require_host_memory(settings.field_bytes());
   Field plane(grid, settings.precision);
   fill(plane.whole());

@@ -9,7 +9,8 @@ namespace gridkiln {
 /// False for what may be an image. Refuses by name the formats that people take for HDF5.
 bool is_hdf5_start(const std::string& path);
 
-/// See read_start_file. A volume stays in its file, and is read again when it is asked for.
+/// See read_start_file. A volume, or a large plane that is stored by rows, stays in its file, and is read
+/// again when it is asked for.
 Field read_hdf5_start(const std::string& path, const SimulationSettings& settings);
 
 }  // namespace gridkiln

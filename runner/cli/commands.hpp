@@ -54,6 +54,9 @@ ExitCode surviving_crashes(const std::vector<Job>& jobs, const RunOptions& optio
 /// Throws UsageError for the jobs that several ranks cannot share.
 void require_divisible(const std::vector<Job>& jobs);
 
+/// For a run without --mpi, which a launcher may have started several times.
+void warn_if_launched_apart(const std::vector<Job>& jobs, const RunOptions& options);
+
 /// Has every rank open its device. Throws DeviceUnusable.
 void call_the_roll(const RunContext& context);
 
@@ -76,6 +79,9 @@ bool is_device_request(const std::string& text);
 /// result is first called, which any thread may do. Unless the request has a number, the ranks of a node take
 /// its GPUs in turn, by their `place` on it.
 std::function<const ChosenDevice&()> choose_device(const std::string& request, int place = 0);
+
+/// Why `auto` has taken the CPU in this process. Empty if it has not.
+std::string why_on_cpu();
 
 /// "gpu:0, NVIDIA H100", or "the CPU with 8 threads".
 std::string device_text(const ChosenDevice& chosen);

@@ -11,6 +11,12 @@ namespace {
 
 constexpr std::string_view kNumbered = "gpu:";
 
+/// Written while the choice is made, which all that use the device wait for.
+std::string& fallback_cause() {
+  static std::string cause;
+  return cause;
+}
+
 /// The variable by which Slurm, LSF or Grid Engine says that it granted a GPU, or null.
 const char* scheduler_grant() {
   if (const char* count = std::getenv("SLURM_GPUS_ON_NODE");
@@ -50,7 +56,8 @@ ChosenDevice choose_now(const std::string& request, int place) {
       throw DeviceUnusable(std::string("the scheduler granted a GPU (") + grant +
                            " is set), but it cannot be used: " + error.what());
     }
-    log::info("{}, since there is no usable GPU: {}", on_cpu, error.what());
+    fallback_cause() = std::string("there is no usable GPU: ") + error.what();
+    log::info("{}, since {}", on_cpu, fallback_cause());
     return {};
   }
 }
@@ -61,6 +68,8 @@ bool is_device_request(const std::string& text) {
   return text == "auto" || text == "cpu" || text == "gpu" ||
          (text.starts_with(kNumbered) && parse_count(text.substr(kNumbered.size())));
 }
+
+std::string why_on_cpu() { return fallback_cause(); }
 
 std::string device_text(const ChosenDevice& chosen) {
   if (chosen.device.is_gpu()) return fmt::format("gpu:{}, {}", chosen.device.gpu, chosen.gpu_name);

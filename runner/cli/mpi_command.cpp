@@ -1,10 +1,13 @@
+#include <algorithm>
 #include <csignal>
 
 #include "kernels/device/parallel.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/resources.hpp"
+#include "runner/base/text/units.hpp"
 #include "runner/cli/commands.hpp"
 #include "runner/ranks/crew.hpp"
+#include "runner/ranks/launcher.hpp"
 
 namespace gridkiln {
 namespace {
@@ -16,7 +19,8 @@ class DeviceReport final : public ranks::Worker {
  public:
   explicit DeviceReport(std::function<const ChosenDevice&()> device) : device_(std::move(device)) {}
   void obey(ranks::Message& /*order*/, ranks::Message& answer) override {
-    answer.put(device_text(device_()));
+    const ChosenDevice& chosen = device_();
+    answer.put(device_text(chosen), chosen.device.is_gpu(), why_on_cpu());
   }
 
  private:
@@ -55,14 +59,33 @@ void require_divisible(const std::vector<Job>& jobs) {
   diagnostics.throw_if_any();
 }
 
+void warn_if_launched_apart(const std::vector<Job>& jobs, const RunOptions& options) {
+  const ranks::Launcher launcher = ranks::find_launcher();
+  const auto is_divisible = [](const Job& job) { return kind_of(job).why_not_divisible(job).empty(); };
+  if (launcher.tasks > 1 && launcher.task == 0 && !options.shard && std::ranges::all_of(jobs, is_divisible))
+    log::warn("{} tasks were started, but each runs alone; give --mpi to divide a simulation among them",
+              launcher.tasks);
+}
+
 void call_the_roll(const RunContext& context) {
   DeviceReport own(context.chosen_device);
   ranks::Crew crew(*context.world, context.world->size(), kRollCall, own);
+  bool has_gpu = false;
+  std::vector<std::string> fallbacks;
   try {
-    for (int rank = 0; ranks::Message& answer : crew.ask_all({}))
-      log::debug("rank {} has {}", rank++, answer.next<std::string>());
+    for (int rank = 0; ranks::Message& answer : crew.ask_all({})) {
+      log::debug("rank {} has {}", rank, answer.next<std::string>());
+      has_gpu |= answer.next<bool>();
+      if (const auto cause = answer.next<std::string>(); !cause.empty())
+        fallbacks.push_back(ranks::of_rank(rank, cause));
+      ++rank;
+    }
   } catch (const std::runtime_error& error) {
     throw DeviceUnusable(error.what());
+  }
+  if (has_gpu && !fallbacks.empty()) {
+    log::warn("the GPUs will wait for {} on the CPU, which --device gpu would refuse; {}",
+              counted(fallbacks.size(), "rank"), fallbacks[0]);
   }
   log::info("dividing each simulation among {} ranks, through {}", context.world->size(),
             context.world->library());

@@ -31,7 +31,7 @@ ExitCode run_command(const LoadRequest& request, const RunOptions& options, rank
         "--force, or one plain run");
   }
   const std::vector<Job> jobs = job_format().load(request);
-  if (world != nullptr) require_divisible(jobs);
+  world != nullptr ? require_divisible(jobs) : warn_if_launched_apart(jobs, options);
   RunContext context{.options = {.shard = options.shard,
                                  .force = options.force,
                                  .extends = options.extends,

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -214,7 +215,7 @@ def test_a_rank_that_is_killed_while_it_writes_loses_nothing(project):
 @pytest.mark.parametrize(
     "prefix,options,code,cause",
     [
-        ([], ["--memory=1M"], 1, "job: rank 1: not enough host memory"),
+        ([], ["--memory=1M"], 1, "job: rank 1: job.yaml:1:19: a 3000 by 2000 grid does not fit: not enough"),
         ([], ["--device=gpu:99"], 3, "rank 1: cannot use --device gpu:99"),
         (["full"], [], 1, "job: rank 1: cannot write out/job/temperature.h5: No space left"),
     ],
@@ -232,12 +233,24 @@ def test_one_ranks_error_is_reported_once_and_ends_all(project, prefix, options,
     assert log.count(cause) == 1 and log.count("error:") == 1, log
 
 
-def test_an_overflow_on_another_rank_fails_the_job_as_on_one(project):
+def test_an_overflow_and_a_grid_too_large_fail_their_jobs_as_on_one(project):
     regions = [rect(0, 590, 9, 9, temperature=3e38)]
     project.write(
-        heat_job(grid={"width": 701, "height": 603}, initial={"value": 0, "regions": regions}, record={})
+        heat_job(grid={"width": 701, "height": 603}, initial={"value": 0, "regions": regions}, record={}),
+        {"name": "large", **in_time(body(200, 200, 200, 1), 1)},
     )
-    assert run_ranks(project, 2, code=1).count("not finite at step 100") == 1
+    log = run_ranks(project, 2, "--device=cpu", "--memory=10M", code=1)
+    assert log.count("not finite at step 100") == 1
+    assert re.search(r"large: job.yaml:3:\d+: a 200 by 200 by 200 grid does not fit", log), log
+    assert not (project / "out/large").exists()
+
+
+@pytest.mark.skipif("gpu" not in devices(), reason="needs a GPU")
+def test_a_rank_that_falls_back_to_the_cpu_is_named(project):
+    command = run_command()
+    launcher = [mpiexec("openmpi"), "-n", 1, *command, ":", "-n", 2, "env", "CUDA_VISIBLE_DEVICES=", *command]
+    log = finish(start(project.write(heat_job()), launcher))
+    assert log.count("will wait for 2 ranks on the CPU") == 1 and "rank 1: there is no usable GPU" in log, log
 
 
 def test_jobs_that_cannot_be_divided_are_refused_at_once(project):
@@ -274,7 +287,8 @@ def test_mpi_is_loaded_only_on_demand(project):
     missing = {"GRIDKILN_MPI_LIBRARY": "libabsent.so"}
     log = project.write(heat_job()).run("--mpi", env=missing, code=2).stderr
     assert "--mpi needs Open MPI or MPICH" in log and "libabsent.so" in log
-    assert "libmpi" not in project.run(env={"LD_DEBUG": "files"}).stderr
+    log = project.run(env={"LD_DEBUG": "files", "PMI_SIZE": "3", "PMI_RANK": "0"}).stderr
+    assert "libmpi" not in log and "3 tasks were started, but each runs alone; give --mpi" in log
 
 
 @pytest.fixture

@@ -42,6 +42,7 @@ add_library(gridkiln_kernels STATIC
     ${portable_sources}
     codec/png_rows.cpp
     codec/run_deflate.cpp
+    conduction/alike_runs.cpp
     conduction/beam.cpp
     conduction/blocking.cpp
     conduction/body.cpp

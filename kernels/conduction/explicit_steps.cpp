@@ -31,28 +31,71 @@ struct Update {
   }
 };
 
-/// Takes stretches of one plain kind as vectors.
 template <class Geometry>
-GK_VECTORISED void update_on_host(int begin, int end, const Update<Geometry> update) {
-  constexpr int kStretch = 16;
-  int index = begin;
-  for (; Geometry::kIsCubic && index + kStretch <= end; index += kStretch) {
-    const Code* codes = update.stencil.codes + index;
-    int differences = 0;
-    for (int offset = 0; offset < kStretch; ++offset) differences |= codes[offset] ^ (codes[0] | kPlain);
-    if (differences != 0) {
-      for (int offset = 0; offset < kStretch; ++offset) update(index + offset);
-      continue;
-    }
-    const Kind& known = update.stencil.kind(index);
-    const Kind kind{.conductance = known.conductance, .inverse_capacity = known.inverse_capacity};
-    const double power = update.values[known.source];
-    GK_INDEPENDENT_ITERATIONS
-    for (int cell = index; cell < index + kStretch; ++cell)
-      update.next[cell] =
-          update.of_plain(kind, power, update.field[cell], update.stencil.around(cell, update.field));
+void update_plain(int begin, int end, const Update<Geometry>& update) {
+  const Kind& known = update.stencil.kind(begin);
+  const Kind kind{.conductance = known.conductance, .inverse_capacity = known.inverse_capacity};
+  const double power = update.values[known.source];
+  GK_INDEPENDENT_ITERATIONS
+  for (int cell = begin; cell < end; ++cell)
+    update.next[cell] =
+        update.of_plain(kind, power, update.field[cell], update.stencil.around(cell, update.field));
+}
+
+/// What Stencil::face_flows finds for each face on one side of a bordering run.
+struct AlikeFaces {
+  Role role;
+  double link;
+  double given;  // the temperature beyond, or the flow through a face
+
+  [[nodiscard]] GK_PORTABLE double flow(double own, double theirs) const {
+    return role == Role::inflow ? given : link * ((role == Role::free ? theirs : given) - own);
   }
-  for (; index < end; ++index) update(index);
+};
+
+template <class Geometry>
+GK_PORTABLE void update_bordering(int begin, int end, const Update<Geometry>& update) {
+  const Stencil<Geometry>& stencil = update.stencil;
+  const Kind& kind = stencil.kind(begin);
+  AlikeFaces faces[kMostSides] = {};
+  for (int side = 0; side < 2 * Geometry::kDimensions; ++side) {
+    const Kind& beyond = stencil.kind(stencil.beside(begin, side));
+    const double given = update.values[beyond.source];
+    faces[side] = {
+        beyond.role, stencil.link(begin, side),
+        beyond.role == Role::inflow ? contact_flow(Geometry{}, kind, 0, beyond, side, given) : given};
+  }
+  const double power = update.values[kind.source];
+  const double factor = update.length * kind.inverse_capacity;
+  GK_INDEPENDENT_ITERATIONS
+  for (int cell = begin; cell < end; ++cell) {
+    const double own = update.field[cell];
+    const Neighbours near = stencil.around(cell, update.field);
+    const double flows =
+        stencil.over_sides([&](int side) { return faces[side].flow(own, near.values[side]); });
+    update.next[cell] = own + factor * (flows + power);
+  }
+}
+
+template <class Geometry>
+GK_VECTORISED void update_on_host(int begin, int end, const Update<Geometry> update,
+                                  std::span<const AlikeRun> runs) {
+  constexpr int kCacheLine = 8;  // in cells; a long run's vectors should not straddle two
+  for (auto run = std::ranges::upper_bound(runs, begin, {}, &AlikeRun::end); begin < end; ++run) {
+    const int last = smaller(end, run->end);
+    if constexpr (Geometry::kIsCubic) {
+      if (run->cells == AlikeRun::plain && last - begin > 8 * kCacheLine) {
+        update_plain(begin, begin + kCacheLine, update);
+        begin = round_up(begin, kCacheLine);
+      }
+      if (run->cells == AlikeRun::plain) update_plain(begin, last, update);
+      if (run->cells == AlikeRun::bordering) update_bordering(begin, last, update);
+      if (run->cells == AlikeRun::unfree)
+        std::copy(update.field.data + begin, update.field.data + last, update.next + begin);
+    }
+    for (; run->cells == AlikeRun::mixed && begin < last; ++begin) update(begin);
+    begin = last;
+  }
 }
 
 #ifdef __CUDACC__
@@ -213,7 +256,7 @@ __global__ void __launch_bounds__(kBlockThreads, kStepBlocks)
 /// From the body's field to `next`; and the sums over the contacts, by segment.
 template <class Geometry>
 void launch_step(const ResidentBody& resident, const Update<Geometry>& update, Exchange* chunks,
-                 std::vector<double>& flows) {
+                 std::vector<double>& flows, std::span<const AlikeRun> runs) {
   const ExchangeTerm<Stencil<Geometry>> term{update.stencil, resident.contacts.data(), update.field,
                                              update.values};
   const int segments = resident.segment_count();
@@ -251,18 +294,23 @@ void launch_step(const ResidentBody& resident, const Update<Geometry>& update, E
     for (int at = first + begin; at < first + end; ++at)
       sum_chunk_on_host(resident.segments.data()[at], repeat, &chunks[at].edges);
   });
-  parallel_ranges(resident.cells(), 1 << 15, [&](int begin, int end) { update_on_host(begin, end, update); });
+  parallel_ranges(resident.cells(), 1 << 15,
+                  [&](int begin, int end) { update_on_host(begin, end, update, runs); });
 }
 
 }  // namespace
 
 ExplicitSteps::ExplicitSteps(ResidentBody& resident)
-    : resident_(resident), next_(resident.stream, resident.cells()) {}
+    : resident_(resident), next_(resident.stream, resident.cells()) {
+  const bool has_runs =
+      !resident.stream.is_gpu() && !std::holds_alternative<Stencil<GradedCells>>(resident.stencil);
+  runs_ = has_runs ? alike_runs(resident.body) : std::vector<AlikeRun>{{resident.cells(), AlikeRun::mixed}};
+}
 
 void ExplicitSteps::take(const QueuedStep& step) {
   resident_.with_stencil([&]<class Geometry>(const Stencil<Geometry>& stencil) {
     const Update<Geometry> update{stencil, resident_.field.view(), step.values, step.length, next_.data()};
-    launch_step(resident_, update, step.sums, flows_);
+    launch_step(resident_, update, step.sums, flows_, runs_);
   });
   std::swap(resident_.field, next_);
 }

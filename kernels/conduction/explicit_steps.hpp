@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/conduction/alike_runs.hpp"
 #include "kernels/conduction/round.hpp"
 
 namespace gridkiln::conduction {
@@ -17,7 +18,8 @@ class ExplicitSteps {
  private:
   ResidentBody& resident_;
   Buffer<double> next_;
-  std::vector<double> flows_;  // by contact, on the CPU
+  std::vector<double> flows_;   // by contact, on the CPU
+  std::vector<AlikeRun> runs_;  // on the CPU
 };
 
 }  // namespace gridkiln::conduction

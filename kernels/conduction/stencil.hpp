@@ -115,7 +115,6 @@ struct Stencil {
     return over_sides([&](int side) { return link(index, side); });
   }
 
- private:
   /// The order of this sum is part of the numerics version.
   template <class Term>
   [[nodiscard]] GK_PORTABLE double over_sides(const Term& term) const {

@@ -30,6 +30,13 @@ std::align_val_t alignment_of(Place place, std::size_t bytes) {
   return std::align_val_t{takes_huge_pages(bytes) ? kHugePage : place == Place::pinned ? kPage : kCacheLine};
 }
 
+/// Where the next array starts within its first huge page. Intel's CPUs take twice as long over a loop that
+/// loads from one array and stores to another at the same place in such a page.
+std::size_t next_stagger() {
+  static std::atomic<std::size_t> count;
+  return count++ % 7 * (kPage + 9 * kCacheLine);
+}
+
 std::atomic<std::size_t>& held_in(Place place) {
   static std::array<std::atomic<std::size_t>, 3> held;
   return held[static_cast<std::size_t>(place)];
@@ -110,10 +117,13 @@ Memory::Memory(const Stream& stream, std::size_t bytes)
 
 void Memory::allocate() {
   if (place_ != Place::gpu) {
+    const bool is_huge = takes_huge_pages(bytes_);
+    const std::size_t stagger = is_huge && place_ != Place::pinned ? next_stagger() : 0;
     // A page can be pinned only once, so no two may share one.
-    data_ = operator new(place_ == Place::pinned ? round_up(bytes_, kPage) : bytes_,
-                         alignment_of(place_, bytes_));
-    if (takes_huge_pages(bytes_)) madvise(data_, bytes_, MADV_HUGEPAGE);
+    void* start = operator new(place_ == Place::pinned ? round_up(bytes_, kPage) : stagger + bytes_,
+                               alignment_of(place_, bytes_));
+    if (is_huge) madvise(start, stagger + bytes_, MADV_HUGEPAGE);
+    data_ = static_cast<char*>(start) + stagger;
   }
 #ifdef __CUDACC__
   if (place_ == Place::gpu) data_ = allocate_on_gpu(bytes_);
@@ -128,7 +138,11 @@ Memory::~Memory() {
   if (is_pinned_) cudaHostUnregister(data_);
   if (place_ == Place::gpu) lender_ ? cudaFreeAsync(data_, lender_.get()) : cudaFree(data_);
 #endif
-  if (place_ != Place::gpu) operator delete(data_, alignment_of(place_, bytes_));
+  if (place_ != Place::gpu) {
+    const std::align_val_t alignment = alignment_of(place_, bytes_);
+    const std::size_t stagger = reinterpret_cast<std::uintptr_t>(data_) % static_cast<std::size_t>(alignment);
+    operator delete(static_cast<char*>(data_) - stagger, alignment);
+  }
   held_in(place_) -= bytes_;
 }
 

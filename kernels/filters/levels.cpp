@@ -3,6 +3,7 @@
 #include <mutex>
 #include <numeric>
 
+#include "kernels/device/ordered_sum.hpp"
 #include "kernels/filters/alpha.hpp"
 #include "kernels/filters/map_pixels.hpp"
 
@@ -121,6 +122,56 @@ class SortedValues {
   Histogram upper_;
 };
 
+/// The least and the greatest finite value. Both keys are 0 for none, and grow as values are added.
+struct Extremes {
+  std::uint32_t low;
+  std::uint32_t high;
+
+  GK_PORTABLE static Extremes of(float value) {
+    const auto key = static_cast<std::uint32_t>(order_key(value)) ^ 0x80000000U;
+    return {is_finite(value) ? ~key : 0, is_finite(value) ? key : 0};
+  }
+  GK_PORTABLE void operator+=(const Extremes& other) {
+    low = larger(low, other.low);
+    high = larger(high, other.high);
+  }
+  static float value_of(std::uint32_t key) {
+    return from_order_key(static_cast<std::int32_t>(key ^ 0x80000000U));
+  }
+};
+
+struct ExtremesOfPlane {
+  static constexpr int kRows = 8;
+  PlaneView plane;
+
+  GK_PORTABLE Extremes operator()(int x, int y) const { return Extremes::of(plane(x, y)); }
+  /// Of kRows pixels in a column.
+  GK_PORTABLE Extremes operator()(int strip) const {
+    Extremes found{};
+    const int top = strip / plane.size.width * kRows;
+    for (int row = 0; row < kRows; ++row)
+      found += (*this)(strip % plane.size.width, smaller(top + row, plane.size.height - 1));
+    return found;
+  }
+};
+
+Extremes extremes_of([[maybe_unused]] Workspace& workspace, const PlaneView& plane) {
+  const auto [width, height] = plane.size;
+#ifdef __CUDACC__
+  if (workspace.stream().is_gpu()) {
+    const int strips = width * divide_up(height, int{ExtremesOfPlane::kRows});
+    const int count = divide_up(strips, kChunkTerms);
+    const Buffer<Extremes> chunks = workspace.allocate<Extremes>(count);
+    sum_chunks(workspace.stream(), EvenChunks{strips}, count, ExtremesOfPlane{plane}, chunks.data());
+    return add_in_order<Extremes>(chunks.read(count));
+  }
+#endif
+  std::vector<Extremes> columns(width);
+  const auto note = [all = columns.data()](int x, int /*y*/, Extremes found) { all[x] += found; };
+  for (int y = 0; y < height; ++y) pixel_rows(width, y, y + 1, ExtremesOfPlane{plane}, note);
+  return add_in_order<Extremes>(columns);
+}
+
 struct EvenBins {
   double low;
   double bins_per_unit;
@@ -198,10 +249,18 @@ std::int64_t count_equal(Workspace& workspace, const Image& image, float value) 
 }
 
 float otsu_level(const Pages& pages) {
-  const SortedValues values(pages);
-  if (values.size() == 0) return 0;
-  const float low = values[0];
-  const float high = values[values.size() - 1];
+  Extremes all{};
+  std::mutex adding;
+  pages([&](Workspace& workspace, const Image& image) {
+    for (int colour = 0; colour < image.colours; ++colour) {
+      const Extremes found = extremes_of(workspace, image.planes[colour].view);
+      const std::scoped_lock lock(adding);
+      all += found;
+    }
+  });
+  if (all.high == 0) return 0;
+  const float low = Extremes::value_of(~all.low);
+  const float high = Extremes::value_of(all.high);
   if (low == high) return high;
   const EvenBins bins{low, kBins / (double{high} - low)};
   const int last = otsu_bin(count_bins(pages, bins));

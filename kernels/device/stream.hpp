@@ -9,7 +9,7 @@ struct CUstream_st;
 namespace gridkiln {
 
 /// Work on one device, which runs in the order given: at once on the CPU, and later on a GPU. Making one
-/// selects its GPU for the calling thread, and only that thread may use it.
+/// selects its GPU for the calling thread, and only a thread that has done so may use it, one at a time.
 class Stream {
  public:
   /// Throws DeviceError.

@@ -14,6 +14,7 @@ struct LazyKept {
   LazyImage image;
   filters::Hole hole = {};
   objects::SampleScale stored = {};
+  double shrink = 1;  // a part is made from one whose sides are so many times as long
 };
 
 /// A page of another file, as `read_upright` gives it, for as long as the streamer stays at its own page. It

@@ -6,6 +6,7 @@
 #include "runner/jobs/image/holes.hpp"
 #include "runner/jobs/image/stored_samples.hpp"
 #include "runner/jobs/image/streaming/borders.hpp"
+#include "runner/jobs/image/streaming/lazy_spool.hpp"
 
 namespace gridkiln {
 namespace {
@@ -34,6 +35,10 @@ int StreamedImage::apply(const Stage& stage,
                          const std::function<ImageOpener(const std::string& path)>& open_file) {
   const ImageSize before = image_.shape.size;
   const filters::ImageShape shape = stage.output_shape(image_.shape);
+  if (would_repeat_shrinking(stage, shape.size)) {
+    image_ = spooled(*streamer_, image_);
+    shrink_ = 1;
+  }
   PartsContext context{*streamer_, [&](const std::string& path) {
                          return lazy_still(*streamer_, open_file(path), 0, display_path(path)).image;
                        }};
@@ -42,6 +47,7 @@ int StreamedImage::apply(const Stage& stage,
   } else if (stage.makes_labels) {
     image_ = stage.by_parts(context, with_nan_in_holes());
     no_data_.reset();
+    shrink_ = 1;
   } else if (minds_holes(stage, no_data_, shape.has_alpha, std::bind_front(&Streamer::warn, streamer_))) {
     image_ =
         stage.scope == Scope::moved ? resampled_around_holes(stage, context) : keeping_holes(stage, context);
@@ -53,8 +59,22 @@ int StreamedImage::apply(const Stage& stage,
   return context.labels;
 }
 
-void StreamedImage::note_size(const Stage& stage, ImageSize before) const {
-  if (stage.parts_needs.rescales) streamer_->note_shrink(shrink_between(before, image_.shape.size));
+bool StreamedImage::would_repeat_shrinking(const Stage& stage, ImageSize after) const {
+  constexpr double kWorthAFile = 4;  // below that the file would be large, and little is repeated
+  if (shrink_ < kWorthAFile) return false;
+  const ImageSize now = image_.shape.size;
+  if (stage.parts_needs.rescales) return after.width > now.width || after.height > now.height;
+  // A wide border repeats the image, and a wide margin the neighbouring tiles.
+  const ImageSize tile = streamer_->tile();
+  return after.pixels() > 2 * now.pixels() ||
+         2 * margin_of(stage, hole().exists) > std::min(tile.width, tile.height);
+}
+
+void StreamedImage::note_size(const Stage& stage, ImageSize before) {
+  if (!stage.parts_needs.rescales) return;
+  const double times = shrink_between(before, image_.shape.size);
+  streamer_->note_shrink(times);
+  shrink_ = std::max(shrink_ * times, 1.0);
 }
 
 LazyImage StreamedImage::with_nan_in_holes() const {
@@ -135,11 +155,12 @@ void StreamedImage::move_stored(const Stage& stage) {
 
 void StreamedImage::keep(const std::string& name, objects::SampleScale stored) {
   image_ = remembering(image_);
-  kept_.insert_or_assign(name, LazyKept{image_, hole(), stored});
+  kept_.insert_or_assign(name, LazyKept{image_, hole(), stored, shrink_});
 }
 
 void StreamedImage::combine(const LazyKept& other, filters::Operation operation) {
   filters::require_combinable(image_.shape, other.image.shape);
+  shrink_ = std::max(shrink_, other.shrink);
   image_.part = [image = image_, hole = hole(), other, operation](TileWork& work, Rect box) {
     filters::Image part = image.part(work, box);  // first, since it makes a kept image with a margin
     return filters::combine(work.workspace, std::move(part), hole, other.image.part(work, box), other.hole,

@@ -26,7 +26,8 @@ class StreamedImage {
   [[nodiscard]] Streamer& streamer() const { return *streamer_; }
   [[nodiscard]] filters::Hole hole() const;
 
-  /// A stage that needs the whole page makes its passes at once. Gives the number of labels, if it makes any.
+  /// A stage that needs the whole page makes its passes at once, and so may one after a shrink. Gives the
+  /// number of labels, if it makes any.
   int apply(const Stage& stage, const std::function<ImageOpener(const std::string& path)>& open_file);
   /// Moves the stored samples themselves, which no stage may have changed yet.
   void move_stored(const Stage& stage);
@@ -48,13 +49,16 @@ class StreamedImage {
   [[nodiscard]] LazyImage through_window(const Stage& stage) const;
   [[nodiscard]] LazyImage resampled_around_holes(const Stage& stage, PartsContext& context) const;
   [[nodiscard]] LazyImage keeping_holes(const Stage& stage, PartsContext& context) const;
-  void note_size(const Stage& stage, ImageSize before) const;
+  /// Whether the stage's tiles would ask for the same pixels many times, each of which costs many more.
+  [[nodiscard]] bool would_repeat_shrinking(const Stage& stage, ImageSize after) const;
+  void note_size(const Stage& stage, ImageSize before);
 
   Streamer* streamer_;
   LazyPixels pixels_;
   int bits_;
   std::optional<float> no_data_;
   LazyImage image_;
+  double shrink_ = 1;  // as in LazyKept
   std::map<std::string, LazyKept> kept_;
 };
 

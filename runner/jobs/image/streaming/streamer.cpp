@@ -35,7 +35,7 @@ class Streamer::Ring {
   void start(int count) {
     const StreamPlan& plan = streamer_.plan_;
     const ImageSize size = pixels_.format.size;
-    const ImageSize tile = shrunk_tile(plan.tile, streamer_.shrink_);
+    const ImageSize tile = streamer_.tile();
     capacity_ = std::min(round_up(count + std::max(plan.band_rows, 2 * tile.height), count), size.height);
     held_.emplace(Place::host, capacity_ * pitch_);
     const Visit make = [this](TileWork& work, Rect box) {
@@ -99,7 +99,7 @@ Progress Streamer::begin_pass(ImageSize size) {
 
 void Streamer::for_each_tile(ImageSize size, const Visit& visit) {
   Progress progress = begin_pass(size);
-  const ImageSize tile = shrunk_tile(plan_.tile, shrink_);
+  const ImageSize tile = this->tile();
   TileQueue queue({size, tile, size.height}, plan_.threads, [&](Rect box) { visit_tile(visit, box); });
   for (int top = 0; top < size.height; top += tile.height) {
     const int count = std::min(tile.height, size.height - top);

@@ -31,6 +31,7 @@ class Streamer {
 
   /// A pixel of later passes stands for so many times as much of a side. They then take smaller tiles.
   void note_shrink(double times) { shrink_ *= times; }
+  [[nodiscard]] ImageSize tile() const { return shrunk_tile(plan_.tile, shrink_); }
 
   using Visit = std::function<void(TileWork&, Rect tile)>;
   /// Is shown whole rows on the CPU, from the top down, and on the calling thread.

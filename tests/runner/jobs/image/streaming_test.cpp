@@ -53,6 +53,8 @@ std::string random_step(Dice& dice) {
       fmt::format("resize: {{scale: {}, filter: {}}}", dice.uniform(0.01, 1.5), resampling),
       fmt::format("resize: {{width: {}, height: {}, filter: {}{}}}", 1 + side(), 1 + side(), resampling,
                   dice.pick({"", ", extras: nearest"})),
+      fmt::format("resize: {{scale: {}}}, resize: {{scale: {}, filter: {}}}", dice.uniform(0.05, 0.25),
+                  dice.uniform(1, 6), resampling),
       fmt::format("{}, fill_holes", mask),
       fmt::format("keep: m{0}, {1}, label: {{connectivity: {2}, min_area: {3}}}, measure: {{name: t{0}, of: "
                   "m{0}{4}}}",
@@ -192,6 +194,31 @@ TEST_ON_BOTH_DEVICES("any chain gives the whole page's bytes, tables and warning
     refused += whole.file_or_error.starts_with("error: ") ? 1 : 0;
   }
   CHECK(refused < kCases / 8);
+}
+
+TEST_CASE("an image that has shrunk is not made again for each tile of a later step") {
+  constexpr ImageSize kSize{400, 400};
+  for (const std::string later :
+       {"resize: {width: 400}", "box_blur: {radius: 9}", "pad: {width: 200, height: 200, border: wrap}",
+        "resize: {width: 400}, resize: {width: 20}, resize: {width: 400}"}) {
+    CAPTURE(later);
+    const testing::Sandbox sandbox;
+    const Job job =
+        sandbox.load("image: {inputs: in, chain: [resize: {width: 20, filter: box}, " + later + "]}")[0];
+    std::set<std::string> warnings;
+    Streamer streamer({{nullptr, sandbox.path("")}, Device{}, "", warnings});
+    streamer.turn_to(0, {kSize}, {.blocks = {kSize}, .tile = {40, 40}});
+    std::int64_t pixels_read = 0;
+    const auto read = [&](TileWork& /*work*/, Rect box, std::uint8_t* to, std::size_t pitch) {
+      for (int y = 0; y < box.height; ++y) std::memset(to + y * pitch, 1, box.width);
+      pixels_read += size_of(box).pixels();
+    };
+    StreamedImage page(streamer, {{kSize}, read}, 0, {}, std::nullopt);
+    for (const Stage* stage : settings_of<ImageSettings>(job).steps<Stage>()) page.apply(*stage, nullptr);
+    streamer.for_each_tile(page.image().shape.size, page.image().part);
+    CHECK(pixels_read >= kSize.pixels());
+    CHECK(pixels_read < kSize.pixels() * 5 / 4);
+  }
 }
 
 /// Its rows hold their own numbers.

@@ -227,6 +227,15 @@ def test_memory_does_not_grow_with_the_image(project):
     project.call("verify", "out", "--rerun", *SMALL)
 
 
+def test_the_runs_of_wide_rows_do_not_pile_up_in_memory(project):
+    numbers = np.arange(120_000) // 2 + 1
+    numbers[1::2] = 0
+    tifffile.imwrite(project / "in/a.tif", np.tile(np.uint8(numbers > 0) * 255, (130, 1)), rowsperstrip=1)
+    project.write(image_job(chain=["label"], save={"compression": "none"}))
+    assert most_of(project.start("run", "job.yaml", *SMALL, "--memory=48M"), "VmHWM") < (48 + 64) << 10
+    assert (saved(project, "a.tif") == numbers).all()
+
+
 def test_only_the_tiles_that_a_crop_needs_are_decoded(project):
     path = project / "in/a.tif"
     tifffile.imwrite(path, picture(), tile=(128, 128), compression="zlib")

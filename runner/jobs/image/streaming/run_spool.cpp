@@ -19,18 +19,22 @@ void RunSpool::add_row(std::span<const Run> runs) {
     }
   }
   ++y_;
-  if (y_ % kBlock.height != 0 && y_ < size_.height) return;
+  open_runs_ += runs.size();
+  if (y_ - tops_.back() < kBlock.height && open_runs_ < kMostOpenRuns && y_ < size_.height) return;
+  tops_.push_back(y_);
+  open_runs_ = 0;
   for (std::vector<Stored>& block : open_) {
     const std::string_view bytes = as_bytes(block.data(), block.size() * sizeof(Stored));
     file_.file().write_at(starts_.back(), bytes);
     starts_.push_back(starts_.back() + bytes.size());
-    block.clear();
+    block = std::vector<Stored>();  // or each would keep the most that it ever held
   }
 }
 
 void RunSpool::paint(Rect box, std::span<const int> values, float* cells) const {
   std::vector<Stored> runs;
-  for (int row = box.y / kBlock.height; row <= (box.y + box.height - 1) / kBlock.height; ++row) {
+  for (std::size_t row = std::ranges::upper_bound(tops_, box.y) - tops_.begin() - 1;
+       tops_[row] < box.y + box.height; ++row) {
     const std::uint64_t* const starts = &starts_[row * open_.size()];
     const std::uint64_t begin = starts[box.x / kBlock.width];
     const std::uint64_t bytes = starts[(box.x + box.width - 1) / kBlock.width + 1] - begin;

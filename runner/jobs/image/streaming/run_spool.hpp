@@ -27,8 +27,10 @@ class RunSpool {
   void paint(Rect box, std::span<const int> values, float* cells) const;
 
  private:
-  /// What lies in one of these is stored together.
+  /// What lies in one of these is stored together. A row of them ends early once it has so many runs, since
+  /// those wait in memory.
   static constexpr ImageSize kBlock{512, 128};
+  static constexpr std::size_t kMostOpenRuns = 1 << 16;
   struct Stored {
     int y;
     Run run;
@@ -38,7 +40,9 @@ class RunSpool {
   PendingFile file_;
   int y_ = 0;
   std::vector<std::vector<Stored>> open_;  // the blocks that row `y_` crosses
-  std::vector<std::uint64_t> starts_{0};   // by block, in bytes; and the end of the last
+  std::size_t open_runs_ = 0;
+  std::vector<int> tops_{0};              // by row of blocks; and the end of the last
+  std::vector<std::uint64_t> starts_{0};  // by block, in bytes; and the end of the last
 };
 
 }  // namespace gridkiln

@@ -13,7 +13,6 @@
 #include "runner/jobs/image/holes.hpp"
 #include "runner/jobs/image/label_files.hpp"
 #include "runner/jobs/image/stored_samples.hpp"
-#include "runner/jobs/image/streaming/borders.hpp"
 #include "runner/jobs/image/streaming/overview.hpp"
 #include "runner/jobs/image/tiling.hpp"
 
@@ -145,9 +144,8 @@ filters::Image PageWork::part(Rect box, const std::string& kept_name) {
   if (!streamed_)
     return filters::crop(workspace_, kept_name.empty() ? image() : kept(kept_name).image, box.x, box.y,
                          size_of(box));
-  TileWork work = streamed_->streamer().work_on(workspace_);
   const LazyImage& of = kept_name.empty() ? streamed_->image() : streamed_->kept(kept_name).image;
-  return in_steps(work, box, work.planned, of.part);
+  return streamed_->streamer().part_of(workspace_, of, box);
 }
 
 objects::SampleScale PageWork::stored_scale() const {

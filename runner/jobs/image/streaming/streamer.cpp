@@ -5,6 +5,7 @@
 
 #include "runner/base/system/resources.hpp"
 #include "runner/jobs/image/stored_samples.hpp"
+#include "runner/jobs/image/streaming/borders.hpp"
 #include "runner/jobs/image/streaming/tile_queue.hpp"
 
 namespace gridkiln {
@@ -90,9 +91,19 @@ LazyPixels Streamer::read_beside(const ImageOpener& open, int number, const Pixe
   return read_through(cache, format);
 }
 
-Progress Streamer::begin_pass(ImageSize size) {
+void Streamer::begin_reading() {
   cache_.begin_pass();
   for (BlockCache& other : others_) other.begin_pass();
+}
+
+filters::Image Streamer::part_of(filters::Workspace& workspace, const LazyImage& image, Rect box) {
+  begin_reading();
+  TileWork work = work_on(workspace);
+  return in_steps(work, box, tile(), image.part);
+}
+
+Progress Streamer::begin_pass(ImageSize size) {
+  begin_reading();
   const std::string label = ++passes_ > 1 ? fmt::format("{}, pass {}", setup_.label, passes_) : setup_.label;
   return Progress({label, 0, size.height, "rows", "pixel", 1.0 * size.width});
 }

@@ -41,10 +41,8 @@ class Streamer {
   void for_each_band(const LazyImage& image, int rows, const BandVisit& visit);
   RowSource rows_of(const LazyPixels& pixels);
 
-  /// For a single part, between two passes.
-  [[nodiscard]] TileWork work_on(filters::Workspace& workspace) const {
-    return {workspace, plan_.tile, setup_.source.check_stop};
-  }
+  /// A single small one, between two passes.
+  filters::Image part_of(filters::Workspace& workspace, const LazyImage& image, Rect box);
   [[nodiscard]] const std::string& scratch_folder() const { return setup_.source.scratch_folder; }
 
   /// From any thread of a pass.
@@ -57,6 +55,10 @@ class Streamer {
     std::thread::id thread;  // the last to use it
   };
 
+  [[nodiscard]] TileWork work_on(filters::Workspace& workspace) const {
+    return {workspace, plan_.tile, setup_.source.check_stop};
+  }
+  void begin_reading();
   Progress begin_pass(ImageSize size);
   void visit_tile(const Visit& visit, Rect tile);
   Seat take_seat();

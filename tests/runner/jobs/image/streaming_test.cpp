@@ -237,6 +237,22 @@ class CountingReader final : public ImageReader {
   std::vector<int>& decodings_;
 };
 
+TEST_CASE("a look at a part after a pass needs no scratch file") {
+  constexpr int kSide = 50;
+  const testing::Sandbox sandbox;
+  std::vector<int> decodings(kSide);
+  std::set<std::string> warnings;
+  const auto open = [&] { return std::make_unique<CountingReader>(decodings); };
+  Streamer streamer({{open, sandbox.path("no such folder")}, Device{}, "", warnings});
+  const StreamPlan plan{
+      .blocks = {{kSide, 1}, true}, .cache_bytes = std::size_t{10} * kSide, .tile = {kSide, 5}};
+  const LazyImage image = as_image(streamer.turn_to(0, {{kSide, kSide}}, plan), 0, {});
+  streamer.for_each_tile(image.shape.size, image.part);
+  filters::Workspace workspace(Device{});
+  CHECK(streamer.part_of(workspace, image, {0, 20, 5, 5}).planes[0].view(0, 0) ==
+        doctest::Approx(20 / 255.0));
+}
+
 TEST_CASE("rows that are read by columns are decoded at most twice, however small the cache") {
   constexpr int kSide = 50;
   for (const bool are_sequential : {false, true}) {

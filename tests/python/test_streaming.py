@@ -143,6 +143,11 @@ def test_a_strip_that_does_not_fit_as_it_is_compressed_is_named(project):
     )
     project.write(image_job()).run(*SMALL, "--memory=40M", code=1)
     assert "for a compressed strip of its file" in errors(project)["a.tif"]
+    (project / "in/a.tif").rename(project / "strip.tif")
+    tifffile.imwrite(project / "in/a.tif", strip, tile=(256, 256))
+    project.write(image_job(chain=[{"combine": {"with": "strip.tif", "op": "add"}}]))
+    project.run(*SMALL, "--memory=40M", "--force", code=1)
+    assert "for combine with strip.tif, whose strips or tiles are large" in errors(project)["a.tif"]
 
 
 @pytest.mark.parametrize("border,rounds", [("clamp", 24), ("wrap", 10)])

@@ -211,7 +211,6 @@ StreamPlan plan_stream(const ImageSettings& settings, std::span<const SaveOption
     plan.band_rows = static_cast<int>(std::min<std::int64_t>(
         std::int64_t{plan.tile.height} * std::max(divide_up(kTilesForAThread * plan.threads, across), 2),
         demand.size.height));
-    // A decoder has a block, that block's compressed bytes, and one more copy if it converts them.
     const int decoders = plan.blocks.are_sequential ? 1 : plan.threads;
     const std::uint64_t pixels = plan.threads * tile_pixels(demand, plan.tile);
     const std::uint64_t planes = pixels * demand.channels * sizeof(float) * demand.images;
@@ -220,7 +219,7 @@ StreamPlan plan_stream(const ImageSettings& settings, std::span<const SaveOption
     const std::uint64_t for_tiles =
         (is_gpu ? 2 * pixels * (pixel_bytes(format) + demand.pixel_bytes) : planes) +
         plan.band_rows * demand.row_bytes;
-    const std::uint64_t for_input = (1 + demand.files) * ((3 * decoders + 1) * block_bytes +
+    const std::uint64_t for_input = (1 + demand.files) * ((kBlocksForADecoder * decoders + 1) * block_bytes +
                                                           BlockCache::index_bytes(format, plan.blocks));
     plan.bytes = for_tiles + for_input + blocks.coded_bytes + demand.encoder_bytes;
     plan.main_need = 3 * blocks.coded_bytes > plan.bytes
@@ -235,10 +234,11 @@ StreamPlan plan_stream(const ImageSettings& settings, std::span<const SaveOption
     // file.
     const std::uint64_t spare =
         most.bytes - std::min(most.bytes, demand.encoder_bytes + blocks.coded_bytes + 4 * block_bytes);
-    const std::uint64_t to_gain = for_tiles + 3 * (decoders - 1) * block_bytes;
+    const std::uint64_t to_gain = for_tiles + block_bytes * kBlocksForADecoder * (decoders - 1);
     const bool suits_host = plan.cache_bytes == wanted || to_gain <= std::max(spare / 2, plan.bytes / 8);
     if ((suits_host && (!is_gpu || planes <= most.gpu_bytes)) || !make_smaller(plan, demand)) break;
   }
+  plan.bytes_without_caches = plan.bytes;
   plan.bytes += caches * plan.cache_bytes;
   return plan;
 }

@@ -13,6 +13,9 @@ constexpr int kCachesForAnotherFile = 2;
 /// Small strips and tiles are decoded together, up to this.
 constexpr std::size_t kMostGroupedBytes = 1 << 19;
 
+/// A decoder has a block, that block's compressed bytes, and one more copy if it converts them.
+constexpr int kBlocksForADecoder = 3;
+
 /// By how much a resize shortens the sides, on average.
 double shrink_between(ImageSize before, ImageSize after);
 /// For a result that is shrunk so much. Neighbours share the pixels at their edges, so it covers more of the
@@ -26,8 +29,9 @@ struct StreamPlan {
   ImageSize tile = {};  // of a result
   int band_rows = 1;    // that are made ahead of the encoder
   int threads = 1;
-  std::uint64_t bytes = 0;     // that all this needs on the host
-  const char* main_need = "";  // what most of them are for
+  std::uint64_t bytes = 0;  // that all this needs on the host
+  std::uint64_t bytes_without_caches = 0;
+  const char* main_need = "";  // what most of those are for
   bool is_cramped = false;     // more memory would make it faster
   std::string obstacle = {};   // why a result could not be saved
 };

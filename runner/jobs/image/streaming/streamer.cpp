@@ -86,9 +86,23 @@ LazyPixels Streamer::read_beside(const ImageOpener& open, int number, const Pixe
   BlockCache& cache =
       others_.emplace_back(BlockCache::Setup{open, scratch_folder(), setup_.source.check_stop});
   blocks = BlockCache::grouped(format, blocks, std::min<std::size_t>(bytes / 32, kMostGroupedBytes));
-  require_host_memory(4 * with_size(format, blocks.size).bytes());
+  make_room_for(with_size(format, blocks.size).bytes(), blocks);
   cache.turn_to(number, format, blocks, bytes);
   return read_through(cache, format);
+}
+
+/// The plan has not seen the other file, and has room only for blocks of an ordinary size.
+void Streamer::make_room_for(std::uint64_t block_bytes, const Blocks& blocks) {
+  if (block_bytes <= kMostGroupedBytes && blocks.coded_bytes <= kMostGroupedBytes) return;
+  const auto bytes_with = [&](int threads) {
+    const int decoders = blocks.are_sequential ? 1 : threads;
+    return plan_.bytes_without_caches + blocks.coded_bytes +
+           (kBlocksForADecoder * decoders + 1) * block_bytes;
+  };
+  require_host_memory(bytes_with(1));
+  const std::size_t room = std::max<std::size_t>(free_host_memory(), bytes_with(1));
+  while (bytes_with(plan_.threads) > room) --plan_.threads;
+  plan_.bytes_without_caches = bytes_with(plan_.threads);
 }
 
 void Streamer::begin_reading() {

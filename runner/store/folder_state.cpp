@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "runner/base/files/digest.hpp"
-
 namespace gridkiln {
 namespace {
 
-bool is_intact(const std::string& folder, const FileDigest& output, Trust trust) {
+bool is_intact(const std::string& folder, const FileDigest& output, Trust trust,
+               const StopCheck& check_stop = nullptr) {
   const std::string path = folder + "/" + output.path;
-  return (trust == Trust::times && has_stamp(path, output.stamp)) || has_digest(path, output.sha256);
+  return (trust == Trust::times && has_stamp(path, output.stamp)) ||
+         has_digest(path, output.sha256, check_stop);
 }
 
 }  // namespace
@@ -22,9 +22,10 @@ std::set<std::string> owned_files(const FolderView& view) {
   return owned;
 }
 
-bool outputs_are_intact(const std::string& folder, const Record& record, Trust trust) {
-  return std::ranges::all_of(record.outputs,
-                             [&](const FileDigest& output) { return is_intact(folder, output, trust); });
+bool outputs_are_intact(const std::string& folder, const Record& record, Trust trust,
+                        const StopCheck& check_stop) {
+  return std::ranges::all_of(
+      record.outputs, [&](const FileDigest& output) { return is_intact(folder, output, trust, check_stop); });
 }
 
 void stamp_outputs(const std::string& folder, Record& record) {

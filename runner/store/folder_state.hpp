@@ -3,6 +3,7 @@
 // What a folder's records say of the files that are in it now.
 #include <set>
 
+#include "runner/base/files/digest.hpp"
 #include "runner/base/files/file_stamp.hpp"
 #include "runner/store/output_folder.hpp"
 
@@ -11,7 +12,8 @@ namespace gridkiln {
 /// The files that gridkiln may replace in a folder.
 std::set<std::string> owned_files(const FolderView& view);
 
-bool outputs_are_intact(const std::string& folder, const Record& record, Trust trust = Trust::contents);
+bool outputs_are_intact(const std::string& folder, const Record& record, Trust trust = Trust::contents,
+                        const StopCheck& check_stop = nullptr);
 
 /// Gives the outputs the stamps that their files have now.
 void stamp_outputs(const std::string& folder, Record& record);

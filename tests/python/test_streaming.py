@@ -7,12 +7,13 @@ import re
 import shutil
 import signal
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
 import tifffile
 from exr import write_exr
-from harness import contents, image_job, most_of, wait_until
+from harness import children_of, contents, image_job, most_of, wait_until
 from images import convert, errors, noise, png_chunk, raw_tiff, saved, tiff
 from PIL import Image
 
@@ -307,6 +308,25 @@ def test_a_signal_stops_a_streamed_image_and_leaves_no_result(project):
         assert process.wait(timeout=200) == 75
     assert not list(project.out.rglob("*.tif")) and not list(project.out.rglob(".pending*"))
     assert project.states() == ["partial"]
+
+
+def test_a_signal_stops_the_check_of_a_large_input(project):
+    project.add_images("in/a.tif")
+    project.write(image_job()).run(*SMALL)
+    before = contents(project.out)
+    os.truncate(project / "in/a.tif", 1 << 40)  # a hole, which takes many minutes to hash
+    process = project.start("run", "job.yaml", *SMALL)
+
+    def bytes_read(pid):
+        return int(Path(f"/proc/{pid}/io").read_text().split()[1])
+
+    try:
+        wait_until(lambda: max(map(bytes_read, [process.pid, *children_of(process.pid)])) > 1 << 27)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(timeout=100) == 75
+    finally:
+        (project / "in/a.tif").unlink()
+    assert contents(project.out) == before
 
 
 @pytest.mark.parametrize("size", ["1000", "0G", "lots", "2X"])

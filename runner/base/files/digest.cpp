@@ -64,20 +64,24 @@ std::string sha256(std::string_view bytes) {
   return hash.digest();
 }
 
-std::string sha256(const File& file) {
+std::string sha256(const File& file, const StopCheck& check_stop) {
   Sha256 hash;
-  hash.add(file, std::numeric_limits<std::uint64_t>::max());
+  const std::uint64_t size = check_stop ? file.size() : 0;
+  file.for_each_block([&](std::uint64_t offset, std::string_view block) {
+    if (offset + kSoonHashed < size) check_stop();
+    hash.add(block);
+  });
   return hash.digest();
 }
 
-std::string sha256_of_file(const std::string& path) {
+std::string sha256_of_file(const std::string& path, const StopCheck& check_stop) {
   require_ordinary_file(path);
-  return sha256(File(path, File::Mode::read));
+  return sha256(File(path, File::Mode::read), check_stop);
 }
 
-bool has_digest(const std::string& path, const std::string& digest) {
+bool has_digest(const std::string& path, const std::string& digest, const StopCheck& check_stop) {
   try {
-    return sha256_of_file(path) == digest;
+    return sha256_of_file(path, check_stop) == digest;
   } catch (const FileError& error) {
     if (error.is_shortage()) throw;
     return false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -31,10 +32,16 @@ class Sha256 {
 };
 
 std::string sha256(std::string_view bytes);
-std::string sha256(const File& file);
-std::string sha256_of_file(const std::string& path);
+
+/// The rest of a file is hashed in spite of a stop if it is no longer than this.
+constexpr std::uint64_t kSoonHashed = 64 << 20;
+/// Is called between the blocks before that rest, and may throw.
+using StopCheck = std::function<void()>;
+
+std::string sha256(const File& file, const StopCheck& check_stop = nullptr);
+std::string sha256_of_file(const std::string& path, const StopCheck& check_stop = nullptr);
 
 /// False too if the file cannot be read.
-bool has_digest(const std::string& path, const std::string& digest);
+bool has_digest(const std::string& path, const std::string& digest, const StopCheck& check_stop = nullptr);
 
 }  // namespace gridkiln

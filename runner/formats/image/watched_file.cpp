@@ -35,11 +35,10 @@ WatchedFile::WatchedFile(std::string path, std::uint64_t most_held)
 }
 
 std::string WatchedFile::hash_and_check(const File& file) const {
-  constexpr std::uint64_t kSoonDone = 64 << 20;
   Sha256 hash;
   std::vector<char> stretch(32 * kBytes);
   for (std::uint64_t done = 0; done <= size_; done += stretch.size()) {
-    if (is_unwanted_ || (size_ - done > kSoonDone && StopControl::is_signalled())) return "";
+    if (is_unwanted_ || (size_ - done > kSoonHashed && StopControl::is_signalled())) return "";
     const std::string_view got(stretch.data(), file.read_at(done, stretch.data(), stretch.size()));
     for (std::size_t at = 0; at < stretch.size() && at <= got.size(); at += kBytes)
       require((done + at) / kBytes, got.substr(at, kBytes));

@@ -27,6 +27,12 @@ namespace {
 /// time that there is something to write.
 struct Overtaken : std::exception {};
 
+struct Signalled : std::exception {};
+
+void heed_signal() {
+  if (StopControl::is_signalled()) throw Signalled();
+}
+
 /// Later runs know it again by this text.
 constexpr const char* kBegunByFirstRelease =
     "gridkiln 0.1.0 began this batch, so its earlier outputs may predate a correction; `gridkiln verify "
@@ -131,7 +137,13 @@ class ImageBatch {
         if (turn >= inputs.size()) return;
         const std::size_t index = inputs[turn];
         const Stopwatch clock;
-        if (std::optional<Record> record = ledger_.finished(planned_.inputs[index], context_.options.trust)) {
+        std::optional<Record> record;
+        try {
+          record = ledger_.finished(planned_.inputs[index], context_.options.trust, heed_signal);
+        } catch (const Signalled&) {
+          return;  // the input counts as not checked
+        }
+        if (record) {
           records_[index] = std::move(*record);
           news_[index] = News::checked;
         } else {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "runner/base/files/digest.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/jobs/image/gathering.hpp"
 #include "runner/store/folder_state.hpp"
@@ -16,12 +15,12 @@ namespace {
 bool is_success(const Record& record) { return is_gathered(record); }
 
 /// With the stamps that they have now. Nothing if one cannot be read.
-std::optional<std::vector<FileDigest>> read_partners(const InputFile& input) {
+std::optional<std::vector<FileDigest>> read_partners(const InputFile& input, const StopCheck& check_stop) {
   std::vector<FileDigest> partners;
   try {
     for (const std::string& path : input.partners) {
       const std::string stamp = stamp_of(path).if_settled();
-      partners.push_back({path, sha256_of_file(path), stamp});
+      partners.push_back({path, sha256_of_file(path, check_stop), stamp});
     }
   } catch (const FileError& error) {
     if (error.is_shortage()) throw;
@@ -68,7 +67,8 @@ const Ledger::Entry* Ledger::unchanged(const InputFile& input) const {
   return failure;
 }
 
-std::optional<Record> Ledger::finished(const InputFile& input, Trust trust) const {
+std::optional<Record> Ledger::finished(const InputFile& input, Trust trust,
+                                       const StopCheck& check_stop) const {
   if (const Entry* entry = trust == Trust::times ? unchanged(input) : nullptr;
       entry != nullptr && is_success(*entry->record))
     return record_at(*entry->record, input);
@@ -80,21 +80,21 @@ std::optional<Record> Ledger::finished(const InputFile& input, Trust trust) cons
       // Stamps are taken before the reading, so that a change meanwhile shows later.
       if (now.sha256.empty()) {
         now.stamp = stamp_of(input.path).if_settled();
-        now.sha256 = sha256_of_file(input.path);
+        now.sha256 = sha256_of_file(input.path, check_stop);
       }
     } catch (const FileError& error) {
       if (error.is_shortage()) throw;
       // Only a frozen list still names an input that has vanished.
-      if (error.code == ENOENT && outputs_are_intact(folder_, record, trust)) return record;
+      if (error.code == ENOENT && outputs_are_intact(folder_, record, trust, check_stop)) return record;
       continue;
     }
     if (record.input.sha256 != now.sha256) continue;
-    const std::optional<std::vector<FileDigest>> partners = read_partners(input);
+    const std::optional<std::vector<FileDigest>> partners = read_partners(input, check_stop);
     if (!partners || !have_same_contents(*partners, record.partners)) continue;
     record.input = now;
     record.partners = *partners;
     stamp_outputs(folder_, record);
-    if (outputs_are_intact(folder_, *entry.record, trust)) return record;
+    if (outputs_are_intact(folder_, *entry.record, trust, check_stop)) return record;
   }
   return std::nullopt;
 }

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "runner/base/files/digest.hpp"
 #include "runner/job/planned_job.hpp"
 
 namespace gridkiln {
@@ -24,7 +25,8 @@ class Ledger {
   [[nodiscard]] const Entry* unchanged(const InputFile& input) const;
 
   /// The record that makes `input` done: of the same contents, with intact outputs, and freshly stamped.
-  [[nodiscard]] std::optional<Record> finished(const InputFile& input, Trust trust) const;
+  [[nodiscard]] std::optional<Record> finished(const InputFile& input, Trust trust,
+                                               const StopCheck& check_stop = nullptr) const;
 
   /// What this command has already made of the item, a failure rather than a success. Null if nothing.
   [[nodiscard]] const Record* own(const std::string& item) const;

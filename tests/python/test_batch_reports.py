@@ -65,6 +65,14 @@ def test_an_empty_batch_and_one_that_failed_altogether_say_so(project):
     assert page.texts("h2") == ["Failures", "Settings"] and "0 files filtered, 1 file failed." in page.text
 
 
+def test_an_input_that_has_vanished_does_not_count_as_filtered(project):
+    project.add_images("in/a.png", "in/b.png")
+    project.write(image_job()).run()
+    (project / "in/a.png").unlink()
+    project.run()
+    assert "1 file filtered. The outputs of 1 vanished input are kept." in read_page(project.out).texts("p")
+
+
 def test_names_and_errors_stay_text(project):
     project.add_images(f"in/{HOSTILE}.png", os.fsdecode(b"in/caf\xe9\x01\xc3\xa9.png"))
     (project / f"in/{HOSTILE}.jpg").write_text("bad")

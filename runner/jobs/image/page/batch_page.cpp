@@ -46,16 +46,19 @@ Html failure_table(std::span<const Record> records, std::size_t failed) {
 
 }  // namespace
 
-std::string batch_page(const std::string& name, const Json& job_json, std::span<const Record> records,
-                       std::span<const BeforeAndAfter> samples, std::span<const TableSummary> tables) {
+std::string batch_page(const std::string& name, const Json& job_json, std::size_t inputs,
+                       std::span<const Record> records, std::span<const BeforeAndAfter> samples,
+                       std::span<const TableSummary> tables) {
   const std::size_t failed =
       std::ranges::count_if(records, [](const Record& record) { return !record.error.empty(); });
   const std::size_t files =
       std::ranges::count_if(records, [](const Record& record) { return !record.item.empty(); });
-  const std::size_t filtered = files - failed;
+  const std::size_t filtered = inputs - failed;
   Report page{.title = name, .has_failures = failed > 0};
-  page.summary = files == 0 ? "There were no files to filter." : counted(filtered, "file") + " filtered";
-  if (files > 0) page.summary += failed > 0 ? ", " + counted(failed, "file") + " failed." : ".";
+  page.summary = inputs == 0 ? "There were no files to filter." : counted(filtered, "file") + " filtered";
+  if (inputs > 0) page.summary += failed > 0 ? ", " + counted(failed, "file") + " failed." : ".";
+  if (files > inputs)
+    page.summary += " The outputs of " + counted(files - inputs, "vanished input") + " are kept.";
   // A few failures or warnings must not be overlooked, and many must not bury the pictures.
   const auto add_failures = [&] {
     page.add_section("Failures", [&] { return failure_table(records, failed); });
@@ -65,7 +68,7 @@ std::string batch_page(const std::string& name, const Json& job_json, std::span<
   if (warnings.size() <= kFewWarnings) page.add_warnings(warnings);
   if (!samples.empty()) {
     page.icon = samples[0].after.icon;
-    page.add_section("Before and after", [&] { return sheet(samples, filtered); });
+    page.add_section("Before and after", [&] { return sheet(samples, files - failed); });
   }
   for (const TableSummary& table : tables)
     page.add_section(table.name + ".csv", [&] { return object_section(table); });

@@ -85,7 +85,7 @@ std::string BatchReport::page(const std::vector<Record>& records, const Json& jo
     const std::string& result = settings.reduce ? settings.reduce->file : record.outputs.back().path;
     preview = preview_of_file(is_after ? job.output + "/" + result : record.input.path, gate, is_after);
   });
-  return report::batch_page(job.name, job_json, records, sheet, tables);
+  return report::batch_page(job.name, job_json, planned_.inputs.size(), records, sheet, tables);
 }
 
 }  // namespace gridkiln

@@ -36,8 +36,10 @@ struct BeforeAndAfter {
   Preview outlines = {};  // without a caption if there are no labels
 };
 
-/// `records` has one for each file of the batch, and the job's own.
-std::string batch_page(const std::string& name, const Json& job_json, std::span<const Record> records,
-                       std::span<const BeforeAndAfter> samples, std::span<const TableSummary> tables);
+/// `records` has one for each file of the batch, and the job's own. Files beyond the number of `inputs` have
+/// vanished, and only their outputs are left.
+std::string batch_page(const std::string& name, const Json& job_json, std::size_t inputs,
+                       std::span<const Record> records, std::span<const BeforeAndAfter> samples,
+                       std::span<const TableSummary> tables);
 
 }  // namespace gridkiln::report

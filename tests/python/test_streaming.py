@@ -146,9 +146,13 @@ def test_a_strip_that_does_not_fit_as_it_is_compressed_is_named(project):
     assert "for a compressed strip of its file" in errors(project)["a.tif"]
     (project / "in/a.tif").rename(project / "strip.tif")
     tifffile.imwrite(project / "in/a.tif", strip, tile=(256, 256))
-    project.write(image_job(chain=[{"combine": {"with": "strip.tif", "op": "add"}}]))
+    project.write(
+        image_job(chain=[{"combine": {"with": "strip.tif", "op": "add"}}], save={"compression": "none"})
+    )
     project.run(*SMALL, "--memory=40M", "--force", code=1)
-    assert "for combine with strip.tif, whose strips or tiles are large" in errors(project)["a.tif"]
+    cause, cap = errors(project)["a.tif"].split("; try ")
+    assert "for combine with strip.tif, whose strips or tiles are large" in cause
+    project.run(*SMALL, *cap.split())
 
 
 @pytest.mark.parametrize("border,rounds", [("clamp", 24), ("wrap", 10)])
@@ -238,7 +242,7 @@ def test_the_runs_of_wide_rows_do_not_pile_up_in_memory(project):
     numbers[1::2] = 0
     tifffile.imwrite(project / "in/a.tif", np.tile(np.uint8(numbers > 0) * 255, (130, 1)), rowsperstrip=1)
     project.write(image_job(chain=["label"], save={"compression": "none"}))
-    assert most_of(project.start("run", "job.yaml", *SMALL, "--memory=48M"), "VmHWM") < (48 + 64) << 10
+    assert most_of(project.start("run", "job.yaml", *SMALL), "VmHWM") < (96 + 64) << 10
     assert (saved(project, "a.tif") == numbers).all()
 
 

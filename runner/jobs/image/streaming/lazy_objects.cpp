@@ -5,7 +5,6 @@
 
 #include "kernels/filters/alpha.hpp"
 #include "kernels/objects/forest.hpp"
-#include "runner/base/system/resources.hpp"
 #include "runner/jobs/image/stored_samples.hpp"
 #include "runner/jobs/image/streaming/run_spool.hpp"
 #include "runner/jobs/image/streaming/shortage.hpp"
@@ -13,15 +12,6 @@
 
 namespace gridkiln {
 namespace {
-
-/// Says that the number of objects is the cause.
-void require_memory_for(std::size_t count, const char* things, std::size_t bytes) {
-  try {
-    require_host_memory(bytes);
-  } catch (const OutOfMemory& error) {
-    throw Shortage(error, fmt::format("{} {}{}", count, things, advice_on_cap(bytes)));
-  }
-}
 
 /// The connected regions of a mask that passes by in rows. A run that touches none above it starts a branch.
 /// Only the branches stay in memory, and a region's root is its first.
@@ -108,8 +98,9 @@ class Regions {
       throw filters::FilterError("the mask has too many specks to count; smooth it first");
     if (count == parents_.capacity()) {
       const std::size_t more = count + count / 2 + 1024;
-      require_memory_for(count, "specks and branches so far, in the mask of label or fill_holes",
-                         2 * more * sizeof(int));
+      require_memory_for(
+          fmt::format("{} specks and branches so far, in the mask of label or fill_holes", count),
+          2 * more * sizeof(int));
       parents_.reserve(more);
       values_.reserve(more);
     }
@@ -166,7 +157,7 @@ objects::Measures measured(Streamer& streamer, const std::optional<LazyLabels>& 
                            objects::SampleScale scale) {
   const int count = labels ? labels->count : 1;
   const int channels = of.image.shape.channels;
-  require_memory_for(count, "objects to measure",
+  require_memory_for(fmt::format("{} objects to measure", count),
                      count * (sizeof(objects::Shape) + channels * sizeof(objects::Moments)));
   objects::Measures found(count, channels);
   // The labels travel as one more channel.

@@ -58,15 +58,6 @@ LazyImage by_blocks(Streamer& streamer, const LazyPixels& stored, const Page& pa
   return image;
 }
 
-LazyPixels read_beside(Streamer& streamer, const ImageOpener& open, int number, const Page& page,
-                       Blocks blocks, const std::string& name) {
-  try {
-    return streamer.read_beside(open, number, page.format, blocks);
-  } catch (const OutOfMemory& error) {
-    throw Shortage(error, name + ", whose strips or tiles are large; save it in small tiles");
-  }
-}
-
 LazyImage held_whole(ImageReader& reader, const Page& page, const std::string& name) {
   try {
     return as_image(held_pixels(std::make_shared<Raster>(read_upright(reader, page))), page.bits, {});
@@ -84,8 +75,9 @@ LazyKept lazy_still(Streamer& streamer, const ImageOpener& open, int number, con
     const Page page = reader->next_page();
     const std::optional<Blocks> blocks = reader->blocks();
     LazyKept still{
-        blocks ? by_blocks(streamer, read_beside(streamer, open, number, page, *blocks, name), page, name)
-               : held_whole(*reader, page, name)};
+        blocks
+            ? by_blocks(streamer, streamer.read_beside(open, number, page.format, *blocks, name), page, name)
+            : held_whole(*reader, page, name)};
     if (const std::optional<double> no_data = stored_no_data(page))
       still.hole = hole_for(hole_level(*no_data, page.format.type, page.bits), still.image.shape.has_alpha);
     return still;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/device/device.hpp"
+#include "runner/base/system/resources.hpp"
 
 namespace gridkiln {
 
@@ -14,5 +15,14 @@ class Shortage final : public OutOfMemory {
  private:
   std::runtime_error explained_;
 };
+
+/// Throws a Shortage, which also advises a cap.
+inline void require_memory_for(const std::string& purpose, std::size_t bytes) {
+  try {
+    require_host_memory(bytes);
+  } catch (const OutOfMemory& error) {
+    throw Shortage(error, purpose + advice_on_cap(bytes));
+  }
+}
 
 }  // namespace gridkiln

@@ -6,6 +6,7 @@
 #include "runner/base/system/resources.hpp"
 #include "runner/jobs/image/stored_samples.hpp"
 #include "runner/jobs/image/streaming/borders.hpp"
+#include "runner/jobs/image/streaming/shortage.hpp"
 #include "runner/jobs/image/streaming/tile_queue.hpp"
 
 namespace gridkiln {
@@ -81,25 +82,25 @@ LazyPixels Streamer::turn_to(int number, const PixelFormat& format, const Stream
 }
 
 LazyPixels Streamer::read_beside(const ImageOpener& open, int number, const PixelFormat& format,
-                                 Blocks blocks) {
+                                 Blocks blocks, const std::string& name) {
   const std::size_t bytes = kCachesForAnotherFile * plan_.cache_bytes;
   BlockCache& cache =
       others_.emplace_back(BlockCache::Setup{open, scratch_folder(), setup_.source.check_stop});
   blocks = BlockCache::grouped(format, blocks, std::min<std::size_t>(bytes / 32, kMostGroupedBytes));
-  make_room_for(with_size(format, blocks.size).bytes(), blocks);
+  make_room_for(with_size(format, blocks.size).bytes(), blocks, name);
   cache.turn_to(number, format, blocks, bytes);
   return read_through(cache, format);
 }
 
 /// The plan has not seen the other file, and has room only for blocks of an ordinary size.
-void Streamer::make_room_for(std::uint64_t block_bytes, const Blocks& blocks) {
+void Streamer::make_room_for(std::uint64_t block_bytes, const Blocks& blocks, const std::string& name) {
   if (block_bytes <= kMostGroupedBytes && blocks.coded_bytes <= kMostGroupedBytes) return;
   const auto bytes_with = [&](int threads) {
     const int decoders = blocks.are_sequential ? 1 : threads;
     return plan_.bytes_without_caches + blocks.coded_bytes +
            (kBlocksForADecoder * decoders + 1) * block_bytes;
   };
-  require_host_memory(bytes_with(1));
+  require_memory_for(name + ", whose strips or tiles are large; save it in small tiles", bytes_with(1));
   const std::size_t room = std::max<std::size_t>(free_host_memory(), bytes_with(1));
   while (bytes_with(plan_.threads) > room) --plan_.threads;
   plan_.bytes_without_caches = bytes_with(plan_.threads);

@@ -27,8 +27,9 @@ class Streamer {
                      BlockCache::Observer observe = nullptr);
   [[nodiscard]] bool has_decoded_all() const { return cache_.has_decoded_all(); }
   /// The same for a page of another file, which lasts as long as this one. If its blocks are large, later
-  /// passes may take fewer threads. Throws OutOfMemory if even one has no room.
-  LazyPixels read_beside(const ImageOpener& open, int number, const PixelFormat& format, Blocks blocks);
+  /// passes may take fewer threads. Throws a Shortage with its `name` if even one has no room.
+  LazyPixels read_beside(const ImageOpener& open, int number, const PixelFormat& format, Blocks blocks,
+                         const std::string& name);
 
   /// A pixel of later passes stands for so many times as much of a side. They then take smaller tiles.
   void note_shrink(double times) { shrink_ *= times; }
@@ -59,7 +60,7 @@ class Streamer {
   [[nodiscard]] TileWork work_on(filters::Workspace& workspace) const {
     return {workspace, plan_.tile, setup_.source.check_stop};
   }
-  void make_room_for(std::uint64_t block_bytes, const Blocks& blocks);
+  void make_room_for(std::uint64_t block_bytes, const Blocks& blocks, const std::string& name);
   void begin_reading();
   Progress begin_pass(ImageSize size);
   void visit_tile(const Visit& visit, Rect tile);

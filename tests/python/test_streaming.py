@@ -7,12 +7,13 @@ import re
 import shutil
 import signal
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
 import tifffile
 from exr import write_exr
-from harness import contents, image_job, most_of, wait_until
+from harness import children_of, contents, image_job, most_of, wait_until
 from images import convert, errors, noise, png_chunk, raw_tiff, saved, tiff
 from PIL import Image
 
@@ -143,6 +144,15 @@ def test_a_strip_that_does_not_fit_as_it_is_compressed_is_named(project):
     )
     project.write(image_job()).run(*SMALL, "--memory=40M", code=1)
     assert "for a compressed strip of its file" in errors(project)["a.tif"]
+    (project / "in/a.tif").rename(project / "strip.tif")
+    tifffile.imwrite(project / "in/a.tif", strip, tile=(256, 256))
+    project.write(
+        image_job(chain=[{"combine": {"with": "strip.tif", "op": "add"}}], save={"compression": "none"})
+    )
+    project.run(*SMALL, "--memory=40M", "--force", code=1)
+    cause, cap = errors(project)["a.tif"].split("; try ")
+    assert "for combine with strip.tif, whose strips or tiles are large" in cause
+    project.run(*SMALL, *cap.split())
 
 
 @pytest.mark.parametrize("border,rounds", [("clamp", 24), ("wrap", 10)])
@@ -227,6 +237,15 @@ def test_memory_does_not_grow_with_the_image(project):
     project.call("verify", "out", "--rerun", *SMALL)
 
 
+def test_the_runs_of_wide_rows_do_not_pile_up_in_memory(project):
+    numbers = np.arange(120_000) // 2 + 1
+    numbers[1::2] = 0
+    tifffile.imwrite(project / "in/a.tif", np.tile(np.uint8(numbers > 0) * 255, (130, 1)), rowsperstrip=1)
+    project.write(image_job(chain=["label"], save={"compression": "none"}))
+    assert most_of(project.start("run", "job.yaml", *SMALL), "VmHWM") < (96 + 64) << 10
+    assert (saved(project, "a.tif") == numbers).all()
+
+
 def test_only_the_tiles_that_a_crop_needs_are_decoded(project):
     path = project / "in/a.tif"
     tifffile.imwrite(path, picture(), tile=(128, 128), compression="zlib")
@@ -293,6 +312,25 @@ def test_a_signal_stops_a_streamed_image_and_leaves_no_result(project):
         assert process.wait(timeout=200) == 75
     assert not list(project.out.rglob("*.tif")) and not list(project.out.rglob(".pending*"))
     assert project.states() == ["partial"]
+
+
+def test_a_signal_stops_the_check_of_a_large_input(project):
+    project.add_images("in/a.tif")
+    project.write(image_job()).run(*SMALL)
+    before = contents(project.out)
+    os.truncate(project / "in/a.tif", 1 << 40)  # a hole, which takes many minutes to hash
+    process = project.start("run", "job.yaml", *SMALL)
+
+    def bytes_read(pid):
+        return int(Path(f"/proc/{pid}/io").read_text().split()[1])
+
+    try:
+        wait_until(lambda: max(map(bytes_read, [process.pid, *children_of(process.pid)])) > 1 << 27)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(timeout=100) == 75
+    finally:
+        (project / "in/a.tif").unlink()
+    assert contents(project.out) == before
 
 
 @pytest.mark.parametrize("size", ["1000", "0G", "lots", "2X"])

@@ -75,8 +75,9 @@ LazyKept lazy_still(Streamer& streamer, const ImageOpener& open, int number, con
     const Page page = reader->next_page();
     const std::optional<Blocks> blocks = reader->blocks();
     LazyKept still{
-        blocks ? by_blocks(streamer, streamer.read_beside(open, number, page.format, *blocks), page, name)
-               : held_whole(*reader, page, name)};
+        blocks
+            ? by_blocks(streamer, streamer.read_beside(open, number, page.format, *blocks, name), page, name)
+            : held_whole(*reader, page, name)};
     if (const std::optional<double> no_data = stored_no_data(page))
       still.hole = hole_for(hole_level(*no_data, page.format.type, page.bits), still.image.shape.has_alpha);
     return still;

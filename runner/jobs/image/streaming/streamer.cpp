@@ -5,6 +5,8 @@
 
 #include "runner/base/system/resources.hpp"
 #include "runner/jobs/image/stored_samples.hpp"
+#include "runner/jobs/image/streaming/borders.hpp"
+#include "runner/jobs/image/streaming/shortage.hpp"
 #include "runner/jobs/image/streaming/tile_queue.hpp"
 
 namespace gridkiln {
@@ -35,7 +37,7 @@ class Streamer::Ring {
   void start(int count) {
     const StreamPlan& plan = streamer_.plan_;
     const ImageSize size = pixels_.format.size;
-    const ImageSize tile = shrunk_tile(plan.tile, streamer_.shrink_);
+    const ImageSize tile = streamer_.tile();
     capacity_ = std::min(round_up(count + std::max(plan.band_rows, 2 * tile.height), count), size.height);
     held_.emplace(Place::host, capacity_ * pitch_);
     const Visit make = [this](TileWork& work, Rect box) {
@@ -80,26 +82,50 @@ LazyPixels Streamer::turn_to(int number, const PixelFormat& format, const Stream
 }
 
 LazyPixels Streamer::read_beside(const ImageOpener& open, int number, const PixelFormat& format,
-                                 Blocks blocks) {
+                                 Blocks blocks, const std::string& name) {
   const std::size_t bytes = kCachesForAnotherFile * plan_.cache_bytes;
   BlockCache& cache =
       others_.emplace_back(BlockCache::Setup{open, scratch_folder(), setup_.source.check_stop});
   blocks = BlockCache::grouped(format, blocks, std::min<std::size_t>(bytes / 32, kMostGroupedBytes));
-  require_host_memory(4 * with_size(format, blocks.size).bytes());
+  make_room_for(with_size(format, blocks.size).bytes(), blocks, name);
   cache.turn_to(number, format, blocks, bytes);
   return read_through(cache, format);
 }
 
-Progress Streamer::begin_pass(ImageSize size) {
+/// The plan has not seen the other file, and has room only for blocks of an ordinary size.
+void Streamer::make_room_for(std::uint64_t block_bytes, const Blocks& blocks, const std::string& name) {
+  if (block_bytes <= kMostGroupedBytes && blocks.coded_bytes <= kMostGroupedBytes) return;
+  const auto bytes_with = [&](int threads) {
+    const int decoders = blocks.are_sequential ? 1 : threads;
+    return plan_.bytes_without_caches + blocks.coded_bytes +
+           (kBlocksForADecoder * decoders + 1) * block_bytes;
+  };
+  require_memory_for(name + ", whose strips or tiles are large; save it in small tiles", bytes_with(1));
+  const std::size_t room = std::max<std::size_t>(free_host_memory(), bytes_with(1));
+  while (bytes_with(plan_.threads) > room) --plan_.threads;
+  plan_.bytes_without_caches = bytes_with(plan_.threads);
+}
+
+void Streamer::begin_reading() {
   cache_.begin_pass();
   for (BlockCache& other : others_) other.begin_pass();
+}
+
+filters::Image Streamer::part_of(filters::Workspace& workspace, const LazyImage& image, Rect box) {
+  begin_reading();
+  TileWork work = work_on(workspace);
+  return in_steps(work, box, tile(), image.part);
+}
+
+Progress Streamer::begin_pass(ImageSize size) {
+  begin_reading();
   const std::string label = ++passes_ > 1 ? fmt::format("{}, pass {}", setup_.label, passes_) : setup_.label;
   return Progress({label, 0, size.height, "rows", "pixel", 1.0 * size.width});
 }
 
 void Streamer::for_each_tile(ImageSize size, const Visit& visit) {
   Progress progress = begin_pass(size);
-  const ImageSize tile = shrunk_tile(plan_.tile, shrink_);
+  const ImageSize tile = this->tile();
   TileQueue queue({size, tile, size.height}, plan_.threads, [&](Rect box) { visit_tile(visit, box); });
   for (int top = 0; top < size.height; top += tile.height) {
     const int count = std::min(tile.height, size.height - top);

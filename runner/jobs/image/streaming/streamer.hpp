@@ -26,11 +26,14 @@ class Streamer {
   LazyPixels turn_to(int number, const PixelFormat& format, const StreamPlan& plan,
                      BlockCache::Observer observe = nullptr);
   [[nodiscard]] bool has_decoded_all() const { return cache_.has_decoded_all(); }
-  /// The same for a page of another file, which lasts as long as this one.
-  LazyPixels read_beside(const ImageOpener& open, int number, const PixelFormat& format, Blocks blocks);
+  /// The same for a page of another file, which lasts as long as this one. If its blocks are large, later
+  /// passes may take fewer threads. Throws a Shortage with its `name` if even one has no room.
+  LazyPixels read_beside(const ImageOpener& open, int number, const PixelFormat& format, Blocks blocks,
+                         const std::string& name);
 
   /// A pixel of later passes stands for so many times as much of a side. They then take smaller tiles.
   void note_shrink(double times) { shrink_ *= times; }
+  [[nodiscard]] ImageSize tile() const { return shrunk_tile(plan_.tile, shrink_); }
 
   using Visit = std::function<void(TileWork&, Rect tile)>;
   /// Is shown whole rows on the CPU, from the top down, and on the calling thread.
@@ -40,10 +43,8 @@ class Streamer {
   void for_each_band(const LazyImage& image, int rows, const BandVisit& visit);
   RowSource rows_of(const LazyPixels& pixels);
 
-  /// For a single part, between two passes.
-  [[nodiscard]] TileWork work_on(filters::Workspace& workspace) const {
-    return {workspace, plan_.tile, setup_.source.check_stop};
-  }
+  /// A single small one, between two passes.
+  filters::Image part_of(filters::Workspace& workspace, const LazyImage& image, Rect box);
   [[nodiscard]] const std::string& scratch_folder() const { return setup_.source.scratch_folder; }
 
   /// From any thread of a pass.
@@ -56,6 +57,11 @@ class Streamer {
     std::thread::id thread;  // the last to use it
   };
 
+  [[nodiscard]] TileWork work_on(filters::Workspace& workspace) const {
+    return {workspace, plan_.tile, setup_.source.check_stop};
+  }
+  void make_room_for(std::uint64_t block_bytes, const Blocks& blocks, const std::string& name);
+  void begin_reading();
   Progress begin_pass(ImageSize size);
   void visit_tile(const Visit& visit, Rect tile);
   Seat take_seat();

@@ -53,6 +53,8 @@ std::string random_step(Dice& dice) {
       fmt::format("resize: {{scale: {}, filter: {}}}", dice.uniform(0.01, 1.5), resampling),
       fmt::format("resize: {{width: {}, height: {}, filter: {}{}}}", 1 + side(), 1 + side(), resampling,
                   dice.pick({"", ", extras: nearest"})),
+      fmt::format("resize: {{scale: {}}}, resize: {{scale: {}, filter: {}}}", dice.uniform(0.05, 0.25),
+                  dice.uniform(1, 6), resampling),
       fmt::format("{}, fill_holes", mask),
       fmt::format("keep: m{0}, {1}, label: {{connectivity: {2}, min_area: {3}}}, measure: {{name: t{0}, of: "
                   "m{0}{4}}}",
@@ -194,6 +196,31 @@ TEST_ON_BOTH_DEVICES("any chain gives the whole page's bytes, tables and warning
   CHECK(refused < kCases / 8);
 }
 
+TEST_CASE("an image that has shrunk is not made again for each tile of a later step") {
+  constexpr ImageSize kSize{400, 400};
+  for (const std::string later :
+       {"resize: {width: 400}", "box_blur: {radius: 9}", "pad: {width: 200, height: 200, border: wrap}",
+        "resize: {width: 400}, resize: {width: 20}, resize: {width: 400}"}) {
+    CAPTURE(later);
+    const testing::Sandbox sandbox;
+    const Job job =
+        sandbox.load("image: {inputs: in, chain: [resize: {width: 20, filter: box}, " + later + "]}")[0];
+    std::set<std::string> warnings;
+    Streamer streamer({{nullptr, sandbox.path("")}, Device{}, "", warnings});
+    streamer.turn_to(0, {kSize}, {.blocks = {kSize}, .tile = {40, 40}});
+    std::int64_t pixels_read = 0;
+    const auto read = [&](TileWork& /*work*/, Rect box, std::uint8_t* to, std::size_t pitch) {
+      for (int y = 0; y < box.height; ++y) std::memset(to + y * pitch, 1, box.width);
+      pixels_read += size_of(box).pixels();
+    };
+    StreamedImage page(streamer, {{kSize}, read}, 0, {}, std::nullopt);
+    for (const Stage* stage : settings_of<ImageSettings>(job).steps<Stage>()) page.apply(*stage, nullptr);
+    streamer.for_each_tile(page.image().shape.size, page.image().part);
+    CHECK(pixels_read >= kSize.pixels());
+    CHECK(pixels_read < kSize.pixels() * 5 / 4);
+  }
+}
+
 /// Its rows hold their own numbers.
 class CountingReader final : public ImageReader {
  public:
@@ -209,6 +236,22 @@ class CountingReader final : public ImageReader {
  private:
   std::vector<int>& decodings_;
 };
+
+TEST_CASE("a look at a part after a pass needs no scratch file") {
+  constexpr int kSide = 50;
+  const testing::Sandbox sandbox;
+  std::vector<int> decodings(kSide);
+  std::set<std::string> warnings;
+  const auto open = [&] { return std::make_unique<CountingReader>(decodings); };
+  Streamer streamer({{open, sandbox.path("no such folder")}, Device{}, "", warnings});
+  const StreamPlan plan{
+      .blocks = {{kSide, 1}, true}, .cache_bytes = std::size_t{10} * kSide, .tile = {kSide, 5}};
+  const LazyImage image = as_image(streamer.turn_to(0, {{kSide, kSide}}, plan), 0, {});
+  streamer.for_each_tile(image.shape.size, image.part);
+  filters::Workspace workspace(Device{});
+  CHECK(streamer.part_of(workspace, image, {0, 20, 5, 5}).planes[0].view(0, 0) ==
+        doctest::Approx(20 / 255.0));
+}
 
 TEST_CASE("rows that are read by columns are decoded at most twice, however small the cache") {
   constexpr int kSide = 50;

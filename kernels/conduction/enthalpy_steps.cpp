@@ -2,6 +2,10 @@
 
 #include "kernels/conduction/deposit.hpp"
 
+#ifdef __CUDACC__
+#include "kernels/device/prefetch.cuh"
+#endif
+
 namespace gridkiln::conduction {
 namespace {
 
@@ -16,18 +20,21 @@ struct StepInPiece {
   double power;
   double factor;
 
-  /// Clears `is_valid` if the result is not to be used.
-  template <int Dimensions, class Geometry>
-  GK_PORTABLE double take(const Geometry& here, double own, Neighbours near, bool& is_valid) const {
-    is_valid &= piece.has(own);
-    GK_UNROLL
-    for (int side = 0; side < 2 * Dimensions; ++side) {
-      is_valid &= piece.has(near.values[side]);
-      near.values[side] = piece.potential(near.values[side]);
-    }
-    const double gain = here.plain_flow(kind, piece.potential(own), near) + power * here.volume();
+  /// Clears `is_valid` if the piece does not have the temperature.
+  GK_PORTABLE double potential(double temperature, bool& is_valid) const {
+    is_valid &= piece.has(temperature);
+    return piece.potential(temperature);
+  }
+
+  /// The enthalpy that a cell gains, from its potential and its neighbours'.
+  template <class Geometry>
+  [[nodiscard]] GK_PORTABLE double gain(const Geometry& here, double own, const Neighbours& near) const {
+    return factor * ((here.plain_flow(kind, own, near) + power * here.volume()) / here.volume());
+  }
+
+  GK_PORTABLE double warmed(double temperature, double enthalpy, bool& is_valid) const {
     const double next =
-        own + distance_for(factor * (gain / here.volume()), piece.capacity(own), piece.stored.half_slope);
+        temperature + distance_for(enthalpy, piece.capacity(temperature), piece.stored.half_slope);
     is_valid &= piece.has(next);
     return next;
   }
@@ -110,7 +117,12 @@ GK_VECTORISED void update_stretch(int first, int count, const EnthalpyUpdate<Geo
   GK_INDEPENDENT_ITERATIONS
   for (int at = 0; at < count; ++at) {
     bool is_valid = true;
-    next[at] = step.take<Dimensions>(start.moved(0, at), field[at], cells.around(at, field), is_valid);
+    Neighbours near = cells.around(at, field);
+    GK_UNROLL
+    for (int side = 0; side < 2 * Dimensions; ++side)
+      near.values[side] = step.potential(near.values[side], is_valid);
+    const double gain = step.gain(start.moved(0, at), step.potential(field[at], is_valid), near);
+    next[at] = step.warmed(field[at], gain, is_valid);
     is_done[at] = is_valid ? 1 : 0;
   }
   for (int at = 0; at < count; ++at) {
@@ -133,24 +145,31 @@ void update_on_host(int begin, int end, const EnthalpyUpdate<Geometry>& update) 
 }
 
 #ifdef __CUDACC__
-/// The plain cells. A thread takes a pair in each of kLength rows, or in a volume layers, with their piece in
+/// The plain cells. A thread takes a pair in each of kLength rows, or in a volume layers, with one piece in
 /// its registers; and then does again those that the piece does not serve. In a volume a block has a row for
 /// each warp, so that most neighbours come from the cache, and a warp's rows lie end to end.
-template <int Dimensions, class Geometry>
+template <int Dimensions, class Geometry, bool HasTexture>
 struct EnthalpyStrip {
   static constexpr bool kIsVolume = Dimensions == 3;
-  static constexpr int kResidentBlocks = Geometry::kIsCubic ? 3 : 2;  // which limits the registers
+  static constexpr int kThreads = 128;
+  static constexpr int kResidentBlocks = 4;  // more would spill registers
   static constexpr int kLength = 8;
   static constexpr int kWarpPairs = 32;
-  static constexpr int kBlockRows = kBlockThreads / kWarpPairs;
+  static constexpr int kBlockRows = kThreads / kWarpPairs;
 
   struct Pair {
     double x;
     double y;
   };
+  struct Around {
+    Pair sides;
+    Pair north;
+    Pair south;
+    Pair ahead;
+  };
 
   EnthalpyUpdate<Geometry> update;
-  std::uint64_t pairs;  // a texture, or 0
+  cudaTextureObject_t pairs;
   GridSize grid;
 
   GK_PORTABLE int pairs_in_row() const { return update.stencil.cells.pitch / 2; }
@@ -160,20 +179,23 @@ struct EnthalpyStrip {
   }
   int blocks() const {
     const int strips = divide_up(grid[Dimensions - 1], int{kLength});
-    return kIsVolume ? across() * strips : divide_up(strips * pairs_in_row(), kBlockThreads);
+    return kIsVolume ? across() * strips : divide_up(strips * pairs_in_row(), int{kThreads});
   }
 
-  GK_PORTABLE Pair fetch(int pair) const {
-#ifdef __CUDA_ARCH__
-    if (pairs != 0) return reinterpret_bits<Pair>(tex1Dfetch<uint4>(pairs, pair));
-#endif
-    return {update.field.data[2 * pair], update.field.data[2 * pair + 1]};
+  /// A choice at run time would make the thread wait for each load where it is issued.
+  __device__ Pair fetch(int pair) const {
+    if constexpr (HasTexture) return reinterpret_bits<Pair>(tex1Dfetch<uint4>(pairs, pair));
+    return reinterpret_bits<Pair>(__ldg(reinterpret_cast<const double2*>(update.field.data) + pair));
   }
-  GK_PORTABLE std::uint32_t codes_of(int pair) const {
-    return reinterpret_cast<const std::uint32_t*>(update.stencil.cells.codes)[pair];
+  __device__ Around fetch_around(int pair, int stride) const {
+    const double* cell = update.field.data + 2 * pair;
+    return {{__ldg(cell - 1), __ldg(cell + 2)},
+            kIsVolume ? fetch(pair - pairs_in_row()) : Pair{},
+            kIsVolume ? fetch(pair + pairs_in_row()) : Pair{},
+            fetch(pair + stride)};
   }
 
-  GK_PORTABLE void operator()(int block, int thread) const {
+  __device__ void operator()(int block, int thread) const {
     if constexpr (kIsVolume) {
       const int along = block % across() * kWarpPairs + thread % kWarpPairs;
       const int y = along / pairs_in_row() * kBlockRows + thread / kWarpPairs;
@@ -181,64 +203,92 @@ struct EnthalpyStrip {
         walk((y + 1) * pairs_in_row() + along % pairs_in_row(), update.stencil.cells.layer / 2,
              block / across() * kLength);
     } else {
-      const int number = block * kBlockThreads + thread;
+      const int number = block * kThreads + thread;
       walk(number % pairs_in_row(), pairs_in_row(), number / pairs_in_row() * kLength);
     }
   }
 
   /// `place` is a pair in the layout's first row or layer, and `before` counts those before the strip.
-  GK_PORTABLE void walk(int place, int stride, int before) const {
+  __device__ void walk(int place, int stride, int before) const {
     constexpr std::uint32_t kBothPlain = kPlain * 0x10001U;
     const int count = smaller(int{kLength}, grid[Dimensions - 1] - before);
     if (count <= 0) return;
     const int first = (before + 1) * stride + place;
+    const auto pair_at = [&](int at) { return first + smaller(at, count - 1) * stride; };
+    const Code* codes = update.stencil.cells.codes;
+    std::uint32_t both[kLength];
+#pragma unroll
+    for (int at = 0; at < kLength; ++at)
+      both[at] = __ldg(reinterpret_cast<const std::uint32_t*>(codes) + pair_at(at));
     Pair behind = fetch(first - stride);
     Pair own = fetch(first);
-    Pair ahead = fetch(first + stride);
-    std::uint32_t codes = codes_of(first);
-    std::uint32_t known = 0;
-    StepInPiece step{};
-    const Geometry start = in_dimensions<Dimensions>(update.stencil.cells).at(2 * first);
-    unsigned misses = 0;
-    for (int at = 0; at < count; ++at) {
-      const int pair = first + at * stride;
-      const Pair further = fetch(at + 1 < count ? pair + 2 * stride : pair);
-      const std::uint32_t next_codes = codes_of(pair + stride);
-      bool is_valid = codes == ((codes & 0xffffU) * 0x10001U | kBothPlain);
-      if (is_valid) {
-        const Pair north = kIsVolume ? fetch(pair - pairs_in_row()) : behind;
-        const Pair south = kIsVolume ? fetch(pair + pairs_in_row()) : ahead;
-        const double west = update.field[2 * pair - 1];
-        const double east = update.field[2 * pair + 2];
-        if (codes != known || !step.piece.has(own.x)) step = update.in_piece(static_cast<Code>(codes), own.x);
-        known = codes;
-        const Geometry here = start.moved(Dimensions - 1, at);
-        const double left = step.take<Dimensions>(
-            here, own.x, {{west, own.y, north.x, south.x, behind.x, ahead.x}}, is_valid);
-        const double right = step.take<Dimensions>(
-            here.moved(0, 1), own.y, {{own.x, east, north.y, south.y, behind.y, ahead.y}}, is_valid);
-        reinterpret_cast<double2*>(update.next)[pair] = {left, right};
-      }
-      if (!is_valid && (codes & kBothPlain) != 0) misses |= 3U << 2 * at;
-      behind = own;
-      own = ahead;
-      ahead = further;
-      codes = next_codes;
+    const double typical = __ldg(update.field.data + 2 * pair_at(kLength / 2));
+    Around around = fetch_around(first, stride);
+    const auto code = static_cast<Code>(both[kLength / 2] | kPlain);
+    for (int at = kLength; at < 2 * kLength && before + at < grid[Dimensions - 1]; ++at)
+      prefetch(codes + 2 * (first + at * stride));  // for the next strip, like the cells below
+    const StepInPiece step = update.in_piece(code, typical);
+    unsigned alike = 0;
+    unsigned to_do = 0;
+#pragma unroll
+    for (int at = 0; at < kLength; ++at) {
+      alike |= (both[at] == code * 0x10001U ? 1U : 0U) << at;
+      to_do |= (at < count && (both[at] & kBothPlain) != 0 ? 1U : 0U) << at;
     }
-    for (int at = 0; misses >> at != 0; ++at) {
-      const int index = 2 * (first + at / 2 * stride) + at % 2;
-      if ((misses >> at & 1U) != 0 && is_plain(update.stencil.cells.codes[index])) update.of_plain(index);
+    if ((alike &= to_do) != 0) {
+      const auto potentials = [&](Pair of, bool& is_valid) {
+        return Pair{step.potential(of.x, is_valid), step.potential(of.y, is_valid)};
+      };
+      const Geometry start = in_dimensions<Dimensions>(update.stencil.cells).at(2 * first);
+      bool has_behind = true;
+      bool has_middle = true;
+      behind = potentials(behind, has_behind);
+      Pair middle = potentials(own, has_middle);
+#pragma unroll
+      for (int at = 0; at < kLength; ++at) {
+        if (before + at + kLength < grid[Dimensions - 1])
+          prefetch(update.field.data + 2 * (first + (at + kLength) * stride));
+        bool has_front = true;
+        const Pair front = potentials(around.ahead, has_front);
+        bool is_valid = has_behind & has_middle & has_front & ((alike >> at & 1U) != 0);
+        const Pair north = kIsVolume ? potentials(around.north, is_valid) : behind;
+        const Pair south = kIsVolume ? potentials(around.south, is_valid) : front;
+        const Pair sides = potentials(around.sides, is_valid);
+        const Geometry here = start.moved(Dimensions - 1, smaller(at, count - 1));
+        const Pair gain{step.gain(here, middle.x, {{sides.x, middle.y, north.x, south.x, behind.x, front.x}}),
+                        step.gain(here.moved(0, 1), middle.y,
+                                  {{middle.x, sides.y, north.y, south.y, behind.y, front.y}})};
+        const Pair now = own;
+        own = around.ahead;
+        if (at + 1 < kLength) around = fetch_around(pair_at(at + 1), stride);  // it arrives during the roots
+        if (is_valid) {
+          reinterpret_cast<double2*>(update.next)[first + at * stride] = {
+              step.warmed(now.x, gain.x, is_valid), step.warmed(now.y, gain.y, is_valid)};
+          if (is_valid) to_do &= ~(1U << at);
+        }
+        behind = middle;
+        has_behind = has_middle;
+        middle = front;
+        has_middle = has_front;
+      }
+    }
+    for (; to_do != 0; to_do &= to_do - 1) {
+      const int index = 2 * (first + (__ffs(to_do) - 1) * stride);
+      GK_KEEP_LOOP
+      for (int cell = index; cell < index + 2; ++cell) {
+        if (is_plain(codes[cell])) update.of_plain(cell);
+      }
     }
   }
 };
 
-/// The first blocks take the rim, whose long waits then pass beside the strips' work.
+/// The first blocks take the rim, which saves a launch.
 template <class Strip>
-__global__ void __launch_bounds__(kBlockThreads, Strip::kResidentBlocks)
+__global__ void __launch_bounds__(Strip::kThreads, Strip::kResidentBlocks)
     enthalpy_strip_kernel(Strip strip, const int* rim, int rim_cells) {
-  const int block = static_cast<int>(blockIdx.x) - divide_up(rim_cells, int{kBlockThreads});
+  const int block = static_cast<int>(blockIdx.x) - divide_up(rim_cells, int{Strip::kThreads});
   if (block >= 0) return strip(block, threadIdx.x);
-  if (const int number = blockIdx.x * kBlockThreads + threadIdx.x; number < rim_cells)
+  if (const int number = blockIdx.x * Strip::kThreads + threadIdx.x; number < rim_cells)
     strip.update(rim[number]);
 }
 #endif
@@ -248,12 +298,16 @@ void update_in(const ResidentBody& resident, const EnthalpyUpdate<Geometry>& upd
                [[maybe_unused]] const Buffer<int>& rim) {
 #ifdef __CUDACC__
   if (rim.size() > 0) {
-    const EnthalpyStrip<Dimensions, Geometry> strip{update, resident.field.texture(2 * sizeof(double)),
-                                                    resident.body.layout().grid};
-    const auto listed = static_cast<int>(rim.size());
-    enthalpy_strip_kernel<<<divide_up(listed, kBlockThreads) + strip.blocks(), kBlockThreads, 0,
-                            resident.stream>>>(strip, rim.data(), listed);
-    return check_launch("launching a step");
+    const auto start = [&]<class Strip>(const Strip& strip) {
+      const auto listed = static_cast<int>(rim.size());
+      enthalpy_strip_kernel<<<divide_up(listed, int{Strip::kThreads}) + strip.blocks(), Strip::kThreads, 0,
+                              resident.stream>>>(strip, rim.data(), listed);
+      check_launch("launching a step");
+    };
+    const std::uint64_t pairs = resident.field.texture(2 * sizeof(double));
+    const GridSize grid = resident.body.layout().grid;
+    if (pairs != 0) return start(EnthalpyStrip<Dimensions, Geometry, true>{update, pairs, grid});
+    return start(EnthalpyStrip<Dimensions, Geometry, false>{update, pairs, grid});
   }
   if (resident.stream.is_gpu()) return for_each_branchy(resident.stream, resident.cells(), update);
 #endif

@@ -4,6 +4,10 @@
 
 #include "kernels/device/ordered_sum.hpp"
 
+#ifdef __CUDACC__
+#include "kernels/device/prefetch.cuh"
+#endif
+
 namespace gridkiln::conduction {
 namespace {
 
@@ -142,10 +146,6 @@ struct UpdateStrip {
   __device__ double2 fetch(int pair) const {
     return pairs != 0 ? reinterpret_bits<double2>(tex1Dfetch<uint4>(pairs, pair))
                       : reinterpret_cast<const double2*>(update.field.data)[pair];
-  }
-
-  __device__ static void prefetch(const void* address) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
   }
 
   __device__ void operator()(int block) const {

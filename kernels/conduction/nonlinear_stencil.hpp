@@ -50,6 +50,11 @@ struct Centre {
   }
 };
 
+/// To a temperature in the same material.
+GK_PORTABLE Crossing cross_within(const Centre& own, double link, double theirs) {
+  return {link * (own.potential_at(theirs) - own.potential), link, link};
+}
+
 /// Into `first`. The conductances are those from each centre to the face.
 GK_PORTABLE Crossing cross_interface(const Centre& first, double near, const Centre& second, double far) {
   const Piece* beyond = second.piece_at(first.temperature);
@@ -125,10 +130,8 @@ struct NonlinearStencil {
                            values + beyond.source, laws.kelvins_at_zero);
     }
     if (beyond.role == Role::fixed) theirs = values[beyond.source];
-    if (!beyond.is_solid() || law(other).first == own.law.first) {
-      const double link = here.link(cell, beyond, side);
-      return {link * (own.potential_at(theirs) - own.potential), link, link};
-    }
+    if (!beyond.is_solid() || law(other).first == own.law.first)
+      return cross_within(own, here.link(cell, beyond, side), theirs);
     const Centre neighbour = centre(other, theirs);
     const double near = here.half_link(cell, side, false);
     const double far = here.half_link(beyond, side, true);
@@ -143,10 +146,16 @@ struct NonlinearStencil {
   GK_PORTABLE void for_each_face(int index, const Centre& own, const At& field, const double* values,
                                  Visit visit) const {
     const Geometry here = cells.at(index);
+    const int kind = kind_of(cells.codes[index]);
     GK_KEEP_LOOP
     for (int side = 0; side < sides(); ++side) {
       const int other = cells.beside(index, side);
-      visit(side, other, cross(index, here, own, side, field[other], values));
+      const double theirs = field[other];
+      // Most faces lead to the cell's own kind, which spares a GPU several loads in a row.
+      visit(side, other,
+            kind_of(cells.codes[other]) == kind
+                ? cross_within(own, here.link(cells.kinds[kind], cells.kinds[kind], side), theirs)
+                : cross(index, here, own, side, theirs, values));
     }
   }
 

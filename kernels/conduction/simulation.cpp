@@ -112,12 +112,22 @@ std::vector<Exchange> Simulation::sums() const {
 std::vector<double> Simulation::advance(std::span<const Step> steps, Totals& totals) {
   expect_samples(std::ranges::count_if(steps, &Step::is_sampled));
   if (explicit_ || enthalpy_) {
-    for (std::span rest = steps; !rest.empty();) {
-      const Round round = next_round(resident_.body, beams_, rest, resident_.segment_count());
+    // The host places the beams of each round while a GPU takes the one before, so those start short.
+    std::size_t most = resident_.body.beams().empty() ? steps.size() : 4;
+    std::span rest = steps;
+    const auto plan = [&] {
+      Round round = next_round(resident_.body, beams_, rest.first(std::min(most, rest.size())),
+                               resident_.segment_count());
+      rest = rest.subspan(round.steps.size());
+      most = std::min(4 * most, steps.size());
+      return round;
+    };
+    for (Round round = plan(); !round.steps.empty();) {
       load(round);
       for (std::size_t step = 0; step < round.steps.size(); ++step) take(step, round.steps[step].is_sampled);
+      Round next = plan();
       add_round(resident_.body, round, resident_.segment_surfaces, sums(), totals);
-      rest = rest.subspan(round.steps.size());
+      round = std::move(next);
     }
   } else {
     for (const Step& step : steps) {

@@ -15,7 +15,7 @@ void Sandbox::write(const std::string& relative, std::string_view bytes) const {
 
 void Sandbox::write_image(const std::string& relative, const PixelFormat& format, const void* pixels) const {
   write(relative, "");
-  write_still_image(File(path(relative), File::Mode::update), format, pixels);
+  write_still_image(File(path(relative), File::Mode::update), format, rows_of(format, pixels));
 }
 
 std::vector<Job> Sandbox::load(std::string_view yaml, const std::vector<std::string>& assignments) const {

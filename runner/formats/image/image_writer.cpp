@@ -88,10 +88,10 @@ std::string chosen_compression(const SaveOptions& options, const Page* source, L
   return keeps_own ? source->compression : known.at(0);
 }
 
-void write_still_image(const File& file, const PixelFormat& format, const void* pixels) {
+void write_still_image(const File& file, const PixelFormat& format, const RowSource& rows) {
   const std::unique_ptr<ImageWriter> writer =
       ImageWriter::create({file, {format_by_extension(file.label())}});
-  writer->add_page({format}, pixels);
+  writer->add_page({format}, rows);
   writer->finish();
 }
 

@@ -68,7 +68,7 @@ std::string lack_of_room(const PixelFormat& pixels, const ImageFormat& format);
 void require_room(const PixelFormat& pixels, const ImageFormat& format);
 
 /// In the format that the file's label names.
-void write_still_image(const File& file, const PixelFormat& format, const void* pixels);
+void write_still_image(const File& file, const PixelFormat& format, const RowSource& rows);
 
 /// For small pictures of 8-bit RGB. `format` is "png" or "jpeg".
 std::string encode_in_memory(const Raster& picture, const std::string& format);

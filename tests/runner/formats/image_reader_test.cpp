@@ -76,7 +76,8 @@ TEST_CASE("a still image has one channel only if it is gray and opaque") {
   int count = 0;
   const auto read_back = [&](const Bytes& pixels) {
     const std::string path = folder.path() + "/" + std::to_string(++count) + ".gif";
-    write_still_image(File(path, File::Mode::create), {{2, 1}, 4, 3, true}, pixels.data());
+    const PixelFormat format{{2, 1}, 4, 3, true};
+    write_still_image(File(path, File::Mode::create), format, rows_of(format, pixels.data()));
     return read_still_image(path);
   };
   CHECK((read_back({7, 7, 7, 255, 9, 9, 9, 255}).bytes == Bytes{7, 9}));

@@ -229,11 +229,7 @@ std::vector<FileDigest> Recorder::outputs() {
 
 void Recorder::write_image(const std::string& name, const PixelFormat& format, const RowSource& rows) {
   PendingFile pending = folder_.create(name);
-  {
-    const auto writer = ImageWriter::create({pending.file(), {format_by_extension(name)}});
-    writer->add_page({format}, rows);
-    writer->finish();
-  }
+  write_still_image(pending.file(), format, rows);
   // Hashing has to read the file anyway, so the report need not read it again.
   const bool is_kept = name == kFinalImage && pending.file().size() <= report::kLargestCopy;
   if (is_kept) for_report_.final_image = pending.file().read_all();

@@ -3,7 +3,7 @@
 namespace gridkiln {
 
 /// CMakeLists.txt reads the version from this line.
-constexpr const char* kVersion = "0.1.0";
+constexpr const char* kVersion = "0.2.0";
 
 /// Of manifests, identities, journals, checkpoints and HDF5 files.
 constexpr int kFormat = 1;

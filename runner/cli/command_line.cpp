@@ -181,6 +181,8 @@ ExitCode parse_and_run(int argc, char** argv) {
       .add_option("--max-requeues", arguments.submit.max_requeues,
                   "How often a task may requeue itself; 20 by default")
       ->check(CLI::NonNegativeNumber);
+  submit.add_flag_callback("--mpi", [] { throw UsageError("submit takes --ranks N in place of --mpi"); })
+      ->group("");
   submit.add_flag("--dry-run", arguments.submit.is_dry_run, "Print the script, and submit and write nothing");
 
   CLI::App& filters = *app.add_subcommand("filters", "Describe the image filters");

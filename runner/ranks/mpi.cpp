@@ -6,12 +6,16 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 #include <vector>
 
+#include "runner/base/text/characters.hpp"
 #include "runner/base/text/strings.hpp"
 
 namespace gridkiln::ranks {
 namespace {
+
+constexpr const char* kGpuAware = "GRIDKILN_MPI_GPU_AWARE";
 
 constexpr int kThreadSerialized = 2;
 
@@ -75,9 +79,9 @@ class LoadedMpi final : public Mpi {
   void abort(int code) override { call("MPI_Abort", abi_.world, code); }
 
   [[nodiscard]] bool is_gpu_aware() const override {
-    const char* wish = std::getenv("GRIDKILN_MPI_GPU_AWARE");
+    const char* wish = std::getenv(kGpuAware);
     const auto query = reinterpret_cast<int (*)()>(dlsym(library_, "MPIX_Query_cuda_support"));
-    return wish != nullptr ? std::string_view(wish) == "1" : query != nullptr && query() == 1;
+    return wish != nullptr && *wish != '\0' ? *wish == '1' : query != nullptr && query() == 1;
   }
 
   Request send(const void* data, int bytes, int rank, int tag) override {
@@ -133,6 +137,9 @@ std::vector<std::string> files_to_try(const Launcher& launcher) {
 }  // namespace
 
 std::unique_ptr<Mpi> Mpi::load(const Launcher& launcher) {
+  if (const char* wish = std::getenv(kGpuAware);
+      wish != nullptr && !std::set<std::string>{"", "0", "1"}.contains(wish))
+    throw MpiUnusable(fmt::format("{} must be 0 or 1, not {}", kGpuAware, visible(wish)));
   std::vector<std::string> causes;
   for (const std::string& file : files_to_try(launcher)) {
     // Open MPI's components look for its symbols among the program's.

@@ -7,6 +7,8 @@ import shutil
 import signal
 import subprocess
 
+import h5py
+import numpy as np
 import pytest
 from bodies import BUILT, COPPER, FOAM, GRADED, MIXED, air, body, box, plate, rect
 from harness import PROGRAM, Project, devices, heat_job, image_job, output_of, preloading
@@ -23,6 +25,7 @@ from launchers import (
     start_ranks,
     unavailable,
 )
+from PIL import Image
 
 STEEL = {
     "conductivity": {"by_temperature": [[20, 14], [1400, 32]]},
@@ -110,6 +113,12 @@ def jobs():
         "sweep": {**heat_job(), "sweep": {"heat.k": [0.1, 0.2]}},
         # Each rank has whole pages of the file to write.
         "pages": heat_job(grid={"width": 701, "height": 603}, steps=41),
+        # Some ranks have whole chunks to compress, and some have none.
+        "chunks": heat_job(
+            grid={"width": 1300, "height": 1207},
+            steps=3,
+            record={"snapshots": {"compression": "gzip", "every": 3}},
+        ),
         "mixed": in_time(MIXED, 2, probes=along_y),
         "rings": in_time(
             MIXED, 2, ALL_FIELDS, cell=GRADED, geometry="axisymmetric", origin={"x": 0.01, "y": 0}
@@ -182,6 +191,22 @@ def test_named_files_and_more_steps_work_on_ranks(project):
     run_ranks(project, 2, "--set=heat.steps=0")
     assert "resuming from" in run_ranks(project, 3, "--extend")
     assert account(project / "out") == account(project / "whole")
+
+
+@pytest.mark.parametrize("name", ["start.png", "columns.h5"])
+def test_a_start_and_a_mask_of_several_bands_reach_every_rank(project, name):
+    y, x = np.ogrid[:4301, :2003]
+    levels = (x * 7 + y * 13).astype(np.uint16)
+    Image.fromarray(levels).save(project / "start.png", compress_level=1)
+    with h5py.File(project / "columns.h5", "w") as file:
+        file["temperature"] = levels.T / 65535
+        file["temperature"].attrs["MATLAB_class"] = "double"
+    initial = {"file": name, "regions": [{"mask": "start.png", "temperature": 2}]}
+    grid = {"width": 2003, "height": 4301}
+    project.write(heat_job(grid=grid, precision="float64", steps=0, initial=initial, heaters=[], record={}))
+    run_ranks(project, 3)
+    with h5py.File(project / "out/job/temperature.h5") as file:
+        assert np.array_equal(file["temperature"][0], np.where(levels >= 32768, 2, levels / 65535))
 
 
 @pytest.mark.parametrize("flavour", ["openmpi", "mpich"])
@@ -287,6 +312,8 @@ def test_mpi_is_loaded_only_on_demand(project):
     missing = {"GRIDKILN_MPI_LIBRARY": "libabsent.so"}
     log = project.write(heat_job()).run("--mpi", env=missing, code=2).stderr
     assert "--mpi needs Open MPI or MPICH" in log and "libabsent.so" in log
+    log = project.run("--mpi", env={"GRIDKILN_MPI_GPU_AWARE": "yes"}, code=2).stderr
+    assert "GRIDKILN_MPI_GPU_AWARE must be 0 or 1, not yes" in log
     log = project.run(env={"LD_DEBUG": "files", "PMI_SIZE": "3", "PMI_RANK": "0"}).stderr
     assert "libmpi" not in log and "3 tasks were started, but each runs alone; give --mpi" in log
 

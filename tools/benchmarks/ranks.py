@@ -27,6 +27,8 @@ WATCHER = (
     "sys.exit(0 if code == 75 else code)"
 )
 
+DRAW_START = "import sys, PIL.Image; PIL.Image.linear_gradient('L').resize((8192, 16384)).save(sys.argv[1])"
+
 
 def heat(grid: Json, steps: int) -> Json:
     middle = {axis: grid[side] // 2 for axis, side in zip("xyz", grid, strict=False)}
@@ -103,7 +105,12 @@ def cpu(table: Table, folder: Path) -> None:
 
 def memory(table: Table, folder: Path) -> None:
     """Of CPU ranks that start, take a step and save a checkpoint."""
+    from_image = heat({"width": 8192, "height": 16384}, 2)
+    from_image["heat"]["initial"] = {"file": "start.tif"}
+    # In a process of its own, since a child's peak memory starts from this one's.
+    timed(sys.executable, "-c", DRAW_START, folder / "start.tif")
     for name, job in [
+        ("heat 8192 x 16384 from a TIFF", from_image),
         ("heat 256 x 256 x 2048", heat({"width": 256, "height": 256, "depth": 2048}, 2)),
         ("conduction 256 x 256 x 1024", conduction([256, 256, 1024])),
     ]:

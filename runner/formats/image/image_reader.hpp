@@ -75,7 +75,7 @@ class ImageReader {
   /// Pages are taken in order: the header first, so that the caller can refuse its size, then the pixels.
   virtual Page next_page() = 0;
   virtual void read_pixels(void* pixels) = 0;
-  /// Nothing for a page that can only be decoded whole.
+  /// Nothing for a page that can only be decoded whole. Ask before any of it is read.
   virtual std::optional<Blocks> blocks() { return std::nullopt; }
   /// In place of `read_pixels`. `box` is some whole blocks, as far as they lie within the page.
   virtual void read_blocks(Rect /*box*/, void* /*pixels*/) {}
@@ -93,8 +93,12 @@ void skip_pages(ImageReader& reader, int count);
 const std::string& srgb_profile();
 std::string read_profile(const std::string& path);
 
-/// The pixels of the page whose header was just read. Whole samples that are all gray and opaque give one
-/// channel, whatever the header says. Throws OutOfMemory before it allocates too much.
+/// The pixels of the page whose header was just read, or some `blocks` of it. Throws OutOfMemory before it
+/// allocates too much.
+Raster read_stored(ImageReader& reader, const Page& page, std::optional<Rect> blocks = std::nullopt);
+/// Also makes one channel of whole samples that are all gray and opaque, whatever the header says.
+void make_upright(Raster& picture, int orientation);
+/// Those two, for a whole page.
 Raster read_upright(ImageReader& reader, const Page& page);
 /// The same for the only page of a file.
 Raster read_still_image(const std::string& path);

@@ -1,4 +1,4 @@
-// Masks, flat fields and start images: one page, whole and on the host.
+// Masks, flat fields and start images: one page, or some of its rows, on the host.
 #include <algorithm>
 #include <cstring>
 
@@ -15,7 +15,8 @@ std::unique_ptr<ImageReader> open_still(const std::string& path) {
   return reader;
 }
 
-void keep_first_channel(Raster& picture) {
+void merge_gray_channels(Raster& picture) {
+  if (!is_gray_in_colour(picture.format, picture.bytes.data(), picture.format.size.pixels())) return;
   const PixelFormat gray{.size = picture.format.size, .type = picture.format.type};
   const std::size_t each = sample_bytes(gray.type);
   for (std::size_t at = each; at < gray.bytes(); at += each)
@@ -51,19 +52,29 @@ void skip_pages(ImageReader& reader, int count) {
   }
 }
 
-Raster read_upright(ImageReader& reader, const Page& page) {
-  require_host_memory(page.format.bytes() * (page.orientation == 1 ? 1 : 2));
-  Raster picture(page.format);
+Raster read_stored(ImageReader& reader, const Page& page, std::optional<Rect> blocks) {
+  const PixelFormat format = blocks ? with_size(page.format, size_of(*blocks)) : page.format;
+  require_host_memory(format.bytes());
+  Raster picture(format);
   picture.bits = page.bits;
   picture.no_data = stored_no_data(page);
-  reader.read_pixels(picture.bytes.data());
-  if (page.orientation != 1) {
+  blocks ? reader.read_blocks(*blocks, picture.bytes.data()) : reader.read_pixels(picture.bytes.data());
+  return picture;
+}
+
+void make_upright(Raster& picture, int orientation) {
+  if (orientation != 1) {
+    require_host_memory(picture.bytes.size());
     const std::vector<std::uint8_t> stored = picture.bytes;
-    picture.format.size = upright_size(page.format.size, page.orientation);
-    turn_upright(stored.data(), page.format, page.orientation, picture.bytes.data());
+    turn_upright(stored.data(), picture.format, orientation, picture.bytes.data());
+    picture.format.size = upright_size(picture.format.size, orientation);
   }
-  if (is_gray_in_colour(picture.format, picture.bytes.data(), picture.format.size.pixels()))
-    keep_first_channel(picture);
+  merge_gray_channels(picture);
+}
+
+Raster read_upright(ImageReader& reader, const Page& page) {
+  Raster picture = read_stored(reader, page);
+  make_upright(picture, page.orientation);
   return picture;
 }
 

@@ -25,6 +25,9 @@ using conduction::Method;
 /// A slice's steps are listed, so a fast slice may not grow without end.
 constexpr std::int64_t kMostStepsInSlice = 1 << 16;
 
+/// So a start file takes no more memory to check than the cells' codes.
+constexpr int kPartsToCheck = 4;
+
 /// In the order in which checkpoints keep them.
 template <class Visit>
 void for_each_total(conduction::Totals& totals, bool is_nonlinear, Visit visit) {
@@ -317,7 +320,8 @@ class ConductionModel final : public Model {
       const Solid solid(job_, *tables, regions, std::identity{});
       if (const auto* file = std::get_if<LocatedPath>(&settings_.initial);
           file != nullptr && settings_.has_holes)
-        check_start(solid.body, make_start(settings_, regions, std::identity{}).field, *file, diagnostics);
+        check_start(solid.body, make_start(settings_, regions, std::identity{}, kPartsToCheck).field, *file,
+                    diagnostics);
       conduction::Beams(solid.body)
           .check_paths(settings_.timeline.seconds(is_steady() ? 0 : settings_.last_state()));
     } catch (const conduction::BeamAstray& mistake) {
@@ -345,15 +349,15 @@ class ConductionModel final : public Model {
                         std::back_inserter(warnings_));
       std::ranges::move(beam_warnings(settings_, solid_->problem), std::back_inserter(warnings_));
     }
-    make_start_ = [this, &regions, locate] { return make_start(settings_, regions, locate).field; };
+    make_start_ = [this, &regions, locate] { return make_start(settings_, regions, locate, parts_).field; };
   }
 
   [[nodiscard]] std::vector<std::string> warnings() const override { return warnings_; }
 
   std::unique_ptr<Stepper> make_stepper(std::span<Model* const> /*batch*/,
                                         const RunContext& context) override {
-    if (is_divided(settings_.grid, context))
-      return std::make_unique<DividedBodyStepper>(solid_.value(), context);
+    parts_ = count_parts(settings_.grid, context);
+    if (parts_ > 1) return std::make_unique<DividedBodyStepper>(solid_.value(), context);
     return std::make_unique<WholeBodyStepper>(solid_.value(), context);
   }
 
@@ -434,6 +438,7 @@ class ConductionModel final : public Model {
   std::optional<Solid> solid_;
   std::vector<std::string> warnings_;
   std::function<Field()> make_start_;
+  int parts_ = 1;
 };
 
 }  // namespace

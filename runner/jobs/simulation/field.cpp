@@ -8,6 +8,7 @@
 
 #include "kernels/device/parallel.hpp"
 #include "kernels/device/stream.hpp"
+#include "runner/base/system/resources.hpp"
 
 namespace gridkiln {
 namespace {
@@ -53,6 +54,11 @@ GK_VECTORISED bool are_finite(const Real* cells, std::int64_t count, bool has_ho
     undefined |= std::isnan(cells[at]) ? 1U : 0U;
   }
   return infinite == 0 && (undefined == 0 || has_holes);
+}
+
+void copy_cells(const Slab& from, const Slab& to) {
+  const std::size_t row = to.box.width * cell_bytes(to.precision);
+  Stream({}).copy_rows(to.cells, row, from.cells, row, row, static_cast<int>(to.box.rows()));
 }
 
 }  // namespace
@@ -109,8 +115,28 @@ void Field::for_each_block(std::int64_t cells,
 
 void Field::copy_to(const Slab& slab) const {
   if (fill_) return fill_(slab);
-  const std::size_t row = grid_.width * cell_bytes(precision_);
-  Stream({}).copy_rows(slab.cells, row, read(slab.box).cells, row, row, static_cast<int>(slab.box.rows()));
+  copy_cells(read(slab.box), slab);
+}
+
+Field Field::buffered(int parts) const {
+  const int length = grid_[axis()];
+  const int thickness = std::min(length, std::max(slab_thickness(), divide_up(length, parts)));
+  require_host_memory(size() / length * thickness);
+  const auto fill = [thickness,
+                     shared = std::make_shared<std::pair<Field, Slab>>(*this, Slab{})](const Slab& slab) {
+    auto& [source, kept] = *shared;
+    const int axis = source.axis();
+    for (int first = slab.box.begin(axis) / thickness * thickness; first < slab.box.end(axis);
+         first += thickness) {
+      if (kept.cells == nullptr || kept.box.begin(axis) != first) {
+        kept = {};  // in case the read fails
+        kept = source.read(first, first + thickness);
+      }
+      const Box both = overlap(kept.box, slab.box).value();
+      copy_cells(kept.part(both), slab.part(both));
+    }
+  };
+  return {grid_, precision_, fill};
 }
 
 Field Field::slice(Slice slice) const {

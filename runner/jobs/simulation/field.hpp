@@ -21,6 +21,11 @@ struct Slab {
   [[nodiscard]] std::string_view bytes() const {
     return {static_cast<const char*>(cells), box.cells() * cell_bytes(precision)};
   }
+  /// Some of its rows, or in a volume its layers.
+  [[nodiscard]] Slab part(const Box& layers) const {
+    return {layers, precision,
+            static_cast<char*>(cells) + box.offset_of(layers.start_of_row(0)) * cell_bytes(precision)};
+  }
   template <class Real>
   [[nodiscard]] BoxView<Real> as() const {
     return {box, static_cast<Real*>(cells)};
@@ -46,12 +51,22 @@ struct StoredCells {
   std::vector<std::string> digests = {};
 };
 
+using ByteSink = std::function<void(std::string_view)>;
+
+class Field;
+
+/// What the ranks that a field lies on do with it side by side, which is quicker than reading it.
+struct FieldOwners {
+  std::function<StoredCells(const Field& field, const FilePlace& place)> store;
+  /// As `encode_chunks` compresses it.
+  std::function<bool(const Field& field, const ByteSink& take)> deflate;
+};
+
 /// A grid of values that may lie on a device or in a file, or be made when they are asked for. It is read in
 /// slabs: some whole rows of a plane, or layers of a volume. So the host need not hold it all.
 class Field {
  public:
   using Filler = std::function<void(const Slab& slab)>;
-  using Storer = std::function<StoredCells(const Field& self, const FilePlace& place)>;
 
   /// Is read by way of a room in `place`, and by one thread at a time.
   Field(GridSize grid, Precision precision, Filler fill, Place place = Place::host)
@@ -89,13 +104,15 @@ class Field {
 
   /// Into a slab of the same precision.
   void copy_to(const Slab& slab) const;
+  /// The same cells, of which it reads one of `parts` equal parts at a time, or a slab if that is more, and
+  /// keeps it. For a field that is dear to read.
+  [[nodiscard]] Field buffered(int parts) const;
   /// As a plane. That of a plane shares its cells, as any copy does.
   [[nodiscard]] Field slice(Slice slice) const;
 
-  /// A field that lies on several ranks writes itself to a file, which is quicker than reading it.
-  void store_by(Storer storer) { storer_ = std::move(storer); }
-  [[nodiscard]] bool stores_itself() const { return storer_ != nullptr; }
-  [[nodiscard]] StoredCells store(const FilePlace& place) const { return storer_(*this, place); }
+  void set_owners(FieldOwners owners) { owners_ = std::make_shared<FieldOwners>(std::move(owners)); }
+  /// Null unless it lies on several ranks.
+  [[nodiscard]] const FieldOwners* owners() const { return owners_.get(); }
 
  private:
   void make_room(std::size_t bytes) const;
@@ -104,7 +121,7 @@ class Field {
   GridSize grid_;
   Precision precision_;
   Filler fill_;
-  Storer storer_;
+  std::shared_ptr<const FieldOwners> owners_;
   Place place_;
   mutable std::shared_ptr<Memory> room_;
 };

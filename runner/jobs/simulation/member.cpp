@@ -96,7 +96,7 @@ void Member::set_up(bool is_alone, RegionMaker& regions) {
 
 /// With the range that frames have by default.
 Start Member::first_state(RegionMaker& regions) {
-  Start start = make_start(settings_, regions, locate_);
+  Start start = make_start(settings_, regions, locate_, count_parts(settings_.grid, context_));
   const std::vector<double> imposed = model_->imposed_temperatures();
   // A steady job makes no use of its start.
   if (settings_.recording.axes.is_steady && !imposed.empty()) start.range = {imposed[0], imposed[0]};
@@ -141,7 +141,7 @@ std::string Member::make_report(const Field& last, FieldSummary summary, const R
 void Member::mend_report(RegionMaker& regions) {
   Claim& claim = claim_.value();
   const Recording& recording = settings_.recording;
-  report::Gathered gathered(recording);
+  report::Gathered gathered(settings_);
   if (recording.axes.is_physical()) model_->set_up(regions, locate_);
   gathered.frame_range = recording.range ? *recording.range : first_state(regions).range;
   const Field last = stored_field(claim.folder().path(kTemperatureFile), settings_.grid, settings_.precision,

@@ -28,7 +28,7 @@ void check_files(const PlannedJob& planned, const Model& model, CheckCache& cach
   };
   if (const auto* file = std::get_if<LocatedPath>(&settings.initial))
     check(*file, "the start", settings.has_holes ? " with holes" : "",
-          [&] { read_start_file(file->path, settings); });
+          [&] { check_start_file(file->path, settings); });
   std::vector<Shape> shapes = model.shapes();
   for (const Patch& patch : settings.initial_regions) shapes.push_back(patch.shape);
   for (const Shape& shape : shapes) {

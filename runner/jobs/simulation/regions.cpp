@@ -5,10 +5,9 @@
 #include <cmath>
 
 #include "kernels/filters/colour.hpp"
-#include "runner/base/files/files.hpp"
-#include "runner/base/system/crash_guard.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/base/text/strings.hpp"
+#include "runner/jobs/simulation/grid_image.hpp"
 
 namespace gridkiln {
 namespace {
@@ -40,17 +39,18 @@ class LabelPlaces {
   }
 
   /// Returns whether any is listed.
-  bool find(const Raster& page, std::uint16_t* labels) const {
+  bool find(const Raster& page, std::size_t first, std::span<std::uint16_t> labels) const {
     const bool has_bytes = sample_bytes(page.format.type) == 1;
     std::array<std::uint16_t, 256> by_byte{};
     for (int byte = 0; has_bytes && byte < 256; ++byte)
       by_byte[byte] = place_of(stored_number(page, &byte, 0));
     std::atomic<bool> has_any = false;
-    parallel_ranges(page.format.size.pixels(), 1 << 15, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t at = begin; at < end; ++at)
-        labels[at] =
-            has_bytes ? by_byte[page.bytes[at]] : place_of(stored_number(page, page.bytes.data(), at));
-      if (std::any_of(labels + begin, labels + end, std::identity{})) has_any = true;
+    parallel_ranges(std::ssize(labels), 1 << 15, [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t at = begin; at < end; ++at) {
+        labels[at] = has_bytes ? by_byte[page.bytes[first + at]]
+                               : place_of(stored_number(page, page.bytes.data(), first + at));
+      }
+      if (std::ranges::any_of(labels.subspan(begin, end - begin), std::identity{})) has_any = true;
     });
     return has_any;
   }
@@ -68,45 +68,19 @@ class LabelPlaces {
 
 }  // namespace
 
-void for_each_page(const std::string& path, GridSize grid, const ReadOptions& options,
-                   const std::function<void(int, const Raster&, bool)>& use) {
-  const CrashGuard guard(path);
-  require_ordinary_file(path);
-  const std::unique_ptr<ImageReader> reader = ImageReader::open(File(path, File::Mode::read), options);
-  const int pages = reader->page_count();
-  if (pages > 1 && pages != grid.depth) {
-    throw std::runtime_error(
-        fmt::format("it has {} pages, and {}", pages,
-                    grid.is_volume() ? fmt::format("the grid's depth is {}", grid.depth) : "one is needed"));
-  }
-  for (int z = 0; z < pages; ++z) {
-    const Page page = reader->next_page();
-    if (const ImageSize size = upright_size(page.format.size, page.orientation);
-        size != ImageSize{grid.width, grid.height}) {
-      throw std::runtime_error(fmt::format("{} is {}, and the grid is {}",
-                                           z > 0 ? fmt::format("its page {}", z + 1) : "it", size_text(size),
-                                           size_text(grid)));
-    }
-    use(z, read_upright(*reader, page), pages == 1);
-  }
-}
-
-void require_one_channel(const Raster& page) {
-  if (page.format.channels != 1)
-    throw std::runtime_error(fmt::format("it has {} channels, and one is needed", page.format.channels));
-}
-
 Region read_mask(const std::string& path, GridSize grid) {
+  GridImage image(path, grid);
   std::vector<std::uint8_t> bits;
-  for_each_page(path, grid, {}, [&](int /*z*/, const Raster& page, bool /*is_only*/) {
+  const Box stored = image.is_prism() ? Box::of(grid).with(2, 0, 1) : Box::of(grid);
+  image.for_each_part(stored, [&](const Box& part, const Raster& page, std::size_t first) {
     const bool is_plain = page.format.channels == 1 && page.format.type == SampleType::uint8;
-    const Region layer = Region::drawn({0, 0, grid.width, grid.height}, true, [&](Cell first, auto add) {
-      std::size_t pixel = static_cast<std::size_t>(first.y) * grid.width;
+    const Region rows = Region::drawn(part, true, [&](Cell cell, auto add) {
+      std::size_t pixel = first + part.offset_of(cell);
       for (int x = 0; x < grid.width; ++x, ++pixel) {
         if (is_plain ? page.bytes[pixel] >= 128 : intensity(page, pixel) >= 0.5) add(x);
       }
     });
-    bits.insert(bits.end(), layer.bitmap->begin(), layer.bitmap->end());
+    bits.insert(bits.end(), rows.bitmap->begin(), rows.bitmap->end());
   });
   if (std::ranges::none_of(bits, std::identity{}))
     throw std::runtime_error("it covers no cell: no pixel has at least half intensity");
@@ -118,16 +92,15 @@ std::vector<std::uint16_t> read_labels(const std::string& path, const std::vecto
   const LabelPlaces places(values);
   std::vector<std::uint16_t> labels;
   bool has_any = false;
-  for_each_page(path, grid, {.keeps_indices = true, .keeps_polarity = true},
-                [&](int z, const Raster& page, bool is_only) {
-                  require_one_channel(page);
-                  if (z == 0) require_host_memory(grid.cells() * sizeof(std::uint16_t));
-                  labels.resize(grid.cells());
-                  const std::int64_t layer = page.format.size.pixels();
-                  has_any |= places.find(page, &labels[z * layer]);
-                  for (int other = 1; is_only && other < grid.depth; ++other)
-                    std::copy_n(labels.begin(), layer, &labels[other * layer]);
-                });
+  GridImage image(path, grid, {.keeps_indices = true, .keeps_polarity = true});
+  const Box whole = Box::of(grid);
+  image.for_each_part(whole, [&](const Box& part, const Raster& page, std::size_t first) {
+    require_one_channel(page);
+    if (labels.empty()) require_host_memory(grid.cells() * sizeof(std::uint16_t));
+    labels.resize(grid.cells());
+    has_any |= places.find(page, first,
+                           std::span(labels).subspan(whole.offset_of(part.start_of_row(0)), part.cells()));
+  });
   if (!has_any)
     throw std::runtime_error("it covers no cell: no pixel has a number that is listed under materials");
   return labels;

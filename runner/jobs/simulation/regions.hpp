@@ -4,17 +4,11 @@
 #include <map>
 #include <mutex>
 
-#include "runner/formats/image/image_reader.hpp"
 #include "runner/jobs/simulation/shapes.hpp"
 
 namespace gridkiln {
 
 // Each of these throws std::runtime_error, with the cause, for a file that does not suit the grid.
-
-/// Calls `use(z, page, is_only)` in order. An image has a page for each z, or one that serves them all.
-void for_each_page(const std::string& path, GridSize grid, const ReadOptions& options,
-                   const std::function<void(int z, const Raster& page, bool is_only)>& use);
-void require_one_channel(const Raster& page);
 
 Region read_mask(const std::string& path, GridSize grid);
 

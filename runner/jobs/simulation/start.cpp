@@ -1,12 +1,12 @@
 #include "runner/jobs/simulation/start.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <tuple>
 
 #include "runner/base/files/files.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/system/crash_guard.hpp"
-#include "runner/base/system/resources.hpp"
+#include "runner/jobs/simulation/grid_image.hpp"
 #include "runner/jobs/simulation/start_file/start_file.hpp"
 
 namespace gridkiln {
@@ -20,43 +20,43 @@ double noise_fraction(std::uint64_t seed, std::uint64_t index) {
   return static_cast<double>(static_cast<std::int64_t>((bits ^ bits >> 31U) >> 11U)) * 0x1p-53;
 }
 
-/// `value_at` takes a cell's number among those of `counted`, which holds the slab.
+/// `value_at` takes a cell's number.
 template <class ValueAt>
-void fill(const Slab& slab, const Box& counted, ValueAt value_at) {
-  const std::int64_t first = counted.offset_of(slab.box.start_of_row(0));
-  slab.visit([&]<class Real>(BoxView<Real> view) {
-    parallel_ranges(slab.box.cells(), 1 << 16, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t index = begin; index < end; ++index)
-        view.cells[index] = static_cast<Real>(value_at(first + index));
+Field computed_field(const SimulationSettings& settings, ValueAt value_at) {
+  const auto fill = [value_at, whole = Box::of(settings.grid)](const Slab& slab) {
+    const std::int64_t first = whole.offset_of(slab.box.start_of_row(0));
+    slab.visit([&]<class Real>(BoxView<Real> view) {
+      parallel_ranges(slab.box.cells(), 1 << 16, [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t index = begin; index < end; ++index)
+          view.cells[index] = static_cast<Real>(value_at(first + index));
+      });
     });
-  });
+  };
+  return {settings.grid, settings.precision, fill};
 }
 
 Field read_start_image(const std::string& path, const SimulationSettings& settings) {
-  const GridSize grid = settings.grid;
-  require_host_memory(settings.field_bytes());
-  Field field(grid, settings.precision);
-  for_each_page(path, grid, {}, [&](int z, const Raster& page, bool is_only) {
-    require_one_channel(page);
-    const double hole = page.no_data.value_or(std::nan("")) / full_scale(page.format.type);
-    for (int layer = z; layer < (is_only ? grid.layers() : z + 1); ++layer) {
-      const Slab slab = grid.is_volume() ? field.read(layer, layer + 1) : field.whole();
-      fill(slab, slab.box, [&](std::int64_t index) {
-        const double value = sample_value(page.bytes.data(), page.format.type, index);
-        return value == hole ? std::nan("") : value;
-      });
-      if (!settings.has_holes && !is_finite(slab, false) && is_finite(slab, true))
-        throw std::runtime_error(
-            "it has pixels without a value, which are NaN or its no-data value; give every cell one");
-    }
-  });
-  return field;
+  const auto fill = [image = image_field(path, settings.grid, settings.precision),
+                     has_holes = settings.has_holes](const Slab& slab) {
+    image.copy_to(slab);
+    if (!has_holes && !is_finite(slab, false) && is_finite(slab, true))
+      throw std::runtime_error(
+          "it has pixels without a value, which are NaN or its no-data value; give every cell one");
+  };
+  return {settings.grid, settings.precision, fill};
+}
+
+Field read_start_file(const std::string& path, const SimulationSettings& settings, int parts) {
+  const CrashGuard guard(path);
+  return is_hdf5_start(path) ? read_hdf5_start(path, settings, parts)
+                             : read_start_image(path, settings).buffered(parts);
 }
 
 /// A job that goes on in its own folder reads a copy, which planning has not checked again.
-Start start_from_file(const std::string& name, const std::string& copy, const SimulationSettings& settings) {
+Start start_from_file(const std::string& name, const std::string& copy, const SimulationSettings& settings,
+                      int parts) {
   try {
-    Field field = read_start_file(copy, settings);
+    Field field = read_start_file(copy, settings, parts);
     const FieldSummary summary = summarise(field);
     if (!summary.is_finite)
       throw std::runtime_error("it holds temperatures that are not finite in the job's precision");
@@ -70,33 +70,36 @@ Start start_from_file(const std::string& name, const std::string& copy, const Si
   }
 }
 
-Start background(const SimulationSettings& settings, const FileNamer& locate) {
-  const auto made_by = [&](auto value_at) {
-    return Field(
-        settings.grid, settings.precision,
-        [value_at, whole = Box::of(settings.grid)](const Slab& slab) { fill(slab, whole, value_at); });
-  };
+Start background(const SimulationSettings& settings, const FileNamer& locate, int parts) {
   if (const auto* value = std::get_if<double>(&settings.initial))
-    return {made_by([given = *value](std::int64_t /*index*/) { return given; }), {*value, *value}};
+    return {computed_field(settings, [given = *value](std::int64_t /*index*/) { return given; }),
+            {*value, *value}};
   if (const auto* noise = std::get_if<Noise>(&settings.initial)) {
-    return {made_by([given = *noise](std::int64_t index) {
-              return given.min + (given.max - given.min) * noise_fraction(given.seed, index);
-            }),
+    return {computed_field(settings,
+                           [given = *noise](std::int64_t index) {
+                             return given.min + (given.max - given.min) * noise_fraction(given.seed, index);
+                           }),
             {noise->min, noise->max}};
   }
   const std::string& path = std::get<LocatedPath>(settings.initial).path;
-  return start_from_file(path, locate(path), settings);
+  return start_from_file(path, locate(path), settings, parts);
 }
 
 }  // namespace
 
-Field read_start_file(const std::string& path, const SimulationSettings& settings) {
+void check_start_file(const std::string& path, const SimulationSettings& settings) {
   const CrashGuard guard(path);
-  return is_hdf5_start(path) ? read_hdf5_start(path, settings) : read_start_image(path, settings);
+  if (is_hdf5_start(path)) {
+    std::ignore = read_hdf5_start(path, settings, settings.grid.height).read(0, 1);
+  } else {
+    const Field image = read_start_image(path, settings);
+    for (const Box& slab : image.slabs()) std::ignore = image.read(slab);
+  }
 }
 
-Start make_start(const SimulationSettings& settings, RegionMaker& regions, const FileNamer& locate) {
-  Start plain = background(settings, locate);
+Start make_start(const SimulationSettings& settings, RegionMaker& regions, const FileNamer& locate,
+                 int parts) {
+  Start plain = background(settings, locate, parts);
   std::vector<std::pair<Region, double>> patches;
   for (const auto& [shape, temperature] : settings.initial_regions) {
     patches.emplace_back(regions(shape, settings.mesh(), locate), temperature);

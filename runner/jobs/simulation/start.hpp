@@ -8,7 +8,7 @@ namespace gridkiln {
 
 /// Cells without a value are NaN if the job has holes, and otherwise refused. Throws std::runtime_error, with
 /// the cause, for a file that does not suit the grid.
-Field read_start_file(const std::string& path, const SimulationSettings& settings);
+void check_start_file(const std::string& path, const SimulationSettings& settings);
 
 /// State 0, without the heaters.
 struct Start {
@@ -16,7 +16,8 @@ struct Start {
   TemperatureRange range;  // of the temperatures given for it
 };
 
-/// `settings` must outlive it.
-Start make_start(const SimulationSettings& settings, RegionMaker& regions, const FileNamer& locate);
+/// `settings` must outlive it. Of a large file, the host holds about one of `parts` equal parts at a time.
+Start make_start(const SimulationSettings& settings, RegionMaker& regions, const FileNamer& locate,
+                 int parts);
 
 }  // namespace gridkiln

@@ -8,6 +8,7 @@
 #include <random>
 
 #include "runner/base/files/scratch_folder.hpp"
+#include "runner/formats/image/band_reader.hpp"
 #include "runner/formats/image/image_writer.hpp"
 
 using namespace gridkiln;
@@ -54,6 +55,34 @@ TEST_CASE("a reader holds one descriptor, and a failure to read from it keeps it
       }
     };
     CHECK_THROWS_WITH_AS(read_pages(), doctest::Contains("Is a directory"), FileError);
+  }
+}
+
+TEST_CASE("bands have the rows of whole pages, in whatever order they are asked for") {
+  const ScratchFolder folder("test");
+  for (const auto& [name, pages] :
+       {std::pair{"a.png", 1}, {"a.jpg", 1}, {"a.bmp", 1}, {"a.tif", 3}, {"a.exr", 2}, {"a.gif", 3}}) {
+    const std::string path = folder.path() + "/" + name;
+    CAPTURE(path);
+    write_noise_pages(folder.path(), path, pages);
+    std::vector<Raster> whole;
+    for (const auto reader = ImageReader::open(path); std::ssize(whole) < pages;)
+      whole.push_back(read_upright(*reader, reader->next_page()));
+    BandReader bands([&] { return ImageReader::open(path); }, 5000, BandReader::Rows::upright);
+    std::minstd_rand random(pages);
+    for (int turn = 0; turn < 40; ++turn) {
+      const int page = static_cast<int>(random() % pages);
+      const int row = static_cast<int>(random() % 200);
+      const Band& band = bands.band(page, row);
+      const std::size_t pitch = whole[page].format.row_bytes();
+      REQUIRE((band.top <= row && row < band.end()));
+      CHECK(std::ranges::equal(
+          band.pixels.bytes,
+          std::span(whole[page].bytes).subspan(band.top * pitch, (band.end() - band.top) * pitch)));
+      if (path.ends_with("png")) CHECK(band.end() - band.top <= 9);
+    }
+    bands.band(pages - 1, 199);
+    CHECK(descriptors_of(path).empty());
   }
 }
 

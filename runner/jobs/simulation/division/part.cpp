@@ -5,6 +5,7 @@
 #include "kernels/device/parallel.hpp"
 #include "runner/base/system/resources.hpp"
 #include "runner/jobs/simulation/division/shared_file.hpp"
+#include "runner/jobs/simulation/recording/chunks.hpp"
 
 namespace gridkiln {
 namespace {
@@ -20,24 +21,55 @@ void copy_layers(const Stream& stream, char* to, const char* from, std::size_t b
 
 }  // namespace
 
+std::optional<Box> Part::chunked_layers(const Division& division, int part) {
+  const int thickness = chunk_size(division.grid())[division.axis()];
+  const int begin = round_up(division.cut(part), thickness);
+  const int end =
+      part + 1 == division.parts() ? division.layers() : division.cut(part + 1) / thickness * thickness;
+  return begin < end ? std::optional(division.box(part).with(division.axis(), begin, end)) : std::nullopt;
+}
+
 void Part::obey(ranks::Message& order, ranks::Message& answer) {
   const auto what = order.next<Order>();
   if (what == Order::set_up) return set_up(order);
   if (what == Order::other) return obey_or_abort(order, answer);
+  if (what == Order::fetch) return answer.put(next_chunks());
   const auto quantity = order.next<Quantity>();
+  if (what == Order::deflate) return answer.put(deflate(quantity, order.next<bool>()));
   if (what == Order::store) {
     FilePlace place;
     bool has_holes = false;
-    order.take(place.path, place.label, place.offset, place.digested_bytes, has_holes);
-    const Field field(
-        division_.grid(), precision_, [&](const Slab& slab) { read(quantity, slab); },
-        device_.is_gpu() ? Place::pinned : Place::host);
-    return store_share(field, division_.box(world_.rank()), place, has_holes, answer);
+    order.take(has_holes, place.path, place.label, place.offset, place.digested_bytes);
+    return store_share(field(quantity), division_.box(world_.rank()), place, has_holes, answer);
   }
   const auto box = order.next<Box>();
   const std::size_t bytes = box.cells() * cell_bytes(precision_);
   what == Order::write ? write(quantity, {box, precision_, order.take_bytes(bytes)})
                        : read(quantity, {box, precision_, answer.put_bytes(bytes)});
+}
+
+/// Only the part's own layers can be read.
+Field Part::field(Quantity quantity) {
+  return {division_.grid(), precision_, [this, quantity](const Slab& slab) { read(quantity, slab); },
+          device_.is_gpu() ? Place::pinned : Place::host};
+}
+
+bool Part::deflate(Quantity quantity, bool has_holes) {
+  constexpr std::size_t kPieceBytes = 8 << 20;
+  chunks_.clear();
+  const std::optional<Box> layers = chunked_layers(division_, world_.rank());
+  return !layers || encode_chunks(field(quantity), *layers, true, has_holes, [&](std::string_view bytes) {
+    if (chunks_.empty() || chunks_.back().size() + bytes.size() > kPieceBytes)
+      chunks_.emplace_back().reserve(kPieceBytes);
+    chunks_.back() += bytes;
+  });
+}
+
+std::string Part::next_chunks() {
+  if (chunks_.empty()) return {};
+  std::string piece = std::move(chunks_.front());
+  chunks_.pop_front();
+  return piece;
 }
 
 /// The neighbours may already wait for a pass that this part will now never begin.

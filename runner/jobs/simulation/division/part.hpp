@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "kernels/grid/padded.hpp"
 #include "runner/jobs/simulation/division/courier.hpp"
 #include "runner/jobs/simulation/field.hpp"
@@ -14,16 +16,24 @@ class Part : public ranks::Worker {
  public:
   /// An order starts with one of these.
   enum class Order : std::uint8_t {
-    set_up,  // the Division, the Precision, the misfit_text, and what the kind needs
-    write,   // a Quantity, a Box and its cells
-    read,    // a Quantity and a Box
-    store,   // a Quantity, a FilePlace and whether NaN is a hole
-    other    // the kind's own
+    set_up,   // the Division, the Precision, the misfit_text, and what the kind needs
+    write,    // a Quantity, a Box and its cells
+    read,     // a Quantity and a Box
+    store,    // a Quantity, whether NaN is a hole, and a FilePlace
+    deflate,  // a Quantity and whether NaN is a hole; the part keeps the chunks that lie within it
+    fetch,    // for the next of those chunks, or nothing after the last
+    other     // the kind's own
   };
+
+  /// The layers of a part's whole chunks, if it has any.
+  static std::optional<Box> chunked_layers(const Division& division, int part);
 
   Part(ranks::World& world, Device device) : world_(world), device_(device) {}
 
   void obey(ranks::Message& order, ranks::Message& answer) final;
+
+  /// As the order `fetch`.
+  std::string next_chunks();
 
   /// Of a slab within the part, by the whole grid's coordinates.
   void write(Quantity quantity, const Slab& slab) { write_core(quantity, within_core(slab)); }
@@ -65,6 +75,8 @@ class Part : public ranks::Worker {
 
  private:
   [[nodiscard]] Slab within_core(Slab slab) const;
+  [[nodiscard]] Field field(Quantity quantity);
+  bool deflate(Quantity quantity, bool has_holes);
   void obey_or_abort(ranks::Message& order, ranks::Message& answer);
   void set_up(ranks::Message& order);
   void fill_rims(std::span<Courier::Halo> halos) const;
@@ -76,7 +88,8 @@ class Part : public ranks::Worker {
   std::vector<GridBlock> blocks_;
   Precision precision_ = Precision::float32;
   std::optional<Courier> courier_;
-  bool has_begun_passes_ = false;  // for this order
+  std::deque<std::string> chunks_;  // in pieces that are each worth a message
+  bool has_begun_passes_ = false;   // for this order
 };
 
 }  // namespace gridkiln

@@ -3,6 +3,7 @@
 #include "runner/base/system/log.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/jobs/simulation/division/shared_file.hpp"
+#include "runner/jobs/simulation/recording/chunks.hpp"
 
 namespace gridkiln {
 
@@ -33,10 +34,7 @@ Parts::Parts(const RunContext& context, const char* kind, std::unique_ptr<Part> 
 
 void Parts::split(const Slab& slab, const std::function<void(int, const Slab&)>& use) const {
   for (int rank = 0; rank < division_.parts(); ++rank) {
-    const std::optional<Box> box = overlap(slab.box, division_.box(rank));
-    if (!box) continue;
-    const std::size_t offset = slab.box.offset_of(box->start_of_row(0)) * cell_bytes(slab.precision);
-    use(rank, {*box, slab.precision, static_cast<char*>(slab.cells) + offset});
+    if (const std::optional<Box> box = overlap(slab.box, division_.box(rank))) use(rank, slab.part(*box));
   }
 }
 
@@ -61,13 +59,43 @@ void Parts::read(Quantity quantity, const Slab& slab) {
 Field Parts::field(Quantity quantity) {
   Field cells(settings_.grid, settings_.precision,
               [this, quantity](const Slab& slab) { read(quantity, slab); });
-  cells.store_by([this, quantity](const Field& self, const FilePlace& place) {
-    return store_the_rest(
-        self, place,
-        crew_.ask_all(ranks::Message::of(Part::Order::store, quantity, place.path, place.label, place.offset,
-                                         place.digested_bytes, settings_.has_holes)));
-  });
+  cells.set_owners(
+      {std::bind_front(&Parts::store, this, quantity), std::bind_front(&Parts::deflate, this, quantity)});
   return cells;
+}
+
+StoredCells Parts::store(Quantity quantity, const Field& field, const FilePlace& place) {
+  return store_the_rest(
+      field, place,
+      crew_.ask_all(ranks::Message::of(Part::Order::store, quantity, settings_.has_holes, place.path,
+                                       place.label, place.offset, place.digested_bytes)));
+}
+
+/// The chunks that a cut divides are done here.
+bool Parts::deflate(Quantity quantity, const Field& field, const ByteSink& take) {
+  bool are_finite = true;
+  for (ranks::Message& answer :
+       crew_.ask_all(ranks::Message::of(Part::Order::deflate, quantity, settings_.has_holes)))
+    are_finite &= answer.next<bool>();
+  const int axis = division_.axis();
+  int done = 0;
+  const auto encode_until = [&](int end) {
+    are_finite &=
+        encode_chunks(field, division_.box(0).with(axis, done, end), true, settings_.has_holes, take);
+  };
+  for (int rank = 0; rank < division_.parts(); ++rank) {
+    const std::optional<Box> own = Part::chunked_layers(division_, rank);
+    if (!own) continue;
+    encode_until(own->begin(axis));
+    const auto next = [&] {
+      return rank == 0 ? own_->next_chunks()
+                       : crew_.ask(rank, ranks::Message::of(Part::Order::fetch)).next<std::string>();
+    };
+    for (std::string piece = next(); !piece.empty(); piece = next()) take(piece);
+    done = own->end(axis);
+  }
+  encode_until(division_.layers());
+  return are_finite;
 }
 
 }  // namespace gridkiln

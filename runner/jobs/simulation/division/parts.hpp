@@ -21,7 +21,7 @@ class Parts {
 
   void write(Quantity quantity, const Slab& slab);
   void read(Quantity quantity, const Slab& slab);
-  /// As it is whenever it is read. The ranks write it to files themselves.
+  /// As it is whenever it is read. The ranks are its `owners`.
   Field field(Quantity quantity);
 
   /// For each part's `obey_own`. The answers are valid until the next call.
@@ -33,6 +33,8 @@ class Parts {
  private:
   /// Calls `use(rank, the layers of the slab that it has)`.
   void split(const Slab& slab, const std::function<void(int, const Slab&)>& use) const;
+  StoredCells store(Quantity quantity, const Field& field, const FilePlace& place);
+  bool deflate(Quantity quantity, const Field& field, const ByteSink& take);
 
   Division division_;
   const SimulationSettings& settings_;

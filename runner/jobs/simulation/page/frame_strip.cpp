@@ -1,12 +1,10 @@
 #include "runner/jobs/simulation/page/frame_strip.hpp"
 
-#include <cstring>
-
 #include "kernels/device/parallel.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/base/system/stopwatch.hpp"
 #include "runner/base/text/units.hpp"
-#include "runner/formats/image/image_reader.hpp"
+#include "runner/jobs/simulation/grid_image.hpp"
 #include "runner/jobs/simulation/recording/frames.hpp"
 #include "runner/report/html.hpp"
 #include "runner/report/page.hpp"
@@ -19,7 +17,8 @@ constexpr ImageSize kFrameBox{164, 164};
 
 }  // namespace
 
-FrameStrip::FrameStrip(const Recording& recording) : recording_(recording) {
+FrameStrip::FrameStrip(const Recording& recording, Precision precision)
+    : recording_(recording), precision_(precision) {
   if (!recording.frames) return;
   for (const std::int64_t index : spread(recording.frames->count(), kMostFrames))
     entries_.try_emplace((*recording.frames)[index]);
@@ -30,17 +29,8 @@ bool FrameStrip::frames_span_themselves() const {
   return !recording_.colormap && recording_.final_spans_itself;
 }
 
-FrameStrip::Entry FrameStrip::entry_of(const PixelView& frame, TemperatureRange range) const {
-  if (recording_.colormap)
-    return {embedded(reduced_bytes(frame, kFrameBox), fitted(frame.format.size, kFrameBox))};
-  const std::size_t row = frame.format.row_bytes();
-  const Field plane(recording_.slice.size(recording_.axes.mesh.grid),
-                    frame.format.type == SampleType::float32 ? Precision::float32 : Precision::float64,
-                    [&](const Slab& slab) {
-                      std::memcpy(slab.cells, static_cast<const char*>(frame.pixels) + slab.box.y * row,
-                                  slab.bytes().size());
-                    });
-  return entry_of(plane, range);
+FrameStrip::Entry FrameStrip::entry_of(const PixelView& frame, TemperatureRange /*range*/) {
+  return {embedded(reduced_bytes(frame, kFrameBox), fitted(frame.format.size, kFrameBox))};
 }
 
 FrameStrip::Entry FrameStrip::entry_of(const Field& plane, TemperatureRange range) const {
@@ -50,6 +40,13 @@ FrameStrip::Entry FrameStrip::entry_of(const Field& plane, TemperatureRange rang
   const FieldSummary own = summarise(plane);
   return {field_picture(plane, mesh, recording_.slice, {.range = {own.min, own.max}}, kFrameBox),
           range_text({own.min, own.max}, recording_.axes)};
+}
+
+FrameStrip::Entry FrameStrip::read_entry(const std::string& path, TemperatureRange range) const {
+  if (!recording_.colormap)
+    return entry_of(image_field(path, recording_.slice.size(recording_.axes.mesh.grid), precision_), range);
+  const Raster frame = read_still_image(path);
+  return entry_of(PixelView{frame.format, frame.bytes.data()}, range);
 }
 
 void FrameStrip::keep(std::int64_t state, const std::function<Entry()>& make_entry) {
@@ -73,10 +70,8 @@ Html FrameStrip::html(const std::string& folder, TemperatureRange range) {
   // Frames of temperatures are as large as the field, so they take turns.
   const std::int64_t at_a_time = recording_.colormap ? 1 : kMostFrames;
   parallel_ranges(std::ssize(missing), at_a_time, [&](std::int64_t begin, std::int64_t end) {
-    for (const std::int64_t state : std::span(missing).subspan(begin, end - begin)) {
-      const Raster frame = read_still_image(folder + "/" + frame_name(recording_, state));
-      entries_.at(state) = entry_of(PixelView{frame.format, frame.bytes.data()}, range);
-    }
+    for (const std::int64_t state : std::span(missing).subspan(begin, end - begin))
+      entries_.at(state) = read_entry(folder + "/" + frame_name(recording_, state), range);
   });
 
   Html html;

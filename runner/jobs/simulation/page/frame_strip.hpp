@@ -11,7 +11,7 @@ namespace gridkiln::report {
 class FrameStrip {
  public:
   /// `recording` must outlive it.
-  explicit FrameStrip(const Recording& recording);
+  FrameStrip(const Recording& recording, Precision precision);
 
   /// `frame` is a PixelView of colours, or a Field of temperatures. Most are passed over. May be called from
   /// several threads, and never fails.
@@ -30,11 +30,13 @@ class FrameStrip {
   };
 
   void keep(std::int64_t state, const std::function<Entry()>& make_entry);
-  [[nodiscard]] Entry entry_of(const PixelView& frame, TemperatureRange range) const;
+  [[nodiscard]] Entry read_entry(const std::string& path, TemperatureRange range) const;
+  [[nodiscard]] static Entry entry_of(const PixelView& frame, TemperatureRange range);
   [[nodiscard]] Entry entry_of(const Field& plane, TemperatureRange range) const;
   [[nodiscard]] bool frames_span_themselves() const;
 
   const Recording& recording_;
+  Precision precision_;
   std::map<std::int64_t, Entry> entries_;  // by state
 };
 

@@ -12,7 +12,7 @@ constexpr std::uint64_t kLargestCopy = 400'000;
 
 /// What a run gathers for the report on its way. Whatever it lacks is read from the folder.
 struct Gathered {
-  explicit Gathered(const Recording& recording) : strip(recording) {}
+  explicit Gathered(const SimulationSettings& settings) : strip(settings.recording, settings.precision) {}
   FrameStrip strip;
   std::optional<ProbeCurves> curves;  // only if they were there from the first row
   TemperatureRange frame_range = {};

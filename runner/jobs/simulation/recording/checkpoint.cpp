@@ -27,7 +27,8 @@ std::string whole_digest(const std::string& header, const std::vector<std::strin
 
 /// Returns the blocks' digests.
 std::vector<std::string> write_cells(const File& file, std::uint64_t offset, const Field& cells) {
-  if (cells.stores_itself()) return cells.store({file.path(), file.label(), offset, kBlockBytes}).digests;
+  if (cells.owners() != nullptr)
+    return cells.owners()->store(cells, {file.path(), file.label(), offset, kBlockBytes}).digests;
   std::vector<std::string> digests(divide_up(cells.size(), kBlockBytes));
   cells.for_each_block(static_cast<std::int64_t>(kBlockBytes / cell_bytes(cells.precision())),
                        [&](std::int64_t number, std::string_view block) {

@@ -46,7 +46,7 @@ Recorder::Recorder(OutputFolder& folder, const FolderView& view, const Model& mo
       setup_(std::move(setup)),
       snapshots_(folder, {settings_, setup_.job, [&model] { return model.drawing(); }}),
       probes_(folder, kProbesFile),
-      for_report_(recording_) {
+      for_report_(settings_) {
   view.for_each_record([&](const Record& record) {
     for (const FileDigest& output : record.outputs) {
       const std::string& name = output.path;

@@ -1,8 +1,8 @@
 #include "runner/jobs/simulation/recording/snapshot_writer.hpp"
 
-#include "kernels/device/parallel.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/formats/hdf5.hpp"
+#include "runner/jobs/simulation/recording/chunks.hpp"
 #include "runner/jobs/simulation/recording/skeleton_cache.hpp"
 
 namespace gridkiln {
@@ -44,28 +44,23 @@ void SnapshotWriter::start() {
 
 void SnapshotWriter::append(const Field& field, std::optional<std::int64_t> checked_state) {
   const Recording& recording = series_.settings.recording;
-  if (field.stores_itself() && !is_chunked(recording)) {
-    if (!field.store({spool_.path(), spool_.file().label(), spool_.size()}).is_finite && checked_state)
-      throw NotFinite(recording.axes, *checked_state);
-    return spool_.grow(field.size());
-  }
-  const GridSize chunk = chunk_size(field.grid());
-  for (const Box& box : field.slabs(is_chunked(recording) ? chunk[field.axis()] : 1)) {
-    const Slab slab = field.read(box);
-    if (checked_state && !is_finite(slab, series_.settings.has_holes))
-      throw NotFinite(recording.axes, *checked_state);
-    if (!is_chunked(recording)) {
-      spool_.append(slab.bytes());
-      continue;
-    }
-    const std::vector<Box> parts = chunks_in(box, chunk);
-    std::vector<std::string> chunks(parts.size());
-    parallel_for(std::ssize(parts), [&](std::int64_t index) {
-      chunks[index] = encode_chunk(slab, parts[index], chunk, recording.compresses);
-    });
-    for (const std::string& bytes : chunks) {
-      const auto length = static_cast<std::uint32_t>(bytes.size());
-      spool_.append(std::string(as_bytes(&length, sizeof length)) + bytes);
+  const bool has_holes = series_.settings.has_holes;
+  const auto require = [&](bool are_finite) {
+    if (!are_finite && checked_state) throw NotFinite(recording.axes, *checked_state);
+  };
+  const ByteSink take = [&](std::string_view bytes) { spool_.append(bytes); };
+  if (field.owners() != nullptr && recording.compresses) {
+    require(field.owners()->deflate(field, take));
+  } else if (is_chunked(recording)) {
+    require(encode_chunks(field, Box::of(field.grid()), recording.compresses, has_holes, take));
+  } else if (field.owners() != nullptr) {
+    require(field.owners()->store(field, {spool_.path(), spool_.file().label(), spool_.size()}).is_finite);
+    spool_.grow(field.size());
+  } else {
+    for (const Box& box : field.slabs()) {
+      const Slab slab = field.read(box);
+      require(is_finite(slab, has_holes));
+      take(slab.bytes());
     }
   }
 }

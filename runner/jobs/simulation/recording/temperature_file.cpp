@@ -8,8 +8,8 @@
 #include "runner/base/files/files.hpp"
 #include "runner/base/text/json.hpp"
 #include "runner/base/version.hpp"
-#include "runner/formats/deflate.hpp"
 #include "runner/formats/hdf5_writing.hpp"
+#include "runner/jobs/simulation/recording/chunks.hpp"
 #include "runner/jobs/simulation/recording/vtk_view.hpp"
 
 namespace gridkiln {
@@ -17,8 +17,6 @@ namespace {
 
 using hdf5::check;
 using hdf5::Handle;
-
-constexpr int kDeflateLevel = 4;
 
 /// In a dataset's order: time, if there is one, then z in a volume, y and x.
 std::vector<hsize_t> indices(std::optional<hsize_t> time, Cell along, int dimensions) {
@@ -158,51 +156,6 @@ std::uint64_t write_plain_skeleton(const std::string& path, const SnapshotSeries
     offset = H5Dget_offset(datasets[0]);
   });
   return offset;
-}
-
-GridSize chunk_size(GridSize grid) {
-  constexpr int kCells = 1 << 18;
-  // Even shares leave little padding.
-  const auto share = [](int side, int most) { return divide_up(side, divide_up(side, most)); };
-  const int width = share(grid.width, kCells);
-  const int height = share(grid.height, kCells / width);
-  return {width, height, grid.is_volume() ? share(grid.depth, kCells / width / height) : 0};
-}
-
-std::vector<Box> chunks_in(const Box& slab, GridSize chunk) {
-  std::vector<Box> all;
-  for (int z = slab.z; z < slab.end(2); z += chunk.layers()) {
-    for (int y = slab.y; y < slab.end(1); y += chunk.height) {
-      for (int x = slab.x; x < slab.end(0); x += chunk.width)
-        all.push_back(overlap({x, y, chunk.width, chunk.height, z, chunk.layers()}, slab).value_or(Box{}));
-    }
-  }
-  return all;
-}
-
-std::string encode_chunk(const Slab& slab, const Box& part, GridSize chunk, bool compresses) {
-  const std::size_t size = cell_bytes(slab.precision);
-  const Box padded{part.x, part.y, chunk.width, chunk.height, part.z, chunk.layers()};
-  std::string bytes(chunk.cells() * size, '\0');
-  for (std::int64_t row = 0; row < part.rows(); ++row) {
-    const Cell first = part.start_of_row(row);
-    const char* from = &slab.bytes()[slab.box.offset_of(first) * size];
-    if (!compresses) std::copy_n(from, part.width * size, &bytes[padded.offset_of(first) * size]);
-    for (std::size_t byte = 0; compresses && byte < size; ++byte) {
-      char* to = &bytes[byte * chunk.cells() + padded.offset_of(first)];
-      for (int column = 0, columns = part.width; column < columns; ++column)
-        to[column] = from[column * size + byte];
-    }
-  }
-  if (!compresses) return bytes;
-  // The numbers' lowest bytes are mostly noise, unless rows repeat. The first rows tell.
-  const std::size_t plane = chunk.cells();
-  const std::size_t sample = std::min(chunk.width, 32 << 10) + (8 << 10);
-  std::size_t noise = 0;
-  while (4 * sample <= plane && noise + plane < bytes.size() &&
-         deflated(std::string_view(bytes).substr(noise, sample), 1).size() >= sample - sample / 64)
-    noise += plane;
-  return deflated_after_noise(bytes, noise, kDeflateLevel);
 }
 
 void write_chunked(const std::string& path, const SnapshotSeries& series,

@@ -26,15 +26,6 @@ inline bool is_chunked(const Recording& recording) {
 /// Writes a file that lacks only the snapshots, and returns the offset from which they fill its end.
 std::uint64_t write_plain_skeleton(const std::string& path, const SnapshotSeries& series);
 
-/// A snapshot is cut into chunks of this size, from the first corner, padded with zeros.
-GridSize chunk_size(GridSize grid);
-
-/// Those that start in a slab, in the order of their cells, clipped to it.
-std::vector<Box> chunks_in(const Box& slab, GridSize chunk);
-
-/// As the dataset's filters would store it: as it is, or shuffled and deflated.
-std::string encode_chunk(const Slab& slab, const Box& part, GridSize chunk, bool compresses);
-
 /// Writes a whole file from chunks, which `next_chunk` gives by snapshot, dataset and place.
 void write_chunked(const std::string& path, const SnapshotSeries& series,
                    const std::function<std::string()>& next_chunk);

@@ -197,7 +197,7 @@ bool is_hdf5_start(const std::string& path) {
   return false;
 }
 
-Field read_hdf5_start(const std::string& path, const SimulationSettings& settings) {
+Field read_hdf5_start(const std::string& path, const SimulationSettings& settings, int parts) {
   const GridSize grid = settings.grid;
   hsize_t rows_together = 0;  // the fewest that are worth a read
   with_start_dataset(path, grid, [&](hid_t dataset, const StoredGrid& stored) {
@@ -222,10 +222,7 @@ Field read_hdf5_start(const std::string& path, const SimulationSettings& setting
   if (grid.is_volume() || (grid.height > thickness && std::cmp_less_equal(rows_together, thickness)))
     return in_file;
   // It is small, or else each slab would read much of the file again.
-  require_host_memory(settings.field_bytes());
-  Field plane(grid, settings.precision);
-  fill(plane.whole());
-  return plane;
+  return in_file.buffered(parts);
 }
 
 }  // namespace gridkiln

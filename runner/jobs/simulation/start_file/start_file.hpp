@@ -9,8 +9,8 @@ namespace gridkiln {
 /// False for what may be an image. Refuses by name the formats that people take for HDF5.
 bool is_hdf5_start(const std::string& path);
 
-/// See read_start_file. A volume, or a large plane that is stored by rows, stays in its file, and is read
-/// again when it is asked for.
-Field read_hdf5_start(const std::string& path, const SimulationSettings& settings);
+/// See check_start_file. It stays in its file, and is read again when it is asked for. A plane that is not
+/// worth reading in slabs is `buffered` in `parts`.
+Field read_hdf5_start(const std::string& path, const SimulationSettings& settings, int parts);
 
 }  // namespace gridkiln

@@ -1,0 +1,35 @@
+#pragma once
+
+// Images with a pixel for each cell: masks, labels, starts and frames of temperatures. All of these throw
+// std::runtime_error, with the cause, for a file that does not suit the grid.
+#include "runner/formats/image/band_reader.hpp"
+#include "runner/jobs/simulation/field.hpp"
+
+namespace gridkiln {
+
+/// It has a page for each z, or one that serves them all. A large plane is never held whole, if its format
+/// allows that.
+class GridImage {
+ public:
+  GridImage(const std::string& path, GridSize grid, const ReadOptions& options = {});
+
+  [[nodiscard]] bool is_prism() const { return reader_.page_count() == 1; }
+
+  /// Calls `use(part, pixels, first)` in order for parts of a box of whole rows. Each lies in one layer, and
+  /// its pixels follow each other from the number `first`.
+  void for_each_part(
+      const Box& box,
+      const std::function<void(const Box& part, const Raster& pixels, std::size_t first)>& use);
+
+ private:
+  std::string path_;
+  GridSize grid_;
+  BandReader reader_;
+};
+
+void require_one_channel(const Raster& pixels);
+
+/// Is decoded whenever it is read, which is quick only in order. Pixels without a value give NaN.
+Field image_field(const std::string& path, GridSize grid, Precision precision);
+
+}  // namespace gridkiln

@@ -3,7 +3,7 @@
 #include "kernels/conduction/deposit.hpp"
 
 #ifdef __CUDACC__
-#include "kernels/device/prefetch.cuh"
+#include "kernels/conduction/pair_source.cuh"
 #endif
 
 namespace gridkiln::conduction {
@@ -148,7 +148,7 @@ void update_on_host(int begin, int end, const EnthalpyUpdate<Geometry>& update) 
 /// The plain cells. A thread takes a pair in each of kLength rows, or in a volume layers, with one piece in
 /// its registers; and then does again those that the piece does not serve. In a volume a block has a row for
 /// each warp, so that most neighbours come from the cache, and a warp's rows lie end to end.
-template <int Dimensions, class Geometry, bool HasTexture>
+template <int Dimensions, class Geometry, class Pairs>
 struct EnthalpyStrip {
   static constexpr bool kIsVolume = Dimensions == 3;
   static constexpr int kThreads = 128;
@@ -157,10 +157,7 @@ struct EnthalpyStrip {
   static constexpr int kWarpPairs = 32;
   static constexpr int kBlockRows = kThreads / kWarpPairs;
 
-  struct Pair {
-    double x;
-    double y;
-  };
+  using Pair = double2;
   struct Around {
     Pair sides;
     Pair north;
@@ -169,7 +166,7 @@ struct EnthalpyStrip {
   };
 
   EnthalpyUpdate<Geometry> update;
-  cudaTextureObject_t pairs;
+  Pairs fetch;
   GridSize grid;
 
   GK_PORTABLE int pairs_in_row() const { return update.stencil.cells.pitch / 2; }
@@ -182,11 +179,6 @@ struct EnthalpyStrip {
     return kIsVolume ? across() * strips : divide_up(strips * pairs_in_row(), int{kThreads});
   }
 
-  /// A choice at run time would make the thread wait for each load where it is issued.
-  __device__ Pair fetch(int pair) const {
-    if constexpr (HasTexture) return reinterpret_bits<Pair>(tex1Dfetch<uint4>(pairs, pair));
-    return reinterpret_bits<Pair>(__ldg(reinterpret_cast<const double2*>(update.field.data) + pair));
-  }
   __device__ Around fetch_around(int pair, int stride) const {
     const double* cell = update.field.data + 2 * pair;
     return {{__ldg(cell - 1), __ldg(cell + 2)},
@@ -298,16 +290,14 @@ void update_in(const ResidentBody& resident, const EnthalpyUpdate<Geometry>& upd
                [[maybe_unused]] const Buffer<int>& rim) {
 #ifdef __CUDACC__
   if (rim.size() > 0) {
-    const auto start = [&]<class Strip>(const Strip& strip) {
+    return with_pairs(resident.field, [&]<class Pairs>(Pairs pairs) {
+      using Strip = EnthalpyStrip<Dimensions, Geometry, Pairs>;
+      const Strip strip{update, pairs, resident.body.layout().grid};
       const auto listed = static_cast<int>(rim.size());
       enthalpy_strip_kernel<<<divide_up(listed, int{Strip::kThreads}) + strip.blocks(), Strip::kThreads, 0,
                               resident.stream>>>(strip, rim.data(), listed);
       check_launch("launching a step");
-    };
-    const std::uint64_t pairs = resident.field.texture(2 * sizeof(double));
-    const GridSize grid = resident.body.layout().grid;
-    if (pairs != 0) return start(EnthalpyStrip<Dimensions, Geometry, true>{update, pairs, grid});
-    return start(EnthalpyStrip<Dimensions, Geometry, false>{update, pairs, grid});
+    });
   }
   if (resident.stream.is_gpu()) return for_each_branchy(resident.stream, resident.cells(), update);
 #endif

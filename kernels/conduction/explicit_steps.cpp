@@ -5,7 +5,7 @@
 #include "kernels/device/ordered_sum.hpp"
 
 #ifdef __CUDACC__
-#include "kernels/device/prefetch.cuh"
+#include "kernels/conduction/pair_source.cuh"
 #endif
 
 namespace gridkiln::conduction {
@@ -119,7 +119,7 @@ struct UpdateOneCell {
 
 /// A thread takes a pair of cells in each of kLength rows, or in a volume layers, as if they were plain, with
 /// the cells beside them from its warp; and then does again the few that are not.
-template <int Dimensions>
+template <int Dimensions, class Pairs>
 struct UpdateStrip {
   static constexpr bool kIsVolume = Dimensions == 3;
   static constexpr int kLength = 2;  // longer strips take more registers than they save loads
@@ -132,7 +132,7 @@ struct UpdateStrip {
   static constexpr int kLayersAhead = 12;  // of those that it fetches into the cache, for later blocks
 
   Update<CubicCells<Dimensions>> update;
-  cudaTextureObject_t pairs;
+  Pairs fetch;
   GridSize grid;
 
   GK_PORTABLE int pairs_in_row() const { return update.stencil.pitch / 2; }
@@ -141,11 +141,6 @@ struct UpdateStrip {
   int blocks() const {
     return kIsVolume ? across() * strips() * divide_up(grid.height, kBlockRows * kBandBlocks)
                      : divide_up(strips() * pairs_in_row(), kBlockThreads);
-  }
-
-  __device__ double2 fetch(int pair) const {
-    return pairs != 0 ? reinterpret_bits<double2>(tex1Dfetch<uint4>(pairs, pair))
-                      : reinterpret_cast<const double2*>(update.field.data)[pair];
   }
 
   __device__ void operator()(int block) const {
@@ -268,9 +263,11 @@ void launch_step(const ResidentBody& resident, const Update<Geometry>& update, E
       check_launch("launching a step");
     };
     if constexpr (Geometry::kIsCubic) {
-      if (resident.cells() >= kFewestCellsForStrips)
-        return start(UpdateStrip<Geometry::kDimensions>{update, resident.field.texture(sizeof(double2)),
-                                                        resident.body.layout().grid});
+      if (resident.cells() >= kFewestCellsForStrips) {
+        return with_pairs(resident.field, [&]<class Pairs>(Pairs pairs) {
+          start(UpdateStrip<Geometry::kDimensions, Pairs>{update, pairs, resident.body.layout().grid});
+        });
+      }
     }
     return start(UpdateOneCell<Geometry>{update, resident.cells()});
   }

@@ -42,8 +42,9 @@ def values_of(path):
         return {name: cells for name, *cells in zip(*csv.reader(path.read_text().splitlines()), strict=True)}
     if path.suffix == ".h5":
         with h5py.File(path) as file:
-            arrays = [file[name][:] for name in ("temperature", "time", "y", "x")]
-    elif path.suffix == ".exr":
+            arrays = {name: item[:] for name, item in file.items() if isinstance(item, h5py.Dataset)}
+        return {name: (array.dtype, array.shape, array.tobytes()) for name, array in arrays.items()}
+    if path.suffix == ".exr":
         parts = read_exr_parts(path)
         arrays = [array for channels, *windows in parts for array in (*channels.values(), np.array(windows))]
     elif path.suffix == ".tif":

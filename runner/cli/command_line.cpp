@@ -181,8 +181,7 @@ ExitCode parse_and_run(int argc, char** argv) {
       .add_option("--max-requeues", arguments.submit.max_requeues,
                   "How often a task may requeue itself; 20 by default")
       ->check(CLI::NonNegativeNumber);
-  submit.add_flag_callback("--mpi", [] { throw UsageError("submit takes --ranks N in place of --mpi"); })
-      ->group("");
+  const CLI::Option* mpi = submit.add_option("--mpi")->expected(0, 1)->group("");  // hidden, and only refused
   submit.add_flag("--dry-run", arguments.submit.is_dry_run, "Print the script, and submit and write nothing");
 
   CLI::App& filters = *app.add_subcommand("filters", "Describe the image filters");
@@ -217,6 +216,8 @@ ExitCode parse_and_run(int argc, char** argv) {
   if (schema.parsed()) return schema_command();
   if (devices.parsed()) return devices_command();
   if (!submit.parsed()) throw UsageError(app.help());
+  if (mpi->count() > 0)
+    throw UsageError("submit takes --ranks N in place of --mpi; for srun's --mpi, set SLURM_MPI_TYPE");
   if (shards->count() == 0 && arguments.submit.ranks == 0)
     throw UsageError("--shards is required, or --ranks");
   arguments.submit.run_arguments = arguments_for_tasks(submit);

@@ -193,6 +193,14 @@ def test_named_files_and_more_steps_work_on_ranks(project):
     assert account(project / "out") == account(project / "whole")
 
 
+def test_rank_0_compresses_the_part_of_a_rank_without_room(project):
+    record = {"snapshots": {"compression": "gzip", "every": 3}}
+    project.write(heat_job(grid={"width": 1300, "height": 1207}, steps=3, record=record)).run("--out=whole")
+    ranks = [["-n", 1, *run_command(*options)] for options in ([], ["--memory=60M"], [])]
+    finish(start(project, [mpiexec("openmpi"), *ranks[0], ":", *ranks[1], ":", *ranks[2]]))
+    assert account(project / "out") == account(project / "whole")
+
+
 @pytest.mark.parametrize("name", ["start.png", "columns.h5"])
 def test_a_start_and_a_mask_of_several_bands_reach_every_rank(project, name):
     y, x = np.ogrid[:4301, :2003]

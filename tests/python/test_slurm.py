@@ -132,7 +132,8 @@ def test_ranks_are_one_job_with_a_gpu_each(project):
     assert re.search(r"command=\(srun .*gridkiln run .*jobs.json --mpi\)", script)
     assert "gpus" not in project.call("submit", "job.yaml", "--ranks=8", "--dry-run", "--device=cpu").stdout
     assert "excludes" in project.call("submit", "job.yaml", "--ranks=8", "--shards=2", code=2).stderr
-    assert "--ranks N in place of --mpi" in project.call("submit", "job.yaml", "--mpi", code=2).stderr
+    for option in ("--mpi", "--mpi=pmix"):
+        assert "--ranks N in place of --mpi" in project.call("submit", "job.yaml", option, code=2).stderr
 
 
 def test_a_dry_run_prints_the_script_and_writes_nothing(project):

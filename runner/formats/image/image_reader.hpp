@@ -98,7 +98,7 @@ std::string read_profile(const std::string& path);
 Raster read_stored(ImageReader& reader, const Page& page, std::optional<Rect> blocks = std::nullopt);
 /// Also makes one channel of whole samples that are all gray and opaque, whatever the header says.
 void make_upright(Raster& picture, int orientation);
-/// Those two, for a whole page.
+/// `read_stored` and `make_upright`, for a whole page.
 Raster read_upright(ImageReader& reader, const Page& page);
 /// The same for the only page of a file.
 Raster read_still_image(const std::string& path);

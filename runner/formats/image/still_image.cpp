@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "runner/base/system/resources.hpp"
+#include "runner/base/system/shared_bytes.hpp"
 #include "runner/formats/image/image_reader.hpp"
 
 namespace gridkiln {
@@ -84,10 +85,9 @@ Raster read_still_image(const std::string& path) {
 }
 
 void check_still_image(const std::string& path) {
-  constexpr std::size_t kLarge = 32 << 20;
   const std::unique_ptr<ImageReader> reader = open_still(path);
   const Page page = reader->next_page();
-  if (page.format.bytes() <= kLarge || !reader->blocks()) read_upright(*reader, page);
+  if (page.format.bytes() <= kMostReusedBytes || !reader->blocks()) read_upright(*reader, page);
 }
 
 }  // namespace gridkiln

@@ -122,6 +122,11 @@ Field Field::buffered(int parts) const {
   const int length = grid_[axis()];
   const int thickness = std::min(length, std::max(slab_thickness(), divide_up(length, parts)));
   require_host_memory(size() / length * thickness);
+  if (thickness == length) {
+    Field all(grid_, precision_);
+    copy_to(all.whole());
+    return all;
+  }
   const auto fill = [thickness,
                      shared = std::make_shared<std::pair<Field, Slab>>(*this, Slab{})](const Slab& slab) {
     auto& [source, kept] = *shared;

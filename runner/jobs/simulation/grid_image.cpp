@@ -23,7 +23,7 @@ BandReader open_bands(const std::string& path, GridSize grid, const ReadOptions&
 
 GridImage::GridImage(const std::string& path, GridSize grid, const ReadOptions& options)
     : path_(path), grid_(grid), reader_(open_bands(path, grid, options)) {
-  if (is_prism() || reader_.page_count() == grid.depth) return;
+  if (reader_.page_count() == 1 || reader_.page_count() == grid.depth) return;
   throw std::runtime_error(
       fmt::format("it has {} pages, and {}", reader_.page_count(),
                   grid.is_volume() ? fmt::format("the grid's depth is {}", grid.depth) : "one is needed"));
@@ -33,7 +33,7 @@ void GridImage::for_each_part(const Box& box,
                               const std::function<void(const Box&, const Raster&, std::size_t)>& use) {
   const CrashGuard guard(path_);
   for (int z = box.z; z < box.end(2); ++z) {
-    const int page = is_prism() ? 0 : z;
+    const int page = is_extruded() ? 0 : z;
     const Page& header = reader_.page(page);
     if (const ImageSize size = upright_size(header.format.size, header.orientation);
         size != picture_size(grid_)) {
@@ -55,9 +55,10 @@ void require_one_channel(const Raster& pixels) {
     throw std::runtime_error(fmt::format("it has {} channels, and one is needed", pixels.format.channels));
 }
 
-Field image_field(const std::string& path, GridSize grid, Precision precision) {
-  const auto fill = [image = std::make_shared<GridImage>(path, grid)](const Slab& slab) {
-    image->for_each_part(slab.box, [&](const Box& part, const Raster& pixels, std::size_t first) {
+Field image_field(GridImage image, Precision precision) {
+  const GridSize grid = image.grid();
+  const auto fill = [shared = std::make_shared<GridImage>(std::move(image))](const Slab& slab) {
+    shared->for_each_part(slab.box, [&](const Box& part, const Raster& pixels, std::size_t first) {
       require_one_channel(pixels);
       const double hole = pixels.no_data.value_or(std::nan("")) / full_scale(pixels.format.type);
       slab.visit([&]<class Real>(BoxView<Real> view) {

@@ -13,7 +13,9 @@ class GridImage {
  public:
   GridImage(const std::string& path, GridSize grid, const ReadOptions& options = {});
 
-  [[nodiscard]] bool is_prism() const { return reader_.page_count() == 1; }
+  [[nodiscard]] GridSize grid() const { return grid_; }
+  /// Whether one page serves all layers of a volume.
+  [[nodiscard]] bool is_extruded() const { return grid_.is_volume() && reader_.page_count() == 1; }
 
   /// Calls `use(part, pixels, first)` in order for parts of a box of whole rows. Each lies in one layer, and
   /// its pixels follow each other from the number `first`.
@@ -30,6 +32,6 @@ class GridImage {
 void require_one_channel(const Raster& pixels);
 
 /// Is decoded whenever it is read, which is quick only in order. Pixels without a value give NaN.
-Field image_field(const std::string& path, GridSize grid, Precision precision);
+Field image_field(GridImage image, Precision precision);
 
 }  // namespace gridkiln

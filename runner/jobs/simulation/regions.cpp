@@ -71,7 +71,7 @@ class LabelPlaces {
 Region read_mask(const std::string& path, GridSize grid) {
   GridImage image(path, grid);
   std::vector<std::uint8_t> bits;
-  const Box stored = image.is_prism() ? Box::of(grid).with(2, 0, 1) : Box::of(grid);
+  const Box stored = image.is_extruded() ? Box::of(grid).with(2, 0, 1) : Box::of(grid);
   image.for_each_part(stored, [&](const Box& part, const Raster& page, std::size_t first) {
     const bool is_plain = page.format.channels == 1 && page.format.type == SampleType::uint8;
     const Region rows = Region::drawn(part, true, [&](Cell cell, auto add) {

@@ -35,8 +35,8 @@ Field computed_field(const SimulationSettings& settings, ValueAt value_at) {
   return {settings.grid, settings.precision, fill};
 }
 
-Field read_start_image(const std::string& path, const SimulationSettings& settings) {
-  const auto fill = [image = image_field(path, settings.grid, settings.precision),
+Field start_from_image(GridImage file, const SimulationSettings& settings) {
+  const auto fill = [image = image_field(std::move(file), settings.precision),
                      has_holes = settings.has_holes](const Slab& slab) {
     image.copy_to(slab);
     if (!has_holes && !is_finite(slab, false) && is_finite(slab, true))
@@ -48,8 +48,11 @@ Field read_start_image(const std::string& path, const SimulationSettings& settin
 
 Field read_start_file(const std::string& path, const SimulationSettings& settings, int parts) {
   const CrashGuard guard(path);
-  return is_hdf5_start(path) ? read_hdf5_start(path, settings, parts)
-                             : read_start_image(path, settings).buffered(parts);
+  if (is_hdf5_start(path)) return read_hdf5_start(path, settings, parts);
+  GridImage image(path, settings.grid);
+  const bool is_extruded = image.is_extruded();  // then its page is kept anyway
+  const Field field = start_from_image(std::move(image), settings);
+  return is_extruded ? field : field.buffered(parts);
 }
 
 /// A job that goes on in its own folder reads a copy, which planning has not checked again.
@@ -89,11 +92,13 @@ Start background(const SimulationSettings& settings, const FileNamer& locate, in
 
 void check_start_file(const std::string& path, const SimulationSettings& settings) {
   const CrashGuard guard(path);
-  if (is_hdf5_start(path)) {
-    std::ignore = read_hdf5_start(path, settings, settings.grid.height).read(0, 1);
-  } else {
-    const Field image = read_start_image(path, settings);
-    for (const Box& slab : image.slabs()) std::ignore = image.read(slab);
+  if (is_hdf5_start(path)) return check_hdf5_start(path, settings);
+  GridImage image(path, settings.grid);
+  const bool is_extruded = image.is_extruded();
+  const Field field = start_from_image(std::move(image), settings);
+  for (const Box& slab : field.slabs()) {
+    std::ignore = field.read(slab);
+    if (is_extruded) break;
   }
 }
 

@@ -56,13 +56,21 @@ Field Part::field(Quantity quantity) {
 
 bool Part::deflate(Quantity quantity, bool has_holes) {
   constexpr std::size_t kPieceBytes = 8 << 20;
-  chunks_.clear();
-  const std::optional<Box> layers = chunked_layers(division_, world_.rank());
-  return !layers || encode_chunks(field(quantity), *layers, true, has_holes, [&](std::string_view bytes) {
-    if (chunks_.empty() || chunks_.back().size() + bytes.size() > kPieceBytes)
+  const auto keep = [&](std::string_view bytes) {
+    if (chunks_.empty() || chunks_.back().size() + bytes.size() > kPieceBytes) {
+      require_host_memory(8 * kPieceBytes);  // which leaves room for the next slab's
       chunks_.emplace_back().reserve(kPieceBytes);
+    }
     chunks_.back() += bytes;
-  });
+  };
+  chunks_.clear();
+  try {
+    const std::optional<Box> layers = chunked_layers(division_, world_.rank());
+    return !layers || encode_chunks(field(quantity), *layers, true, has_holes, keep);
+  } catch (const OutOfMemory&) {
+    chunks_.clear();
+    return true;
+  }
 }
 
 std::string Part::next_chunks() {

@@ -20,7 +20,8 @@ class Part : public ranks::Worker {
     write,    // a Quantity, a Box and its cells
     read,     // a Quantity and a Box
     store,    // a Quantity, whether NaN is a hole, and a FilePlace
-    deflate,  // a Quantity and whether NaN is a hole; the part keeps the chunks that lie within it
+    deflate,  // a Quantity and whether NaN is a hole; the part keeps the chunks that lie within it, if they
+              // fit
     fetch,    // for the next of those chunks, or nothing after the last
     other     // the kind's own
   };

@@ -71,7 +71,7 @@ StoredCells Parts::store(Quantity quantity, const Field& field, const FilePlace&
                                        place.label, place.offset, place.digested_bytes)));
 }
 
-/// The chunks that a cut divides are done here.
+/// The chunks that a cut divides are done here, and so are those that a part had no room for.
 bool Parts::deflate(Quantity quantity, const Field& field, const ByteSink& take) {
   bool are_finite = true;
   for (ranks::Message& answer :
@@ -84,15 +84,16 @@ bool Parts::deflate(Quantity quantity, const Field& field, const ByteSink& take)
         encode_chunks(field, division_.box(0).with(axis, done, end), true, settings_.has_holes, take);
   };
   for (int rank = 0; rank < division_.parts(); ++rank) {
-    const std::optional<Box> own = Part::chunked_layers(division_, rank);
-    if (!own) continue;
-    encode_until(own->begin(axis));
     const auto next = [&] {
       return rank == 0 ? own_->next_chunks()
                        : crew_.ask(rank, ranks::Message::of(Part::Order::fetch)).next<std::string>();
     };
-    for (std::string piece = next(); !piece.empty(); piece = next()) take(piece);
-    done = own->end(axis);
+    std::string piece = next();
+    if (piece.empty()) continue;
+    const Box own = Part::chunked_layers(division_, rank).value();
+    encode_until(own.begin(axis));
+    for (; !piece.empty(); piece = next()) take(piece);
+    done = own.end(axis);
   }
   encode_until(division_.layers());
   return are_finite;

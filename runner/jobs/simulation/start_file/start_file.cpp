@@ -197,14 +197,23 @@ bool is_hdf5_start(const std::string& path) {
   return false;
 }
 
+void check_hdf5_start(const std::string& path, const SimulationSettings& settings) {
+  with_start_dataset(path, settings.grid, [&](hid_t dataset, const StoredGrid& stored) {
+    if (settings.mesh().is_graded()) require_same_faces(dataset, settings.mesh());
+    if (!settings.has_holes) return require_every_value(dataset, stored, settings.grid);
+    // One cell shows whether its packing is understood and its compression known.
+    for_each_stored(dataset, stored, {0, 0, 1, 1},
+                    [packing = Packing(dataset)](Cell /*cell*/, double /*number*/) {});
+  });
+}
+
 Field read_hdf5_start(const std::string& path, const SimulationSettings& settings, int parts) {
   const GridSize grid = settings.grid;
+  check_hdf5_start(path, settings);
   hsize_t rows_together = 0;  // the fewest that are worth a read
   with_start_dataset(path, grid, [&](hid_t dataset, const StoredGrid& stored) {
     const bool is_by_columns = stored.sides[0].axis < stored.sides[1].axis;
     rows_together = is_by_columns ? grid.height : band_thickness(dataset, stored.sides[1], grid.width);
-    if (settings.mesh().is_graded()) require_same_faces(dataset, settings.mesh());
-    if (!settings.has_holes) require_every_value(dataset, stored, grid);
   });
   const auto fill = [path, grid](const Slab& slab) {
     with_start_dataset(path, grid, [&](hid_t dataset, const StoredGrid& stored) {
@@ -222,7 +231,8 @@ Field read_hdf5_start(const std::string& path, const SimulationSettings& setting
   if (grid.is_volume() || (grid.height > thickness && std::cmp_less_equal(rows_together, thickness)))
     return in_file;
   // It is small, or else each slab would read much of the file again.
-  return in_file.buffered(parts);
+  constexpr int kMostPasses = 4;
+  return in_file.buffered(std::min(parts, kMostPasses));
 }
 
 }  // namespace gridkiln

@@ -9,8 +9,11 @@ namespace gridkiln {
 /// False for what may be an image. Refuses by name the formats that people take for HDF5.
 bool is_hdf5_start(const std::string& path);
 
-/// See check_start_file. It stays in its file, and is read again when it is asked for. A plane that is not
-/// worth reading in slabs is `buffered` in `parts`.
+/// See check_start_file.
+void check_hdf5_start(const std::string& path, const SimulationSettings& settings);
+
+/// It stays in its file, and is read again when it is asked for. A plane that is not
+/// worth reading in slabs is `buffered` in `parts`, or in a few if those are many.
 Field read_hdf5_start(const std::string& path, const SimulationSettings& settings, int parts);
 
 }  // namespace gridkiln

@@ -216,7 +216,17 @@ def test_an_image_is_a_start_if_it_is_gray_and_has_every_value(project):
     tifffile.imwrite(
         project / "map.tif", with_holes(-9999).astype("f4"), extratags=[(42113, "s", 0, "-9999")]
     )
-    assert "without a value" in project.write(heat("map", "map.tif")).run(code=2).stderr
+    assert ", is NaN or its no-data value" in project.write(heat("map", "map.tif")).run(code=2).stderr
+
+
+@pytest.mark.parametrize("name", ["start.tif", "start.h5"])
+def test_an_infinite_start_is_refused_by_plan_with_its_place(project, name):
+    field = FIELD.copy()
+    field[2, 5] = field[3, 1] = np.inf
+    tifffile.imwrite(project / "start.tif", field)
+    plain(field)(project / "start.h5")
+    log = project.write(heat("job", name)).call("plan", "job.yaml", code=2).stderr
+    assert "no value for 2 cells: the first, at x 5, y 2, is infinite" in log
 
 
 def test_common_compression_is_read(project):

@@ -306,7 +306,9 @@ class TiffReader final : public ImageReader {
     if (succeeded) return;
     throw_any_system_error("read", file_.label(), true);
     const std::string cause = take_tiff_error();
-    cause.empty() ? cannot_decode("tiff") : cannot_decode("tiff", cause);
+    // Its rows mean nothing where blocks are read by their numbers.
+    const bool is_unclear = cause.empty() || cause.find("error at ") != std::string::npos;
+    is_unclear ? cannot_decode("tiff") : cannot_decode("tiff", cause);
   }
 
   void read_plane_behind(Rect rows, void* pixels) {

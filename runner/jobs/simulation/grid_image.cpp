@@ -52,7 +52,9 @@ void GridImage::for_each_part(const Box& box,
 
 void require_one_channel(const Raster& pixels) {
   if (pixels.format.channels != 1)
-    throw std::runtime_error(fmt::format("it has {} channels, and one is needed", pixels.format.channels));
+    throw std::runtime_error(fmt::format(
+        "it has {} channels, and one is needed{}", pixels.format.channels,
+        is_gray_in_colour(pixels.format, nullptr, 0) ? ": not all its pixels are gray and opaque" : ""));
 }
 
 Field image_field(GridImage image, Precision precision) {

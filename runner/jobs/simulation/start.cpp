@@ -1,12 +1,13 @@
 #include "runner/jobs/simulation/start.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <cmath>
 
 #include "runner/base/files/files.hpp"
 #include "runner/base/files/paths.hpp"
 #include "runner/base/system/crash_guard.hpp"
 #include "runner/jobs/simulation/grid_image.hpp"
+#include "runner/jobs/simulation/start_file/missing_cells.hpp"
 #include "runner/jobs/simulation/start_file/start_file.hpp"
 
 namespace gridkiln {
@@ -35,24 +36,35 @@ Field computed_field(const SimulationSettings& settings, ValueAt value_at) {
   return {settings.grid, settings.precision, fill};
 }
 
-Field start_from_image(GridImage file, const SimulationSettings& settings) {
-  const auto fill = [image = image_field(std::move(file), settings.precision),
-                     has_holes = settings.has_holes](const Slab& slab) {
-    image.copy_to(slab);
-    if (!has_holes && !is_finite(slab, false) && is_finite(slab, true))
-      throw std::runtime_error(
-          "it has pixels without a value, which are NaN or its no-data value; give every cell one");
-  };
-  return {settings.grid, settings.precision, fill};
+/// With `keeps`, it is decoded only once.
+Field read_start_image(const std::string& path, const SimulationSettings& settings, bool keeps) {
+  GridImage image(path, settings.grid);
+  const bool is_extruded = image.is_extruded();  // then its page is kept anyway
+  Field field = image_field(std::move(image), settings.precision);
+  if (keeps && !is_extruded) field = field.buffered(1);
+  const Field checked = field;  // with a room of its own, which is then freed
+  MissingCells missing(settings.grid);
+  for (const Box& box : is_extruded ? std::vector{Box::of(settings.grid).with(2, 0, 1)} : field.slabs()) {
+    const Slab slab = checked.read(box);
+    if (is_finite(slab, settings.has_holes)) continue;
+    slab.visit([&](auto cells) {
+      for (std::int64_t row = 0; row < box.rows(); ++row) {
+        for (Cell cell = box.start_of_row(row); cell.x < box.width; ++cell.x) {
+          if (std::isinf(cells[cell])) missing.add(cell, "is infinite in the job's precision");
+          if (std::isnan(cells[cell]) && !settings.has_holes)
+            missing.add(cell, "is NaN or its no-data value");
+        }
+      }
+    });
+  }
+  missing.require_none("it");
+  return field;
 }
 
 Field read_start_file(const std::string& path, const SimulationSettings& settings, int parts) {
   const CrashGuard guard(path);
-  if (is_hdf5_start(path)) return read_hdf5_start(path, settings, parts);
-  GridImage image(path, settings.grid);
-  const bool is_extruded = image.is_extruded();  // then its page is kept anyway
-  const Field field = start_from_image(std::move(image), settings);
-  return is_extruded ? field : field.buffered(parts);
+  return is_hdf5_start(path) ? read_hdf5_start(path, settings, parts)
+                             : read_start_image(path, settings, parts == 1);
 }
 
 /// A job that goes on in its own folder reads a copy, which planning has not checked again.
@@ -60,7 +72,7 @@ Start start_from_file(const std::string& name, const std::string& copy, const Si
                       int parts) {
   try {
     Field field = read_start_file(copy, settings, parts);
-    const FieldSummary summary = summarise(field);
+    const FieldSummary summary = summarise(Field(field));  // a copy, whose room is then freed
     if (!summary.is_finite)
       throw std::runtime_error("it holds temperatures that are not finite in the job's precision");
     return {std::move(field), {summary.min, summary.max}};
@@ -93,13 +105,7 @@ Start background(const SimulationSettings& settings, const FileNamer& locate, in
 void check_start_file(const std::string& path, const SimulationSettings& settings) {
   const CrashGuard guard(path);
   if (is_hdf5_start(path)) return check_hdf5_start(path, settings);
-  GridImage image(path, settings.grid);
-  const bool is_extruded = image.is_extruded();
-  const Field field = start_from_image(std::move(image), settings);
-  for (const Box& slab : field.slabs()) {
-    std::ignore = field.read(slab);
-    if (is_extruded) break;
-  }
+  read_start_image(path, settings, false);
 }
 
 Start make_start(const SimulationSettings& settings, RegionMaker& regions, const FileNamer& locate,

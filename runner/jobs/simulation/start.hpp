@@ -16,7 +16,8 @@ struct Start {
   TemperatureRange range;  // of the temperatures given for it
 };
 
-/// `settings` must outlive it. Of a large file, the host holds about one of `parts` equal parts at a time.
+/// `settings` must outlive it. Of a large file, the host holds all only if the grid is not divided into
+/// `parts`.
 Start make_start(const SimulationSettings& settings, RegionMaker& regions, const FileNamer& locate,
                  int parts);
 

@@ -15,6 +15,7 @@
 #include "runner/base/text/strings.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/formats/hdf5_reading.hpp"
+#include "runner/jobs/simulation/start_file/missing_cells.hpp"
 #include "runner/jobs/simulation/start_file/packing.hpp"
 #include "runner/jobs/simulation/start_file/stored_grid.hpp"
 
@@ -162,20 +163,12 @@ void require_same_faces(hid_t dataset, const Mesh& mesh) {
 
 void require_every_value(hid_t dataset, const StoredGrid& stored, GridSize grid) {
   const Packing packing(dataset);
-  const Box whole = Box::of(grid);
-  std::size_t missing = 0;
-  Cell first;
-  const char* first_cause = nullptr;
-  for_each_stored(dataset, stored, whole, [&](Cell cell, double number) {
+  MissingCells missing(grid);
+  for_each_stored(dataset, stored, Box::of(grid), [&](Cell cell, double number) {
     const char* cause = packing.why_missing(number);
-    if (cause == nullptr || (missing++ > 0 && whole.offset_of(cell) > whole.offset_of(first))) return;
-    first = cell;
-    first_cause = cause;
+    if (cause != nullptr || std::isinf(number)) missing.add(cell, cause != nullptr ? cause : "is infinite");
   });
-  if (missing == 0) return;
-  throw std::runtime_error(
-      fmt::format("its /temperature has no value for {}: the first, at {}, {}; give every cell one",
-                  counted(missing, "cell"), cell_text(first, grid), first_cause));
+  missing.require_none("its /temperature");
 }
 
 }  // namespace

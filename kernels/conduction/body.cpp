@@ -21,14 +21,14 @@ std::vector<Interval> intervals_of(GridSize grid, const Spacing& spacing, int ax
   return all;
 }
 
-Body::Body(const Problem& problem)
+Body::Body(const Problem& problem, Storage storage)
     : layout_(problem.grid),
       is_cubic_(problem.is_cubic()),
       is_nonlinear_(problem.is_nonlinear()),
       kelvins_at_zero_(problem.kelvins_at_zero),
       spacing_(problem.spacing),
       beams_(problem.beams),
-      codes_(std::make_unique_for_overwrite<Code[]>(layout_.cells())),
+      codes_(layout_.cells(), static_cast<int>(layout_.pitch), storage),
       surfaces_(problem.surfaces),
       sources_(1) {
   if (is_cubic_) {
@@ -39,7 +39,7 @@ Body::Body(const Problem& problem)
   for (int axis = 0; axis < 3 && !is_cubic_; ++axis)
     std::ranges::copy(intervals_of(problem.grid, problem.spacing, axis), std::back_inserter(intervals_));
   kinds_.reserve(kMostKinds);  // so that they stay where the stencil looks; untouched pages cost nothing
-  stencil_ = stencil_over(codes_.get(), kinds_.data(), intervals_.data());
+  stencil_ = stencil_over(codes_.data(), kinds_.data(), intervals_.data());
   surfaces_.emplace_back();
   for (const Condition& surface : surfaces_) add_sources(surface);
 
@@ -47,9 +47,10 @@ Body::Body(const Problem& problem)
   for (const FilledRegion<Area>& region : problem.regions) {
     if (has_holes && region.place.share) curved_boxes_.push_back(region.place.cells.box);
   }
-  std::vector<int> owners(curved_boxes_.empty() ? 0 : layout_.cells());
+  std::optional<CellMap<int>> owners;
+  if (!curved_boxes_.empty()) owners.emplace(layout_.cells(), static_cast<int>(layout_.pitch), storage);
   paint_edges();
-  paint_regions(problem, owners.empty() ? nullptr : owners.data());
+  paint_regions(problem, owners ? &*owners : nullptr);
   inspect_regions(problem);
   for (std::size_t number = 0; number < problem.parts.size(); ++number)
     paint_part(problem.parts[number], number);
@@ -60,7 +61,7 @@ Body::Body(const Problem& problem)
     }
   }
   if (problem.is_steady && (has_holes || !problem.parts.empty())) remove_floating(problem);
-  if (!owners.empty()) share_curved_faces(problem, owners.data());
+  if (owners) share_curved_faces(problem, *owners);
   add_laws(problem);
   survey();
   inspect_surfaces();
@@ -121,13 +122,16 @@ void Body::survey() {
   };
   const Box box = Box::of(layout_.grid);
   const int sides = layout_.sides();
-  std::array<int, kMostSides> offsets{};
-  for (int side = 0; side < sides; ++side) offsets[side] = layout_.offset(side);
   std::vector<Row> rows(box.rows());
-  const auto survey_row = [&](Cell first) {
+  const auto survey_row = [&](Cell first, Code* codes) {
     Row& row = rows[box.offset_of(first) / box.width];
-    for (int index = layout_.index(first), end = index + box.width; index < end; ++index) {
-      const Code code = codes_[index];
+    const int begin = layout_.index(first);
+    std::array<std::vector<Code>, kMostSides> rooms;
+    std::array<const Code*, kMostSides> beside{codes - 1, codes + 1, codes, codes, codes, codes};
+    for (int side = kTop; side < sides; ++side)
+      beside[side] = codes_.read(begin + layout_.offset(side), rooms[side]);
+    for (int x = 0; x < box.width; ++x) {
+      const Code code = codes[x];
       const Kind& own = kinds_[code];
       const bool is_free = own.role == Role::free;
       if (!own.is_solid()) {
@@ -137,22 +141,23 @@ void Body::survey() {
       if (is_free && own.source != 0) {
         if (row.powered.empty() || row.powered.back().first != own.source)
           row.powered.emplace_back(own.source, 0);
-        row.powered.back().second += is_cubic_ ? 1 : volume(index);
+        row.powered.back().second += is_cubic_ ? 1 : volume(begin + x);
       }
       int differences = 0;
-      for (const int offset : offsets) differences |= kind_of(codes_[index + offset]) ^ code;
-      if (differences == 0 && is_free) codes_[index] = code | kPlain;
+      for (const Code* others : beside) differences |= kind_of(others[x]) ^ code;
+      if (differences == 0 && is_free) codes[x] = code | kPlain;
       for (int side = 0; differences != 0 && side < sides; ++side) {
-        const Kind& other = kind(index + offsets[side]);
+        const Kind& other = kinds_[kind_of(beside[side][x])];
         if (other.role != Role::free && other.source != 0 && (is_free || !other.is_solid()))
-          row.contacts.push_back({index, side});
+          row.contacts.push_back({begin + x, side});
       }
     }
   };
   // A row is marked while its neighbours are not.
   for (const int parity : {0, 1}) {
     for_each_row(box, [&](Cell first) {
-      if ((first.y + first.z) % 2 == parity) survey_row(first);
+      if ((first.y + first.z) % 2 == parity)
+        codes_.edit(layout_.index(first), [&](Code* codes) { survey_row(first, codes); });
     });
   }
   for (const Row& row : rows) {
@@ -179,23 +184,36 @@ bool Body::is_near_a_curve(Cell cell) const {
   return std::ranges::any_of(curved_boxes_, [&](const Box& box) { return overlap(box, around).has_value(); });
 }
 
-double Body::link(int index, int side) const {
-  return std::visit([&](const auto& stencil) { return stencil.link(index, side); }, stencil_);
+/// Calls `use` with a stencil in which cell 1 is that at `index`, and has that neighbour on every side.
+template <class Use>
+auto Body::at_face(int index, int side, Use use) const {
+  const Code other = codes_[index + layout_.offset(side)];
+  const std::array codes{other, codes_[index], other};
+  return std::visit(
+      [&]<class Geometry>(const Stencil<Geometry>& whole) {
+        return use(NonlinearStencil<Geometry>{{codes.data(), whole.kinds, 1, 1, whole.at(index).moved(2, -1)},
+                                              laws()});
+      },
+      stencil_);
 }
 
 Crossing Body::cross(int index, int side, double own, double theirs, const double* values) const {
-  const Kind& other = kind(index + layout_.offset(side));
-  return std::visit(
-      [&]<class Geometry>(const Stencil<Geometry>& stencil) -> Crossing {
-        const Geometry here = stencil.at(index);
-        const NonlinearStencil<Geometry> whole{stencil, laws()};
-        if (is_nonlinear_) return whole.cross(index, here, whole.centre(index, own), side, theirs, values);
-        const double link = here.link(kind(index), other, side);
-        return {contact_flow(here, kind(index), own, other, side,
-                             other.is_solid() ? theirs : values[other.source]),
-                link, link};
-      },
-      stencil_);
+  return at_face(index, side, [&](const auto& face) -> Crossing {
+    const auto here = face.cells.at(1);
+    if (is_nonlinear_) return face.cross(1, here, face.centre(1, own), side, theirs, values);
+    const Kind& cell = face.cells.kind(1);
+    const Kind& other = face.cells.kind(0);
+    const double link = here.link(cell, other, side);
+    return {contact_flow(here, cell, own, other, side, other.is_solid() ? theirs : values[other.source]),
+            link, link};
+  });
+}
+
+Exchange Body::exchange(Contact contact, double own, const double* values) const {
+  return at_face(contact.cell, contact.side, [&, near = Contact{1, contact.side}](const auto& face) {
+    return is_nonlinear_ ? exchange_of(face.cells, near, face.contact_flow(near, own, values))
+                         : exchange_at(face.cells, near, own, values);
+  });
 }
 
 double Body::face_temperature(int index, int side, double own, double flow) const {

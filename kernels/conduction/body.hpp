@@ -64,15 +64,18 @@ struct Cutout {
 /// A problem cut into cells, on the host.
 class Body {
  public:
-  /// Throws BadGeometry, or std::runtime_error if there are too many kinds of cell.
-  explicit Body(const Problem& problem);
+  /// Throws BadGeometry, or std::runtime_error if there are too many kinds of cell. One in `runs` cannot
+  /// be steady or go to a device, but can be cut out.
+  explicit Body(const Problem& problem, Storage storage = Storage::flat);
   /// One that can only be stepped, by the Rounds of the whole, and `hold` a field.
   explicit Body(const Cutout& cutout);
   [[nodiscard]] Cutout cut_out(int first, int count) const;
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] Code code(int index) const { return codes_[index]; }
+  /// Only of a flat one.
   [[nodiscard]] std::span<const Code> codes() const {
-    return {codes_.get(), static_cast<std::size_t>(layout_.cells())};
+    return {codes_.data(), static_cast<std::size_t>(layout_.cells())};
   }
   [[nodiscard]] const std::vector<Kind>& kinds() const { return kinds_; }
   [[nodiscard]] const Kind& kind(int index) const { return kinds_[kind_of(codes_[index])]; }
@@ -108,17 +111,17 @@ class Body {
   [[nodiscard]] std::int64_t floating_cells() const { return floating_cells_; }
   [[nodiscard]] bool is_all_free() const { return !has_held_cells_ && empty_cells_ == 0; }
 
-  /// Over its own arrays, or over a device's copies.
+  /// Over its own arrays, which have no codes unless it is flat; or over a device's copies.
   [[nodiscard]] const AnyStencil& stencil() const { return stencil_; }
   [[nodiscard]] AnyStencil stencil_over(const Code* codes, const Kind* kinds,
                                         const Interval* intervals) const;
 
   [[nodiscard]] double volume(int index) const;
   [[nodiscard]] Face face(int index, int side) const;
-  /// In W/K, from a solid cell's centre to what lies beyond that face.
-  [[nodiscard]] double link(int index, int side) const;
   /// In W, into a solid cell at `own`. `theirs` counts only if the neighbour is solid too.
   [[nodiscard]] Crossing cross(int index, int side, double own, double theirs, const double* values) const;
+  /// `own` is the temperature of the contact's cell.
+  [[nodiscard]] Exchange exchange(Contact contact, double own, const double* values) const;
   /// That of a face through which `flow` enters a solid cell at `own`.
   [[nodiscard]] double face_temperature(int index, int side, double own, double flow) const;
 
@@ -142,10 +145,10 @@ class Body {
   Code solid_code(const Material& material, int source);
   Code code_of(const Filling& filling);
   void paint_edges();
-  void paint_regions(const Problem& problem, int* owners);
+  void paint_regions(const Problem& problem, CellMap<int>* owners);
   void paint_part(const EdgePart<Area>& part, std::size_t number);
   void paint_heater(const Heater<Area>& heater, std::size_t number);
-  void share_curved_faces(const Problem& problem, const int* owners);
+  void share_curved_faces(const Problem& problem, const CellMap<int>& owners);
   // diagnostics.cpp
   void inspect_regions(const Problem& problem);
   void inspect_surfaces();
@@ -156,6 +159,8 @@ class Body {
   void add_sources(const Condition& surface);
   void add_laws(const Problem& problem);
   void survey();
+  template <class Use>
+  auto at_face(int index, int side, Use use) const;
 
   Layout layout_;
   bool is_cubic_;
@@ -167,7 +172,7 @@ class Body {
   std::vector<Law> laws_;  // by kind
   std::vector<Piece> pieces_;
   double cell_ = 1;  // the side of a cubic cell
-  std::unique_ptr<Code[]> codes_;
+  CellMap<Code> codes_;
   std::vector<Condition> surfaces_;
   std::vector<int> surface_sources_;
   std::vector<Interval> intervals_;

@@ -9,9 +9,8 @@ Cutout Body::cut_out(int first, int count) const {
   const GridSize whole = layout_.grid;
   const int axis = whole.dimensions() - 1;
   const std::int64_t stride = layout_.offset(2 * axis + 1);
-  const std::span layers = codes().subspan(first * stride, (count + 2) * stride);
   Cutout cutout{whole,
-                {layers.begin(), layers.end()},
+                std::vector<Code>((count + 2) * stride),
                 kinds_,
                 {},
                 laws_,
@@ -19,6 +18,9 @@ Cutout Body::cut_out(int first, int count) const {
                 kelvins_at_zero_,
                 is_nonlinear_,
                 is_all_free()};
+  std::vector<Code> room;
+  for (std::int64_t at = 0; at < std::ssize(cutout.codes); at += layout_.pitch)
+    std::copy_n(codes_.read(first * stride + at, room), layout_.pitch, &cutout.codes[at]);
   (whole.is_volume() ? cutout.grid.depth : cutout.grid.height) = count;
   // A ghost must not be free, or it would be stepped. The others stay, for the contacts that lie on the cut.
   const auto is_free = [&](Code code) { return kinds_[kind_of(code)].role == Role::free; };
@@ -40,12 +42,12 @@ Body::Body(const Cutout& cutout)
       kelvins_at_zero_(cutout.kelvins_at_zero),
       laws_(cutout.laws),
       pieces_(cutout.pieces),
-      codes_(std::make_unique_for_overwrite<Code[]>(layout_.cells())),
+      codes_(layout_.cells(), static_cast<int>(layout_.pitch), Storage::flat),
       intervals_(cutout.intervals),
       kinds_(cutout.kinds),
-      stencil_(stencil_over(codes_.get(), kinds_.data(), intervals_.data())),
+      stencil_(stencil_over(codes_.data(), kinds_.data(), intervals_.data())),
       has_held_cells_(!cutout.is_all_free) {
-  std::ranges::copy(cutout.codes, codes_.get());
+  std::ranges::copy(cutout.codes, codes_.data());
 }
 
 }  // namespace gridkiln::conduction

@@ -84,19 +84,10 @@ std::size_t DividedSums::numbers_a_step() const { return lists_.segments.size() 
 Exchange DividedSums::sum_of(const CutSegment& cut, const double* samples, const double* values) const {
   const Segment segment = lists_.segments[cut.number];
   Exchange sum{};
-  std::visit(
-      [&]<class Geometry>(const Stencil<Geometry>& stencil) {
-        const NonlinearStencil<Geometry> with_laws{stencil, body_.laws()};
-        const auto term = [&](int index) {
-          const Contact contact = lists_.all[index];
-          const double own = samples[cut.places[index - segment.begin]];
-          return body_.is_nonlinear()
-                     ? exchange_of(stencil, contact, with_laws.contact_flow(contact, own, values))
-                     : exchange_at(stencil, contact, own, values);
-        };
-        sum_chunk_on_host(segment, term, &sum);
-      },
-      body_.stencil());
+  const auto term = [&](int index) {
+    return body_.exchange(lists_.all[index], samples[cut.places[index - segment.begin]], values);
+  };
+  sum_chunk_on_host(segment, term, &sum);
   return sum;
 }
 

@@ -93,7 +93,8 @@ void Body::remove_floating(const Problem& problem) {
           std::string(is_known ? "this heater warms" : "a flux warms") +
               " solid that touches nothing that fixes a temperature, so there is no steady state");
     }
-    std::fill(&codes_[run.begin], &codes_[run.end], surface_code(static_cast<int>(surfaces_.size()) - 1));
+    std::fill(codes_.data() + run.begin, codes_.data() + run.end,
+              surface_code(static_cast<int>(surfaces_.size()) - 1));
     floating_cells_ += run.end - run.begin;
   }
 }

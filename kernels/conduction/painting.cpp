@@ -8,6 +8,25 @@
 #include "kernels/conduction/body.hpp"
 
 namespace gridkiln::conduction {
+namespace {
+
+/// Calls `change(cell, value)` for a region's cells within a box, with the value that lies `offset` from
+/// each.
+template <class T, class Change>
+void repaint(CellMap<T>& map, const Layout& layout, const Region& region, const Box& within, int offset,
+             const Change& change) {
+  const std::optional<Box> part = overlap(region.box, within);
+  if (!part) return;
+  for_each_row(*part, [&, cells = region.view()](Cell cell) {
+    map.edit(layout.index(cell) + offset, [&](T* value) {
+      for (const int end = part->end(0); cell.x < end; ++cell.x, ++value) {
+        if (cells.has(cell)) change(cell, *value);
+      }
+    });
+  });
+}
+
+}  // namespace
 
 void require_few_kinds(std::size_t count) {
   if (count <= kMostCellKinds) return;
@@ -63,31 +82,41 @@ void Body::paint_edges() {
   const int beyond = grid.is_volume() ? 1 : 0;
   for_each_row({-1, -1, grid.width + 2, grid.height + 2, -beyond, grid.layers() + 2 * beyond},
                [&](Cell first) {
-                 Code* row = &codes_[layout_.index(first)];
                  const Side side = first.z < 0                ? kFront
                                    : first.z == grid.layers() ? kBack
                                    : first.y < 0              ? kTop
                                    : first.y == grid.height   ? kBottom
                                                               : kRight;
-                 std::fill(row + (side == kRight ? grid.width + 1 : 0), row + layout_.pitch, side);
-                 if (side == kRight) row[0] = kLeft;
+                 codes_.edit(layout_.index(first), [&](Code* row) {
+                   std::fill(row + (side == kRight ? grid.width + 1 : 0), row + layout_.pitch, side);
+                   if (side == kRight) row[0] = kLeft;
+                 });
                });
 }
 
 /// `owners`, unless null, gets for each cell the number from 1 of the last region that covers it.
-void Body::paint_regions(const Problem& problem, int* owners) {
+void Body::paint_regions(const Problem& problem, CellMap<int>* owners) {
   const Box whole = Box::of(layout_.grid);
   const Code base = code_of(problem.filling);
-  for_each_row(whole, [&](Cell first) { std::fill_n(&codes_[layout_.index(first)], whole.width, base); });
+  for_each_row(whole, [&](Cell first) {
+    codes_.edit(layout_.index(first), [&](Code* row) { std::fill_n(row, whole.width, base); });
+    if (owners != nullptr)
+      owners->edit(layout_.index(first), [&](int* row) { std::fill_n(row, whole.width, 0); });
+  });
   for (int number = 0; const auto& [area, fillings] : problem.regions) {
     std::vector<Code> codes;
     codes.reserve(fillings.size());
     for (const Filling& filling : fillings) codes.push_back(code_of(filling));
-    const std::uint16_t* labels = area.labels ? area.labels->data() : nullptr;
-    area.cells.for_each_cell(whole, [&, labels, owner = ++number](Cell cell) {
-      const int label = labels != nullptr ? labels[whole.offset_of(cell)] : 1;
-      if (label != 0) codes_[layout_.index(cell)] = codes[label - 1];
-      if (label != 0 && owners != nullptr) owners[layout_.index(cell)] = owner;
+    const auto label_of = [&whole, labels = area.labels.get()](Cell cell) {
+      return labels != nullptr ? (*labels)[whole.offset_of(cell)] : 1;
+    };
+    repaint(codes_, layout_, area.cells, whole, 0, [&](Cell cell, Code& code) {
+      if (const int label = label_of(cell); label != 0) code = codes[label - 1];
+    });
+    ++number;
+    if (owners == nullptr) continue;
+    repaint(*owners, layout_, area.cells, whole, 0, [&](Cell cell, int& owner) {
+      if (label_of(cell) != 0) owner = number;
     });
   }
 }
@@ -97,8 +126,9 @@ void Body::paint_part(const EdgePart<Area>& part, std::size_t number) {
   const int at = part.side % 2 == 0 ? 0 : layout_.grid[axis] - 1;
   const Code code = surface_code(part.surface);
   std::atomic<bool> has_face = false;
-  part.place.cells.for_each_cell(Box::of(layout_.grid).with(axis, at, at + 1), [&](Cell cell) {
-    codes_[layout_.index(cell) + layout_.offset(part.side)] = code;
+  const Box edge = Box::of(layout_.grid).with(axis, at, at + 1);
+  repaint(codes_, layout_, part.place.cells, edge, layout_.offset(part.side), [&](Cell cell, Code& ghost) {
+    ghost = code;
     if (!has_face && kind(layout_.index(cell)).is_solid()) has_face = true;
   });
   if (!has_face)
@@ -148,13 +178,12 @@ void Body::paint_heater(const Heater<Area>& heater, std::size_t number) {
   };
   if (peak > 0 && std::ranges::any_of(replaced, is_stronger))
     diagnostics_.weakening_heaters.push_back(number);
-  region.for_each_cell(region.box,
-                       [&](Cell cell) { codes_[layout_.index(cell)] = heated[codes_[layout_.index(cell)]]; });
+  repaint(codes_, layout_, region, region.box, 0, [&](Cell /*cell*/, Code& code) { code = heated[code]; });
 }
 
 /// A face belongs to the later of its two cells' regions, whose outline it is. The faces of one cell of air
 /// take their mean share, which is rounded so that a surface needs few kinds.
-void Body::share_curved_faces(const Problem& problem, const int* owners) {
+void Body::share_curved_faces(const Problem& problem, const CellMap<int>& owners) {
   const auto steps = static_cast<double>(std::clamp<std::size_t>(kMostKinds / 2 / surfaces_.size(), 8, 512));
   const Box whole = Box::of(layout_.grid);
   const auto share_of = [&](Cell cell, int index) {
@@ -179,7 +208,11 @@ void Body::share_curved_faces(const Problem& problem, const int* owners) {
     }
   });
   for (const auto& row : rows) {
-    for (const auto& [index, share] : row) codes_[index] = surface_code(kind(index).surface, share);
+    if (row.empty()) continue;
+    codes_.edit(row[0].first, [&](Code* first) {
+      for (const auto& [index, share] : row)
+        first[index - row[0].first] = surface_code(kind(index).surface, share);
+    });
   }
 }
 

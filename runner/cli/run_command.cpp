@@ -37,7 +37,8 @@ ExitCode run_command(const LoadRequest& request, const RunOptions& options, rank
                                  .extends = options.extends,
                                  .forbids_feeding = options.shard.has_value(),
                                  .trust = options.trust,
-                                 .waits_for_batches = stop.has_limit() || options.trust == Trust::times},
+                                 .waits_for_batches = stop.has_limit() || options.trust == Trust::times,
+                                 .ranks = world != nullptr ? world->size() : 1},
                      .checkpoint_seconds = options.checkpoint_seconds,
                      .stop = stop,
                      .world = world};

@@ -87,8 +87,10 @@ std::string sbatch(const std::vector<std::string>& options, const std::string& s
 ExitCode submit_jobs(const std::vector<Job>& jobs, const RunOptions& run, const SubmitOptions& submit) {
   const bool has_ranks = submit.ranks > 0;
   if (submit.ranks > 1) require_divisible(jobs);
-  const std::vector<PlannedJob> plan =
-      make_plan(jobs, {.force = run.force, .extends = run.extends, .forbids_feeding = true});
+  const std::vector<PlannedJob> plan = make_plan(jobs, {.force = run.force,
+                                                        .extends = run.extends,
+                                                        .forbids_feeding = true,
+                                                        .ranks = std::max(submit.ranks, 1)});
   const std::string frozen = freeze(jobs, plan);
 
   // Beside the results, which the nodes can reach. Named by its contents, so it never changes under a task.

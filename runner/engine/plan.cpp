@@ -188,7 +188,8 @@ std::vector<PlannedJob> make_plan(const std::vector<Job>& jobs, const PlanOption
     const std::int64_t first_item = plan.empty() ? 0 : plan.back().first_item + plan.back().item_count();
     if (starts_a_sweep(jobs, index) || !job.sweep) sweep_points = points_from(std::span(jobs).subspan(index));
     preparer.prepare(
-        plan.emplace_back(PlannedJob{.job = &job, .first_item = first_item, .sweep_points = sweep_points}),
+        plan.emplace_back(PlannedJob{
+            .job = &job, .ranks = options.ranks, .first_item = first_item, .sweep_points = sweep_points}),
         unwritten);
     keep_warnings(plan.back(), diagnostics);
     if (starts_a_sweep(jobs, index)) check_sweep_folder(plan.back(), diagnostics);

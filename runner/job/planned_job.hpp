@@ -24,12 +24,14 @@ struct PlanOptions {
 
   /// Spares reading a batch's files to see if they are ready for a later job, which then simply waits.
   bool waits_for_batches = false;
+  int ranks = 1;
 };
 
 class JobKind;
 
 struct PlannedJob {
   const Job* job = nullptr;
+  int ranks = 1;  // that will share it
   std::span<const JobKind* const> all_kinds = {};
   Identity identity = {};
   Ownership ownership = {};

@@ -10,6 +10,7 @@ import subprocess
 import h5py
 import numpy as np
 import pytest
+import tifffile
 from bodies import BUILT, COPPER, FOAM, GRADED, MIXED, air, body, box, plate, rect
 from harness import PROGRAM, Project, devices, heat_job, image_job, output_of, preloading
 from launchers import (
@@ -191,6 +192,36 @@ def test_named_files_and_more_steps_work_on_ranks(project):
     run_ranks(project, 2, "--set=heat.steps=0")
     assert "resuming from" in run_ranks(project, 3, "--extend")
     assert account(project / "out") == account(project / "whole")
+
+
+def test_a_body_that_rank_0_keeps_by_its_outlines_gives_the_same_bytes_and_warnings(project):
+    labels = np.zeros((14, 12, 48), np.uint8)
+    labels[:5] = np.random.default_rng(1).integers(0, 3, (5, 12, 48))
+    labels[9:, 2:5, 30:] = 1
+    tifffile.imwrite(project / "scan.tif", labels, photometric="minisblack")
+    job = body(
+        0.48,
+        0.12,
+        0.14,
+        0.01,
+        "foam",
+        materials={"foam": FOAM, "steel": STEEL},
+        regions=[
+            box(0.1, 0.05, 0.07, 0.01, 0.01, 0.01, material="steel"),
+            {"labels": "scan.tif", "materials": {1: "steel", 2: "void", 3: "steel"}},
+            {"sphere": {"x": 0.1, "y": 0.06, "z": 0.07, "radius": 0.04}, "surface": air(30, 90)},
+        ],
+        heaters=[box(0.25, 0, 0.03, 0.1, 0.1, 0.1, name="chip", power=30)],
+        boundary={
+            side: [box(0, 0, 0.06, 0.3, 0.07, 0.08, temperature=70)] for side in ("left", "top", "back")
+        },
+        probes={"p": {"x": 0.145, "y": 0.06, "z": 0.07}},
+    )
+    project.write(in_time(job, 8, ALL_FIELDS)).run("--out=whole")
+    run_ranks(project, 3)
+    assert account(project / "out") == account(project / "whole")
+    warnings = project.manifest()["warnings"]
+    assert len(warnings) >= 2 and warnings == project.manifest("whole/job")["warnings"]
 
 
 def test_rank_0_compresses_the_part_of_a_rank_without_room(project):

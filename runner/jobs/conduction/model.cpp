@@ -13,16 +13,12 @@
 #include "runner/jobs/conduction/settings.hpp"
 #include "runner/jobs/conduction/steppers.hpp"
 #include "runner/jobs/conduction/warnings.hpp"
-#include "runner/jobs/simulation/division/parts.hpp"
 #include "runner/jobs/simulation/kind.hpp"
 
 namespace gridkiln {
 namespace {
 
 using conduction::Method;
-
-/// So a start file takes no more memory to check than the cells' codes.
-constexpr int kPartsToCheck = 4;
 
 /// In the order in which checkpoints keep them.
 template <class Visit>
@@ -95,8 +91,8 @@ class ConductionModel final : public Model {
            peak_bytes();
   }
   [[nodiscard]] std::uint64_t host_bytes(bool is_divided) const override {
-    return conduction::Simulation::host_bytes(settings_.grid, settings_.method) +
-           (is_divided ? 0 : peak_bytes());
+    return is_divided ? 0
+                      : conduction::Simulation::host_bytes(settings_.grid, settings_.method) + peak_bytes();
   }
 
   [[nodiscard]] std::string why_not_divisible() const override {
@@ -107,7 +103,7 @@ class ConductionModel final : public Model {
     return is_steady() ? std::nullopt : std::optional(settings_.time_step);
   }
 
-  void check_cells(Diagnostics& diagnostics) const override {
+  void check_cells(int parts, Diagnostics& diagnostics) const override {
     std::optional<config::Tables> tables;
     try {
       tables.emplace(*job_.resolved, std::identity{});
@@ -124,14 +120,15 @@ class ConductionModel final : public Model {
     if (!settings_.has_holes && problem.parts.empty() && !has_power && problem.beams.empty() &&
         kinds * (1 + problem.heaters.size()) <= conduction::kMostCellKinds - 2)
       return;
-    require_host_memory(conduction::Layout(settings_.grid).cells() *
-                        (sizeof(conduction::Code) + sizeof(int)));
+    if (parts == 1)
+      require_host_memory(conduction::Layout(settings_.grid).cells() *
+                          (sizeof(conduction::Code) + sizeof(int)));
     try {
       RegionMaker regions;
-      const Solid solid(job_, *tables, regions, std::identity{});
+      const Solid solid(job_, *tables, regions, std::identity{}, storage_for(parts));
       if (const auto* file = std::get_if<LocatedPath>(&settings_.initial);
           file != nullptr && settings_.has_holes)
-        check_start(solid.body, make_start(settings_, regions, std::identity{}, kPartsToCheck).field, *file,
+        check_start(solid.body, make_start(settings_, regions, std::identity{}, parts).field, *file,
                     diagnostics);
       conduction::Beams(solid.body)
           .check_paths(settings_.timeline.seconds(is_steady() ? 0 : settings_.last_state()));
@@ -147,9 +144,10 @@ class ConductionModel final : public Model {
     }
   }
 
-  void set_up(RegionMaker& regions, const FileNamer& locate) override {
+  void set_up(RegionMaker& regions, const FileNamer& locate, int parts) override {
     const config::Tables tables(*job_.resolved, locate);
-    warnings_ = geometry_warnings(settings_, solid_.emplace(job_, tables, regions, locate).body);
+    warnings_ =
+        geometry_warnings(settings_, solid_.emplace(job_, tables, regions, locate, storage_for(parts)).body);
     if (settings_.method == Method::explicit_steps &&
         settings_.stable_step != conduction::stable_step(solid_->problem))
       throw std::runtime_error(
@@ -160,14 +158,15 @@ class ConductionModel final : public Model {
                         std::back_inserter(warnings_));
       std::ranges::move(beam_warnings(settings_, solid_->problem), std::back_inserter(warnings_));
     }
-    make_start_ = [this, &regions, locate] { return make_start(settings_, regions, locate, parts_).field; };
+    make_start_ = [this, &regions, locate, parts] {
+      return make_start(settings_, regions, locate, parts).field;
+    };
   }
 
   [[nodiscard]] std::vector<std::string> warnings() const override { return warnings_; }
 
   std::unique_ptr<Stepper> make_stepper(std::span<Model* const> /*batch*/,
                                         const RunContext& context) override {
-    parts_ = count_parts(settings_.grid, context);
     return make_conduction_stepper(solid_.value(), context);
   }
 
@@ -248,7 +247,6 @@ class ConductionModel final : public Model {
   std::optional<Solid> solid_;
   std::vector<std::string> warnings_;
   std::function<Field()> make_start_;
-  int parts_ = 1;
 };
 
 }  // namespace

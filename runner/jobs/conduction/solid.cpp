@@ -6,24 +6,25 @@
 namespace gridkiln {
 namespace {
 
-conduction::Area area_of(const Shape& shape, const Mesh& mesh, RegionMaker& regions,
-                         const FileNamer& locate) {
+conduction::Area area_of(const Shape& shape, const Mesh& mesh, RegionMaker& regions, const FileNamer& locate,
+                         Storage storage) {
   const auto* labels = std::get_if<Labels>(&shape);
   if (labels == nullptr) return {regions(shape, mesh, locate), nullptr, face_share(shape, mesh)};
   return {{Box::of(mesh.grid)},
-          std::make_shared<const std::vector<std::uint16_t>>(
-              read_labels(locate(labels->file.path), labels->values, mesh.grid))};
+          std::make_shared<const CellMap<std::uint16_t>>(
+              read_labels(locate(labels->file.path), labels->values, mesh.grid, storage))};
 }
 
 }  // namespace
 
-Solid::Solid(const Job& job, const config::Tables& tables, RegionMaker& regions, const FileNamer& locate)
+Solid::Solid(const Job& job, const config::Tables& tables, RegionMaker& regions, const FileNamer& locate,
+             Storage storage)
     : settings(settings_of<ConductionSettings>(job)),
       problem(config::problem_with(*job.resolved, settings.mesh(), tables)
                   .with_areas([&](const PlacedShape& place) {
-                    return area_of(place.shape, settings.mesh(), regions, locate);
+                    return area_of(place.shape, settings.mesh(), regions, locate, storage);
                   })),
-      body(problem) {
+      body(problem, storage) {
   for (const conduction::Position position : problem.probes)
     probes.emplace_back(body, position, probes.size());
   for (auto& region : problem.regions) region.place = {};  // labels are as large as the body

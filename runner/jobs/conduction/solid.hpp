@@ -10,7 +10,8 @@ namespace gridkiln {
 /// A job cut into cells, and its totals so far.
 struct Solid {
   /// Throws conduction::BadGeometry or config::BadTable.
-  Solid(const Job& job, const config::Tables& tables, RegionMaker& regions, const FileNamer& locate);
+  Solid(const Job& job, const config::Tables& tables, RegionMaker& regions, const FileNamer& locate,
+        Storage storage);
 
   [[nodiscard]] std::vector<double> values_at(std::int64_t state) const {
     return body.values_at(settings.timeline.seconds(state));

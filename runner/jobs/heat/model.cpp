@@ -69,7 +69,7 @@ class HeatModel final : public Model {
            ours.frames == theirs.frames && ours.probes == theirs.probes;
   }
 
-  void set_up(RegionMaker& regions, const FileNamer& locate) override {
+  void set_up(RegionMaker& regions, const FileNamer& locate, int /*parts*/) override {
     problem_ = {settings_.k, settings_.edges, {}, settings_.probes};
     for (const TimedPatch& heater : settings_.heaters)
       problem_.heaters.push_back(

@@ -71,7 +71,7 @@ void Member::set_up(bool is_alone, RegionMaker& regions) {
     setup.bytes_for_planes = std::min(kMostForPlanes, free_host_memory() / 8);
   }
   Recorder& recorder = recorder_.emplace(claim.folder(), claim.view(), *model_, std::move(setup));
-  model_->set_up(regions, locate_);
+  model_->set_up(regions, locate_, count_parts(settings_.grid, context_));
   for (const std::string& warning : model_->warnings()) log::warn("{}: {}", name(), warning);
   if (const auto resumed = recorder.resume()) {
     const auto& [checkpoint, cells] = *resumed;
@@ -142,7 +142,7 @@ void Member::mend_report(RegionMaker& regions) {
   Claim& claim = claim_.value();
   const Recording& recording = settings_.recording;
   report::Gathered gathered(settings_);
-  if (recording.axes.is_physical()) model_->set_up(regions, locate_);
+  if (recording.axes.is_physical()) model_->set_up(regions, locate_, count_parts(settings_.grid, context_));
   gathered.frame_range = recording.range ? *recording.range : first_state(regions).range;
   const Field last = stored_field(claim.folder().path(kTemperatureFile), settings_.grid, settings_.precision,
                                   recording.snapshots.count() - 1);

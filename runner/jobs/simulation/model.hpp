@@ -76,10 +76,10 @@ class Model {
 
   /// Reports what `set_up` would refuse, and cuts the job into cells if only they can tell. May throw what
   /// that does.
-  virtual void check_cells(Diagnostics& /*diagnostics*/) const {}
+  virtual void check_cells(int /*parts*/, Diagnostics& /*diagnostics*/) const {}
 
-  /// `regions` and what `locate` refers to must outlive the run.
-  virtual void set_up(RegionMaker& regions, const FileNamer& locate) = 0;
+  /// `regions` and what `locate` refers to must outlive the run. The grid is divided into `parts`.
+  virtual void set_up(RegionMaker& regions, const FileNamer& locate, int parts) = 0;
 
   /// What only the cells show, once it is set up.
   [[nodiscard]] virtual std::vector<std::string> warnings() const { return {}; }

@@ -7,6 +7,7 @@
 #include "runner/base/files/paths.hpp"
 #include "runner/base/system/log.hpp"
 #include "runner/job/kind.hpp"
+#include "runner/jobs/simulation/division/division.hpp"
 #include "runner/jobs/simulation/model.hpp"
 #include "runner/jobs/simulation/page/geometry_figure.hpp"
 #include "runner/jobs/simulation/recording/frames.hpp"
@@ -35,8 +36,9 @@ void check_files(const PlannedJob& planned, const Model& model, CheckCache& cach
     if (const auto* file = std::get_if<LocatedPath>(&shape))
       check(*file, "a mask", "", [&] { read_mask(file->path, settings.grid); });
     if (const auto* labels = std::get_if<Labels>(&shape)) {
-      check(labels->file, "labels", fmt::format(" {}", fmt::join(labels->values, ",")),
-            [&] { read_labels(labels->file.path, labels->values, settings.grid); });
+      check(labels->file, "labels", fmt::format(" {}", fmt::join(labels->values, ",")), [&] {
+        read_labels(labels->file.path, labels->values, settings.grid, storage_for(planned.ranks));
+      });
     }
   }
 }
@@ -58,7 +60,8 @@ std::vector<std::string> existing_outputs(const std::string& folder, const Recor
 
 void check_cells(const PlannedJob& planned, const Model& model, Diagnostics& diagnostics) {
   try {
-    if (!planned.is_waiting) model.check_cells(diagnostics);
+    if (!planned.is_waiting)
+      model.check_cells(Division::parts_for(model.settings().grid, planned.ranks), diagnostics);
   } catch (const OutOfMemory&) {
     return;  // no mistake in the job
   } catch (const std::runtime_error& error) {
@@ -111,7 +114,7 @@ Survey SimulationKind::survey(const PlannedJob& planned, const PlanOptions& opti
 void SimulationKind::preview(const Job& job, const std::string& stem) const {
   const std::unique_ptr<Model> model = make_model(job);
   RegionMaker regions;
-  model->set_up(regions, std::identity{});
+  model->set_up(regions, std::identity{}, 1);
   for (const std::string& warning : model->warnings()) log::warn("{}: {}", job.name, warning);
   make_folders(parent_of(stem));
   for (const auto& [ending, bytes] :

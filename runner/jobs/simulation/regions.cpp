@@ -38,19 +38,23 @@ class LabelPlaces {
     for (const std::int64_t value : values) places_.emplace(value, places_.size() + 1);
   }
 
-  /// Returns whether any is listed.
-  bool find(const Raster& page, std::size_t first, std::span<std::uint16_t> labels) const {
+  /// For a part as GridImage gives it. Returns whether any is listed.
+  bool find(const Box& part, const Raster& page, std::size_t first, const Box& whole,
+            CellMap<std::uint16_t>& labels) const {
     const bool has_bytes = sample_bytes(page.format.type) == 1;
     std::array<std::uint16_t, 256> by_byte{};
     for (int byte = 0; has_bytes && byte < 256; ++byte)
       by_byte[byte] = place_of(stored_number(page, &byte, 0));
     std::atomic<bool> has_any = false;
-    parallel_ranges(std::ssize(labels), 1 << 15, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t at = begin; at < end; ++at) {
-        labels[at] = has_bytes ? by_byte[page.bytes[first + at]]
-                               : place_of(stored_number(page, page.bytes.data(), first + at));
-      }
-      if (std::ranges::any_of(labels.subspan(begin, end - begin), std::identity{})) has_any = true;
+    for_each_row(part, [&](Cell cell) {
+      const std::size_t begin = first + part.offset_of(cell);
+      labels.edit(whole.offset_of(cell), [&](std::uint16_t* row) {
+        for (int x = 0, width = part.width; x < width; ++x) {
+          row[x] = has_bytes ? by_byte[page.bytes[begin + x]]
+                             : place_of(stored_number(page, page.bytes.data(), begin + x));
+        }
+        if (!has_any && std::any_of(row, row + part.width, std::identity{})) has_any = true;
+      });
     });
     return has_any;
   }
@@ -87,23 +91,22 @@ Region read_mask(const std::string& path, GridSize grid) {
   return {Box::of(grid), std::make_shared<const std::vector<std::uint8_t>>(std::move(bits))};
 }
 
-std::vector<std::uint16_t> read_labels(const std::string& path, const std::vector<std::int64_t>& values,
-                                       GridSize grid) {
+CellMap<std::uint16_t> read_labels(const std::string& path, const std::vector<std::int64_t>& values,
+                                   GridSize grid, Storage storage) {
   const LabelPlaces places(values);
-  std::vector<std::uint16_t> labels;
+  std::optional<CellMap<std::uint16_t>> labels;  // once the image is known to suit the grid
   bool has_any = false;
   GridImage image(path, grid, {.keeps_indices = true, .keeps_polarity = true});
   const Box whole = Box::of(grid);
   image.for_each_part(whole, [&](const Box& part, const Raster& page, std::size_t first) {
     require_one_channel(page);
-    if (labels.empty()) require_host_memory(grid.cells() * sizeof(std::uint16_t));
-    labels.resize(grid.cells());
-    has_any |= places.find(page, first,
-                           std::span(labels).subspan(whole.offset_of(part.start_of_row(0)), part.cells()));
+    if (!labels && storage == Storage::flat) require_host_memory(grid.cells() * sizeof(std::uint16_t));
+    if (!labels) labels.emplace(grid.cells(), grid.width, storage);
+    has_any |= places.find(part, page, first, whole, *labels);
   });
   if (!has_any)
     throw std::runtime_error("it covers no cell: no pixel has a number that is listed under materials");
-  return labels;
+  return std::move(labels.value());
 }
 
 Region RegionMaker::operator()(const Shape& shape, const Mesh& mesh, const FileNamer& locate) {

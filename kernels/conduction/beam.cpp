@@ -85,10 +85,12 @@ double Beams::weight_of_solid(const Footprint& footprint) const {
            std::accumulate(back, back + box.depth, 0.0);
   }
   double total = 0;
+  std::vector<Code> room;
   for (std::int64_t row = 0; row < box.rows(); ++row) {
-    const int first = body_.layout().index(box.start_of_row(row));
+    const Code* codes = body_.map().read(body_.layout().index(box.start_of_row(row)), box.width, room);
     double sum = 0;
-    for (int x = 0; x < box.width; ++x) sum += body_.kind(first + x).role == Role::free ? across[x] : 0;
+    for (int x = 0; x < box.width; ++x)
+      sum += body_.kinds()[kind_of(codes[x])].role == Role::free ? across[x] : 0;
     total += sum * down[row % box.height] * back[row / box.height];
   }
   return total;

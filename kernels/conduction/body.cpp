@@ -28,7 +28,7 @@ Body::Body(const Problem& problem, Storage storage)
       kelvins_at_zero_(problem.kelvins_at_zero),
       spacing_(problem.spacing),
       beams_(problem.beams),
-      codes_(layout_.cells(), static_cast<int>(layout_.pitch), storage),
+      codes_(layout_.cells(), static_cast<int>(layout_.pitch), problem.is_steady ? Storage::flat : storage),
       surfaces_(problem.surfaces),
       sources_(1) {
   if (is_cubic_) {
@@ -129,7 +129,7 @@ void Body::survey() {
     std::array<std::vector<Code>, kMostSides> rooms;
     std::array<const Code*, kMostSides> beside{codes - 1, codes + 1, codes, codes, codes, codes};
     for (int side = kTop; side < sides; ++side)
-      beside[side] = codes_.read(begin + layout_.offset(side), rooms[side]);
+      beside[side] = codes_.read(begin + layout_.offset(side), box.width, rooms[side]);
     for (int x = 0; x < box.width; ++x) {
       const Code code = codes[x];
       const Kind& own = kinds_[code];
@@ -157,7 +157,8 @@ void Body::survey() {
   for (const int parity : {0, 1}) {
     for_each_row(box, [&](Cell first) {
       if ((first.y + first.z) % 2 == parity)
-        codes_.edit(layout_.index(first), [&](Code* codes) { survey_row(first, codes); });
+        codes_.edit(layout_.index(first) - 1, box.width + 2,
+                    [&](Code* ghost) { survey_row(first, ghost + 1); });
     });
   }
   for (const Row& row : rows) {
@@ -185,6 +186,7 @@ bool Body::is_near_a_curve(Cell cell) const {
 }
 
 /// Calls `use` with a stencil in which cell 1 is that at `index`, and has that neighbour on every side.
+/// With layers of one cell, cell 1 lies at z 1, so the geometry starts a layer earlier.
 template <class Use>
 auto Body::at_face(int index, int side, Use use) const {
   const Code other = codes_[index + layout_.offset(side)];

@@ -65,14 +65,14 @@ struct Cutout {
 class Body {
  public:
   /// Throws BadGeometry, or std::runtime_error if there are too many kinds of cell. One in `runs` cannot
-  /// be steady or go to a device, but can be cut out.
+  /// go to a device, but can be cut out. A steady one is always flat.
   explicit Body(const Problem& problem, Storage storage = Storage::flat);
   /// One that can only be stepped, by the Rounds of the whole, and `hold` a field.
   explicit Body(const Cutout& cutout);
   [[nodiscard]] Cutout cut_out(int first, int count) const;
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
-  [[nodiscard]] Code code(int index) const { return codes_[index]; }
+  [[nodiscard]] const CellMap<Code>& map() const { return codes_; }
   /// Only of a flat one.
   [[nodiscard]] std::span<const Code> codes() const {
     return {codes_.data(), static_cast<std::size_t>(layout_.cells())};

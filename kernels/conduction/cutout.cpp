@@ -20,7 +20,8 @@ Cutout Body::cut_out(int first, int count) const {
                 is_all_free()};
   std::vector<Code> room;
   for (std::int64_t at = 0; at < std::ssize(cutout.codes); at += layout_.pitch)
-    std::copy_n(codes_.read(first * stride + at, room), layout_.pitch, &cutout.codes[at]);
+    std::copy_n(codes_.read(first * stride + at, static_cast<int>(layout_.pitch), room), layout_.pitch,
+                &cutout.codes[at]);
   (whole.is_volume() ? cutout.grid.depth : cutout.grid.height) = count;
   // A ghost must not be free, or it would be stepped. The others stay, for the contacts that lie on the cut.
   const auto is_free = [&](Code code) { return kinds_[kind_of(code)].role == Role::free; };

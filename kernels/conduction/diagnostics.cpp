@@ -20,7 +20,7 @@ void for_each_left(const Body& body, const Region& region, Code code, std::int64
   for (std::int64_t row = 0; row < box.rows(); row += stride) {
     for (Cell cell = box.start_of_row(row); cell.x < box.end(0); ++cell.x) {
       const int index = body.layout().index(cell);
-      if (body.code(index) == code && cells.has(cell) && !visit(cell, index)) return;
+      if (body.map()[index] == code && cells.has(cell) && !visit(cell, index)) return;
     }
   }
 }
@@ -34,7 +34,7 @@ bool is_thin(const Body& body, const Area& area, Code code) {
   for_each_left(body, area.cells, code, area.cells.box.rows() / kAmpleRows | 1, [&](Cell cell, int index) {
     ++cells;
     for (int side = 0; side < layout.sides(); ++side) {
-      const Code other = body.code(index + layout.offset(side));
+      const Code other = body.map()[index + layout.offset(side)];
       const double share = other != code && other >= layout.sides() ? area.share(cell, side) : 1;
       faces += share < 1 ? share : 0;
     }
@@ -53,7 +53,8 @@ void Body::inspect_regions(const Problem& problem) {
       const Box whole = Box::of(layout_.grid);
       for_each_row(whole, [&](Cell first) {
         std::vector<std::uint16_t> room;
-        for (const std::uint16_t label : std::span(labels->read(whole.offset_of(first), room), whole.width)) {
+        for (const std::uint16_t label :
+             std::span(labels->read(whole.offset_of(first), whole.width, room), whole.width)) {
           if (!is_used[label]) is_used[label] = true;
         }
       });

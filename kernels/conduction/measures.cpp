@@ -113,7 +113,7 @@ void Measures::add(const Box& slab, BoxView<const double> field) {
   for_each_row(slab, [&](Cell cell) {
     Row& row = rows[row_number(slab, cell)];
     for (int index = layout.index(cell); cell.x < slab.end(0); ++cell.x, ++index) {
-      const bool is_inner = is_plain(body_.code(index));
+      const bool is_inner = is_plain(body_.map()[index]);
       if ((is_inner && !needs_cells) || !body_.kind(index).is_solid()) continue;
       if (is_graded) row.whole += Statistics::of(field[cell], body_.volume(index));
       if (const int group = body_.material(index).group; group != kUnnamed)

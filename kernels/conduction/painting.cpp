@@ -18,7 +18,7 @@ void repaint(CellMap<T>& map, const Layout& layout, const Region& region, const 
   const std::optional<Box> part = overlap(region.box, within);
   if (!part) return;
   for_each_row(*part, [&, cells = region.view()](Cell cell) {
-    map.edit(layout.index(cell) + offset, [&](T* value) {
+    map.edit(layout.index(cell) + offset, part->width, [&](T* value) {
       for (const int end = part->end(0); cell.x < end; ++cell.x, ++value) {
         if (cells.has(cell)) change(cell, *value);
       }
@@ -87,7 +87,7 @@ void Body::paint_edges() {
                                    : first.y < 0              ? kTop
                                    : first.y == grid.height   ? kBottom
                                                               : kRight;
-                 codes_.edit(layout_.index(first), [&](Code* row) {
+                 codes_.edit(layout_.index(first), static_cast<int>(layout_.pitch), [&](Code* row) {
                    std::fill(row + (side == kRight ? grid.width + 1 : 0), row + layout_.pitch, side);
                    if (side == kRight) row[0] = kLeft;
                  });
@@ -99,9 +99,9 @@ void Body::paint_regions(const Problem& problem, CellMap<int>* owners) {
   const Box whole = Box::of(layout_.grid);
   const Code base = code_of(problem.filling);
   for_each_row(whole, [&](Cell first) {
-    codes_.edit(layout_.index(first), [&](Code* row) { std::fill_n(row, whole.width, base); });
+    codes_.edit(layout_.index(first), whole.width, [&](Code* row) { std::fill_n(row, whole.width, base); });
     if (owners != nullptr)
-      owners->edit(layout_.index(first), [&](int* row) { std::fill_n(row, whole.width, 0); });
+      owners->edit(layout_.index(first), whole.width, [&](int* row) { std::fill_n(row, whole.width, 0); });
   });
   for (int number = 0; const auto& [area, fillings] : problem.regions) {
     std::vector<Code> codes;
@@ -209,7 +209,7 @@ void Body::share_curved_faces(const Problem& problem, const CellMap<int>& owners
   });
   for (const auto& row : rows) {
     if (row.empty()) continue;
-    codes_.edit(row[0].first, [&](Code* first) {
+    codes_.edit(row[0].first, row.back().first - row[0].first + 1, [&](Code* first) {
       for (const auto& [index, share] : row)
         first[index - row[0].first] = surface_code(kind(index).surface, share);
     });

@@ -20,7 +20,7 @@ class CellMap {
   CellMap(std::int64_t cells, int pitch, Storage storage) : pitch_(pitch) {
     constexpr int kShortestWorthRuns = 32;
     if (storage == Storage::runs && pitch >= kShortestWorthRuns) {
-      rows_.resize(cells / pitch);
+      rows_.assign(cells / pitch, Runs{{pitch, T{}}});
     } else {
       flat_ = std::make_unique_for_overwrite<T[]>(cells);
     }
@@ -31,22 +31,29 @@ class CellMap {
 
   [[nodiscard]] T operator[](std::int64_t index) const { return flat_ ? flat_[index] : find(index); }
 
-  /// Points to a cell within its row, which `room` may have to hold.
-  const T* read(std::int64_t index, std::vector<T>& room) const {
-    if (flat_) return &flat_[index];
-    room.resize(pitch_);
-    expand(rows_[index / pitch_], room.data());
-    return &room[index % pitch_];
+  /// Some cells of one row, which `room` may have to hold.
+  const T* read(std::int64_t first, int count, std::vector<T>& room) const {
+    if (flat_) return &flat_[first];
+    const Row& row = rows_[first / pitch_];
+    const auto x = static_cast<int>(first % pitch_);
+    if (const auto* plain = std::get_if<Values>(&row)) return &(*plain)[x];
+    room = expanded(std::get<Runs>(row), x, x + count);
+    return room.data();
   }
 
-  /// Calls `change` with a pointer to a cell within its row. Meanwhile other threads may use other rows.
+  /// Calls `change` with a pointer to some cells of one row. Meanwhile other threads may use other rows.
   template <class Change>
-  void edit(std::int64_t index, const Change& change) {
-    if (flat_) return change(&flat_[index]);
-    std::vector<T> room;
-    read(index, room);
-    change(&room[index % pitch_]);
-    rows_[index / pitch_] = packed(std::move(room));
+  void edit(std::int64_t first, int count, const Change& change) {
+    if (flat_) return change(&flat_[first]);
+    Row& row = rows_[first / pitch_];
+    const auto x = static_cast<int>(first % pitch_);
+    if (auto* plain = std::get_if<Values>(&row)) return change(&(*plain)[x]);
+    Runs& runs = std::get<Runs>(row);
+    Values values = expanded(runs, x, x + count);
+    change(values.data());
+    splice(runs, x, values);
+    if (2 * count > pitch_) runs.shrink_to_fit();
+    if (runs.size() * sizeof(Run) > pitch_ * sizeof(T)) row = expanded(runs, 0, pitch_);
   }
 
  private:
@@ -54,35 +61,39 @@ class CellMap {
     int end;
     T value;
   };
-  /// Its values, if runs would take more.
-  using Row = std::variant<std::vector<Run>, std::vector<T>>;
+  using Runs = std::vector<Run>;
+  using Values = std::vector<T>;  // where runs would take more
+  using Row = std::variant<Runs, Values>;
+
+  static auto run_at(const Runs& runs, int x) { return std::ranges::upper_bound(runs, x, {}, &Run::end); }
 
   [[nodiscard]] T find(std::int64_t index) const {
     const Row& row = rows_[index / pitch_];
     const auto x = static_cast<int>(index % pitch_);
-    const auto* runs = std::get_if<0>(&row);
-    return runs != nullptr ? std::ranges::upper_bound(*runs, x, {}, &Run::end)->value : std::get<1>(row)[x];
+    const auto* runs = std::get_if<Runs>(&row);
+    return runs != nullptr ? run_at(*runs, x)->value : std::get<Values>(row)[x];
   }
 
-  static void expand(const Row& row, T* values) {
-    if (const auto* plain = std::get_if<1>(&row)) return void(std::ranges::copy(*plain, values));
-    for (int begin = 0; const Run& run : std::get<0>(row)) {
-      std::fill(values + begin, values + run.end, run.value);
-      begin = run.end;
-    }
+  static Values expanded(const Runs& runs, int begin, int end) {
+    Values values;
+    values.reserve(end - begin);
+    for (auto run = run_at(runs, begin); std::ssize(values) < end - begin; ++run)
+      values.resize(std::min(run->end, end) - begin, run->value);
+    return values;
   }
 
-  static Row packed(std::vector<T> values) {
-    const auto size = static_cast<int>(values.size());
-    std::size_t count = 1;
-    for (int x = 1; x < size; ++x) count += values[x] != values[x - 1] ? 1 : 0;
-    if (count * sizeof(Run) >= values.size() * sizeof(T)) return values;
-    std::vector<Run> runs;
-    runs.reserve(count);
-    for (int x = 1; x <= size; ++x) {
-      if (x == size || values[x] != values[x - 1]) runs.push_back({x, values[x - 1]});
-    }
-    return runs;
+  static void splice(Runs& runs, int begin, const Values& values) {
+    const auto first = run_at(runs, begin);
+    const auto last = run_at(runs, begin + static_cast<int>(values.size()) - 1);
+    Runs fresh;
+    const auto extend = [&](int end, T value) {
+      if (fresh.empty() || fresh.back().value != value) fresh.push_back({end, value});
+      fresh.back().end = end;
+    };
+    if (begin > (first == runs.begin() ? 0 : first[-1].end)) extend(begin, first->value);
+    for (int end = begin; const T value : values) extend(++end, value);
+    if (last->end > fresh.back().end) extend(last->end, last->value);
+    runs.insert(runs.erase(first, last + 1), fresh.begin(), fresh.end());
   }
 
   int pitch_;

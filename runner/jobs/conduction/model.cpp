@@ -20,6 +20,9 @@ namespace {
 
 using conduction::Method;
 
+/// So a start file is never held whole just to check it.
+constexpr int kFewestPartsToCheck = 4;
+
 /// In the order in which checkpoints keep them.
 template <class Visit>
 void for_each_total(conduction::Totals& totals, bool is_nonlinear, Visit visit) {
@@ -128,8 +131,10 @@ class ConductionModel final : public Model {
       const Solid solid(job_, *tables, regions, std::identity{}, storage_for(parts));
       if (const auto* file = std::get_if<LocatedPath>(&settings_.initial);
           file != nullptr && settings_.has_holes)
-        check_start(solid.body, make_start(settings_, regions, std::identity{}, parts).field, *file,
-                    diagnostics);
+        check_start(
+            solid.body,
+            make_start(settings_, regions, std::identity{}, std::max(parts, kFewestPartsToCheck)).field,
+            *file, diagnostics);
       conduction::Beams(solid.body)
           .check_paths(settings_.timeline.seconds(is_steady() ? 0 : settings_.last_state()));
     } catch (const conduction::BeamAstray& mistake) {

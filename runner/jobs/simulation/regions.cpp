@@ -48,7 +48,7 @@ class LabelPlaces {
     std::atomic<bool> has_any = false;
     for_each_row(part, [&](Cell cell) {
       const std::size_t begin = first + part.offset_of(cell);
-      labels.edit(whole.offset_of(cell), [&](std::uint16_t* row) {
+      labels.edit(whole.offset_of(cell), part.width, [&](std::uint16_t* row) {
         for (int x = 0, width = part.width; x < width; ++x) {
           row[x] = has_bytes ? by_byte[page.bytes[begin + x]]
                              : place_of(stored_number(page, page.bytes.data(), begin + x));

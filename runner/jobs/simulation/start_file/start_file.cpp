@@ -89,7 +89,7 @@ hsize_t band_thickness(hid_t dataset, const StoredGrid::Side& slow, hsize_t laye
 
 /// Calls `use` with each cell of a box and its stored number, in the file's order.
 template <class Use>
-void for_each_stored(hid_t dataset, const StoredGrid& stored, const Box& box, Use use) {
+void for_each_stored(hid_t dataset, const StoredGrid& stored, const Box& box, const Use& use) {
   const std::vector<StoredGrid::Side>& sides = stored.sides;
   std::vector<int> order(sides.size());  // from the fastest
   std::iota(order.begin(), order.end(), 0);

@@ -7,6 +7,7 @@
 #include "runner/cli/commands.hpp"
 #include "runner/engine/plan.hpp"
 #include "runner/job/kind.hpp"
+#include "runner/ranks/world.hpp"
 
 namespace gridkiln {
 

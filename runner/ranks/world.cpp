@@ -99,7 +99,9 @@ bool World::is_complete(Mpi::Request request) {
 }
 
 void World::transfer(std::span<const Transfer> transfers) {
-  constexpr std::size_t kLongest = 1 << 30;  // MPI counts in ints
+  // Where ranks cannot read each other's memory, as in many containers, a message moves a few fragments with
+  // each poll. Short pieces move side by side, and each that arrives shows that it is no time to pause.
+  constexpr std::size_t kLongest = 256 << 10;
   std::vector<Mpi::Request> requests;
   for (const auto& [way, peer, tag, data, bytes] : transfers) {
     const std::scoped_lock lock(mutex_);
@@ -111,8 +113,8 @@ void World::transfer(std::span<const Transfer> transfers) {
                              : mpi_->receive(first, count, peer, static_cast<int>(tag)));
     }
   }
-  const Stopwatch waiting;
   for (const Mpi::Request request : requests) {
+    const Stopwatch waiting;
     while (!is_complete(request)) pause_after(waiting);
   }
 }

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <set>
+#include <optional>
 #include <vector>
 
 #include "runner/base/text/characters.hpp"
@@ -14,8 +14,6 @@
 
 namespace gridkiln::ranks {
 namespace {
-
-constexpr const char* kGpuAware = "GRIDKILN_MPI_GPU_AWARE";
 
 constexpr int kThreadSerialized = 2;
 
@@ -39,6 +37,17 @@ Abi<std::intptr_t> open_mpi_abi(void* library) {
 
 constexpr Abi<int> kMpichAbi{0x44000000, 0x4c00010d, 0x1c000000, 1, 1};
 
+/// Whether the user says that MPI can reach a GPU's memory.
+std::optional<bool> declared_gpu_awareness() {
+  constexpr const char* kName = "GRIDKILN_MPI_GPU_AWARE";
+  const char* given = std::getenv(kName);
+  const std::string value = given != nullptr ? given : "";
+  if (value.empty()) return std::nullopt;
+  if (value != "0" && value != "1")
+    throw MpiUnusable(fmt::format("{} must be 0 or 1, not {}", kName, visible(value)));
+  return value == "1";
+}
+
 int first_allowed_cpu() {
   std::vector<cpu_set_t> mask(16);
   const std::size_t bytes = mask.size() * sizeof(cpu_set_t);
@@ -52,8 +61,8 @@ int first_allowed_cpu() {
 template <class Handle>
 class LoadedMpi final : public Mpi {
  public:
-  LoadedMpi(std::string file, void* library, Abi<Handle> abi)
-      : file_(std::move(file)), library_(library), abi_(abi) {}
+  LoadedMpi(std::string file, void* library, Abi<Handle> abi, std::optional<bool> declared_gpu_aware)
+      : file_(std::move(file)), library_(library), abi_(abi), declared_gpu_aware_(declared_gpu_aware) {}
 
   [[nodiscard]] const std::string& file() const override { return file_; }
   [[nodiscard]] bool is_open_mpi() const override { return !std::is_same_v<Handle, int>; }
@@ -79,9 +88,8 @@ class LoadedMpi final : public Mpi {
   void abort(int code) override { call("MPI_Abort", abi_.world, code); }
 
   [[nodiscard]] bool is_gpu_aware() const override {
-    const char* wish = std::getenv(kGpuAware);
     const auto query = reinterpret_cast<int (*)()>(dlsym(library_, "MPIX_Query_cuda_support"));
-    return wish != nullptr && *wish != '\0' ? *wish == '1' : query != nullptr && query() == 1;
+    return declared_gpu_aware_.value_or(query != nullptr && query() == 1);
   }
 
   Request send(const void* data, int bytes, int rank, int tag) override {
@@ -121,6 +129,7 @@ class LoadedMpi final : public Mpi {
   std::string file_;
   void* library_;  // never closed: MPI leaves threads and exit handlers behind
   Abi<Handle> abi_;
+  std::optional<bool> declared_gpu_aware_;
   Post* send_ = function<Post>("MPI_Isend");
   Post* receive_ = function<Post>("MPI_Irecv");
   Test* test_ = function<Test>("MPI_Test");
@@ -137,9 +146,7 @@ std::vector<std::string> files_to_try(const Launcher& launcher) {
 }  // namespace
 
 std::unique_ptr<Mpi> Mpi::load(const Launcher& launcher) {
-  if (const char* wish = std::getenv(kGpuAware);
-      wish != nullptr && !std::set<std::string>{"", "0", "1"}.contains(wish))
-    throw MpiUnusable(fmt::format("{} must be 0 or 1, not {}", kGpuAware, visible(wish)));
+  const std::optional<bool> is_gpu_aware = declared_gpu_awareness();
   std::vector<std::string> causes;
   for (const std::string& file : files_to_try(launcher)) {
     // Open MPI's components look for its symbols among the program's.
@@ -147,9 +154,9 @@ std::unique_ptr<Mpi> Mpi::load(const Launcher& launcher) {
     if (library == nullptr) {
       causes.emplace_back(dlerror());
     } else if (const auto abi = open_mpi_abi(library); abi.world != 0) {
-      return std::make_unique<LoadedMpi<std::intptr_t>>(file, library, abi);
+      return std::make_unique<LoadedMpi<std::intptr_t>>(file, library, abi, is_gpu_aware);
     } else if (dlsym(library, "MPIR_Dup_fn") != nullptr) {
-      return std::make_unique<LoadedMpi<int>>(file, library, kMpichAbi);
+      return std::make_unique<LoadedMpi<int>>(file, library, kMpichAbi, is_gpu_aware);
     } else {
       causes.push_back(file + " has the ABI of neither");
     }

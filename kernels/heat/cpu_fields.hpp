@@ -40,7 +40,7 @@ class CpuFields : public Backend<Real> {
     const GridSize grid = layout_.grid;
     const int beyond = grid.is_volume() ? reach : 0;
     const Box rows{0, -reach, grid.width, grid.height + 2 * reach, -beyond, grid.layers() + 2 * beyond};
-    parallel_ranges(rows.rows() * layout_.members, 512, [&](std::int64_t begin, std::int64_t end) {
+    parallel_ranges(rows.rows() * layout_.members, 128, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t row = begin; row < end; ++row)
         refresh_ghost_row(static_cast<int>(row / rows.rows()), rows.start_of_row(row % rows.rows()), reach);
     });

@@ -67,8 +67,7 @@ class CpuVolume final : public CpuFields<Real> {
         }
       }
     };
-    parallel_ranges(layout.members * bands * grid.depth, 4 * row_grain(std::int64_t{rows} * grid.width),
-                    step);
+    parallel_ranges(layout.members * bands * grid.depth, row_grain(std::int64_t{rows} * grid.width), step);
     std::swap(this->field_, this->next_);
   }
 };

@@ -6,6 +6,7 @@ python tools/benchmarks/ranks.py [ROW...]
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -88,18 +89,17 @@ def outcome(found: Json) -> Json:
 
 
 def cpu(table: Table, folder: Path) -> None:
+    """Medians of 3, in turns."""
     scale = max(1, CPUS // 2)
     for name, job in [
         ("heat 8192^2", heat({"width": 8192, "height": 8192}, 160 * scale)),
         ("heat 384^3", heat({"width": 384, "height": 384, "depth": 384}, 25 * scale)),
         ("conduction 200 x 200 x 320", conduction([200, 200, 320])),
     ]:
-        one = run_on_cpu(folder, job, 1, CPUS)
-        two = run_on_cpu(folder, job, 2, CPUS // 2)
-        seconds = [found["run"]["compute_seconds"] for found in (one, two)]
-        share = seconds[0] / seconds[1]
-        figures = f"{seconds[1]:.2f} s against {seconds[0]:.2f} s, {share:.0%}"
-        is_met = share >= 0.85 and outcome(one) == outcome(two)
+        runs = [run_on_cpu(folder, job, ranks, CPUS // ranks) for _ in range(3) for ranks in (1, 2)]
+        one, two = (statistics.median(run["run"]["compute_seconds"] for run in runs[at::2]) for at in (0, 1))
+        figures = f"{two:.2f} s against {one:.2f} s, {one / two:.0%}"
+        is_met = one / two >= 0.85 and all(outcome(run) == outcome(runs[0]) for run in runs)
         table.row(f"{name}, 2 ranks of {CPUS // 2} threads", figures, "85 %, same bytes", is_met)
 
 

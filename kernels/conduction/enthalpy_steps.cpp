@@ -34,7 +34,7 @@ struct StepInPiece {
 
   GK_PORTABLE double warmed(double temperature, double enthalpy, bool& is_valid) const {
     const double next =
-        temperature + distance_for(enthalpy, piece.capacity(temperature), piece.stored.half_slope);
+        temperature + distance_for(enthalpy, piece.capacity(temperature), piece.stored.half_slope, is_valid);
     is_valid &= piece.has(next);
     return next;
   }
@@ -253,10 +253,10 @@ struct EnthalpyStrip {
         const Pair now = own;
         own = around.ahead;
         if (at + 1 < kLength) around = fetch_around(pair_at(at + 1), stride);  // it arrives during the roots
+        const Pair next{step.warmed(now.x, gain.x, is_valid), step.warmed(now.y, gain.y, is_valid)};
         if (is_valid) {
-          reinterpret_cast<double2*>(update.next)[first + at * stride] = {
-              step.warmed(now.x, gain.x, is_valid), step.warmed(now.y, gain.y, is_valid)};
-          if (is_valid) to_do &= ~(1U << at);
+          reinterpret_cast<double2*>(update.next)[first + at * stride] = next;
+          to_do &= ~(1U << at);
         }
         behind = middle;
         has_behind = has_middle;

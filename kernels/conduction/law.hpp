@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "kernels/conduction/curve.hpp"
-#include "kernels/math/portable.hpp"
+#include "kernels/math/refined.hpp"
 
 namespace gridkiln::conduction {
 
@@ -61,6 +61,17 @@ struct Law {
 GK_PORTABLE double distance_for(double amount, double rate, double half_slope) {
   if (amount == 0) return 0;  // a GPU divides 0 by its slow path
   return (amount + amount) / (rate + std::sqrt(rate * rate + 4 * half_slope * amount));
+}
+
+/// The same, unless it clears `is_sure`. On a GPU this is the quicker for several cells at once.
+GK_PORTABLE double distance_for(double amount, double rate, double half_slope,
+                                [[maybe_unused]] bool& is_sure) {
+#ifdef __CUDA_ARCH__
+  const double root = refined::root(rate * rate + 4 * half_slope * amount, is_sure);
+  return refined::quotient(amount + amount, rate + root, is_sure);
+#else
+  return distance_for(amount, rate, half_slope);
+#endif
 }
 
 /// A weighted sum of a material's enthalpy, its potential and the temperature.

@@ -220,6 +220,16 @@ TEST_ON_BOTH_DEVICES(
   check(graded(busy_body({270, 67, 59}), 3), 2, "7b67eaae72cefd3c");
 }
 
+TEST_ON_BOTH_DEVICES("conduction: so does a front that fades through every size of number to 0") {
+  const Problem problem = nonlinear(wall({1030, 1030}, [](int x, int y) { return x + y == 0; }));
+  Run run(device, problem, Method::explicit_steps);
+  std::ranges::fill(run.field, 0);
+  run.simulation.cells().write({Box::of(problem.grid), run.field.data()});
+  run.take(0, 40, 1e-9);
+  CHECK(run.digest() == "cb200eab55409624");
+  CHECK(std::ranges::any_of(run.field, [](double cell) { return std::fpclassify(cell) == FP_SUBNORMAL; }));
+}
+
 TEST_ON_BOTH_DEVICES("conduction: nonlinear implicit steps and steady states give their stored digests") {
   using enum Method;
   check_steps(device, implicit_steps, nonlinear(busy_body({75, 41})), 2, 0.01, "f53427ca53b24ed7");

@@ -15,8 +15,8 @@ struct SolveFailed : std::runtime_error {
 };
 
 struct FlowsNotFinite : SolveFailed {
-  FlowsNotFinite()
-      : SolveFailed("the heat flows are not finite: their sums overflow; check the job's units") {}
+  FlowsNotFinite() : SolveFailed("the heat flows are not finite") {}
+  double time = 0;  // at which the step began
 };
 
 /// For messages.

@@ -132,7 +132,12 @@ std::vector<double> Simulation::advance(std::span<const Step> steps, Totals& tot
   } else {
     for (const Step& step : steps) {
       begin_step(step.is_sampled);
-      resident_.body.is_nonlinear() ? made(newton_).take(step, totals) : made(implicit_).take(step, totals);
+      try {
+        resident_.body.is_nonlinear() ? made(newton_).take(step, totals) : made(implicit_).take(step, totals);
+      } catch (FlowsNotFinite& failure) {
+        failure.time = step.from;
+        throw;
+      }
     }
   }
 

@@ -143,6 +143,7 @@ def test_a_shape_whose_area_the_cells_miss_gets_a_warning(project, shape, warnin
         ({**STEADY, "solver": {"max_iterations": 2}}, "did not converge: after 2 iterations the residual is"),
         ({**IMPLICIT, "solver": {"max_iterations": 1}}, "did not converge"),
         ({**STEADY, "boundary": {"temperature": 1e308}}, "not finite"),
+        ({**IMPLICIT, "boundary": {"temperature": 1e308}}, "the heat flows are not finite at 0 s"),
         ({"initial": {"noise": {"min": 0, "max": 1.7e308}}}, "not finite at 0"),
         (
             {

@@ -40,4 +40,9 @@ std::string failure_text(const ConductionSettings& settings, const conduction::B
       moment_text(settings, failure.time));
 }
 
+std::string failure_text(const ConductionSettings& settings, const conduction::FlowsNotFinite& failure) {
+  return fmt::format("{}{}: their sums overflow; check the job's units", failure.what(),
+                     moment_text(settings, failure.time));
+}
+
 }  // namespace gridkiln

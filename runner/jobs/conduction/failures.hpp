@@ -9,5 +9,6 @@ namespace gridkiln {
 
 std::string failure_text(const ConductionSettings& settings, const conduction::NotConverged& failure);
 std::string failure_text(const ConductionSettings& settings, const conduction::BeamAstray& failure);
+std::string failure_text(const ConductionSettings& settings, const conduction::FlowsNotFinite& failure);
 
 }  // namespace gridkiln

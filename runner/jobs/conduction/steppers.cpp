@@ -40,6 +40,8 @@ class ConductionStepper : public Stepper {
       return step_or_settle(target, sampled);
     } catch (const conduction::NotConverged& failure) {
       throw std::runtime_error(failure_text(solid_.settings, failure));
+    } catch (const conduction::FlowsNotFinite& failure) {
+      throw std::runtime_error(failure_text(solid_.settings, failure));
     } catch (const conduction::BeamAstray& failure) {
       throw std::runtime_error(failure_text(solid_.settings, failure));
     }

@@ -37,7 +37,7 @@ class CellMap {
     const Row& row = rows_[first / pitch_];
     const auto x = static_cast<int>(first % pitch_);
     if (const auto* plain = std::get_if<Values>(&row)) return &(*plain)[x];
-    room = expanded(std::get<Runs>(row), x, x + count);
+    room = expanded(std::get<Runs>(row), x, x + count, std::move(room));
     return room.data();
   }
 
@@ -74,8 +74,8 @@ class CellMap {
     return runs != nullptr ? run_at(*runs, x)->value : std::get<Values>(row)[x];
   }
 
-  static Values expanded(const Runs& runs, int begin, int end) {
-    Values values;
+  static Values expanded(const Runs& runs, int begin, int end, Values values = {}) {
+    values.clear();
     values.reserve(end - begin);
     for (auto run = run_at(runs, begin); std::ssize(values) < end - begin; ++run)
       values.resize(std::min(run->end, end) - begin, run->value);

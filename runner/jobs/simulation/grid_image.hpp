@@ -16,6 +16,10 @@ class GridImage {
   [[nodiscard]] GridSize grid() const { return grid_; }
   /// Whether one page serves all layers of a volume.
   [[nodiscard]] bool is_extruded() const { return grid_.is_volume() && reader_.page_count() == 1; }
+  /// Those with pixels of their own.
+  [[nodiscard]] Box stored_cells() const {
+    return is_extruded() ? Box::of(grid_).with(2, 0, 1) : Box::of(grid_);
+  }
 
   /// Calls `use(part, pixels, first)` in order for parts of a box of whole rows. Each lies in one layer, and
   /// its pixels follow each other from the number `first`.

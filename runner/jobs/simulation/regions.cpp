@@ -75,8 +75,7 @@ class LabelPlaces {
 Region read_mask(const std::string& path, GridSize grid) {
   GridImage image(path, grid);
   std::vector<std::uint8_t> bits;
-  const Box stored = image.is_extruded() ? Box::of(grid).with(2, 0, 1) : Box::of(grid);
-  image.for_each_part(stored, [&](const Box& part, const Raster& page, std::size_t first) {
+  image.for_each_part(image.stored_cells(), [&](const Box& part, const Raster& page, std::size_t first) {
     const bool is_plain = page.format.channels == 1 && page.format.type == SampleType::uint8;
     const Region rows = Region::drawn(part, true, [&](Cell cell, auto add) {
       std::size_t pixel = first + part.offset_of(cell);
@@ -98,7 +97,8 @@ CellMap<std::uint16_t> read_labels(const std::string& path, const std::vector<st
   bool has_any = false;
   GridImage image(path, grid, {.keeps_indices = true, .keeps_polarity = true});
   const Box whole = Box::of(grid);
-  image.for_each_part(whole, [&](const Box& part, const Raster& page, std::size_t first) {
+  const Box stored = image.stored_cells();
+  image.for_each_part(stored, [&](const Box& part, const Raster& page, std::size_t first) {
     require_one_channel(page);
     if (!labels && storage == Storage::flat) require_host_memory(grid.cells() * sizeof(std::uint16_t));
     if (!labels) labels.emplace(grid.cells(), grid.width, storage);
@@ -106,6 +106,12 @@ CellMap<std::uint16_t> read_labels(const std::string& path, const std::vector<st
   });
   if (!has_any)
     throw std::runtime_error("it covers no cell: no pixel has a number that is listed under materials");
+  for_each_row(whole.with(2, stored.end(2), whole.end(2)), [&](Cell first) {
+    std::vector<std::uint16_t> room;
+    const std::uint16_t* from = labels.value().read(whole.offset_of({0, first.y}), grid.width, room);
+    labels.value().edit(whole.offset_of(first), grid.width,
+                        [&](std::uint16_t* row) { std::copy_n(from, grid.width, row); });
+  });
   return std::move(labels.value());
 }
 

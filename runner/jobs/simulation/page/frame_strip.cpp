@@ -67,7 +67,7 @@ Html FrameStrip::html(const std::string& folder, TemperatureRange range) {
   for (const auto& [state, entry] : entries_) {
     if (entry.picture.uri.empty()) missing.push_back(state);
   }
-  // Frames of temperatures are as large as the field, so they take turns.
+  // Frames of temperatures that cannot be read in bands are as large as the field, so they take turns.
   const std::int64_t at_a_time = recording_.colormap ? 1 : kMostFrames;
   parallel_ranges(std::ssize(missing), at_a_time, [&](std::int64_t begin, std::int64_t end) {
     for (const std::int64_t state : std::span(missing).subspan(begin, end - begin))

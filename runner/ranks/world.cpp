@@ -98,24 +98,29 @@ bool World::is_complete(Mpi::Request request) {
   return mpi_->is_complete(request);
 }
 
+// Where ranks cannot read each other's memory, as in many containers, a message moves a few fragments with
+// each poll, so pauses would stall it. Short pieces move side by side, and each that arrives ends the pauses.
+// Too many at once would hold up each other, and the beats.
 void World::transfer(std::span<const Transfer> transfers) {
-  // Where ranks cannot read each other's memory, as in many containers, a message moves a few fragments with
-  // each poll. Short pieces move side by side, and each that arrives shows that it is no time to pause.
-  constexpr std::size_t kLongest = 256 << 10;
-  std::vector<Mpi::Request> requests;
-  for (const auto& [way, peer, tag, data, bytes] : transfers) {
-    const std::scoped_lock lock(mutex_);
-    for (std::size_t done = 0; done < bytes; done += kLongest) {
-      char* const first = static_cast<char*>(data) + done;
-      const auto count = static_cast<int>(std::min(kLongest, bytes - done));
-      requests.push_back(way == Transfer::Way::send
-                             ? mpi_->send(first, count, peer, static_cast<int>(tag))
-                             : mpi_->receive(first, count, peer, static_cast<int>(tag)));
+  constexpr std::size_t kPieceBytes = 256 << 10;
+  constexpr std::size_t kRoundBytes = 64 * kPieceBytes;
+  for (std::size_t round = 0;; round += kRoundBytes) {
+    std::vector<Mpi::Request> requests;
+    for (const auto& [way, peer, tag, data, bytes] : transfers) {
+      const std::scoped_lock lock(mutex_);
+      for (std::size_t done = round; done < std::min(bytes, round + kRoundBytes); done += kPieceBytes) {
+        char* const first = static_cast<char*>(data) + done;
+        const auto count = static_cast<int>(std::min(kPieceBytes, bytes - done));
+        requests.push_back(way == Transfer::Way::send
+                               ? mpi_->send(first, count, peer, static_cast<int>(tag))
+                               : mpi_->receive(first, count, peer, static_cast<int>(tag)));
+      }
     }
-  }
-  for (const Mpi::Request request : requests) {
-    const Stopwatch waiting;
-    while (!is_complete(request)) pause_after(waiting);
+    if (requests.empty()) return;
+    for (const Mpi::Request request : requests) {
+      const Stopwatch waiting;
+      while (!is_complete(request)) pause_after(waiting);
+    }
   }
 }
 

@@ -48,7 +48,8 @@ class World {
   /// Whether transfers may name that device's memory. If so, the calling threads must have selected it.
   bool reaches_memory_of(Device device);
 
-  /// Returns when all are complete. A long wait leaves the CPU to others.
+  /// Returns when all are complete. A long wait leaves the CPU to others. They advance together, so of those
+  /// with one way, rank and tag only the last may be longer than a few MB.
   void transfer(std::span<const Transfer> transfers);
 
   /// For a fault that leaves no way to tell rank 0. Ends every rank.

@@ -232,6 +232,15 @@ def test_rank_0_compresses_the_part_of_a_rank_without_room(project):
     assert account(project / "out") == account(project / "whole")
 
 
+def test_halos_of_18_megabytes_arrive_where_ranks_cannot_read_each_others_memory(project):
+    job = heat_job(
+        grid={"width": 140_000, "height": 64}, precision="float64", boundary="periodic", steps=17, record={}
+    )
+    project.write(job).run("--out=whole")
+    run_ranks(project, 2, "--threads=2", env={"OMPI_MCA_btl_vader_single_copy_mechanism": "none"})
+    assert account(project / "out") == account(project / "whole")
+
+
 @pytest.mark.parametrize("name", ["start.png", "columns.h5"])
 def test_a_start_and_a_mask_of_several_bands_reach_every_rank(project, name):
     y, x = np.ogrid[:4301, :2003]

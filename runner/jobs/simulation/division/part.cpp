@@ -139,26 +139,40 @@ void Part::mend_core() const {
 void Part::take_passes(std::int64_t count, const BlockStep& step) {
   has_begun_passes_ = true;
   std::exception_ptr failure;
+  std::mutex mutex;
   const auto attempt = [&](const auto& work) {
     try {
       work();
+      return true;
     } catch (const std::exception&) {
+      const std::scoped_lock lock(mutex);
       if (!failure) failure = std::current_exception();
+      return false;
     }
   };
   std::array<Courier::Halo, 2> room;
   const std::span halos = std::span(room).first(blocks_.size() - 1);
   for (std::int64_t pass = 0; pass < count; ++pass) {
-    if (!failure) attempt([&] { fill_rims(halos); });
-    if (failure) room = {};
+    const bool is_well = !failure && attempt([&] { fill_rims(halos); });
+    if (!is_well) room = {};
     courier_->start(halos);
-    if (!failure) attempt([&] { step(0, pass); });
-    attempt([&] { courier_->wait(); });
-    if (failure) continue;
-    attempt([&] {
-      for (std::size_t rim = 1; rim < blocks_.size(); ++rim) step(rim, pass);
-      mend_core();
-    });
+    const auto step_core = [&] {
+      if (is_well) attempt([&] { step(0, pass); });
+    };
+    const auto step_rims = [&] {
+      attempt([&] {
+        courier_->wait();
+        for (std::size_t rim = 1; is_well && rim < blocks_.size(); ++rim) step(rim, pass);
+      });
+    };
+    if (device_.is_gpu()) {
+      step_core();
+      step_rims();
+    } else {
+      // A rim is too thin to keep all threads busy, so it runs beside the core.
+      parallel_for(2, [&](std::int64_t task) { task == 0 ? step_core() : step_rims(); });
+    }
+    if (!failure) attempt([&] { mend_core(); });
   }
   if (failure) std::rethrow_exception(failure);
   layers(0).stream.wait();

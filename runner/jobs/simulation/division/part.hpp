@@ -63,7 +63,7 @@ class Part : public ranks::Worker {
   virtual void write_core(Quantity quantity, const Slab& slab) = 0;
   virtual void read_core(Quantity quantity, const Slab& slab) = 0;
 
-  /// Takes or queues as many steps as the halo allows, at most.
+  /// Takes or queues as many steps as the halo allows, at most. On a CPU, two blocks may be stepped at once.
   using BlockStep = std::function<void(std::size_t block, std::int64_t pass)>;
   /// Every part must be told the same number. If one fails, it throws only once it has kept its neighbours
   /// going.

@@ -152,8 +152,9 @@ template <int Dimensions, class Geometry, class Pairs>
 struct EnthalpyStrip {
   static constexpr bool kIsVolume = Dimensions == 3;
   static constexpr int kThreads = 128;
-  static constexpr int kResidentBlocks = 4;  // more would spill registers
+  static constexpr int kResidentBlocks = Geometry::kIsCubic ? 5 : 4;  // more would spill registers
   static constexpr int kLength = 8;
+  static constexpr int kUnrolled = 2;
   static constexpr int kWarpPairs = 32;
   static constexpr int kBlockRows = kThreads / kWarpPairs;
 
@@ -236,7 +237,7 @@ struct EnthalpyStrip {
       bool has_middle = true;
       behind = potentials(behind, has_behind);
       Pair middle = potentials(own, has_middle);
-#pragma unroll
+#pragma unroll kUnrolled
       for (int at = 0; at < kLength; ++at) {
         if (before + at + kLength < grid[Dimensions - 1])
           prefetch(update.field.data + 2 * (first + (at + kLength) * stride));
@@ -274,13 +275,15 @@ struct EnthalpyStrip {
   }
 };
 
-/// The first blocks take the rim, which saves a launch.
+/// Some blocks take the rim. They mostly wait for memory, so they are spread evenly among the strips' blocks.
+/// `rim_share` is their part of all blocks, in units of 2⁻³², rounded up.
 template <class Strip>
 __global__ void __launch_bounds__(Strip::kThreads, Strip::kResidentBlocks)
-    enthalpy_strip_kernel(Strip strip, const int* rim, int rim_cells) {
-  const int block = static_cast<int>(blockIdx.x) - divide_up(rim_cells, int{Strip::kThreads});
-  if (block >= 0) return strip(block, threadIdx.x);
-  if (const int number = blockIdx.x * Strip::kThreads + threadIdx.x; number < rim_cells)
+    enthalpy_strip_kernel(Strip strip, const int* rim, int rim_cells, unsigned rim_share) {
+  const unsigned rim_blocks_before = __umulhi(blockIdx.x, rim_share);
+  if (__umulhi(blockIdx.x + 1, rim_share) == rim_blocks_before)
+    return strip(blockIdx.x - rim_blocks_before, threadIdx.x);
+  if (const int number = rim_blocks_before * Strip::kThreads + threadIdx.x; number < rim_cells)
     strip.update(rim[number]);
 }
 #endif
@@ -294,8 +297,10 @@ void update_in(const ResidentBody& resident, const EnthalpyUpdate<Geometry>& upd
       using Strip = EnthalpyStrip<Dimensions, Geometry, Pairs>;
       const Strip strip{update, pairs, resident.body.layout().grid};
       const auto listed = static_cast<int>(rim.size());
-      enthalpy_strip_kernel<<<divide_up(listed, int{Strip::kThreads}) + strip.blocks(), Strip::kThreads, 0,
-                              resident.stream>>>(strip, rim.data(), listed);
+      const std::uint64_t rim_blocks = divide_up(listed, int{Strip::kThreads});
+      const std::uint64_t blocks = rim_blocks + strip.blocks();
+      enthalpy_strip_kernel<<<blocks, Strip::kThreads, 0, resident.stream>>>(
+          strip, rim.data(), listed, static_cast<unsigned>(divide_up(rim_blocks << 32U, blocks)));
       check_launch("launching a step");
     });
   }

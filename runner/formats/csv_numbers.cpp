@@ -58,7 +58,7 @@ NumberColumns find_columns(std::string_view text, const std::string& separators,
   constexpr int kMostAboveHeader = 100;
   CsvRow likeliest;
   std::string lacking;
-  std::tuple<std::size_t, bool, std::size_t> best;
+  std::tuple<std::size_t, bool, bool, std::size_t> best;
   std::optional<NumberColumns> without_numbers;
   for (const char separator : separators) {
     CsvReader reader(text, separator);
@@ -80,7 +80,10 @@ NumberColumns find_columns(std::string_view text, const std::string& separators,
       const std::size_t named =
           row->fields.rend() - std::find_if_not(row->fields.rbegin(), row->fields.rend(), is_blank_field);
       if (places.size() == columns.size()) found = {reader, separator, row->fields.size(), named, places};
-      const std::tuple merit{places.size(), above == 0, row->fields.size()};
+      // In another encoding, only a name beyond ASCII fails to match.
+      const bool is_garbled = !std::ranges::all_of(row->fields, is_utf8) &&
+                              std::ranges::any_of(missing, [](unsigned char byte) { return byte >= 128; });
+      const std::tuple merit{places.size(), is_garbled, above == 0, row->fields.size()};
       if (merit > best) std::tie(best, likeliest, lacking) = std::tie(merit, *row, missing);
     }
     if (!without_numbers) without_numbers = found;
@@ -89,7 +92,8 @@ NumberColumns find_columns(std::string_view text, const std::string& separators,
   if (likeliest.fields.empty()) throw std::runtime_error("it is empty");
   likeliest.fields.resize(std::min<std::size_t>(likeliest.fields.size(), 30));
   fail_at_line(likeliest.line, "the header lacks a column " + in_quotes(lacking) + "; it has " +
-                                   join(mapped(likeliest.fields, in_quotes), ", "));
+                                   join(mapped(likeliest.fields, in_quotes), ", ") +
+                                   (std::get<1>(best) ? "; save the file as CSV UTF-8" : ""));
 }
 
 /// A field too few or too many may have moved the others.

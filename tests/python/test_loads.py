@@ -92,6 +92,22 @@ def test_a_table_that_is_wrong_or_ambiguous_is_refused_before_anything_runs(proj
     assert not project.out.exists()
 
 
+def test_a_name_in_a_windows_code_page_is_found_to_be_the_cause(project):
+    (project / "weather.csv").write_text("A title;;\nZeit (µs);T (°C);\n0;1;\n", encoding="cp1252")
+    error = project.write(weathered({**IN_FILE, "time": "Zeit (µs)", "value": "T (°C)"})).run(code=2).stderr
+    assert "line 2: the header lacks" in error and "save the file as CSV UTF-8" in error
+
+
+def test_a_table_may_count_its_times_in_any_unit(project):
+    jobs = []
+    for unit, end in (("us", 6e7), ("ms", 6e4), ("s", 60), ("min", 1)):
+        (project / f"{unit}.csv").write_text(f"hour,air\n0,0\n{end},500\n")
+        jobs.append({"name": unit, **weathered({**IN_FILE, "file": f"{unit}.csv", "time_unit": unit})})
+    project.write(*jobs).run()
+    first, *others = (project.manifest(f"out/{job['name']}")["results"] for job in jobs)
+    assert others == [first] * 3 and first["probes"]["B"] != 0
+
+
 def test_the_points_of_a_sweep_share_one_copy_of_a_table_and_each_stands_alone(project):
     table = project / "weather.csv"
     table.write_text(CLEAN + "\n" * 100_000)

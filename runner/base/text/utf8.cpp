@@ -67,6 +67,8 @@ std::optional<CodePoint> first_code_point(std::string_view text) {
   return CodePoint{code, static_cast<std::size_t>(next - start.begin())};
 }
 
+bool is_utf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
+
 std::string_view shortened(std::string_view text, std::size_t bytes) {
   if (text.size() <= bytes) return text;
   for (std::size_t end = 0;;) {

@@ -15,6 +15,8 @@ struct CodePoint {
 /// Nothing if `text` is empty, or does not start with valid UTF-8.
 std::optional<CodePoint> first_code_point(std::string_view text);
 
+bool is_utf8(std::string_view text);
+
 /// At most `bytes` of its start, without cutting a character.
 std::string_view shortened(std::string_view text, std::size_t bytes);
 

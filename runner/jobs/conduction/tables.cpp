@@ -21,7 +21,9 @@ using conduction::Curve;
 
 constexpr const char* kByTemperature = "by_temperature";
 
-Choices<double> time_units() { return {{{"s", 1}, {"min", 60}, {"h", 3600}, {"d", 86400}}}; }
+Choices<double> time_units() {
+  return {{{"us", 1e-6}, {"ms", 1e-3}, {"s", 1}, {"min", 60}, {"h", 3600}, {"d", 86400}}};
+}
 
 /// Rows of numbers whose first column ascends, or the columns of a file.
 class Rows final : public Type {

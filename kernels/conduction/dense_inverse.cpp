@@ -44,28 +44,36 @@ std::vector<Pivot> eliminate(const Network& network, double shift) {
   return pivots;
 }
 
+/// Few enough that they stay in the cache, in all rows.
+constexpr std::size_t kColumnsTogether = 64;
+
+/// Fills in the columns from `begin` on, which start as zeros.
+GK_VECTORISED void solve_columns(const std::vector<Pivot>& pivots, std::size_t begin, double* inverse) {
+  const std::size_t count = pivots.size();
+  const std::size_t end = smaller(count, begin + kColumnsTogether);
+  const auto add_row = [&](std::size_t to, std::size_t from, double factor) {
+    GK_INDEPENDENT_ITERATIONS
+    for (std::size_t column = begin; column < end; ++column)
+      inverse[to * count + column] += factor * inverse[from * count + column];
+  };
+  for (std::size_t column = begin; column < end; ++column) inverse[column * count + column] = 1;
+  for (std::size_t node = begin; node < count; ++node) {
+    for (const auto& [later, share] : pivots[node].shares) add_row(later, node, share);
+  }
+  for (std::size_t node = count; node-- > 0;) {
+    const double conductance = pivots[node].conductance;
+    for (std::size_t column = begin; column < end; ++column) inverse[node * count + column] /= conductance;
+    for (const auto& [later, share] : pivots[node].shares) add_row(node, later, share);
+  }
+}
+
 }  // namespace
 
 std::vector<double> dense_inverse(const Network& network, double shift) {
-  constexpr std::int64_t kColumnsATask = 64;
   const std::vector<Pivot> pivots = eliminate(network, shift);
-  const std::size_t count = pivots.size();
-  std::vector<double> inverse(count * count);
-  parallel_ranges(network.nodes, kColumnsATask, [&](std::size_t begin, std::size_t end) {
-    const auto add_row = [&](std::size_t to, std::size_t from, double factor) {
-      for (std::size_t column = begin; column < end; ++column)
-        inverse[to * count + column] += factor * inverse[from * count + column];
-    };
-    for (std::size_t column = begin; column < end; ++column) inverse[column * count + column] = 1;
-    for (std::size_t node = begin; node < count; ++node) {
-      for (const auto& [later, share] : pivots[node].shares) add_row(later, node, share);
-    }
-    for (std::size_t node = count; node-- > 0;) {
-      for (std::size_t column = begin; column < end; ++column)
-        inverse[node * count + column] /= pivots[node].conductance;
-      for (const auto& [later, share] : pivots[node].shares) add_row(node, later, share);
-    }
-  });
+  std::vector<double> inverse(pivots.size() * pivots.size());
+  parallel_for(divide_up(network.nodes, int{kColumnsTogether}),
+               [&](std::size_t group) { solve_columns(pivots, group * kColumnsTogether, inverse.data()); });
   return inverse;
 }
 

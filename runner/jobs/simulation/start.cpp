@@ -40,11 +40,12 @@ Field computed_field(const SimulationSettings& settings, ValueAt value_at) {
 Field read_start_image(const std::string& path, const SimulationSettings& settings, bool keeps) {
   GridImage image(path, settings.grid);
   const bool is_extruded = image.is_extruded();  // then its page is kept anyway
+  const Box stored = image.stored_cells();
   Field field = image_field(std::move(image), settings.precision);
   if (keeps && !is_extruded) field = field.buffered(1);
   const Field checked = field;  // with a room of its own, which is then freed
   MissingCells missing(settings.grid);
-  for (const Box& box : is_extruded ? std::vector{Box::of(settings.grid).with(2, 0, 1)} : field.slabs()) {
+  for (const Box& box : is_extruded ? std::vector{stored} : field.slabs()) {
     const Slab slab = checked.read(box);
     if (is_finite(slab, settings.has_holes)) continue;
     slab.visit([&](auto cells) {

@@ -88,8 +88,9 @@ class LoadedMpi final : public Mpi {
   void abort(int code) override { call("MPI_Abort", abi_.world, code); }
 
   [[nodiscard]] bool is_gpu_aware() const override {
+    if (declared_gpu_aware_) return *declared_gpu_aware_;
     const auto query = reinterpret_cast<int (*)()>(dlsym(library_, "MPIX_Query_cuda_support"));
-    return declared_gpu_aware_.value_or(query != nullptr && query() == 1);
+    return query != nullptr && query() == 1;
   }
 
   Request send(const void* data, int bytes, int rank, int tag) override {

@@ -46,16 +46,17 @@ add_library(gridkiln_kernels STATIC
     conduction/beam.cpp
     conduction/blocking.cpp
     conduction/body.cpp
+    conduction/cell_map.cpp
     conduction/curve.cpp
     conduction/cutout.cpp
     conduction/dense_inverse.cpp
-    conduction/diagnostics.cpp
     conduction/divided_sums.cpp
     conduction/floating.cpp
     conduction/grouping.cpp
+    conduction/inspection.cpp
     conduction/law.cpp
     conduction/measures.cpp
-    conduction/painting.cpp
+    conduction/painter.cpp
     conduction/probe.cpp
     conduction/resident_body.cpp
     conduction/round.cpp

@@ -75,7 +75,26 @@ void Beams::add_weights(int axis, const Box& box, double centre, double sigma,
   }
 }
 
-double Beams::weight_of_solid(const Footprint& footprint) const {
+/// Those of the slab with that layer. They are kept, a bit a cell, since a body may have to paint them again.
+const Region& Beams::free_cells(int layer) {
+  constexpr std::size_t kAmpleSlabs = 16;
+  const int first = layer / body_.slab_thickness() * body_.slab_thickness();
+  if (const auto found = free_cells_.find(first); found != free_cells_.end()) return found->second;
+  if (free_cells_.size() >= kAmpleSlabs) {
+    std::erase_if(free_cells_, [&](const auto& kept) {
+      return std::ranges::none_of(
+          latest_, [&](const Footprint& one) { return overlap(one.spot.box, kept.second.box).has_value(); });
+    });
+  }
+  const Box slab = body_.layout().slab(first, first + body_.slab_thickness());
+  return free_cells_[first] = Region::drawn(slab, false, [&, map = body_.cells(slab)](Cell start, auto add) {
+           for (int x = 0, index = body_.layout().index(start); x < slab.width; ++x, ++index) {
+             if (map->kind(index).role == Role::free) add(x);
+           }
+         });
+}
+
+double Beams::weight_of_solid(const Footprint& footprint) {
   const Box& box = footprint.spot.box;
   const double* across = footprint.weights.data();
   const double* down = across + box.width;
@@ -85,12 +104,12 @@ double Beams::weight_of_solid(const Footprint& footprint) const {
            std::accumulate(back, back + box.depth, 0.0);
   }
   double total = 0;
-  std::vector<Code> room;
+  RegionView free;
   for (std::int64_t row = 0; row < box.rows(); ++row) {
-    const Code* codes = body_.map().read(body_.layout().index(box.start_of_row(row)), box.width, room);
+    Cell cell = box.start_of_row(row);
+    if (!free.box.has(cell)) free = free_cells(cell[body_.layout().slab_axis()]).view();
     double sum = 0;
-    for (int x = 0; x < box.width; ++x)
-      sum += body_.kinds()[kind_of(codes[x])].role == Role::free ? across[x] : 0;
+    for (int x = 0; x < box.width; ++x, ++cell.x) sum += free.has(cell) ? across[x] : 0;
     total += sum * down[row % box.height] * back[row / box.height];
   }
   return total;

@@ -2,6 +2,8 @@
 
 // Where a Gaussian heater puts its heat. A cell gets the Gaussian's integral over it, so the total does not
 // depend on the cells.
+#include <map>
+
 #include "kernels/conduction/body.hpp"
 
 namespace gridkiln::conduction {
@@ -52,14 +54,16 @@ class Beams {
   [[nodiscard]] std::array<int, 2> reach(int axis, double centre, double distance,
                                          bool prefers_earlier) const;
   void add_weights(int axis, const Box& box, double centre, double sigma, std::vector<double>& weights) const;
-  [[nodiscard]] double weight_of_solid(const Footprint& footprint) const;
+  const Region& free_cells(int layer);
+  double weight_of_solid(const Footprint& footprint);
   const Footprint& footprint_at(std::size_t number, double time);
   [[nodiscard]] int spots_along(const Beam& beam, double from, double to) const;
 
   const Body& body_;
   std::array<std::vector<double>, 3> faces_;  // m, from the first corner
   std::array<double, 3> narrowest_ = {};
-  std::vector<Footprint> latest_;  // by beam, since one may stand still
+  std::vector<Footprint> latest_;     // by beam, since one may stand still
+  std::map<int, Region> free_cells_;  // of some of the body's slabs, by their first layers
 };
 
 }  // namespace gridkiln::conduction

@@ -4,7 +4,21 @@
 #include <cmath>
 #include <numbers>
 
+#include "kernels/conduction/painter.hpp"
+
 namespace gridkiln::conduction {
+namespace {
+
+/// Thick enough to be worth the margins that are painted with it, but no thicker than a part.
+int thickness_for(GridSize grid, int parts) {
+  constexpr std::int64_t kSlabCells = 1 << 22;
+  constexpr int kFewestLayers = 4;
+  const int layers = grid[grid.dimensions() - 1];
+  const auto filling = static_cast<int>(kSlabCells / (grid.cells() / layers));
+  return std::min(std::max(filling, kFewestLayers), divide_up(layers, parts));
+}
+
+}  // namespace
 
 std::vector<Interval> intervals_of(GridSize grid, const Spacing& spacing, int axis) {
   if (axis >= grid.dimensions()) return {{.measure = 1}};
@@ -21,16 +35,16 @@ std::vector<Interval> intervals_of(GridSize grid, const Spacing& spacing, int ax
   return all;
 }
 
-Body::Body(const Problem& problem, Storage storage)
+Body::Body(const Problem& problem, int parts)
     : layout_(problem.grid),
       is_cubic_(problem.is_cubic()),
       is_nonlinear_(problem.is_nonlinear()),
       kelvins_at_zero_(problem.kelvins_at_zero),
       spacing_(problem.spacing),
       beams_(problem.beams),
-      codes_(layout_.cells(), static_cast<int>(layout_.pitch), problem.is_steady ? Storage::flat : storage),
       surfaces_(problem.surfaces),
-      sources_(1) {
+      sources_(1),
+      slab_thickness_(thickness_for(problem.grid, parts)) {
   if (is_cubic_) {
     cell_ = problem.spacing.width(0, 0);
     unit_area_ = problem.grid.is_volume() ? cell_ * cell_ : cell_;
@@ -39,39 +53,64 @@ Body::Body(const Problem& problem, Storage storage)
   for (int axis = 0; axis < 3 && !is_cubic_; ++axis)
     std::ranges::copy(intervals_of(problem.grid, problem.spacing, axis), std::back_inserter(intervals_));
   kinds_.reserve(kMostKinds);  // so that they stay where the stencil looks; untouched pages cost nothing
-  stencil_ = stencil_over(codes_.data(), kinds_.data(), intervals_.data());
+  stencil_ = stencil_over(nullptr, kinds_.data(), intervals_.data());
   surfaces_.emplace_back();
   for (const Condition& surface : surfaces_) add_sources(surface);
 
   const bool has_holes = problem.has_holes();
   for (const FilledRegion<Area>& region : problem.regions) {
-    if (has_holes && region.place.share) curved_boxes_.push_back(region.place.cells.box);
+    if (has_holes && region.place.share) curved_boxes_.push_back(region.place.cells.box());
   }
-  std::optional<CellMap<int>> owners;
-  if (!curved_boxes_.empty()) owners.emplace(layout_.cells(), static_cast<int>(layout_.pitch), storage);
-  paint_edges();
-  paint_regions(problem, owners ? &*owners : nullptr);
-  inspect_regions(problem);
-  for (std::size_t number = 0; number < problem.parts.size(); ++number)
-    paint_part(problem.parts[number], number);
-  for (const bool adds : {false, true}) {
-    for (std::size_t number = 0; number < problem.heaters.size(); ++number) {
-      if ((problem.heaters[number].kind == HeaterKind::power) == adds)
-        paint_heater(problem.heaters[number], number);
-    }
+  // Whether solid floats shows only in the whole.
+  const bool stays_whole = parts == 1 || problem.is_steady;
+  const int layers = problem.grid[layout_.slab_axis()];
+  const int thickness = stays_whole ? layers : slab_thickness_;
+  painter_ = std::make_unique<Painter>(*this, problem);
+  Inspection inspection(*this, problem);
+  for (int first = 0; first < layers; first += thickness) {
+    map_.reset();
+    map_ = painter_->explore(layout_.slab(first, first + thickness), inspection);
+    count_cells(*map_);
+    map_->for_each_contact(map_->box(), [&](const Touch& contact) {
+      inspection.add_contact(contact);
+      if (stays_whole) contacts_.push_back({contact.cell, contact.side});
+    });
   }
-  if (problem.is_steady && (has_holes || !problem.parts.empty())) remove_floating(problem);
-  if (owners) share_curved_faces(problem, *owners);
   add_laws(problem);
-  survey();
-  inspect_surfaces();
-  inspect_held_heaters(problem);
+  inspection.conclude(diagnostics_);
+  if (stays_whole) {
+    painter_.reset();
+    stencil_ = stencil_over(codes().data(), kinds_.data(), intervals_.data());
+  }
   if (empty_cells_ < problem.grid.cells()) return;
   throw BadGeometry(
       BadGeometry::List::none, 0,
       floating_cells_ > 0
           ? "nothing fixes the temperature: no solid touches a surface with a temperature or convection"
           : "no cell is solid: surfaces and holes fill the whole grid");
+}
+
+Body::~Body() = default;
+
+std::shared_ptr<const CellMap> Body::cells(const Box& box) const {
+  if (is_whole()) return map_;
+  const int axis = layout_.slab_axis();
+  const int begin = std::clamp(box.begin(axis), 0, layout_.grid[axis] - 1);
+  const Box wanted = layout_.slab(begin, std::max(box.end(axis), begin + 1));
+  const std::scoped_lock lock(mutex_);
+  if (!map_ || overlap(map_->box(), wanted) != wanted) {
+    map_.reset();
+    map_ = painter_->repaint(layout_.slab(begin, std::max(wanted.end(axis), begin + slab_thickness_)));
+  }
+  return map_;
+}
+
+void Body::for_each_slab(int begin, int end,
+                         const std::function<void(const Box&, const CellMap&)>& use) const {
+  for (int first = begin; first < end; first += slab_thickness_) {
+    const Box slab = layout_.slab(first, std::min(end, first + slab_thickness_));
+    use(slab, *cells(slab));
+  }
 }
 
 void Body::add_sources(const Condition& surface) {
@@ -113,56 +152,27 @@ AnyStencil Body::stencil_over(const Code* codes, const Kind* kinds, const Interv
       codes, kinds, pitch, layer, {{intervals, down, down + grid.height + 2}, grid.is_volume()}};
 }
 
-/// Marks the plain cells, lists the contacts, and counts the powered cells and the empty ones.
-void Body::survey() {
+/// The powered ones and the empty ones.
+void Body::count_cells(const CellMap& map) {
   struct Row {
-    std::vector<Contact> contacts;
     std::vector<std::pair<int, double>> powered;  // runs of one source
     int empty = 0;
   };
-  const Box box = Box::of(layout_.grid);
-  const int sides = layout_.sides();
+  const Box& box = map.box();
   std::vector<Row> rows(box.rows());
-  const auto survey_row = [&](Cell first, Code* codes) {
-    Row& row = rows[box.offset_of(first) / box.width];
-    const int begin = layout_.index(first);
-    std::array<std::vector<Code>, kMostSides> rooms;
-    std::array<const Code*, kMostSides> beside{codes - 1, codes + 1, codes, codes, codes, codes};
-    for (int side = kTop; side < sides; ++side)
-      beside[side] = codes_.read(begin + layout_.offset(side), box.width, rooms[side]);
-    for (int x = 0; x < box.width; ++x) {
-      const Code code = codes[x];
-      const Kind& own = kinds_[code];
-      const bool is_free = own.role == Role::free;
-      if (!own.is_solid()) {
-        ++row.empty;
-        continue;
-      }
-      if (is_free && own.source != 0) {
-        if (row.powered.empty() || row.powered.back().first != own.source)
-          row.powered.emplace_back(own.source, 0);
-        row.powered.back().second += is_cubic_ ? 1 : volume(begin + x);
-      }
-      int differences = 0;
-      for (const Code* others : beside) differences |= kind_of(others[x]) ^ code;
-      if (differences == 0 && is_free) codes[x] = code | kPlain;
-      for (int side = 0; differences != 0 && side < sides; ++side) {
-        const Kind& other = kinds_[kind_of(beside[side][x])];
-        if (other.role != Role::free && other.source != 0 && (is_free || !other.is_solid()))
-          row.contacts.push_back({begin + x, side});
-      }
+  for_each_row(box, [&](Cell first) {
+    Row row;
+    for (int index = layout_.index(first), end = index + box.width; index < end; ++index) {
+      const Kind& own = map.kind(index);
+      row.empty += own.is_solid() ? 0 : 1;
+      if (own.role != Role::free || own.source == 0) continue;
+      if (row.powered.empty() || row.powered.back().first != own.source)
+        row.powered.emplace_back(own.source, 0);
+      row.powered.back().second += is_cubic_ ? 1 : volume(index);
     }
-  };
-  // A row is marked while its neighbours are not.
-  for (const int parity : {0, 1}) {
-    for_each_row(box, [&](Cell first) {
-      if ((first.y + first.z) % 2 == parity)
-        codes_.edit(layout_.index(first) - 1, box.width + 2,
-                    [&](Code* ghost) { survey_row(first, ghost + 1); });
-    });
-  }
+    rows[box.offset_of(first) / box.width] = std::move(row);
+  });
   for (const Row& row : rows) {
-    contacts_.insert(contacts_.end(), row.contacts.begin(), row.contacts.end());
     for (const auto& [source, amount] : row.powered) sources_[source].powered += amount;
     empty_cells_ += row.empty;
   }
@@ -172,12 +182,13 @@ double Body::volume(int index) const {
   return is_cubic_ ? unit_volume_ : std::get<Stencil<GradedCells>>(stencil_).at(index).volume();
 }
 
-Face Body::face(int index, int side) const {
-  if (is_cubic_) return {unit_area_, kind(index).resistance};
-  const GradedCells here = std::get<Stencil<GradedCells>>(stencil_).at(index);
-  const double area = here.area(side);  // 0 on the axis, where no heat flows
-  return {area,
-          area > 0 ? kind(index).half_resistivity[side / 2] * here.intervals[side / 2]->width / area : 0};
+Face Body::face(const Touch& touch) const {
+  const Kind& own = kind_by(touch.own);
+  if (is_cubic_) return {unit_area_, own.resistance};
+  const GradedCells here = std::get<Stencil<GradedCells>>(stencil_).at(touch.cell);
+  const int axis = touch.side / 2;
+  const double area = here.area(touch.side);  // 0 on the axis, where no heat flows
+  return {area, area > 0 ? own.half_resistivity[axis] * here.intervals[axis]->width / area : 0};
 }
 
 bool Body::is_near_a_curve(Cell cell) const {
@@ -185,22 +196,21 @@ bool Body::is_near_a_curve(Cell cell) const {
   return std::ranges::any_of(curved_boxes_, [&](const Box& box) { return overlap(box, around).has_value(); });
 }
 
-/// Calls `use` with a stencil in which cell 1 is that at `index`, and has that neighbour on every side.
+/// Calls `use` with a stencil in which cell 1 is the touch's own, and has the other on every side.
 /// With layers of one cell, cell 1 lies at z 1, so the geometry starts a layer earlier.
 template <class Use>
-auto Body::at_face(int index, int side, Use use) const {
-  const Code other = codes_[index + layout_.offset(side)];
-  const std::array codes{other, codes_[index], other};
+auto Body::at_face(const Touch& touch, Use use) const {
+  const std::array codes{touch.other, touch.own, touch.other};
   return std::visit(
       [&]<class Geometry>(const Stencil<Geometry>& whole) {
-        return use(NonlinearStencil<Geometry>{{codes.data(), whole.kinds, 1, 1, whole.at(index).moved(2, -1)},
-                                              laws()});
+        return use(NonlinearStencil<Geometry>{
+            {codes.data(), whole.kinds, 1, 1, whole.at(touch.cell).moved(2, -1)}, laws()});
       },
       stencil_);
 }
 
-Crossing Body::cross(int index, int side, double own, double theirs, const double* values) const {
-  return at_face(index, side, [&](const auto& face) -> Crossing {
+Crossing Body::cross(const Touch& touch, double own, double theirs, const double* values) const {
+  return at_face(touch, [&, side = touch.side](const auto& face) -> Crossing {
     const auto here = face.cells.at(1);
     if (is_nonlinear_) return face.cross(1, here, face.centre(1, own), side, theirs, values);
     const Kind& cell = face.cells.kind(1);
@@ -211,16 +221,16 @@ Crossing Body::cross(int index, int side, double own, double theirs, const doubl
   });
 }
 
-Exchange Body::exchange(Contact contact, double own, const double* values) const {
-  return at_face(contact.cell, contact.side, [&, near = Contact{1, contact.side}](const auto& face) {
+Exchange Body::exchange(const Touch& contact, double own, const double* values) const {
+  return at_face(contact, [&, near = Contact{1, contact.side}](const auto& face) {
     return is_nonlinear_ ? exchange_of(face.cells, near, face.contact_flow(near, own, values))
                          : exchange_at(face.cells, near, own, values);
   });
 }
 
-double Body::face_temperature(int index, int side, double own, double flow) const {
-  const double rise = flow * face(index, side).resistance;
-  Blend potential{&piece_at(index, own), 0, 1};
+double Body::face_temperature(const Touch& touch, double own, double flow) const {
+  const double rise = flow * face(touch).resistance;
+  Blend potential{&piece_by(touch.own, own), 0, 1};
   return is_nonlinear_ ? temperature_after(potential, own, rise) : own + rise;
 }
 
@@ -235,7 +245,7 @@ std::vector<double> Body::mean_values(double from, double to) const {
 
 Exchange Body::power(const double* values) const {
   Exchange total{};
-  for (std::size_t source = 0; source < sources_.size(); ++source) {
+  for (const int source : source_order_) {
     const double power = sources_[source].powered * values[source];
     total += {0, power, std::abs(power)};
   }
@@ -253,7 +263,7 @@ std::optional<double> Body::surrounding_temperature(const double* values) const 
     const bool is_exposed = is_nonlinear_ && !outside.is_solid() && outside.resistance != 0;
     const double ambient = is_exposed && given[kEmission] > 0 ? given[kRadiantAmbient] : *given;
     if (!first) first = ambient;
-    const double weight = cross(contact.cell, contact.side, ambient, ambient, values).own_slope;
+    const double weight = cross(map_->touch(contact.cell, contact.side), ambient, ambient, values).own_slope;
     weights += weight;
     weighted += weight * (ambient - *first);
   }

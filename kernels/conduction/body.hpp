@@ -1,10 +1,11 @@
 #pragma once
 
-#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 
+#include "kernels/conduction/cell_map.hpp"
 #include "kernels/conduction/nonlinear_stencil.hpp"
 #include "kernels/conduction/problem.hpp"
 
@@ -47,11 +48,11 @@ struct Diagnostics {
   std::vector<std::size_t> weakening_heaters;   // whose power density replaces a greater one
 };
 
-/// What explicit steps need of some layers of a body, or rows of a plane. The ghosts at a cut are those of
-/// the edge that lies that way, so the cells beside them come out wrong.
+/// What explicit steps need of some layers of a body, or rows of a plane. The cells beside a cut come out
+/// wrong.
 struct Cutout {
   GridSize grid;
-  std::vector<Code> codes;
+  std::vector<Code> codes;  // with the cells beyond a cut as ghosts
   std::vector<Kind> kinds;
   std::vector<Interval> intervals;
   std::vector<Law> laws;
@@ -64,25 +65,38 @@ struct Cutout {
 /// A problem cut into cells, on the host.
 class Body {
  public:
-  /// Throws BadGeometry, or std::runtime_error if there are too many kinds of cell. One in `runs` cannot
-  /// go to a device, but can be cut out. A steady one is always flat.
-  explicit Body(const Problem& problem, Storage storage = Storage::flat);
+  /// Throws BadGeometry, or std::runtime_error if there are too many kinds of cell. One that will be stepped
+  /// in several `parts` is not whole: it paints its cells again, slab by slab, whenever they are asked for.
+  /// So `problem` must outlive it. It cannot go to a device, but can be cut out.
+  explicit Body(const Problem& problem, int parts = 1);
   /// One that can only be stepped, by the Rounds of the whole, and `hold` a field.
   explicit Body(const Cutout& cutout);
+  Body(const Body&) = delete;
+  Body& operator=(const Body&) = delete;
+  ~Body();
+
   [[nodiscard]] Cutout cut_out(int first, int count) const;
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
-  [[nodiscard]] const CellMap<Code>& map() const { return codes_; }
-  /// Only of a flat one.
-  [[nodiscard]] std::span<const Code> codes() const {
-    return {codes_.data(), static_cast<std::size_t>(layout_.cells())};
-  }
-  [[nodiscard]] const std::vector<Kind>& kinds() const { return kinds_; }
-  [[nodiscard]] const Kind& kind(int index) const { return kinds_[kind_of(codes_[index])]; }
-  [[nodiscard]] const Material& material(int index) const { return materials_[kind_of(codes_[index])]; }
-  [[nodiscard]] const std::vector<Source>& sources() const { return sources_; }
+  [[nodiscard]] bool is_whole() const { return !painter_; }
+
+  /// A map of at least the layers that a box reaches. It is best to ask in their order. Thread-safe.
+  [[nodiscard]] std::shared_ptr<const CellMap> cells(const Box& box) const;
+  /// The layers that are worth painting at once.
+  [[nodiscard]] int slab_thickness() const { return slab_thickness_; }
+  /// Calls `use(slab, its map)` in order, for the layers from `begin` to `end`.
+  void for_each_slab(int begin, int end, const std::function<void(const Box&, const CellMap&)>& use) const;
+
+  // Only of a whole one.
+  [[nodiscard]] std::span<const Code> codes() const { return map_->codes(); }
+  [[nodiscard]] const Kind& kind(int index) const { return map_->kind(index); }
   /// In the order of their cells.
   [[nodiscard]] const std::vector<Contact>& contacts() const { return contacts_; }
+
+  [[nodiscard]] const std::vector<Kind>& kinds() const { return kinds_; }
+  [[nodiscard]] const Kind& kind_by(Code code) const { return kinds_[kind_of(code)]; }
+  [[nodiscard]] const Material& material_by(Code code) const { return materials_[kind_of(code)]; }
+  [[nodiscard]] const std::vector<Source>& sources() const { return sources_; }
   /// The problem's, and a last insulated one for the solid that floats.
   [[nodiscard]] const std::vector<Condition>& surfaces() const { return surfaces_; }
   /// Of the three axes in turn; none if the cells are cubic.
@@ -98,8 +112,8 @@ class Body {
   [[nodiscard]] const std::vector<Law>& laws_by_kind() const { return laws_; }
   [[nodiscard]] const std::vector<Piece>& pieces() const { return pieces_; }
   /// Of a solid cell.
-  [[nodiscard]] const Piece& piece_at(int index, double temperature) const {
-    return *laws_[kind_of(codes_[index])].piece_at(pieces_.data(), temperature);
+  [[nodiscard]] const Piece& piece_by(Code code, double temperature) const {
+    return *laws_[kind_of(code)].piece_at(pieces_.data(), temperature);
   }
 
   [[nodiscard]] const Diagnostics& diagnostics() const { return diagnostics_; }
@@ -111,19 +125,19 @@ class Body {
   [[nodiscard]] std::int64_t floating_cells() const { return floating_cells_; }
   [[nodiscard]] bool is_all_free() const { return !has_held_cells_ && empty_cells_ == 0; }
 
-  /// Over its own arrays, which have no codes unless it is flat; or over a device's copies.
+  /// Over its own arrays, which have no codes unless it is whole; or over a device's copies.
   [[nodiscard]] const AnyStencil& stencil() const { return stencil_; }
   [[nodiscard]] AnyStencil stencil_over(const Code* codes, const Kind* kinds,
                                         const Interval* intervals) const;
 
   [[nodiscard]] double volume(int index) const;
-  [[nodiscard]] Face face(int index, int side) const;
+  [[nodiscard]] Face face(const Touch& touch) const;
   /// In W, into a solid cell at `own`. `theirs` counts only if the neighbour is solid too.
-  [[nodiscard]] Crossing cross(int index, int side, double own, double theirs, const double* values) const;
+  [[nodiscard]] Crossing cross(const Touch& touch, double own, double theirs, const double* values) const;
   /// `own` is the temperature of the contact's cell.
-  [[nodiscard]] Exchange exchange(Contact contact, double own, const double* values) const;
+  [[nodiscard]] Exchange exchange(const Touch& contact, double own, const double* values) const;
   /// That of a face through which `flow` enters a solid cell at `own`.
-  [[nodiscard]] double face_temperature(int index, int side, double own, double flow) const;
+  [[nodiscard]] double face_temperature(const Touch& touch, double own, double flow) const;
 
   /// By source.
   [[nodiscard]] std::vector<double> values_at(double time) const;
@@ -131,6 +145,8 @@ class Body {
 
   /// What the powered heaters bring.
   [[nodiscard]] Exchange power(const double* values) const;
+
+  // These two need a whole one.
 
   /// The mean of the temperatures that the free cells touch, by conductance; none if they touch none.
   [[nodiscard]] std::optional<double> surrounding_temperature(const double* values) const;
@@ -140,27 +156,13 @@ class Body {
   void hold(BoxView<double> field, const double* values) const;
 
  private:
-  // painting.cpp
-  Code surface_code(int surface, double share = 1);
-  Code solid_code(const Material& material, int source);
-  Code code_of(const Filling& filling);
-  void paint_edges();
-  void paint_regions(const Problem& problem, CellMap<int>* owners);
-  void paint_part(const EdgePart<Area>& part, std::size_t number);
-  void paint_heater(const Heater<Area>& heater, std::size_t number);
-  void share_curved_faces(const Problem& problem, const CellMap<int>& owners);
-  // diagnostics.cpp
-  void inspect_regions(const Problem& problem);
-  void inspect_surfaces();
-  void inspect_held_heaters(const Problem& problem);
-  // floating.cpp
-  void remove_floating(const Problem& problem);
-  // body.cpp
+  class Painter;
+
   void add_sources(const Condition& surface);
   void add_laws(const Problem& problem);
-  void survey();
+  void count_cells(const CellMap& map);
   template <class Use>
-  auto at_face(int index, int side, Use use) const;
+  auto at_face(const Touch& touch, Use use) const;
 
   Layout layout_;
   bool is_cubic_;
@@ -172,15 +174,13 @@ class Body {
   std::vector<Law> laws_;  // by kind
   std::vector<Piece> pieces_;
   double cell_ = 1;  // the side of a cubic cell
-  CellMap<Code> codes_;
   std::vector<Condition> surfaces_;
   std::vector<int> surface_sources_;
   std::vector<Interval> intervals_;
   std::vector<Kind> kinds_;
   std::vector<Material> materials_;  // by kind
-  std::map<std::pair<Material, int>, Code> solid_codes_;
-  std::map<std::pair<int, double>, Code> surface_codes_;
   std::vector<Source> sources_;
+  std::vector<int> source_order_;  // in which they are summed, whichever slab showed each first
   std::vector<Contact> contacts_;
   AnyStencil stencil_;
   double unit_area_ = 1;  // what a Kind's values are given for
@@ -190,6 +190,10 @@ class Body {
   Diagnostics diagnostics_;
   std::int64_t empty_cells_ = 0;
   std::int64_t floating_cells_ = 0;
+  int slab_thickness_ = 1;
+  std::unique_ptr<Painter> painter_;
+  mutable std::shared_ptr<const CellMap> map_;  // of all its cells, or else the latest
+  mutable std::mutex mutex_;
 };
 
 }  // namespace gridkiln::conduction

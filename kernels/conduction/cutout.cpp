@@ -1,14 +1,14 @@
 // Some layers of a Body, as a body of their own.
 #include <algorithm>
 
-#include "kernels/conduction/body.hpp"
+#include "kernels/conduction/painter.hpp"
 
 namespace gridkiln::conduction {
 
 Cutout Body::cut_out(int first, int count) const {
   const GridSize whole = layout_.grid;
-  const int axis = whole.dimensions() - 1;
-  const std::int64_t stride = layout_.offset(2 * axis + 1);
+  const int axis = layout_.slab_axis();
+  const int stride = layout_.slab_stride();
   Cutout cutout{whole,
                 std::vector<Code>((count + 2) * stride),
                 kinds_,
@@ -18,16 +18,13 @@ Cutout Body::cut_out(int first, int count) const {
                 kelvins_at_zero_,
                 is_nonlinear_,
                 is_all_free()};
-  std::vector<Code> room;
-  for (std::int64_t at = 0; at < std::ssize(cutout.codes); at += layout_.pitch)
-    std::copy_n(codes_.read(first * stride + at, static_cast<int>(layout_.pitch), room), layout_.pitch,
-                &cutout.codes[at]);
+  for_each_slab(first, first + count, [&](const Box& slab, const CellMap& map) {
+    // A map has not marked the plain cells beyond its box, so those layers must not replace any.
+    const int begin = slab.begin(axis) + (slab.begin(axis) > first ? 1 : 0);
+    std::copy_n(&map[begin * stride], (slab.end(axis) + 2 - begin) * stride,
+                &cutout.codes[(begin - first) * stride]);
+  });
   (whole.is_volume() ? cutout.grid.depth : cutout.grid.height) = count;
-  // A ghost must not be free, or it would be stepped. The others stay, for the contacts that lie on the cut.
-  const auto is_free = [&](Code code) { return kinds_[kind_of(code)].role == Role::free; };
-  const std::span own(cutout.codes);
-  std::ranges::replace_if(own.first(stride), is_free, static_cast<Code>(2 * axis));
-  std::ranges::replace_if(own.last(stride), is_free, static_cast<Code>(2 * axis + 1));
   if (is_cubic_) return cutout;
   const auto begin = intervals_.begin() + whole.width + 2 + (whole.is_volume() ? whole.height + 2 : 0);
   cutout.intervals.assign(intervals_.begin(), begin);
@@ -43,12 +40,20 @@ Body::Body(const Cutout& cutout)
       kelvins_at_zero_(cutout.kelvins_at_zero),
       laws_(cutout.laws),
       pieces_(cutout.pieces),
-      codes_(layout_.cells(), static_cast<int>(layout_.pitch), Storage::flat),
       intervals_(cutout.intervals),
       kinds_(cutout.kinds),
-      stencil_(stencil_over(codes_.data(), kinds_.data(), intervals_.data())),
       has_held_cells_(!cutout.is_all_free) {
-  std::ranges::copy(cutout.codes, codes_.data());
+  map_ = std::make_shared<CellMap>(layout_, kinds_.data(), Box::of(cutout.grid), 0);
+  const std::span own = map_->codes();
+  std::ranges::copy(cutout.codes, own.begin());
+  stencil_ = stencil_over(own.data(), kinds_.data(), intervals_.data());
+  map_->for_each_contact(map_->box(),
+                         [&](const Touch& contact) { contacts_.push_back({contact.cell, contact.side}); });
+  // A ghost must not be free, or it would be stepped. The others stay, for the contacts that lie on the cut.
+  const auto is_free = [&](Code code) { return kind_by(code).role == Role::free; };
+  const int lower = 2 * layout_.slab_axis();
+  std::ranges::replace_if(own.first(layout_.slab_stride()), is_free, static_cast<Code>(lower));
+  std::ranges::replace_if(own.last(layout_.slab_stride()), is_free, static_cast<Code>(lower + 1));
 }
 
 }  // namespace gridkiln::conduction

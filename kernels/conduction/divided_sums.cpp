@@ -5,9 +5,8 @@
 namespace gridkiln::conduction {
 
 DividedSums::DividedSums(const Body& body, const std::vector<Probe>& probes, std::span<const int> cuts)
-    : body_(body), probes_(probes), lists_(list_contacts(body, Method::explicit_steps)) {
-  const Layout& layout = body.layout();
-  const int stride = layout.offset(layout.sides() - 1);
+    : body_(body), probes_(probes) {
+  const int stride = body.layout().slab_stride();
   for (std::size_t part = 0; part + 1 < cuts.size(); ++part)
     extents_.push_back({cuts[part] * stride, (cuts[part] + 1) * stride, (cuts[part + 1] + 1) * stride});
   // A probe may name ghosts.
@@ -16,33 +15,53 @@ DividedSums::DividedSums(const Body& body, const std::vector<Probe>& probes, std
 
   for (const Probe& probe : probes)
     watched_.insert(watched_.end(), probe.cells().begin(), probe.cells().end());
-  for (int number = 0; number < std::ssize(lists_.segments); ++number) {
-    const Segment segment = lists_.segments[number];
-    int parts = 0;
-    for (Extent& extent : extents_) {
-      if (const Segment own = clipped(segment, extent); own.begin == own.end) continue;
-      extent.segments.push_back(number);
-      ++parts;
-    }
-    if (parts == 1) continue;
-    CutSegment& cut = cut_segments_.emplace_back(CutSegment{number});
-    for (int at = segment.begin; at < segment.end; ++at) cut.places.push_back(lists_.all[at].cell);
-    watched_.insert(watched_.end(), cut.places.begin(), cut.places.end());
+  find_segments(cuts);
+  for (const CutSegment& cut : cut_segments_) {
+    for (const Touch& contact : cut.contacts) watched_.push_back(contact.cell);
   }
   std::ranges::sort(watched_);
   watched_.erase(std::unique(watched_.begin(), watched_.end()), watched_.end());
   for (CutSegment& cut : cut_segments_) {
-    for (int& place : cut.places) place = place_of(place);
+    for (const Touch& contact : cut.contacts) cut.places.push_back(place_of(contact.cell));
   }
 }
 
-Segment DividedSums::clipped(Segment segment, const Extent& extent) const {
-  const auto first_from = [&](int cell) {
-    const auto all = lists_.all.begin();
-    return static_cast<int>(
-        std::ranges::lower_bound(all + segment.begin, all + segment.end, cell, {}, &Contact::cell) - all);
+/// Those of `list_contacts` for the whole body. A segment's contacts are kept only if a cut divides it.
+void DividedSums::find_segments(std::span<const int> cuts) {
+  struct Found {
+    std::vector<int> parts;
+    std::vector<Touch> contacts;
   };
-  return {first_from(extent.begin), first_from(extent.end)};
+  // The last of each list is not yet full.
+  std::vector lists(1 + body_.surfaces().size(), std::vector<Found>(1));
+  for (int part = 0; part < std::ssize(extents_); ++part) {
+    for (const auto& list : lists)
+      extents_[part].begun.push_back(static_cast<int>(list.back().contacts.size()));
+    const auto add = [&](std::vector<Found>& list, const Touch& contact) {
+      Found& open = list.back();
+      if (open.parts.empty() || open.parts.back() != part) open.parts.push_back(part);
+      open.contacts.push_back(contact);
+      if (open.contacts.size() < kChunkTerms) return;
+      if (open.parts.size() == 1) open.contacts = std::vector<Touch>();
+      list.emplace_back();
+    };
+    body_.for_each_slab(cuts[part], cuts[part + 1], [&](const Box& slab, const CellMap& map) {
+      map.for_each_contact(slab, [&](const Touch& contact) {
+        add(lists[0], contact);
+        if (const Kind& outside = body_.kind_by(contact.other); !outside.is_solid())
+          add(lists[1 + outside.surface], contact);
+      });
+    });
+  }
+  for (int list = 0; list < std::ssize(lists); ++list) {
+    for (Found& found : lists[list]) {
+      if (found.parts.empty()) continue;
+      const auto number = static_cast<int>(segment_surfaces_.size());
+      segment_surfaces_.push_back(list - 1);
+      for (const int part : found.parts) extents_[part].segments.push_back(number);
+      if (found.parts.size() > 1) cut_segments_.push_back({number, std::move(found.contacts)});
+    }
+  }
 }
 
 int DividedSums::place_of(int cell) const {
@@ -53,48 +72,28 @@ int DividedSums::place_of(int cell) const {
 /// second list.
 DividedSums::Share DividedSums::share(int part) const {
   const Extent& extent = extents_[part];
-  Share share;
-  ContactLists& own = share.contacts;
-  const auto copy = [&](Segment range) {
-    for (int at = range.begin; at < range.end; ++at)
-      own.all.push_back({lists_.all[at].cell - extent.shift, lists_.all[at].side});
-  };
-  const auto listed = static_cast<int>(body_.contacts().size());
-  const Segment first_list = clipped({0, listed}, extent);
-  copy(first_list);
-  for (const int number : extent.segments) {
-    const Segment range = clipped(lists_.segments[number], extent);
-    const bool is_repeated = range.begin >= listed;
-    const int begin = is_repeated ? static_cast<int>(own.all.size()) : range.begin - first_list.begin;
-    own.segments.push_back({begin, begin + range.end - range.begin});
-    own.segment_surfaces.push_back(lists_.segment_surfaces[number]);
-    if (!is_repeated) continue;
-    copy(range);
-    for (int at = range.begin; at < range.end; ++at)
-      own.repeats.push_back(lists_.repeats[at - listed] - first_list.begin);
-  }
+  Share share{extent.begun, {}};
   for (int place = place_of(extent.begin), end = place_of(extent.end); place < end; ++place)
     share.watched.push_back(watched_[place] - extent.shift);
   return share;
 }
 
 /// Samples count for less than the rest, or many cuts would leave a round only a step or two.
-std::size_t DividedSums::numbers_a_step() const { return lists_.segments.size() + watched_.size() / 4; }
+std::size_t DividedSums::numbers_a_step() const { return segment_surfaces_.size() + watched_.size() / 4; }
 
 Exchange DividedSums::sum_of(const CutSegment& cut, const double* samples, const double* values) const {
-  const Segment segment = lists_.segments[cut.number];
   Exchange sum{};
   const auto term = [&](int index) {
-    return body_.exchange(lists_.all[index], samples[cut.places[index - segment.begin]], values);
+    return body_.exchange(cut.contacts[index], samples[cut.places[index]], values);
   };
-  sum_chunk_on_host(segment, term, &sum);
+  sum_chunk_on_host({0, static_cast<int>(cut.contacts.size())}, term, &sum);
   return sum;
 }
 
 void DividedSums::add(const Round& round, std::span<const Taken> taken, Totals& totals,
                       std::vector<double>& temperatures) const {
   const std::size_t steps = round.steps.size();
-  const std::size_t segments = lists_.segments.size();
+  const std::size_t segments = segment_surfaces_.size();
   std::vector<Exchange> sums(steps * segments);
   std::vector<double> samples;
   samples.reserve(steps * watched_.size());
@@ -115,7 +114,7 @@ void DividedSums::add(const Round& round, std::span<const Taken> taken, Totals& 
     sums[step * segments + cut.number] =
         sum_of(cut, samples_at(step), &round.values[round.first_value(step)]);
   });
-  add_round(body_, round, lists_.segment_surfaces, sums, totals);
+  add_round(body_, round, segment_surfaces_, sums, totals);
 
   for (std::size_t step = 0; step < steps; ++step) {
     if (!round.steps[step].is_sampled) continue;

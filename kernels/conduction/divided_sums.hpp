@@ -10,10 +10,9 @@ namespace gridkiln::conduction {
 /// cells, and the host does the rest here.
 class DividedSums {
  public:
-  /// By the layout of the part's Cutout.
   struct Share {
-    ContactLists contacts;
-    std::vector<int> watched;
+    std::vector<int> begun;    // for list_contacts
+    std::vector<int> watched;  // by the layout of the part's Cutout
   };
   /// Of a part, by step.
   struct Taken {
@@ -38,20 +37,22 @@ class DividedSums {
     int shift = 0;  // from the part's layout to the body's
     int begin = 0;  // among the body's cells
     int end = 0;
+    std::vector<int> begun = {};
     std::vector<int> segments = {};  // of which it has any contact
   };
   struct CutSegment {
     int number = 0;
-    std::vector<int> places = {};  // of its contacts' cells, among those that are watched
+    std::vector<Touch> contacts;
+    std::vector<int> places = {};  // of their cells, among those that are watched
   };
 
-  [[nodiscard]] Segment clipped(Segment segment, const Extent& extent) const;
+  void find_segments(std::span<const int> cuts);
   [[nodiscard]] int place_of(int cell) const;
   [[nodiscard]] Exchange sum_of(const CutSegment& cut, const double* samples, const double* values) const;
 
   const Body& body_;
   const std::vector<Probe>& probes_;
-  ContactLists lists_;
+  std::vector<int> segment_surfaces_;  // see ContactLists
   std::vector<Extent> extents_;
   std::vector<CutSegment> cut_segments_;
   std::vector<int> watched_;  // ascending, and so by part

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <utility>
 
-#include "kernels/conduction/body.hpp"
+#include "kernels/conduction/painter.hpp"
 
 namespace gridkiln::conduction {
 namespace {
@@ -35,20 +35,20 @@ class Pieces {
   std::vector<int> leaders_;
 };
 
-std::vector<CellRun> runs_of_row(const Body& body, Cell first) {
+std::vector<CellRun> runs_of_row(const Body& body, const CellMap& map, Cell first) {
   const Layout& layout = body.layout();
   const auto gives_heat = [&](const Kind& kind) {
     return kind.source != 0 && body.sources()[kind.source].curve.at(0) != 0;
   };
   std::vector<CellRun> runs;
   for (int index = layout.index(first), end = index + layout.grid.width; index < end; ++index) {
-    if (body.kind(index).role != Role::free) continue;
+    if (map.kind(index).role != Role::free) continue;
     CellRun& run =
         !runs.empty() && runs.back().end == index ? runs.back() : runs.emplace_back(CellRun{index});
     run.end = index + 1;
-    run.is_heated |= gives_heat(body.kind(index));
+    run.is_heated |= gives_heat(map.kind(index));
     for (int side = 0; side < layout.sides() && !run.is_fixed; ++side) {
-      const Kind& other = body.kind(index + layout.offset(side));
+      const Kind& other = map.kind(index + layout.offset(side));
       run.is_fixed = other.role == Role::fixed;
       run.is_heated |= other.role == Role::inflow && gives_heat(other);
     }
@@ -58,11 +58,12 @@ std::vector<CellRun> runs_of_row(const Body& body, Cell first) {
 
 }  // namespace
 
-void Body::remove_floating(const Problem& problem) {
+void Body::Painter::remove_floating(CellMap& map) {
   const Box whole = Box::of(layout_.grid);
   std::vector<std::vector<CellRun>> rows(whole.rows());
-  for_each_row(whole,
-               [&](Cell first) { rows[whole.offset_of(first) / whole.width] = runs_of_row(*this, first); });
+  for_each_row(whole, [&](Cell first) {
+    rows[whole.offset_of(first) / whole.width] = runs_of_row(body_, map, first);
+  });
   std::vector<CellRun> runs;
   for (std::vector<CellRun>& row : rows) std::ranges::copy(std::exchange(row, {}), std::back_inserter(runs));
 
@@ -80,22 +81,22 @@ void Body::remove_floating(const Problem& problem) {
     if (runs[pieces.leader(number)].is_fixed) continue;
     if (run.is_heated) {
       const auto is_on_it = [&](const Heater<Area>& heater) {
-        const Region& region = heater.place.cells;
+        const Cell first = layout_.cell(run.begin);
         bool found = false;
-        for (Cell cell = layout_.cell(run.begin); !found && layout_.index(cell) < run.end; ++cell.x)
-          found = region.box.has(cell) && region.view().has(cell);
+        heater.place.cells.for_each_cell(Box::of(first).with(0, first.x, first.x + run.end - run.begin),
+                                         [&](Cell /*cell*/) { found = true; });
         return found;
       };
-      const auto heater = std::ranges::find_if(problem.heaters, is_on_it);
-      const bool is_known = heater != problem.heaters.end();
+      const auto heater = std::ranges::find_if(problem_.heaters, is_on_it);
+      const bool is_known = heater != problem_.heaters.end();
       throw BadGeometry(
-          is_known ? BadGeometry::List::heaters : BadGeometry::List::none, heater - problem.heaters.begin(),
+          is_known ? BadGeometry::List::heaters : BadGeometry::List::none, heater - problem_.heaters.begin(),
           std::string(is_known ? "this heater warms" : "a flux warms") +
               " solid that touches nothing that fixes a temperature, so there is no steady state");
     }
-    std::fill(codes_.data() + run.begin, codes_.data() + run.end,
-              surface_code(static_cast<int>(surfaces_.size()) - 1));
-    floating_cells_ += run.end - run.begin;
+    std::fill_n(&map[run.begin], run.end - run.begin,
+                surface_code(static_cast<int>(body_.surfaces_.size()) - 1));
+    body_.floating_cells_ += run.end - run.begin;
   }
 }
 

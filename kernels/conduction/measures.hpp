@@ -43,15 +43,15 @@ class Measures {
   double stored_sizes = 0;  // the sum of the sizes of the cells' gains
 
  private:
-  void add_heaters(const Box& slab, BoxView<const double> field);
-  [[nodiscard]] Statistics measure_face(Cell cell, int side, BoxView<const double> field) const;
+  void add_heaters(const CellMap& map, const Box& slab, BoxView<const double> field);
+  [[nodiscard]] Statistics measure_face(const CellMap& map, Cell cell, int side,
+                                        BoxView<const double> field) const;
 
   const Body& body_;
-  std::vector<std::vector<Region>> heaters_;  // by group
-  std::vector<Statistics> in_heaters_;        // for each of those in turn
-  std::vector<Statistics> in_regions_;        // by group
+  std::vector<std::vector<LazyRegion>> heaters_;  // by group
+  std::vector<Statistics> in_heaters_;            // for each of those in turn
+  std::vector<Statistics> in_regions_;            // by group
   std::vector<double> values_;
-  std::size_t next_contact_ = 0;
 };
 
 /// In W/m² along an axis, at the cells' centres: the mean of two faces. `field` reaches a cell beyond `flux`.

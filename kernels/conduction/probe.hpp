@@ -9,8 +9,8 @@ namespace gridkiln::conduction {
 /// corner.
 class Corner {
  public:
-  /// `upper` has the axes along which it is at the cell's upper end.
-  Corner(const Body& body, int index, unsigned upper);
+  /// `upper` has the axes along which it is at the cell's upper end. It has no more need of `map`.
+  Corner(const Body& body, const CellMap& map, int index, unsigned upper);
 
   /// In the layout; four in two dimensions.
   [[nodiscard]] std::span<const int> cells() const { return std::span(cells_).first(count_); }
@@ -26,13 +26,15 @@ class Corner {
   struct Weighted;
   [[nodiscard]] Weighted from(unsigned cell, unsigned axes, const double* field, const double* values) const;
   [[nodiscard]] double on_surface(unsigned cell, int axis, double inside, const double* values) const;
-  [[nodiscard]] int side_of(unsigned cell, int axis) const;
+  [[nodiscard]] Touch touch(unsigned cell, int axis) const;
+  [[nodiscard]] const Kind& kind(unsigned cell) const { return body_->kind_by(codes_[cell]); }
   [[nodiscard]] bool is_solid(unsigned cell) const { return (solid_ >> cell & 1U) != 0; }
 
   const Body* body_;
   unsigned upper_;
   unsigned count_;
   std::array<int, 8> cells_{};
+  std::array<Code, 8> codes_{};
   unsigned solid_ = 0;
   bool is_convex_ = true;  // the solid ones form a box
 };
@@ -41,8 +43,8 @@ class Corner {
 /// between the cell's centre, faces, edges and corner.
 class Probe {
  public:
-  /// Throws BadGeometry, with this `number`, if the point lies in no solid cell.
-  Probe(const Body& body, Position position, std::size_t number = 0);
+  /// `cell` is the solid one that serves the point.
+  Probe(const Body& body, const CellMap& map, Cell cell, Position position);
 
   [[nodiscard]] std::span<const int> cells() const { return corner_.cells(); }
   [[nodiscard]] Cell cell() const { return cell_; }
@@ -59,5 +61,8 @@ class Probe {
   Corner corner_;
   std::array<double, 3> towards_{};  // 0 at the centre, and 1 on the face
 };
+
+/// Throws BadGeometry if a point lies in no solid cell.
+std::vector<Probe> place_probes(const Body& body, std::span<const Position> positions);
 
 }  // namespace gridkiln::conduction

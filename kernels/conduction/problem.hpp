@@ -11,8 +11,7 @@
 #include <vector>
 
 #include "kernels/conduction/law.hpp"
-#include "kernels/grid/cell_map.hpp"
-#include "kernels/grid/region.hpp"
+#include "kernels/grid/lazy_region.hpp"
 
 namespace gridkiln::conduction {
 
@@ -66,9 +65,10 @@ using Position = std::array<double, 3>;
 
 /// Where a region, a part or a heater lies.
 struct Area {
-  Region cells;
-  /// Of a region with several fillings: for each cell of the grid, 0 or its filling's number from 1.
-  std::shared_ptr<const CellMap<std::uint16_t>> labels = nullptr;
+  LazyRegion cells;
+  /// Of a region with several fillings, which covers the grid: for each cell 0, or its filling's number
+  /// from 1.
+  LabelSource labels = nullptr;
   /// Of a curved or slanting shape: how much of a face of its staircase counts for its true area.
   std::function<double(Cell cell, int side)> share = nullptr;
 };

@@ -32,21 +32,17 @@ ResidentBody::ResidentBody(Device device, const Body& of, const ContactLists& li
 }
 
 ContactLists list_contacts(const Body& body, Method method) {
+  return list_contacts(body, std::vector<int>(method == Method::steady ? 1 : 1 + body.surfaces().size()));
+}
+
+ContactLists list_contacts(const Body& body, std::span<const int> begun) {
   const std::vector<Contact>& listed = body.contacts();
   if (listed.size() > kMostCells / 2)
     throw std::runtime_error("the body has more than 1e9 faces on its surfaces");
-  const auto outside = [&](Contact contact) -> const Kind& {
-    return body.kind(contact.cell + body.layout().offset(contact.side));
-  };
-  const auto is_insulated = [&](Contact contact) {
-    return !outside(contact).is_solid() &&
-           body.surfaces()[outside(contact).surface].kind == ConditionKind::insulated;
-  };
-  std::vector<std::vector<int>> by_surface(method == Method::steady ? 0 : body.surfaces().size());
+  std::vector<std::vector<int>> by_surface(begun.size() - 1);
   for (int number = 0; !by_surface.empty() && number < std::ssize(listed); ++number) {
-    const Contact contact = listed[number];
-    if (!outside(contact).is_solid() && !is_insulated(contact))
-      by_surface[outside(contact).surface].push_back(number);
+    const Kind& outside = body.kind(listed[number].cell + body.layout().offset(listed[number].side));
+    if (!outside.is_solid()) by_surface[outside.surface].push_back(number);
   }
   ContactLists lists{listed, {}, {}, {}};
   std::vector<Contact>& all = lists.all;
@@ -55,10 +51,9 @@ ContactLists list_contacts(const Body& body, Method method) {
       all.push_back(listed[number]);
       lists.repeats.push_back(number);
     }
-    for (const auto end = static_cast<int>(all.size()); begin < end;) {
-      const int first = std::exchange(begin, smaller(begin + kChunkTerms, end));
-      if (std::all_of(all.begin() + first, all.begin() + begin, is_insulated))
-        continue;  // its sums would be 0
+    const auto end = static_cast<int>(all.size());
+    for (int room = kChunkTerms - begun[surface + 1]; begin < end; room = kChunkTerms) {
+      const int first = std::exchange(begin, smaller(begin + room, end));
       lists.segments.push_back({first, begin});
       lists.segment_surfaces.push_back(surface);
     }

@@ -42,6 +42,9 @@ struct ContactLists {
 
 /// In time, they are listed a second time, surface by surface.
 ContactLists list_contacts(const Body& body, Method method);
+/// Of a Cutout, so that its segments end where the whole body's do. `begun` has the number of contacts that
+/// the latest segment has before the cut: for the first list, and then for each surface.
+ContactLists list_contacts(const Body& body, std::span<const int> begun);
 
 /// Adds what the contacts and heaters brought in `seconds`, given the sums over the segments and the sources'
 /// values.

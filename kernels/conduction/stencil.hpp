@@ -31,7 +31,20 @@ struct Layout {
     return static_cast<int>((side < kTop ? 1 : side < kFront ? pitch : layer) * (side % 2 == 0 ? -1 : 1));
   }
   [[nodiscard]] int sides() const { return 2 * grid.dimensions(); }
+
+  // A slab is some whole layers, or rows of a plane.
+  [[nodiscard]] int slab_axis() const { return grid.dimensions() - 1; }
+  [[nodiscard]] int slab_stride() const { return offset(sides() - 1); }
+  /// As far as the grid has them.
+  [[nodiscard]] Box slab(int begin, int end) const {
+    return Box::of(grid).with(slab_axis(), larger(begin, 0), smaller(end, grid[slab_axis()]));
+  }
 };
+
+inline Cell beside(Cell cell, int side) {
+  cell[side / 2] += side % 2 == 0 ? -1 : 1;
+  return cell;
+}
 
 /// A cell's kind, and whether it is plain: free, with only neighbours of its own kind.
 using Code = std::uint16_t;

@@ -194,7 +194,7 @@ def test_named_files_and_more_steps_work_on_ranks(project):
     assert account(project / "out") == account(project / "whole")
 
 
-def test_a_body_that_rank_0_keeps_by_its_outlines_gives_the_same_bytes_and_warnings(project):
+def test_a_body_that_is_painted_slab_by_slab_gives_the_same_bytes_and_warnings(project):
     labels = np.zeros((14, 12, 48), np.uint8)
     labels[:5] = np.random.default_rng(1).integers(0, 3, (5, 12, 48))
     labels[9:, 2:5, 30:] = 1
@@ -222,6 +222,36 @@ def test_a_body_that_rank_0_keeps_by_its_outlines_gives_the_same_bytes_and_warni
     assert account(project / "out") == account(project / "whole")
     warnings = project.manifest()["warnings"]
     assert len(warnings) >= 2 and warnings == project.manifest("whole/job")["warnings"]
+
+
+@pytest.mark.parametrize("shape", [(135, 64, 63), (1031, 517)], ids=["pages", "rows"])
+def test_a_porous_scan_that_is_too_large_to_keep_gives_the_same_bytes(project, shape):
+    labels = np.random.default_rng(2).choice([0, 1, 2], shape, p=[0.8, 0.19, 0.01]).astype(np.uint8)
+    tifffile.imwrite(project / "scan.tif", labels, photometric="minisblack", rowsperstrip=7)
+    sides = [side / 100 for side in reversed(shape)]
+    job = (body if len(shape) == 3 else plate)(*sides, 0.01, FOAM)
+    pores = rect(0, 0, *sides[:2], surface=air(3, 90))
+    job["regions"] = [pores, {"labels": "scan.tif", "materials": {0: FOAM, 1: {**FOAM, "density": 50}}}]
+    job["heaters"] = [rect(0.1, 0.2, 0.3, sides[1], name="strip", power=3)]
+    project.write(in_time(job, 8, {"fields": ["temperature", "material"]})).run("--out=whole")
+    run_ranks(project, 3)
+    assert account(project / "out") == account(project / "whole")
+
+
+def test_a_mask_of_many_pages_reaches_every_rank_across_a_periodic_edge(project):
+    z, y, x = np.ogrid[:131, :257, :255]
+    covered = (x * 7 + y * 3 + z * z) % 11 < 3
+    tifffile.imwrite(project / "mask.tif", covered * np.uint8(255), photometric="minisblack")
+    heaters = [{"mask": "mask.tif", "temperature": 2}]
+    grid = {"width": 255, "height": 257, "depth": 131}
+    project.write(
+        heat_job(grid=grid, k=0.1, steps=3, boundary="periodic", heaters=heaters, probes={}, record={})
+    )
+    project.run("--out=whole")
+    run_ranks(project, 3)
+    assert account(project / "out") == account(project / "whole")
+    with h5py.File(project / "out/job/temperature.h5") as file:
+        assert np.array_equal(file["temperature"][-1] == 2, covered)
 
 
 def test_rank_0_compresses_the_part_of_a_rank_without_room(project):

@@ -29,6 +29,11 @@ WATCHER = (
 )
 
 DRAW_START = "import sys, PIL.Image; PIL.Image.linear_gradient('L').resize((8192, 16384)).save(sys.argv[1])"
+DRAW_SCAN = """
+import sys, numpy, PIL.Image
+first, *rest = map(PIL.Image.fromarray, numpy.random.default_rng(1).integers(0, 8, (1024, 256, 256), "u1"))
+first.save(sys.argv[1], save_all=True, append_images=rest)
+"""
 
 
 def heat(grid: Json, steps: int) -> Json:
@@ -107,14 +112,25 @@ def memory(table: Table, folder: Path) -> None:
     """Of CPU ranks that start, take a step and save a checkpoint."""
     from_image = heat({"width": 8192, "height": 16384}, 2)
     from_image["heat"]["initial"] = {"file": "start.tif"}
-    # In a process of its own, since a child's peak memory starts from this one's.
+    from_image["heat"]["heaters"] = [{"mask": "start.tif", "temperature": 2}]
+    # An eighth of its cells are pores full of coolant, scattered singly.
+    scan = conduction([256, 256, 1024])
+    solid = scan["conduction"]["material"]
+    materials = {label: {**solid, "conductivity": label} for label in range(1, 8)}
+    scan["conduction"]["regions"] = [
+        {"rect": {"x": 0, "y": 0, "width": 1, "height": 1}, "surface": scan["conduction"]["boundary"]},
+        {"labels": "scan.tif", "materials": materials},
+    ]
+    # In processes of their own, since a child's peak memory starts from this one's.
+    timed(sys.executable, "-c", DRAW_SCAN, folder / "scan.tif")
     timed(sys.executable, "-c", DRAW_START, folder / "start.tif")
     for name, job in [
-        ("heat 8192 x 16384 from a TIFF", from_image),
+        ("heat 8192 x 16384, start and mask from a TIFF", from_image),
         ("heat 256 x 256 x 2048", heat({"width": 256, "height": 256, "depth": 2048}, 2)),
         ("conduction 256 x 256 x 1024", conduction([256, 256, 1024])),
+        ("the same from a porous scan", scan),
     ]:
-        for ranks in (1, 4):
+        for ranks in (1, 4, 8):
             shutil.rmtree(folder / "out", ignore_errors=True)
             watched = [*MPIEXEC, "-n", str(ranks), sys.executable, "-c", WATCHER, f"{folder}/peak"]
             timed(*watched, GRIDKILN, "run", write_job(folder, job), "--mpi", "--device=cpu", "--max-time=0s")

@@ -18,7 +18,7 @@ class BandReader {
  public:
   enum class Rows : std::uint8_t {
     stored,
-    upright  // as `read_upright` gives them, for which a turned page is one band
+    upright  // as `read_upright` gives them, for which a turned page is decoded up to four times
   };
 
   /// A page is one band if it has at most `bytes`, or can only be decoded whole.
@@ -31,7 +31,9 @@ class BandReader {
 
  private:
   void turn_to(int page, int row);
+  Raster read_rows();
   void read_band();
+  void read_turned_band(int row);
 
   ImageOpener open_;
   std::size_t bytes_;

@@ -21,10 +21,13 @@ DividedBody::DividedBody(const conduction::Body& body, const std::vector<conduct
       sums_(body, probes, cuts_of(division_)),
       parts_(context, "conduction", make_conduction_part(*context.world, context.device()), division_,
              settings, [&](int rank, ranks::Message& order) {
-               order.put(settings.recording.has_peak);
-               put_share(order, sums_.share(rank));
-               for (const GridBlock& block : division_.blocks(rank))
-                 put_cutout(order, body.cut_out(block.first, block.count));
+               const auto [begun, watched] = sums_.share(rank);
+               order.put(settings.recording.has_peak, begun, watched);
+               const auto cut_out = [&](const GridBlock& block) {
+                 return body.cut_out(block.first, block.count);
+               };
+               for (const conduction::Cutout& cutout : division_.from_blocks(rank, cut_out))
+                 put_cutout(order, cutout);
              }) {}
 
 void DividedBody::hold(const std::vector<double>& values, const std::vector<double>& peaks) {

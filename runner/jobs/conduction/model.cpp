@@ -40,9 +40,10 @@ void check_start(const conduction::Body& body, const Field& start, const Located
                  Diagnostics& diagnostics) {
   for (const Box& slab : start.slabs()) {
     const auto cells = start.read(slab).as<const double>();
+    const auto map = body.cells(slab);
     for (std::int64_t row = 0; row < slab.rows(); ++row) {
       for (Cell cell = slab.start_of_row(row); cell.x < slab.width; ++cell.x) {
-        if (!std::isnan(cells[cell]) || body.kind(body.layout().index(cell)).role != conduction::Role::free)
+        if (!std::isnan(cells[cell]) || map->kind(body.layout().index(cell)).role != conduction::Role::free)
           continue;
         return diagnostics.add(
             file.where, fmt::format("cannot use {} as the start: it has no value for the solid cell at {}",
@@ -128,7 +129,7 @@ class ConductionModel final : public Model {
                           (sizeof(conduction::Code) + sizeof(int)));
     try {
       RegionMaker regions;
-      const Solid solid(job_, *tables, regions, std::identity{}, storage_for(parts));
+      const Solid solid(job_, *tables, regions, std::identity{}, parts);
       if (const auto* file = std::get_if<LocatedPath>(&settings_.initial);
           file != nullptr && settings_.has_holes)
         check_start(
@@ -151,8 +152,7 @@ class ConductionModel final : public Model {
 
   void set_up(RegionMaker& regions, const FileNamer& locate, int parts) override {
     const config::Tables tables(*job_.resolved, locate);
-    warnings_ =
-        geometry_warnings(settings_, solid_.emplace(job_, tables, regions, locate, storage_for(parts)).body);
+    warnings_ = geometry_warnings(settings_, solid_.emplace(job_, tables, regions, locate, parts).body);
     if (settings_.method == Method::explicit_steps &&
         settings_.stable_step != conduction::stable_step(solid_->problem))
       throw std::runtime_error(
@@ -194,12 +194,14 @@ class ConductionModel final : public Model {
 
   [[nodiscard]] Drawing drawing() const override {
     Drawing drawing = settings_.drawing;
-    drawing.at = [&body = solid_.value().body, &surfaces = settings_.surfaces,
-                  floating = static_cast<int>(drawing.fillings) - 1](Cell cell) -> Drawing::Mark {
-      const int index = body.layout().index(cell);
-      const conduction::Kind& kind = body.kind(index);
-      if (kind.is_solid()) return {body.material(index).number, kind.source != 0};
-      return {kind.surface < std::ssize(surfaces) ? surfaces[kind.surface].entry : floating};
+    drawing.marks_in = [&body = solid_.value().body, &surfaces = settings_.surfaces,
+                        floating = static_cast<int>(drawing.fillings) - 1](const Box& box) {
+      return [&body, &surfaces, floating, map = body.cells(box)](Cell cell) -> Drawing::Mark {
+        const conduction::Code code = (*map)[body.layout().index(cell)];
+        const conduction::Kind& kind = body.kind_by(code);
+        if (kind.is_solid()) return {body.material_by(code).number, kind.source != 0};
+        return {kind.surface < std::ssize(surfaces) ? surfaces[kind.surface].entry : floating};
+      };
     };
     return drawing;
   }

@@ -1,6 +1,7 @@
 #include "runner/jobs/conduction/part.hpp"
 
 #include <deque>
+#include <utility>
 
 #include "kernels/conduction/simulation.hpp"
 #include "runner/jobs/simulation/model.hpp"
@@ -8,14 +9,7 @@
 namespace gridkiln {
 namespace {
 
-// Each of these lists the members once, for both putting and taking.
-
-template <class Share, class Use>
-void with_share_members(Share& share, Use use) {
-  auto& lists = share.contacts;
-  use(lists.all, lists.segments, lists.segment_surfaces, lists.repeats, share.watched);
-}
-
+/// Lists the members once, for both putting and taking.
 template <class Cutout, class Use>
 void with_cutout_members(Cutout& cutout, Use use) {
   use(cutout.grid, cutout.codes, cutout.kinds, cutout.intervals, cutout.laws, cutout.pieces,
@@ -31,7 +25,7 @@ class ConductionPart final : public Part {
     const auto take = [&](auto&... members) { order.take(members...); };
     const auto has_peaks = order.next<bool>();
     conduction::DividedSums::Share share;
-    with_share_members(share, take);
+    order.take(share.begun, share.watched);
     for (std::size_t block = 0; block < blocks().size(); ++block) {
       conduction::Cutout cutout;
       with_cutout_members(cutout, take);
@@ -40,9 +34,12 @@ class ConductionPart final : public Part {
           device(), conduction::Simulation::device_bytes(cutout.grid, conduction::Method::explicit_steps,
                                                          cutout.intervals.empty(), cutout.is_nonlinear) +
                         (keeps_peaks ? cutout.grid.cells() * sizeof(double) : 0));
+      const conduction::Body& body = bodies_.emplace_back(cutout);
+      cutout = {};
       // Only the core has sums to take.
-      simulations_.emplace_back(device(), bodies_.emplace_back(cutout), share.contacts, share.watched);
-      share = {};
+      simulations_.emplace_back(device(), body,
+                                block == 0 ? list_contacts(body, share.begun) : conduction::ContactLists{},
+                                std::exchange(share.watched, {}));
     }
   }
 
@@ -84,10 +81,6 @@ class ConductionPart final : public Part {
 };
 
 }  // namespace
-
-void put_share(ranks::Message& order, const conduction::DividedSums::Share& share) {
-  with_share_members(share, [&](const auto&... members) { order.put(members...); });
-}
 
 void put_cutout(ranks::Message& order, const conduction::Cutout& cutout) {
   with_cutout_members(cutout, [&](const auto&... members) { order.put(members...); });

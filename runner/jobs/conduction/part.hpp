@@ -10,8 +10,8 @@ enum class ConductionOrder : std::uint8_t {
   round  // the members of a Round; the answer has those of a DividedSums::Taken
 };
 
-/// A part is set up with whether it keeps peaks, its share of the sums, and a cutout for each block.
-void put_share(ranks::Message& order, const conduction::DividedSums::Share& share);
+/// A part is set up with whether it keeps peaks, the members of its DividedSums::Share, and a cutout for each
+/// block.
 void put_cutout(ranks::Message& order, const conduction::Cutout& cutout);
 
 std::unique_ptr<Part> make_conduction_part(ranks::World& world, Device device);

@@ -7,27 +7,27 @@ namespace gridkiln {
 namespace {
 
 conduction::Area area_of(const Shape& shape, const Mesh& mesh, RegionMaker& regions, const FileNamer& locate,
-                         Storage storage) {
+                         int parts) {
   const auto* labels = std::get_if<Labels>(&shape);
-  if (labels == nullptr) return {regions(shape, mesh, locate), nullptr, face_share(shape, mesh)};
-  return {{Box::of(mesh.grid)},
-          std::make_shared<const CellMap<std::uint16_t>>(
-              read_labels(locate(labels->file.path), labels->values, mesh.grid, storage))};
+  if (labels == nullptr) return {regions(shape, mesh, locate, parts), nullptr, face_share(shape, mesh)};
+  return {LazyRegion({Box::of(mesh.grid)}),
+          open_labels(locate(labels->file.path), labels->values, mesh.grid)};
 }
 
 }  // namespace
 
 Solid::Solid(const Job& job, const config::Tables& tables, RegionMaker& regions, const FileNamer& locate,
-             Storage storage)
+             int parts)
     : settings(settings_of<ConductionSettings>(job)),
       problem(config::problem_with(*job.resolved, settings.mesh(), tables)
                   .with_areas([&](const PlacedShape& place) {
-                    return area_of(place.shape, settings.mesh(), regions, locate, storage);
+                    return area_of(place.shape, settings.mesh(), regions, locate, parts);
                   })),
-      body(problem, storage) {
-  for (const conduction::Position position : problem.probes)
-    probes.emplace_back(body, position, probes.size());
-  for (auto& region : problem.regions) region.place = {};  // labels are as large as the body
+      body(problem, parts),
+      probes(place_probes(body, problem.probes)) {
+  if (body.is_whole()) {
+    for (auto& region : problem.regions) region.place = {};  // labels are as large as the body
+  }
   if (!problem.is_steady) totals.by_surface.resize(body.surfaces().size());
 }
 

@@ -11,7 +11,7 @@ namespace gridkiln {
 struct Solid {
   /// Throws conduction::BadGeometry or config::BadTable.
   Solid(const Job& job, const config::Tables& tables, RegionMaker& regions, const FileNamer& locate,
-        Storage storage);
+        int parts);
 
   [[nodiscard]] std::vector<double> values_at(std::int64_t state) const {
     return body.values_at(settings.timeline.seconds(state));

@@ -18,7 +18,8 @@ Region moved_layers(const Region& region, int axis, int begin, int end, int shif
 }
 
 /// Without probes. What a cut takes for its edge does not matter, but a periodic one would need its opposite.
-heat::Problem problem_in(const GridBlock& block, const heat::Problem& whole, const Division& division) {
+heat::Problem problem_in(const GridBlock& block, const heat::Problem& whole,
+                         std::span<const LazyRegion> regions, const Division& division) {
   const int axis = division.axis();
   heat::Problem problem{whole.k, whole.edges, {}, {}};
   heat::Edge& lower = axis == 2 ? problem.edges.front : problem.edges.top;
@@ -26,13 +27,14 @@ heat::Problem problem_in(const GridBlock& block, const heat::Problem& whole, con
   const bool is_periodic = lower.kind == heat::EdgeKind::periodic;
   if (is_periodic || block.first > 0) lower = {};
   if (is_periodic || block.first + block.count < division.layers()) upper = {};
-  for (const heat::Heater& heater : whole.heaters) {
+  for (std::size_t number = 0; number < regions.size(); ++number) {
+    const Box& box = regions[number].box();
     for (const int turn : {-division.layers(), 0, division.layers()}) {
-      const int begin = std::max(heater.region.box.begin(axis), block.first + turn);
-      const int end = std::min(heater.region.box.end(axis), block.first + block.count + turn);
-      if (begin >= end) continue;
-      problem.heaters.push_back(heater);
-      problem.heaters.back().region = moved_layers(heater.region, axis, begin, end, -block.first - turn);
+      const int begin = std::max(box.begin(axis), block.first + turn);
+      const int end = std::min(box.end(axis), block.first + block.count + turn);
+      if (const std::optional<Region> region = regions[number].within(box.with(axis, begin, end)))
+        problem.heaters.emplace_back(whole.heaters[number]).region =
+            moved_layers(*region, axis, begin, end, -block.first - turn);
     }
   }
   return problem;
@@ -46,13 +48,13 @@ Division division_of(const heat::Problem& problem, GridSize grid, const RunConte
 
 class DividedHeatStepper final : public Stepper {
  public:
-  DividedHeatStepper(const heat::Problem& problem, const SimulationSettings& settings,
-                     const RunContext& context)
+  DividedHeatStepper(const heat::Problem& problem, std::span<const LazyRegion> regions,
+                     const SimulationSettings& settings, const RunContext& context)
       : division_(division_of(problem, settings.grid, context)),
         probe_count_(problem.probes.size()),
         probes_(division_.parts()),
         parts_(context, "heat", make_heat_part(*context.world, context.device()), division_, settings,
-               [&](int rank, ranks::Message& order) { describe(problem, rank, order); }) {}
+               [&](int rank, ranks::Message& order) { describe(problem, regions, rank, order); }) {}
 
   void write(int /*member*/, const Slab& slab) override { parts_.write(Quantity::temperature, slab); }
   void read(int /*member*/, const Slab& slab) override { parts_.read(Quantity::temperature, slab); }
@@ -85,7 +87,8 @@ class DividedHeatStepper final : public Stepper {
 
  private:
   /// A probe goes to the block that is right about it throughout a pass.
-  void describe(const heat::Problem& whole, int rank, ranks::Message& order) {
+  void describe(const heat::Problem& whole, std::span<const LazyRegion> regions, int rank,
+                ranks::Message& order) {
     const int axis = division_.axis();
     const std::vector<GridBlock> blocks = division_.blocks(rank);
     probes_[rank].resize(blocks.size());
@@ -96,8 +99,10 @@ class DividedHeatStepper final : public Stepper {
       });
       probes_[rank][rim != blocks.end() ? rim - blocks.begin() : 0].push_back(number);
     }
+    std::vector<heat::Problem> problems = division_.from_blocks(
+        rank, [&](const GridBlock& block) { return problem_in(block, whole, regions, division_); });
     for (std::size_t block = 0; block < blocks.size(); ++block) {
-      heat::Problem problem = problem_in(blocks[block], whole, division_);
+      heat::Problem& problem = problems[block];
       for (const std::size_t number : probes_[rank][block])
         problem.probes.emplace_back(whole.probes[number])[axis] -= blocks[block].first;
       put_problem(order, problem);
@@ -114,8 +119,9 @@ class DividedHeatStepper final : public Stepper {
 }  // namespace
 
 std::unique_ptr<Stepper> make_divided_stepper(const heat::Problem& problem,
+                                              std::span<const LazyRegion> regions,
                                               const SimulationSettings& settings, const RunContext& context) {
-  return std::make_unique<DividedHeatStepper>(problem, settings, context);
+  return std::make_unique<DividedHeatStepper>(problem, regions, settings, context);
 }
 
 }  // namespace gridkiln

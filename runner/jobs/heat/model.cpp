@@ -69,17 +69,18 @@ class HeatModel final : public Model {
            ours.frames == theirs.frames && ours.probes == theirs.probes;
   }
 
-  void set_up(RegionMaker& regions, const FileNamer& locate, int /*parts*/) override {
-    problem_ = {settings_.k, settings_.edges, {}, settings_.probes};
-    for (const TimedPatch& heater : settings_.heaters)
-      problem_.heaters.push_back(
-          {regions(heater.shape, settings_.mesh(), locate), heater.temperature, heater.from, heater.until});
+  void set_up(RegionMaker& regions, const FileNamer& locate, int parts) override {
+    regions_ = mapped(settings_.heaters, [&](const TimedPatch& heater) {
+      return regions(heater.shape, settings_.mesh(), locate, parts);
+    });
   }
 
   std::unique_ptr<Stepper> make_stepper(std::span<Model* const> batch, const RunContext& context) override {
-    if (is_divided(settings_.grid, context)) return make_divided_stepper(problem_, settings_, context);
-    auto problems =
-        mapped(batch, [](const Model* member) { return dynamic_cast<const HeatModel&>(*member).problem_; });
+    if (is_divided(settings_.grid, context))
+      return make_divided_stepper(problem_within({}), regions_, settings_, context);
+    auto problems = mapped(batch, [&](const Model* member) {
+      return dynamic_cast<const HeatModel&>(*member).problem_within(Box::of(settings_.grid));
+    });
     if (settings_.precision == Precision::float32)
       return std::make_unique<HeatStepper<float>>(context.device(), settings_.grid, std::move(problems));
     return std::make_unique<HeatStepper<double>>(context.device(), settings_.grid, std::move(problems));
@@ -109,28 +110,41 @@ class HeatModel final : public Model {
                                                    : "insulated",
            edge.kind == heat::EdgeKind::insulated ? Drawing::Look::nothing : Drawing::Look::surface});
     }
-    drawing.at = [this, first_edge](Cell cell) -> Drawing::Mark {
-      for (int axis = 0; axis < 3; ++axis) {
-        if (cell[axis] < 0 || cell[axis] >= settings_.grid[axis])
-          return {first_edge + 2 * axis + (cell[axis] < 0 ? 0 : 1)};
-      }
-      const auto covers = [&](const heat::Heater& heater) {
-        return heater.region.box.has(cell) && heater.region.view().has(cell);
+    drawing.marks_in = [this, first_edge](const Box& box) {
+      return [grid = settings_.grid, first_edge,
+              heaters = problem_within(box).heaters](Cell cell) -> Drawing::Mark {
+        for (int axis = 0; axis < 3; ++axis) {
+          if (cell[axis] < 0 || cell[axis] >= grid[axis])
+            return {first_edge + 2 * axis + (cell[axis] < 0 ? 0 : 1)};
+        }
+        const auto covers = [&](const heat::Heater& heater) {
+          return heater.region.box.has(cell) && heater.region.view().has(cell);
+        };
+        return {static_cast<int>(heaters.rend() - std::find_if(heaters.rbegin(), heaters.rend(), covers))};
       };
-      const auto& heaters = problem_.heaters;
-      return {static_cast<int>(heaters.rend() - std::find_if(heaters.rbegin(), heaters.rend(), covers))};
     };
     return drawing;
   }
 
  private:
+  /// The regions of the heaters that do not reach the box are empty.
+  [[nodiscard]] heat::Problem problem_within(const Box& box) const {
+    heat::Problem problem{settings_.k, settings_.edges, {}, settings_.probes};
+    for (std::size_t number = 0; number < regions_.size(); ++number) {
+      const TimedPatch& heater = settings_.heaters[number];
+      problem.heaters.push_back(
+          {regions_[number].within(box).value_or(Region{}), heater.temperature, heater.from, heater.until});
+    }
+    return problem;
+  }
+
   [[nodiscard]] std::array<heat::Edge, kMostSides> edges() const {
     const heat::Edges& all = settings_.edges;
     return {all.left, all.right, all.top, all.bottom, all.front, all.back};
   }
 
   const HeatSettings& settings_;
-  heat::Problem problem_;
+  std::vector<LazyRegion> regions_;  // of the heaters
 };
 
 }  // namespace

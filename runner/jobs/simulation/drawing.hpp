@@ -22,9 +22,10 @@ struct Drawing {
   };
 
   std::vector<Entry> legend;
-  std::size_t fillings = 0;  // the first entries; the others are only for the edges
-  /// Also takes the cells just beyond a side, for its condition.
-  std::function<Mark(Cell)> at = nullptr;
+  std::size_t fillings = 0;                 // the first entries; the others are only for the edges
+  using Marks = std::function<Mark(Cell)>;  // for any thread
+  /// Those of a box, which may reach just beyond a side, for its condition. Ask in the order of the layers.
+  std::function<Marks(const Box&)> marks_in = nullptr;
 };
 
 }  // namespace gridkiln

@@ -11,7 +11,9 @@ namespace gridkiln {
 /// allows that.
 class GridImage {
  public:
-  GridImage(const std::string& path, GridSize grid, const ReadOptions& options = {});
+  /// A plane is decoded in bands of about `band_bytes`.
+  GridImage(const std::string& path, GridSize grid, const ReadOptions& options = {},
+            std::size_t band_bytes = 16 << 20);
 
   [[nodiscard]] GridSize grid() const { return grid_; }
   /// Whether one page serves all layers of a volume.
@@ -20,6 +22,8 @@ class GridImage {
   [[nodiscard]] Box stored_cells() const {
     return is_extruded() ? Box::of(grid_).with(2, 0, 1) : Box::of(grid_);
   }
+  /// Whether all of those are decoded at once. It decodes the first.
+  bool is_one_band();
 
   /// Calls `use(part, pixels, first)` in order for parts of a box of whole rows. Each lies in one layer, and
   /// its pixels follow each other from the number `first`.

@@ -34,11 +34,10 @@ void check_files(const PlannedJob& planned, const Model& model, CheckCache& cach
   for (const Patch& patch : settings.initial_regions) shapes.push_back(patch.shape);
   for (const Shape& shape : shapes) {
     if (const auto* file = std::get_if<LocatedPath>(&shape))
-      check(*file, "a mask", "", [&] { read_mask(file->path, settings.grid); });
+      check(*file, "a mask", "", [&] { check_mask(file->path, settings.grid); });
     if (const auto* labels = std::get_if<Labels>(&shape)) {
-      check(labels->file, "labels", fmt::format(" {}", fmt::join(labels->values, ",")), [&] {
-        read_labels(labels->file.path, labels->values, settings.grid, storage_for(planned.ranks));
-      });
+      check(labels->file, "labels", fmt::format(" {}", fmt::join(labels->values, ",")),
+            [&] { check_labels(labels->file.path, labels->values, settings.grid); });
     }
   }
 }

@@ -1,13 +1,11 @@
 #include "runner/jobs/simulation/regions.hpp"
 
-#include <algorithm>
-#include <atomic>
+#include <array>
 #include <cmath>
 
 #include "kernels/filters/colour.hpp"
-#include "runner/base/system/resources.hpp"
 #include "runner/base/text/strings.hpp"
-#include "runner/jobs/simulation/grid_image.hpp"
+#include "runner/jobs/simulation/coded_image.hpp"
 
 namespace gridkiln {
 namespace {
@@ -26,8 +24,8 @@ double intensity(const Raster& image, std::size_t pixel) {
 }
 
 /// As the file has it, before it was stretched over the range of its type.
-double stored_number(const Raster& page, const void* samples, std::size_t index) {
-  const double value = sample_value(samples, page.format.type, index);
+double stored_number(const Raster& page, const void* sample) {
+  const double value = sample_value(sample, page.format.type, 0);
   if (!is_whole(page.format.type)) return value;
   return std::round(value * (page.bits != 0 ? std::ldexp(1, page.bits) - 1 : full_scale(page.format.type)));
 }
@@ -38,25 +36,21 @@ class LabelPlaces {
     for (const std::int64_t value : values) places_.emplace(value, places_.size() + 1);
   }
 
-  /// For a part as GridImage gives it. Returns whether any is listed.
-  bool find(const Box& part, const Raster& page, std::size_t first, const Box& whole,
-            CellMap<std::uint16_t>& labels) const {
-    const bool has_bytes = sample_bytes(page.format.type) == 1;
+  /// As CodedImage::Coding::convert.
+  void operator()(const Box& part, const Raster& page, std::size_t first, std::uint16_t* rows) const {
+    require_one_channel(page);
+    const std::size_t size = sample_bytes(page.format.type);
     std::array<std::uint16_t, 256> by_byte{};
-    for (int byte = 0; has_bytes && byte < 256; ++byte)
-      by_byte[byte] = place_of(stored_number(page, &byte, 0));
-    std::atomic<bool> has_any = false;
+    for (int byte = 0; size == 1 && byte < 256; ++byte) by_byte[byte] = place_of(stored_number(page, &byte));
     for_each_row(part, [&](Cell cell) {
-      const std::size_t begin = first + part.offset_of(cell);
-      labels.edit(whole.offset_of(cell), part.width, [&](std::uint16_t* row) {
-        for (int x = 0, width = part.width; x < width; ++x) {
-          row[x] = has_bytes ? by_byte[page.bytes[begin + x]]
-                             : place_of(stored_number(page, page.bytes.data(), begin + x));
-        }
-        if (!has_any && std::any_of(row, row + part.width, std::identity{})) has_any = true;
-      });
+      const std::uint8_t* sample = &page.bytes[(first + part.offset_of(cell)) * size];
+      std::uint16_t* const row = rows + part.offset_of(cell);
+      for (int x = 0, width = part.width; x < width; ++x, sample += size) {
+        row[x] = size == 1                                            ? by_byte[*sample]
+                 : x > 0 && std::equal(sample - size, sample, sample) ? row[x - 1]
+                                                                      : place_of(stored_number(page, sample));
+      }
     });
-    return has_any;
   }
 
  private:
@@ -70,56 +64,71 @@ class LabelPlaces {
   std::map<double, std::uint16_t> places_;
 };
 
-}  // namespace
+using MaskImage = CodedImage<std::uint8_t>;
+using LabelImage = CodedImage<std::uint16_t>;
 
-Region read_mask(const std::string& path, GridSize grid) {
-  GridImage image(path, grid);
-  std::vector<std::uint8_t> bits;
-  image.for_each_part(image.stored_cells(), [&](const Box& part, const Raster& page, std::size_t first) {
+/// Its codes are a Region's bitmap.
+MaskImage::Coding mask_coding(GridSize grid) {
+  const auto convert = [](const Box& part, const Raster& page, std::size_t first, std::uint8_t* rows) {
     const bool is_plain = page.format.channels == 1 && page.format.type == SampleType::uint8;
-    const Region rows = Region::drawn(part, true, [&](Cell cell, auto add) {
+    const Region drawn = Region::drawn(part, true, [&](Cell cell, auto add) {
       std::size_t pixel = first + part.offset_of(cell);
-      for (int x = 0; x < grid.width; ++x, ++pixel) {
+      for (int x = 0; x < part.width; ++x, ++pixel) {
         if (is_plain ? page.bytes[pixel] >= 128 : intensity(page, pixel) >= 0.5) add(x);
       }
     });
-    bits.insert(bits.end(), rows.bitmap->begin(), rows.bitmap->end());
-  });
-  if (std::ranges::none_of(bits, std::identity{}))
-    throw std::runtime_error("it covers no cell: no pixel has at least half intensity");
-  return {Box::of(grid), std::make_shared<const std::vector<std::uint8_t>>(std::move(bits))};
+    std::ranges::copy(*drawn.bitmap, rows);
+  };
+  return {{},
+          RegionView::pitch(Box::of(grid)),
+          convert,
+          "it covers no cell: no pixel has at least half intensity"};
 }
 
-CellMap<std::uint16_t> read_labels(const std::string& path, const std::vector<std::int64_t>& values,
-                                   GridSize grid, Storage storage) {
-  const LabelPlaces places(values);
-  std::optional<CellMap<std::uint16_t>> labels;  // once the image is known to suit the grid
-  bool has_any = false;
-  GridImage image(path, grid, {.keeps_indices = true, .keeps_polarity = true});
-  const Box whole = Box::of(grid);
-  const Box stored = image.stored_cells();
-  image.for_each_part(stored, [&](const Box& part, const Raster& page, std::size_t first) {
-    require_one_channel(page);
-    if (!labels && storage == Storage::flat) require_host_memory(grid.cells() * sizeof(std::uint16_t));
-    if (!labels) labels.emplace(grid.cells(), grid.width, storage);
-    has_any |= places.find(part, page, first, whole, *labels);
-  });
-  if (!has_any)
-    throw std::runtime_error("it covers no cell: no pixel has a number that is listed under materials");
-  for_each_row(whole.with(2, stored.end(2), whole.end(2)), [&](Cell first) {
-    std::vector<std::uint16_t> room;
-    const std::uint16_t* from = labels.value().read(whole.offset_of({0, first.y}), grid.width, room);
-    labels.value().edit(whole.offset_of(first), grid.width,
-                        [&](std::uint16_t* row) { std::copy_n(from, grid.width, row); });
-  });
-  return std::move(labels.value());
+LabelImage::Coding label_coding(const std::vector<std::int64_t>& values, GridSize grid) {
+  return {{.keeps_indices = true, .keeps_polarity = true},
+          static_cast<std::size_t>(grid.width),
+          LabelPlaces(values),
+          "it covers no cell: no pixel has a number that is listed under materials"};
 }
 
-Region RegionMaker::operator()(const Shape& shape, const Mesh& mesh, const FileNamer& locate) {
+LazyRegion open_mask(const std::string& path, GridSize grid) {
+  return {Box::of(grid),
+          [image = std::make_shared<MaskImage>(path, grid, mask_coding(grid))](const Box& part) {
+            const auto [box, bits] = image->read(part);
+            return Region{image->is_extruded() ? box.with(2, part.z, part.end(2)) : box, bits};
+          }};
+}
+
+LazyRegion kept(const LazyRegion& region) { return LazyRegion(region.within(region.box()).value()); }
+
+}  // namespace
+
+void check_mask(const std::string& path, GridSize grid) { MaskImage(path, grid, mask_coding(grid)).check(); }
+
+void check_labels(const std::string& path, const std::vector<std::int64_t>& values, GridSize grid) {
+  LabelImage(path, grid, label_coding(values, grid)).check();
+}
+
+LabelSource open_labels(const std::string& path, const std::vector<std::int64_t>& values, GridSize grid) {
+  return [image = std::make_shared<LabelImage>(path, grid, label_coding(values, grid))](const Box& layers) {
+    return [labels = image->read(layers), is_extruded = image->is_extruded()](Cell first) {
+      return &(*labels.rows)[labels.box.offset_of({0, first.y, is_extruded ? 0 : first.z})];
+    };
+  };
+}
+
+LazyRegion RegionMaker::operator()(const Shape& shape, const Mesh& mesh, const FileNamer& locate, int parts) {
   const LocatedPath* file = file_of(shape);
-  if (file == nullptr) return rasterise(shape, mesh);
+  if (file == nullptr) {
+    const LazyRegion region(box_around(shape, mesh).value(),
+                            [shape, &mesh](const Box& part) { return rasterise(shape, mesh, part); });
+    return parts > 1 ? region : kept(region);
+  }
+  if (parts > 1) return open_mask(locate(file->path), mesh.grid);
   const std::scoped_lock lock(mutex_);
-  if (!masks_.contains(file->path)) masks_.emplace(file->path, read_mask(locate(file->path), mesh.grid));
+  if (!masks_.contains(file->path))
+    masks_.emplace(file->path, kept(open_mask(locate(file->path), mesh.grid)));
   return masks_[file->path];
 }
 

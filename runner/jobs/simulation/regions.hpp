@@ -4,31 +4,30 @@
 #include <map>
 #include <mutex>
 
-#include "kernels/grid/cell_map.hpp"
+#include "kernels/grid/lazy_region.hpp"
 #include "runner/jobs/simulation/shapes.hpp"
 
 namespace gridkiln {
 
-// Each of these throws std::runtime_error, with the cause, for a file that does not suit the grid.
+// Each of these throws std::runtime_error, with the cause, for a file that does not suit the grid. So may
+// what they return.
 
-/// For the maps of a grid that is divided into so many parts, which no rank may hold whole.
-inline Storage storage_for(int parts) { return parts > 1 ? Storage::runs : Storage::flat; }
+void check_mask(const std::string& path, GridSize grid);
+void check_labels(const std::string& path, const std::vector<std::int64_t>& values, GridSize grid);
 
-Region read_mask(const std::string& path, GridSize grid);
-
-/// For each cell, the place from 1 of its stored number among `values`, or else 0.
-CellMap<std::uint16_t> read_labels(const std::string& path, const std::vector<std::int64_t>& values,
-                                   GridSize grid, Storage storage);
+/// A label is the place from 1 of a cell's stored number among `values`, or else 0.
+LabelSource open_labels(const std::string& path, const std::vector<std::int64_t>& values, GridSize grid);
 
 /// Members of a batch, which have one grid, share each mask's bitmap. Thread-safe.
 class RegionMaker {
  public:
-  /// For any shape but labels.
-  Region operator()(const Shape& shape, const Mesh& mesh, const FileNamer& locate);
+  /// For any shape but labels. In a grid of several `parts`, which no rank may hold whole, it is drawn or
+  /// decoded whenever it is asked for; so `mesh` must outlive it.
+  LazyRegion operator()(const Shape& shape, const Mesh& mesh, const FileNamer& locate, int parts);
 
  private:
   std::mutex mutex_;
-  std::map<std::string, Region> masks_;
+  std::map<std::string, LazyRegion> masks_;
 };
 
 }  // namespace gridkiln

@@ -172,12 +172,11 @@ RowCutter rows_of(const Shape& shape, const Mesh& mesh, const Box& box) {
   };
 }
 
-Region rasterise(const Shape& shape, const Mesh& mesh) {
-  const Box box = box_around(shape, mesh).value();
+Region rasterise(const Shape& shape, const Mesh& mesh, const Box& box) {
   if (std::holds_alternative<Point>(shape) || std::holds_alternative<Block>(shape)) return {box};
-  return Region::drawn(box, is_prism(shape), [runs = rows_of(shape, mesh, box)](Cell first, auto add) {
+  return Region::drawn(box, is_prism(shape), [&box, runs = rows_of(shape, mesh, box)](Cell first, auto add) {
     for (const auto& [begin, end] : runs(first.y, first.z)) {
-      for (int x = begin; x < end; ++x) add(x);
+      for (int x = std::max(begin, box.x), last = std::min(end, box.end(0)); x < last; ++x) add(x);
     }
   });
 }

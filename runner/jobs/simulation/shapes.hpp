@@ -47,8 +47,8 @@ const LocatedPath* file_of(const Shape& shape);
 /// A close box around its cells; nothing if it covers none.
 std::optional<Box> box_around(const Shape& shape, const Mesh& mesh);
 
-/// It must cover a cell.
-Region rasterise(const Shape& shape, const Mesh& mesh);
+/// Within a part of its box.
+Region rasterise(const Shape& shape, const Mesh& mesh, const Box& box);
 
 /// The runs of cells, from a first to an end, that it covers in rows of its box.
 using Runs = std::vector<std::pair<int, int>>;

@@ -112,9 +112,9 @@ void check_start_file(const std::string& path, const SimulationSettings& setting
 Start make_start(const SimulationSettings& settings, RegionMaker& regions, const FileNamer& locate,
                  int parts) {
   Start plain = background(settings, locate, parts);
-  std::vector<std::pair<Region, double>> patches;
+  std::vector<std::pair<LazyRegion, double>> patches;
   for (const auto& [shape, temperature] : settings.initial_regions) {
-    patches.emplace_back(regions(shape, settings.mesh(), locate), temperature);
+    patches.emplace_back(regions(shape, settings.mesh(), locate, parts), temperature);
     plain.range = {std::min(plain.range[0], temperature), std::max(plain.range[1], temperature)};
   }
   auto paint = [under = std::move(plain.field), patches = std::move(patches)](const Slab& slab) {

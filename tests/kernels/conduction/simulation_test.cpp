@@ -21,11 +21,11 @@ constexpr Material kMetal{{230, 230, 230}, 2e6};
 using Pattern = std::function<bool(int x, int y)>;
 
 Area area_where(GridSize grid, const std::function<bool(Cell)>& has) {
-  return {Region::drawn(Box::of(grid), false, [&](Cell cell, const auto& add) {
+  return {LazyRegion(Region::drawn(Box::of(grid), false, [&](Cell cell, const auto& add) {
     for (; cell.x < grid.width; ++cell.x) {
       if (has(cell)) add(cell.x);
     }
-  })};
+  }))};
 }
 
 /// In a volume, each layer has the pattern a little further along.
@@ -60,7 +60,7 @@ Problem busy_body(GridSize grid) {
   problem.surfaces.push_back({ConditionKind::convection, Curve(3), 400});
   problem.regions.push_back(
       {area_where(grid, [](Cell cell) { return cell.x % 50 > 44 && cell.y % 20 > 15; }), {kMostSides}});
-  problem.heaters.push_back({{{{0, 0, 9, 5}}}, HeaterKind::power, Curve(1e-3)});
+  problem.heaters.push_back({{LazyRegion({{0, 0, 9, 5}})}, HeaterKind::power, Curve(1e-3)});
   return problem;
 }
 
@@ -100,19 +100,12 @@ std::size_t scatter(Cell cell) {
 struct Run {
   Run(Device device, const Problem& problem, Method method, SolverLimits limits = kLimits)
       : body(problem),
-        simulation(device, body, probes_of(problem), method, limits),
+        simulation(device, body, place_probes(body, problem.probes), method, limits),
         field(problem.grid.cells()) {
     for (std::size_t cell = 0; cell < field.size(); ++cell)
       field[cell] = static_cast<double>(cell * 7919 % 1009) / 50;
     if (!problem.is_steady) totals.by_surface.resize(body.surfaces().size());
     simulation.cells().write({Box::of(problem.grid), field.data()});
-  }
-
-  [[nodiscard]] std::vector<Probe> probes_of(const Problem& problem) const {
-    std::vector<Probe> all;
-    all.reserve(problem.probes.size());
-    for (const Position position : problem.probes) all.emplace_back(body, position);
-    return all;
   }
 
   void take(int first, int count, double length) {

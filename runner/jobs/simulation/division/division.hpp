@@ -59,6 +59,19 @@ class Division {
     return all;
   }
 
+  /// `make(block)` for each of those. It is called in the order of their layers, as files are read.
+  template <class Make>
+  [[nodiscard]] auto from_blocks(int part, const Make& make) const {
+    const std::vector<GridBlock> all = blocks(part);
+    std::vector<decltype(make(all[0]))> made(all.size());
+    for (const bool is_lower : {true, false}) {
+      for (std::size_t number = 0; number < all.size(); ++number) {
+        if (all[number].is_lower == is_lower) made[number] = make(all[number]);
+      }
+    }
+    return made;
+  }
+
  private:
   GridSize grid_;
   int parts_ = 1;

@@ -94,13 +94,15 @@ class GeometryPainter {
     std::uint8_t* out = picture.bytes.data();
     for (int y = -kRim; y < shown.height + kRim; ++y) {
       const int row = cell_of(pixels.rows, y, cells.height);
+      const Drawing::Marks mark_at =
+          drawing_.marks_in(Box::of(slice.cell(0, row)).with(slice.across(), -1, cells.width + 1));
       for (int x = -kRim; x < shown.width + kRim; ++x) {
         const int column = cell_of(pixels.columns, x, cells.width);
         const int outside =
             (row < 0 || row == cells.height ? 1 : 0) + (column < 0 || column == cells.width ? 1 : 0);
         Colour colour{255, 255, 255};
         if (outside < 2) {
-          const Drawing::Mark mark = drawing_.at(slice.cell(column, row));
+          const Drawing::Mark mark = mark_at(slice.cell(column, row));
           is_seen_[mark.entry] = true;
           has_heaters_ |= mark.is_heated;
           colour = mark.is_heated && (x + y) % 6 < 2 ? Colour{220, 0, 0} : colours_[mark.entry];

@@ -88,8 +88,9 @@ void write_materials(hid_t material, const Drawing& drawing, GridSize grid) {
   std::vector<std::int32_t> numbers;
   for (const Box& part : chunks_in(Box::of(grid), chunk_size(grid))) {
     numbers.resize(part.cells());
+    const Drawing::Marks mark_at = drawing.marks_in(part);
     for_each_row(part, [&](Cell cell) {
-      for (; cell.x < part.end(0); ++cell.x) numbers[part.offset_of(cell)] = drawing.at(cell).entry;
+      for (; cell.x < part.end(0); ++cell.x) numbers[part.offset_of(cell)] = mark_at(cell).entry;
     });
     const std::vector<hsize_t> count = indices({}, {part.width, part.height, part.depth}, grid.dimensions());
     check(H5Dwrite(

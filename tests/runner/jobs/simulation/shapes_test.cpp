@@ -10,7 +10,10 @@ namespace {
 
 int cells_in(const Shape& shape, GridSize grid = {100, 100}) {
   std::atomic<int> cells = 0;
-  rasterise(shape, Mesh(grid)).for_each_cell(Box::of(grid), [&](Cell) { ++cells; });
+  const Mesh mesh(grid);
+  rasterise(shape, mesh, box_around(shape, mesh).value()).for_each_cell(Box::of(grid), [&](Cell) {
+    ++cells;
+  });
   return cells;
 }
 

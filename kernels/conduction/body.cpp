@@ -9,13 +9,13 @@
 namespace gridkiln::conduction {
 namespace {
 
-/// Thick enough to be worth the margins that are painted with it, but no thicker than a part.
+/// Thick enough to be worth the margins that are painted with it, but no thicker than half a part.
 int thickness_for(GridSize grid, int parts) {
   constexpr std::int64_t kSlabCells = 1 << 22;
   constexpr int kFewestLayers = 4;
   const int layers = grid[grid.dimensions() - 1];
   const auto filling = static_cast<int>(kSlabCells / (grid.cells() / layers));
-  return std::min(std::max(filling, kFewestLayers), divide_up(layers, parts));
+  return std::min(std::max(filling, kFewestLayers), divide_up(layers, 2 * parts));
 }
 
 }  // namespace

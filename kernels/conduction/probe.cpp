@@ -185,13 +185,19 @@ std::vector<Probe> place_probes(const Body& body, std::span<const Position> posi
   const Layout& layout = body.layout();
   std::multimap<double, std::size_t> by_layer;
   for (std::size_t number = 0; number < positions.size(); ++number)
-    by_layer.emplace(body.is_whole() ? 0 : positions[number][layout.slab_axis()], number);
+    by_layer.emplace(positions[number][layout.slab_axis()], number);
   std::map<std::size_t, Probe> placed;
+  std::map<std::size_t, std::exception_ptr> mistakes;
   for (const auto& [layer, number] : by_layer) {
     const Position position = positions[number];
     const auto map = body.cells(cells_around(layout.grid, cell_at(layout.grid, position)));
-    placed.try_emplace(number, body, *map, solid_cell_at(body, *map, position, number), position);
+    try {
+      placed.try_emplace(number, body, *map, solid_cell_at(body, *map, position, number), position);
+    } catch (const BadGeometry&) {
+      mistakes.emplace(number, std::current_exception());
+    }
   }
+  if (!mistakes.empty()) std::rethrow_exception(mistakes.begin()->second);
   std::vector<Probe> probes;
   probes.reserve(placed.size());
   for (const auto& [number, probe] : placed) probes.push_back(probe);

@@ -242,7 +242,10 @@ def test_a_mask_of_many_pages_reaches_every_rank_across_a_periodic_edge(project)
     z, y, x = np.ogrid[:131, :257, :255]
     covered = (x * 7 + y * 3 + z * z) % 11 < 3
     tifffile.imwrite(project / "mask.tif", covered * np.uint8(255), photometric="minisblack")
-    heaters = [{"mask": "mask.tif", "temperature": 2}]
+    heaters = [
+        {"mask": "mask.tif", "temperature": 5, "until": 1},
+        {"mask": "mask.tif", "temperature": 2, "from": 2},
+    ]
     grid = {"width": 255, "height": 257, "depth": 131}
     project.write(
         heat_job(grid=grid, k=0.1, steps=3, boundary="periodic", heaters=heaters, probes={}, record={})
@@ -252,6 +255,24 @@ def test_a_mask_of_many_pages_reaches_every_rank_across_a_periodic_edge(project)
     assert account(project / "out") == account(project / "whole")
     with h5py.File(project / "out/job/temperature.h5") as file:
         assert np.array_equal(file["temperature"][-1] == 2, covered)
+
+
+def test_turned_masks_of_several_bands_are_taken_upright(project):
+    covered = np.random.default_rng(3).random((1301, 1003)) < 0.3
+    documents = []
+    for turn in range(2, 9):
+        stored = covered[:: -1 if turn in (3, 4, 7, 8) else 1, :: -1 if turn in (2, 3, 6, 7) else 1]
+        stored = (stored.T if turn > 4 else stored) * np.uint16(65535)
+        tifffile.imwrite(project / f"{turn}.tif", stored, rowsperstrip=9, extratags=[(274, "H", 1, turn)])
+        initial = {"value": 0, "regions": [{"mask": f"{turn}.tif", "temperature": 1}]}
+        job = heat_job(grid={"width": 1003, "height": 1301}, steps=0, initial=initial, heaters=[], record={})
+        documents.append({"name": f"turn{turn}", **job})
+    project.write(*documents).run("--out=whole")
+    run_ranks(project, 3)
+    assert account(project / "out") == account(project / "whole")
+    for document in documents:
+        with h5py.File(project / "out" / document["name"] / "temperature.h5") as file:
+            assert np.array_equal(file["temperature"][0], covered)
 
 
 def test_rank_0_compresses_the_part_of_a_rank_without_room(project):

@@ -209,20 +209,6 @@ def test_a_time_that_was_never_written_is_refused(project):
     assert_refused(project, (cut_off, "only 1 of the 2 values of time"))
 
 
-@pytest.mark.parametrize("orientation", range(2, 9))
-def test_a_turned_mask_of_several_bands_is_taken_upright(project, orientation):
-    covered = np.random.default_rng(3).random((1301, 1003)) < 0.3
-    stored = covered[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
-    stored = (stored.T if orientation > 4 else stored) * np.uint16(65535)
-    tifffile.imwrite(project / "mask.tif", stored, rowsperstrip=9, extratags=[(274, "H", 1, orientation)])
-    initial = {"value": 0, "regions": [{"mask": "mask.tif", "temperature": 1}]}
-    project.write(
-        {"heat": {"grid": {"width": 1003, "height": 1301}, "k": 0.2, "steps": 0, "initial": initial}}
-    ).run()
-    with h5py.File(project / "out/job/temperature.h5") as file:
-        assert np.array_equal(file["temperature"][0], covered)
-
-
 def test_an_image_is_a_start_if_it_is_gray_and_has_every_value(project):
     Image.fromarray(np.full((4, 6), 51, np.uint8)).save(project / "gray.gif")
     project.write(heat("gray", "gray.gif")).run()

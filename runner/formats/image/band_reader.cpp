@@ -6,10 +6,11 @@
 
 namespace gridkiln {
 
-BandReader::BandReader(ImageOpener open, std::size_t bytes, Rows rows)
+BandReader::BandReader(ImageOpener open, std::size_t bytes, Rows rows, int turned_bands)
     : open_(std::move(open)),
       bytes_(bytes),
       rows_(rows),
+      turned_bands_(turned_bands),
       reader_(open_()),
       page_count_(reader_->page_count()) {}
 
@@ -65,13 +66,11 @@ void BandReader::read_band() {
   if (rows_ == Rows::upright) make_upright(band.pixels, page_.orientation);
 }
 
-/// Upright rows may have a pixel in every stored one, so each band takes a pass over the page.
 void BandReader::read_turned_band(int row) {
-  constexpr std::size_t kMostPasses = 4;
   turn_to(number_, 0);
   const ImageSize size = upright_size(page_.format.size, page_.orientation);
   const int rows = divide_up(
-      size.height, static_cast<int>(std::min(kMostPasses, divide_up(page_.format.bytes(), bytes_))));
+      size.height, static_cast<int>(std::min(turned_bands_, divide_up(page_.format.bytes(), bytes_))));
   const int top = row / rows * rows;
   const auto stored = [&](Pixel upright) {
     return stored_position(upright, page_.format.size, page_.orientation);

@@ -18,11 +18,12 @@ class BandReader {
  public:
   enum class Rows : std::uint8_t {
     stored,
-    upright  // as `read_upright` gives them, for which a turned page is decoded up to four times
+    upright  // as `read_upright` gives them
   };
 
-  /// A page is one band if it has at most `bytes`, or can only be decoded whole.
-  BandReader(ImageOpener open, std::size_t bytes, Rows rows);
+  /// A page is one band if it has at most `bytes`, or can only be decoded whole. Each upright band of a
+  /// turned page takes a pass over the file, so it has at most `turned_bands`.
+  BandReader(ImageOpener open, std::size_t bytes, Rows rows, int turned_bands = 1);
 
   [[nodiscard]] int page_count() const { return page_count_; }
   const Page& page(int number);
@@ -38,6 +39,7 @@ class BandReader {
   ImageOpener open_;
   std::size_t bytes_;
   Rows rows_;
+  std::size_t turned_bands_;
   std::unique_ptr<ImageReader> reader_;  // none once all is read, so that the file is closed
   int page_count_;
   int number_ = -1;  // of the reader's page

@@ -11,7 +11,7 @@ conduction::Area area_of(const Shape& shape, const Mesh& mesh, RegionMaker& regi
   const auto* labels = std::get_if<Labels>(&shape);
   if (labels == nullptr) return {regions(shape, mesh, locate, parts), nullptr, face_share(shape, mesh)};
   return {LazyRegion({Box::of(mesh.grid)}),
-          open_labels(locate(labels->file.path), labels->values, mesh.grid)};
+          open_labels(locate(labels->file.path), labels->values, mesh.grid, parts)};
 }
 
 }  // namespace

@@ -27,9 +27,10 @@ heat::Problem problem_in(const GridBlock& block, const heat::Problem& whole,
   const bool is_periodic = lower.kind == heat::EdgeKind::periodic;
   if (is_periodic || block.first > 0) lower = {};
   if (is_periodic || block.first + block.count < division.layers()) upper = {};
-  for (std::size_t number = 0; number < regions.size(); ++number) {
-    const Box& box = regions[number].box();
-    for (const int turn : {-division.layers(), 0, division.layers()}) {
+  // Heaters may share a mask, so all are asked for the same layers in turn.
+  for (const int turn : {-division.layers(), 0, division.layers()}) {
+    for (std::size_t number = 0; number < regions.size(); ++number) {
+      const Box& box = regions[number].box();
       const int begin = std::max(box.begin(axis), block.first + turn);
       const int end = std::min(box.end(axis), block.first + block.count + turn);
       if (const std::optional<Region> region = regions[number].within(box.with(axis, begin, end)))

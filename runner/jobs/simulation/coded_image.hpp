@@ -25,15 +25,17 @@ class CodedImage {
     std::shared_ptr<const std::vector<T>> rows;
   };
 
-  CodedImage(const std::string& path, GridSize grid, Coding coding)
-      : coding_(std::move(coding)),
+  CodedImage(std::string path, GridSize grid, int parts, Coding coding)
+      : path_(std::move(path)),
+        grid_(grid),
+        parts_(parts),
+        coding_(std::move(coding)),
         axis_(grid.dimensions() - 1),
-        image_(std::in_place, path, grid, coding_.options, kBandBytes),
-        stored_(image_->stored_cells()),
-        is_extruded_(image_->is_extruded()),
-        keeps_all_(image_->is_one_band() || codes_in(stored_) * sizeof(T) <= kBandBytes) {
-    // A job may name many small ones, which must not each keep a file open.
-    if (keeps_all_) read(stored_);
+        stored_(image().stored_cells()),
+        is_extruded_(image().is_extruded()) {
+    // All is kept if that takes no more than reading it does.
+    if (is_extruded_ || codes_in(stored_) * sizeof(T) <= std::max(kBandBytes, image().held_bytes()))
+      read(stored_);
   }
 
   /// Whether one page serves all layers of a volume. It is then read as the first.
@@ -41,10 +43,10 @@ class CodedImage {
 
   /// At least the layers that a box reaches. To go back by more than a few starts the file again.
   Codes read(const Box& box) {
-    const Box wanted = keeps_all_ ? stored_ : stored_.with(axis_, box.begin(axis_), box.end(axis_));
+    const Box wanted = is_extruded_ ? stored_ : stored_.with(axis_, box.begin(axis_), box.end(axis_));
     const std::scoped_lock lock(mutex_);
     if (overlap(latest_.box, wanted) != wanted) latest_ = decoded(wanted);
-    if (latest_.box == stored_) image_.reset();
+    if (latest_.box.end(axis_) == stored_.end(axis_)) image_.reset();
     return latest_;
   }
 
@@ -57,6 +59,10 @@ class CodedImage {
 
  private:
   static constexpr std::size_t kBandBytes = 1 << 20;
+
+  GridImage& image() {
+    return image_ ? *image_ : image_.emplace(path_, grid_, parts_, coding_.options, kBandBytes);
+  }
 
   [[nodiscard]] std::size_t codes_in(const Box& box) const { return box.rows() * coding_.pitch; }
 
@@ -76,7 +82,7 @@ class CodedImage {
       return among.offset_of(part.start_of_row(0)) / among.width * coding_.pitch;
     };
     if (old) std::copy_n(&(*latest_.rows)[place(*old, latest_.box)], codes_in(*old), rows.begin());
-    image_.value().for_each_part(fresh, [&](const Box& part, const Raster& pixels, std::size_t first) {
+    image().for_each_part(fresh, [&](const Box& part, const Raster& pixels, std::size_t first) {
       coding_.convert(part, pixels, first, &rows[place(part, box)]);
     });
     has_any_ = has_any_ || std::ranges::any_of(rows, std::identity{});
@@ -85,12 +91,14 @@ class CodedImage {
     return {box, std::make_shared<const std::vector<T>>(std::move(rows))};
   }
 
+  std::string path_;
+  GridSize grid_;
+  int parts_;
   Coding coding_;
   int axis_;
-  std::optional<GridImage> image_;  // none once all is kept
+  std::optional<GridImage> image_;  // closed whenever its end is reached
   Box stored_;
   bool is_extruded_;
-  bool keeps_all_;
   std::mutex mutex_;
   Codes latest_;
   int seen_ = 0;  // all layers before this one

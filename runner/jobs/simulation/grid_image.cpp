@@ -10,32 +10,32 @@
 namespace gridkiln {
 namespace {
 
-BandReader open_bands(const std::string& path, GridSize grid, const ReadOptions& options, std::size_t bytes) {
+BandReader open_bands(const std::string& path, GridSize grid, int parts, const ReadOptions& options,
+                      std::size_t bytes) {
   const CrashGuard guard(path);
   require_ordinary_file(path);
   // A volume's only page is read for every z.
   return {[=] { return ImageReader::open(File(path, File::Mode::read), options); },
-          grid.is_volume() ? std::numeric_limits<std::size_t>::max() : bytes, BandReader::Rows::upright};
+          grid.is_volume() ? std::numeric_limits<std::size_t>::max() : bytes, BandReader::Rows::upright,
+          passes_for(parts)};
 }
 
 }  // namespace
 
-GridImage::GridImage(const std::string& path, GridSize grid, const ReadOptions& options,
+GridImage::GridImage(const std::string& path, GridSize grid, int parts, const ReadOptions& options,
                      std::size_t band_bytes)
-    : path_(path), grid_(grid), reader_(open_bands(path, grid, options, band_bytes)) {
+    : path_(path), grid_(grid), reader_(open_bands(path, grid, parts, options, band_bytes)) {
   if (reader_.page_count() == 1 || reader_.page_count() == grid.depth) return;
   throw std::runtime_error(
       fmt::format("it has {} pages, and {}", reader_.page_count(),
                   grid.is_volume() ? fmt::format("the grid's depth is {}", grid.depth) : "one is needed"));
 }
 
-bool GridImage::is_one_band() {
-  bool has_all_rows = false;
-  for_each_part({0, 0, grid_.width, 1},
-                [&](const Box& /*part*/, const Raster& pixels, std::size_t /*first*/) {
-                  has_all_rows = pixels.format.size.height == grid_.height;
-                });
-  return has_all_rows && reader_.page_count() == 1;
+std::size_t GridImage::held_bytes() {
+  std::size_t bytes = 0;
+  for_each_part({0, 0, grid_.width, 1}, [&](const Box& /*part*/, const Raster& pixels,
+                                            std::size_t /*first*/) { bytes = pixels.bytes.size(); });
+  return bytes;
 }
 
 void GridImage::for_each_part(const Box& box,

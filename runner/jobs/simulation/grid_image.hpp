@@ -7,12 +7,15 @@
 
 namespace gridkiln {
 
+/// For a plane that is not stored by rows, so that each piece of it takes a pass over the file.
+inline int passes_for(int parts) { return std::min(parts, 4); }
+
 /// It has a page for each z, or one that serves them all. A large plane is never held whole, if its format
 /// allows that.
 class GridImage {
  public:
-  /// A plane is decoded in bands of about `band_bytes`.
-  GridImage(const std::string& path, GridSize grid, const ReadOptions& options = {},
+  /// A plane is decoded in bands of about `band_bytes`, or a turned one in `passes_for` the grid's `parts`.
+  GridImage(const std::string& path, GridSize grid, int parts, const ReadOptions& options = {},
             std::size_t band_bytes = 16 << 20);
 
   [[nodiscard]] GridSize grid() const { return grid_; }
@@ -22,8 +25,8 @@ class GridImage {
   [[nodiscard]] Box stored_cells() const {
     return is_extruded() ? Box::of(grid_).with(2, 0, 1) : Box::of(grid_);
   }
-  /// Whether all of those are decoded at once. It decodes the first.
-  bool is_one_band();
+  /// What it holds at a time. It decodes the first rows to tell.
+  std::size_t held_bytes();
 
   /// Calls `use(part, pixels, first)` in order for parts of a box of whole rows. Each lies in one layer, and
   /// its pixels follow each other from the number `first`.

@@ -19,6 +19,7 @@ namespace {
 
 void check_files(const PlannedJob& planned, const Model& model, CheckCache& cache, Diagnostics& diagnostics) {
   const SimulationSettings& settings = model.settings();
+  const int parts = Division::parts_for(settings.grid, planned.ranks);
   const auto check = [&](const LocatedPath& file, const std::string& use, const std::string& key,
                          const std::function<void()>& read) {
     if (planned.identity.file(file.path).sha256.empty()) return;
@@ -29,15 +30,15 @@ void check_files(const PlannedJob& planned, const Model& model, CheckCache& cach
   };
   if (const auto* file = std::get_if<LocatedPath>(&settings.initial))
     check(*file, "the start", settings.has_holes ? " with holes" : "",
-          [&] { check_start_file(file->path, settings); });
+          [&] { check_start_file(file->path, settings, parts); });
   std::vector<Shape> shapes = model.shapes();
   for (const Patch& patch : settings.initial_regions) shapes.push_back(patch.shape);
   for (const Shape& shape : shapes) {
     if (const auto* file = std::get_if<LocatedPath>(&shape))
-      check(*file, "a mask", "", [&] { check_mask(file->path, settings.grid); });
+      check(*file, "a mask", "", [&] { check_mask(file->path, settings.grid, parts); });
     if (const auto* labels = std::get_if<Labels>(&shape)) {
       check(labels->file, "labels", fmt::format(" {}", fmt::join(labels->values, ",")),
-            [&] { check_labels(labels->file.path, labels->values, settings.grid); });
+            [&] { check_labels(labels->file.path, labels->values, settings.grid, parts); });
     }
   }
 }

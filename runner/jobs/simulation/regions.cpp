@@ -92,26 +92,29 @@ LabelImage::Coding label_coding(const std::vector<std::int64_t>& values, GridSiz
           "it covers no cell: no pixel has a number that is listed under materials"};
 }
 
-LazyRegion open_mask(const std::string& path, GridSize grid) {
+LazyRegion open_mask(const std::string& path, GridSize grid, int parts) {
   return {Box::of(grid),
-          [image = std::make_shared<MaskImage>(path, grid, mask_coding(grid))](const Box& part) {
+          [image = std::make_shared<MaskImage>(path, grid, parts, mask_coding(grid))](const Box& part) {
             const auto [box, bits] = image->read(part);
             return Region{image->is_extruded() ? box.with(2, part.z, part.end(2)) : box, bits};
           }};
 }
 
-LazyRegion kept(const LazyRegion& region) { return LazyRegion(region.within(region.box()).value()); }
-
 }  // namespace
 
-void check_mask(const std::string& path, GridSize grid) { MaskImage(path, grid, mask_coding(grid)).check(); }
-
-void check_labels(const std::string& path, const std::vector<std::int64_t>& values, GridSize grid) {
-  LabelImage(path, grid, label_coding(values, grid)).check();
+void check_mask(const std::string& path, GridSize grid, int parts) {
+  MaskImage(path, grid, parts, mask_coding(grid)).check();
 }
 
-LabelSource open_labels(const std::string& path, const std::vector<std::int64_t>& values, GridSize grid) {
-  return [image = std::make_shared<LabelImage>(path, grid, label_coding(values, grid))](const Box& layers) {
+void check_labels(const std::string& path, const std::vector<std::int64_t>& values, GridSize grid,
+                  int parts) {
+  LabelImage(path, grid, parts, label_coding(values, grid)).check();
+}
+
+LabelSource open_labels(const std::string& path, const std::vector<std::int64_t>& values, GridSize grid,
+                        int parts) {
+  return [image = std::make_shared<LabelImage>(path, grid, parts, label_coding(values, grid))](
+             const Box& layers) {
     return [labels = image->read(layers), is_extruded = image->is_extruded()](Cell first) {
       return &(*labels.rows)[labels.box.offset_of({0, first.y, is_extruded ? 0 : first.z})];
     };
@@ -119,16 +122,16 @@ LabelSource open_labels(const std::string& path, const std::vector<std::int64_t>
 }
 
 LazyRegion RegionMaker::operator()(const Shape& shape, const Mesh& mesh, const FileNamer& locate, int parts) {
+  const auto kept_if_whole = [&](const LazyRegion& region) {
+    return parts > 1 ? region : LazyRegion(region.within(region.box()).value());
+  };
   const LocatedPath* file = file_of(shape);
-  if (file == nullptr) {
-    const LazyRegion region(box_around(shape, mesh).value(),
-                            [shape, &mesh](const Box& part) { return rasterise(shape, mesh, part); });
-    return parts > 1 ? region : kept(region);
-  }
-  if (parts > 1) return open_mask(locate(file->path), mesh.grid);
+  if (file == nullptr)
+    return kept_if_whole({box_around(shape, mesh).value(),
+                          [shape, &mesh](const Box& part) { return rasterise(shape, mesh, part); }});
   const std::scoped_lock lock(mutex_);
   if (!masks_.contains(file->path))
-    masks_.emplace(file->path, kept(open_mask(locate(file->path), mesh.grid)));
+    masks_.emplace(file->path, kept_if_whole(open_mask(locate(file->path), mesh.grid, parts)));
   return masks_[file->path];
 }
 

@@ -12,13 +12,14 @@ namespace gridkiln {
 // Each of these throws std::runtime_error, with the cause, for a file that does not suit the grid. So may
 // what they return.
 
-void check_mask(const std::string& path, GridSize grid);
-void check_labels(const std::string& path, const std::vector<std::int64_t>& values, GridSize grid);
+void check_mask(const std::string& path, GridSize grid, int parts);
+void check_labels(const std::string& path, const std::vector<std::int64_t>& values, GridSize grid, int parts);
 
 /// A label is the place from 1 of a cell's stored number among `values`, or else 0.
-LabelSource open_labels(const std::string& path, const std::vector<std::int64_t>& values, GridSize grid);
+LabelSource open_labels(const std::string& path, const std::vector<std::int64_t>& values, GridSize grid,
+                        int parts);
 
-/// Members of a batch, which have one grid, share each mask's bitmap. Thread-safe.
+/// Members of a batch, which have one grid, share each mask with all its other uses. Thread-safe.
 class RegionMaker {
  public:
   /// For any shape but labels. In a grid of several `parts`, which no rank may hold whole, it is drawn or

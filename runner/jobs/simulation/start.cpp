@@ -37,8 +37,8 @@ Field computed_field(const SimulationSettings& settings, ValueAt value_at) {
 }
 
 /// With `keeps`, it is decoded only once.
-Field read_start_image(const std::string& path, const SimulationSettings& settings, bool keeps) {
-  GridImage image(path, settings.grid);
+Field read_start_image(const std::string& path, const SimulationSettings& settings, int parts, bool keeps) {
+  GridImage image(path, settings.grid, parts);
   const bool is_extruded = image.is_extruded();  // then its page is kept anyway
   const Box stored = image.stored_cells();
   Field field = image_field(std::move(image), settings.precision);
@@ -65,7 +65,7 @@ Field read_start_image(const std::string& path, const SimulationSettings& settin
 Field read_start_file(const std::string& path, const SimulationSettings& settings, int parts) {
   const CrashGuard guard(path);
   return is_hdf5_start(path) ? read_hdf5_start(path, settings, parts)
-                             : read_start_image(path, settings, parts == 1);
+                             : read_start_image(path, settings, parts, parts == 1);
 }
 
 /// A job that goes on in its own folder reads a copy, which planning has not checked again.
@@ -103,10 +103,10 @@ Start background(const SimulationSettings& settings, const FileNamer& locate, in
 
 }  // namespace
 
-void check_start_file(const std::string& path, const SimulationSettings& settings) {
+void check_start_file(const std::string& path, const SimulationSettings& settings, int parts) {
   const CrashGuard guard(path);
   if (is_hdf5_start(path)) return check_hdf5_start(path, settings);
-  read_start_image(path, settings, false);
+  read_start_image(path, settings, parts, false);
 }
 
 Start make_start(const SimulationSettings& settings, RegionMaker& regions, const FileNamer& locate,

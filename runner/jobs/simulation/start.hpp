@@ -8,7 +8,7 @@ namespace gridkiln {
 
 /// Cells without a value are NaN if the job has holes, and otherwise refused. Throws std::runtime_error, with
 /// the cause, for a file that does not suit the grid.
-void check_start_file(const std::string& path, const SimulationSettings& settings);
+void check_start_file(const std::string& path, const SimulationSettings& settings, int parts);
 
 /// State 0, without the heaters.
 struct Start {

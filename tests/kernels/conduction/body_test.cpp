@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "kernels/conduction/beam.hpp"
+#include "kernels/conduction/probe.hpp"
 #include "tests/support/dice.hpp"
 
 using namespace gridkiln;
@@ -54,9 +55,10 @@ Problem porous(GridSize grid, Scatterer& scatter) {
     problem.heaters.push_back({scatter(9 - 3 * number, 24), HeaterKind::power, Curve(0.7 / (7 + number))});
   }
   problem.heaters.push_back({scatter(11, 13), HeaterKind::temperature, Curve(50)});
-  problem.beams = {{{0.01, 0.01, 0.01},
-                    {Curve(0.02), Curve({{0, 0.02}, {1, 0.03}}), Curve({{0, 0.07}, {1, 0}})},
-                    Curve(3)}};
+  // It goes back through more slabs than are kept.
+  const Curve back({{0, 0.07}, {1, 0}});
+  problem.beams = {
+      {{0.01, 0.002, 0.002}, {Curve(0.02), grid.is_volume() ? Curve(0.02) : back, back}, Curve(3)}};
   return problem;
 }
 
@@ -87,7 +89,20 @@ TEST_CASE("conduction: a body in parts is painted a slab at a time, and has the 
       CAPTURE(parts);
       scatter.thickest = 0;
       CHECK(account(Body(problem, parts)) == whole);
-      CHECK(scatter.thickest <= divide_up(24, parts) + 4);
+      CHECK(scatter.thickest <= divide_up(12, parts) + 4);
     }
+  }
+}
+
+TEST_CASE("conduction: of several probes in holes the first is reported, wherever it lies") {
+  Problem problem{{4, 24}, Spacing::cubic(1), Material{{1, 1, 1}, 1}};
+  problem.surfaces.emplace_back();
+  problem.regions = {{{LazyRegion({{0, 0, 2, 24}})}, {kMostSides}}};
+  const std::vector<Position> positions{{3, 9}, {0.5, 20}, {0.5, 2}};
+  try {
+    place_probes(Body(problem, 3), positions);
+    FAIL("nothing was thrown");
+  } catch (const BadGeometry& mistake) {
+    CHECK(mistake.index == 1);
   }
 }

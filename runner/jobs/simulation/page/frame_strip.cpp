@@ -44,7 +44,8 @@ FrameStrip::Entry FrameStrip::entry_of(const Field& plane, TemperatureRange rang
 
 FrameStrip::Entry FrameStrip::read_entry(const std::string& path, TemperatureRange range) const {
   if (!recording_.colormap)
-    return entry_of(image_field({path, recording_.slice.size(recording_.axes.mesh.grid)}, precision_), range);
+    return entry_of(image_field({path, recording_.slice.size(recording_.axes.mesh.grid), 1}, precision_),
+                    range);
   const Raster frame = read_still_image(path);
   return entry_of(PixelView{frame.format, frame.bytes.data()}, range);
 }

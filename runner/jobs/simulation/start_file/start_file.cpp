@@ -15,6 +15,7 @@
 #include "runner/base/text/strings.hpp"
 #include "runner/base/text/units.hpp"
 #include "runner/formats/hdf5_reading.hpp"
+#include "runner/jobs/simulation/grid_image.hpp"
 #include "runner/jobs/simulation/start_file/missing_cells.hpp"
 #include "runner/jobs/simulation/start_file/packing.hpp"
 #include "runner/jobs/simulation/start_file/stored_grid.hpp"
@@ -224,8 +225,7 @@ Field read_hdf5_start(const std::string& path, const SimulationSettings& setting
   if (grid.is_volume() || (grid.height > thickness && std::cmp_less_equal(rows_together, thickness)))
     return in_file;
   // It is small, or else each slab would read much of the file again.
-  constexpr int kMostPasses = 4;
-  return in_file.buffered(std::min(parts, kMostPasses));
+  return in_file.buffered(passes_for(parts));
 }
 
 }  // namespace gridkiln

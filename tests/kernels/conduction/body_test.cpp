@@ -97,7 +97,7 @@ TEST_CASE("conduction: a body in parts is painted a slab at a time, and has the 
 TEST_CASE("conduction: of several probes in holes the first is reported, wherever it lies") {
   Problem problem{{4, 24}, Spacing::cubic(1), Material{{1, 1, 1}, 1}};
   problem.surfaces.emplace_back();
-  problem.regions = {{{LazyRegion({{0, 0, 2, 24}})}, {kMostSides}}};
+  problem.regions = {{{LazyRegion(Region{{0, 0, 2, 24}})}, {kMostSides}}};
   const std::vector<Position> positions{{3, 9}, {0.5, 20}, {0.5, 2}};
   try {
     place_probes(Body(problem, 3), positions);

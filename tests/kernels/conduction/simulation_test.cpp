@@ -60,7 +60,7 @@ Problem busy_body(GridSize grid) {
   problem.surfaces.push_back({ConditionKind::convection, Curve(3), 400});
   problem.regions.push_back(
       {area_where(grid, [](Cell cell) { return cell.x % 50 > 44 && cell.y % 20 > 15; }), {kMostSides}});
-  problem.heaters.push_back({{LazyRegion({{0, 0, 9, 5}})}, HeaterKind::power, Curve(1e-3)});
+  problem.heaters.push_back({{LazyRegion(Region{{0, 0, 9, 5}})}, HeaterKind::power, Curve(1e-3)});
   return problem;
 }
 
